@@ -1,0 +1,1 @@
+//! Turns bytecode into a graph.

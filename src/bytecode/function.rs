@@ -1,0 +1,142 @@
+//! What the compiler makes of a script. Nothing here refers to a heap.
+
+use std::rc::Rc;
+
+use super::{Op, Pc, Reg, Source, Span};
+
+/// Text as JavaScript holds it: UTF-16 code units, lone surrogates included.
+pub type Text = Box<[u16]>;
+
+/// An entry of a constant pool.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Constant {
+    Number(f64),
+    String(Text),
+    BigInt(num_bigint::BigInt),
+    /// The key of an internal slot, which builtins spell `object.$$name`.
+    InternalName(Box<str>),
+}
+
+/// What a feedback slot records.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SiteKind {
+    Operator,
+    Global,
+    Property,
+    Call,
+    Allocation,
+}
+
+/// How a function may be called, and which own properties it has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FunctionKind {
+    /// The top level of a script, a module or an `eval`.
+    TopLevel,
+    /// `function`: callable and a base constructor.
+    Normal,
+    Arrow,
+    /// Methods, accessors, and the functions that the compiler makes up.
+    Method,
+    /// The bytecode of a class constructor throws by itself when `new.target` is `undefined`.
+    BaseClassConstructor,
+    /// Its bytecode also checks its own result, so it returns only objects.
+    DerivedClassConstructor,
+    Generator,
+    Async,
+    AsyncGenerator,
+}
+
+/// A range of instructions whose exceptions go to `target`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Handler {
+    pub start: Pc,
+    /// Exclusive.
+    pub end: Pc,
+    /// Lies after the range.
+    pub target: Pc,
+    /// Receives what was thrown.
+    pub exception: Reg,
+}
+
+/// The targets of an [`Op::Switch`] for the integers from `first` up.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct JumpTable {
+    pub first: i32,
+    pub targets: Vec<Pc>,
+}
+
+/// The slots of the contexts that one scope makes.
+#[derive(Debug, Default)]
+pub struct ScopeLayout {
+    /// One name for each slot, for explanations.
+    pub names: Vec<Box<str>>,
+    /// This many slots, at the start, begin as the hole. The others begin as `undefined`.
+    pub lexical_count: u32,
+}
+
+/// A compiled function.
+#[derive(Debug)]
+pub struct FunctionCode {
+    /// Its `name` property.
+    pub name: Text,
+    /// What traces call it: its name, or else the variable or property that it was assigned to.
+    pub display_name: Box<str>,
+    pub kind: FunctionKind,
+    pub is_strict: bool,
+    pub source: Rc<Source>,
+    pub span: Span,
+    /// Its `length` property.
+    pub length: u16,
+    /// How many arguments arrive in registers, from [`Reg::FIRST_PARAMETER`] on.
+    pub parameter_count: u16,
+    pub register_count: u16,
+    /// On entry this register holds a fresh array of all the arguments, from which `arguments` and a rest
+    /// parameter are made. No frame needs to remember its actual arguments in any other way.
+    pub argument_list: Option<Reg>,
+    /// How many properties a constructor appears to give its receiver.
+    pub expected_properties: u16,
+    pub ops: Vec<Op>,
+    /// The source of each instruction.
+    pub spans: Vec<Span>,
+    pub constants: Vec<Constant>,
+    pub sites: Vec<SiteKind>,
+    /// Inner ranges come before those around them.
+    pub handlers: Vec<Handler>,
+    pub jump_tables: Vec<JumpTable>,
+    pub scopes: Vec<Rc<ScopeLayout>>,
+    pub functions: Vec<Rc<FunctionCode>>,
+}
+
+impl FunctionCode {
+    /// The handler that catches what the instruction at `pc` throws.
+    pub fn handler_at(&self, pc: Pc) -> Option<&Handler> {
+        self.handlers.iter().find(|handler| (handler.start..handler.end).contains(&pc))
+    }
+}
+
+/// How a top-level name is declared.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DeclarationKind {
+    Var,
+    Function,
+    /// A function in a block, which gets a `var` only if that conflicts with nothing.
+    BlockFunction,
+    /// `let` or `class`.
+    Let,
+    Const,
+}
+
+/// A name that a script adds to its realm before it runs.
+#[derive(Clone, Debug)]
+pub struct Declaration {
+    pub name: Text,
+    pub kind: DeclarationKind,
+    pub span: Span,
+}
+
+/// A compiled classic script. Its lexical declarations become the slots of a script context, in order.
+#[derive(Debug)]
+pub struct Script {
+    pub declarations: Vec<Declaration>,
+    pub top_level: Rc<FunctionCode>,
+}

@@ -1,0 +1,1 @@
+//! Executes a graph as it stands after any phase.

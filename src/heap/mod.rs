@@ -1,0 +1,1 @@
+//! Values, objects, shapes, strings, property cells, contexts and the collector.

@@ -1,0 +1,1 @@
+//! The graph, its operators and types, scheduling, the verifier and the printer.

@@ -1,0 +1,1 @@
+//! The phases, as data, and their driver.

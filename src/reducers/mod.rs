@@ -1,0 +1,1 @@
+//! The graph reducer, and one module per reducer.

@@ -1,0 +1,1 @@
+//! The language's operations, frames and their reconstruction, the interpreter and inline caches.

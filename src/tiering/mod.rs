@@ -1,0 +1,1 @@
+//! Hotness, on-stack replacement, installing and invalidating code.

@@ -1,0 +1,1 @@
+//! The event log and its replay, explanations, graph layout and links.

@@ -1,0 +1,1 @@
+//! Turns a scheduled graph into x86-64, and runs it.
