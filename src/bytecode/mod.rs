@@ -1,11 +1,20 @@
 //! Turns oxc's tree and scopes into register bytecode.
 
+mod compiler;
+mod disassembler;
 mod function;
+mod liveness;
+mod loops;
 mod op;
+mod operands;
 mod runtime_function;
 mod source;
 
+pub use compiler::{CompileError, compile_builtin, compile_script};
 pub use function::*;
+pub use liveness::{Liveness, RegSet};
+pub use loops::{Loop, Loops};
 pub use op::*;
+pub use operands::{BinaryOp, UnaryOp};
 pub use runtime_function::RuntimeFunction;
-pub use source::{Source, Span};
+pub use source::{Position, Source, Span};

@@ -105,35 +105,110 @@ pub enum ValueTest {
 }
 
 /// One instruction. A `name` is a string or an internal name in the constant pool, and never an array index.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
 pub enum Op {
-    Move { dst: Reg, src: Reg },
-    LoadInt { dst: Reg, value: i32 },
-    LoadLiteral { dst: Reg, literal: Literal },
-    LoadConstant { dst: Reg, constant: ConstantIndex },
+    Move {
+        dst: Reg,
+        src: Reg,
+    },
+    LoadInt {
+        dst: Reg,
+        value: i32,
+    },
+    LoadLiteral {
+        dst: Reg,
+        literal: Literal,
+    },
+    LoadConstant {
+        dst: Reg,
+        constant: ConstantIndex,
+    },
 
     /// Reads a top-level `let`, `const` or `class`, or else a property of the global object.
-    LoadGlobal { dst: Reg, name: ConstantIndex, inside_typeof: bool, site: Site },
-    StoreGlobal { src: Reg, name: ConstantIndex, site: Site },
+    LoadGlobal {
+        dst: Reg,
+        name: ConstantIndex,
+        inside_typeof: bool,
+        site: Site,
+    },
+    StoreGlobal {
+        src: Reg,
+        name: ConstantIndex,
+        site: Site,
+    },
 
     /// Makes a context for the function's scope number `scope`, inside `parent`.
-    CreateContext { dst: Reg, parent: Reg, scope: u32 },
+    CreateContext {
+        dst: Reg,
+        parent: Reg,
+        scope: u32,
+    },
     /// An `immutable` slot keeps the first value other than `undefined` and the hole that it is given.
-    LoadContext { dst: Reg, context: Reg, depth: u16, slot: u32, immutable: bool },
-    StoreContext { src: Reg, context: Reg, depth: u16, slot: u32 },
+    LoadContext {
+        dst: Reg,
+        context: Reg,
+        depth: u16,
+        slot: u32,
+        immutable: bool,
+    },
+    StoreContext {
+        src: Reg,
+        context: Reg,
+        depth: u16,
+        slot: u32,
+    },
     /// Throws a `ReferenceError` about `name` if `value` is the hole.
-    CheckInitialized { value: Reg, name: ConstantIndex },
+    CheckInitialized {
+        value: Reg,
+        name: ConstantIndex,
+    },
 
-    GetNamed { dst: Reg, object: Reg, name: ConstantIndex, site: Site },
+    GetNamed {
+        dst: Reg,
+        object: Reg,
+        name: ConstantIndex,
+        site: Site,
+    },
     /// `super.name`: looks in `object`, and gives `receiver` to a getter.
-    GetSuper { dst: Reg, object: Reg, receiver: Reg, name: ConstantIndex, site: Site },
-    SetNamed { object: Reg, name: ConstantIndex, value: Reg, site: Site },
+    GetSuper {
+        dst: Reg,
+        object: Reg,
+        receiver: Reg,
+        name: ConstantIndex,
+        site: Site,
+    },
+    SetNamed {
+        object: Reg,
+        name: ConstantIndex,
+        value: Reg,
+        site: Site,
+    },
     /// Defines a plain data property, as a literal or a class field does.
-    DefineNamed { object: Reg, name: ConstantIndex, value: Reg, site: Site },
+    DefineNamed {
+        object: Reg,
+        name: ConstantIndex,
+        value: Reg,
+        site: Site,
+    },
     /// The keyed instructions also take private names, and throw where `#name` must.
-    GetKeyed { dst: Reg, object: Reg, key: Reg, site: Site },
-    SetKeyed { object: Reg, key: Reg, value: Reg, site: Site },
-    DefineKeyed { object: Reg, key: Reg, value: Reg, site: Site },
+    GetKeyed {
+        dst: Reg,
+        object: Reg,
+        key: Reg,
+        site: Site,
+    },
+    SetKeyed {
+        object: Reg,
+        key: Reg,
+        value: Reg,
+        site: Site,
+    },
+    DefineKeyed {
+        object: Reg,
+        key: Reg,
+        value: Reg,
+        site: Site,
+    },
 
     Add(Binary),
     Subtract(Binary),
@@ -169,44 +244,114 @@ pub enum Op {
     ToString(Unary),
     /// Converts an object to a string or symbol, so that a key used twice runs its code once. Primitives pass.
     ToPrimitiveKey(Unary),
-    Not { dst: Reg, src: Reg },
-    TypeOf { dst: Reg, src: Reg },
-    Is { dst: Reg, src: Reg, test: ValueTest },
+    Not {
+        dst: Reg,
+        src: Reg,
+    },
+    TypeOf {
+        dst: Reg,
+        src: Reg,
+    },
+    Is {
+        dst: Reg,
+        src: Reg,
+        test: ValueTest,
+    },
     /// Whether iterating `src` is sure to be the same as reading it by index up to its length.
     IsPristineArray(Unary),
     /// What a sloppy function does to its receiver: the global object for a nullish one, a wrapper for a primitive.
     ConvertReceiver(Unary),
 
-    CreateClosure { dst: Reg, context: Reg, function: u32 },
+    CreateClosure {
+        dst: Reg,
+        context: Reg,
+        function: u32,
+    },
     /// An empty plain object with room for `capacity` properties.
-    CreateObject { dst: Reg, capacity: u16, site: Site },
+    CreateObject {
+        dst: Reg,
+        capacity: u16,
+        site: Site,
+    },
     /// An array of `elements`, among which may be holes.
-    CreateArray { dst: Reg, elements: RegList, site: Site },
+    CreateArray {
+        dst: Reg,
+        elements: RegList,
+        site: Site,
+    },
 
     /// `args` starts with the receiver.
-    Call { dst: Reg, callee: Reg, args: RegList, site: Site },
+    Call {
+        dst: Reg,
+        callee: Reg,
+        args: RegList,
+        site: Site,
+    },
     /// The first step of `new`. Throws unless `callee` is a constructor. Gives a fresh receiver if it is a base
     /// constructor written in JavaScript, and otherwise the hole.
-    CreateThis { dst: Reg, callee: Reg, new_target: Reg, site: Site },
+    CreateThis {
+        dst: Reg,
+        callee: Reg,
+        new_target: Reg,
+        site: Site,
+    },
     /// The second step: a call with a `new.target`. `args` starts with what [`Op::CreateThis`] gave.
-    Construct { dst: Reg, callee: Reg, new_target: Reg, args: RegList, site: Site },
+    Construct {
+        dst: Reg,
+        callee: Reg,
+        new_target: Reg,
+        args: RegList,
+        site: Site,
+    },
     /// The last step: `result` if it is an object, else `receiver`.
-    ConstructResult { dst: Reg, result: Reg, receiver: Reg },
+    ConstructResult {
+        dst: Reg,
+        result: Reg,
+        receiver: Reg,
+    },
     /// A call, or with a `new_target` other than `undefined` the second step of `new`, whose arguments are the
     /// elements of `list`: an array without holes that no script has seen.
-    CallWithList { dst: Reg, callee: Reg, receiver: Reg, new_target: Reg, list: Reg, site: Site },
+    CallWithList {
+        dst: Reg,
+        callee: Reg,
+        receiver: Reg,
+        new_target: Reg,
+        list: Reg,
+        site: Site,
+    },
     /// The long tail of the language.
-    CallRuntime { dst: Reg, function: RuntimeFunction, args: RegList },
+    CallRuntime {
+        dst: Reg,
+        function: RuntimeFunction,
+        args: RegList,
+    },
 
-    Jump { target: Pc },
-    JumpIfTrue { condition: Reg, target: Pc },
-    JumpIfFalse { condition: Reg, target: Pc },
+    Jump {
+        target: Pc,
+    },
+    JumpIfTrue {
+        condition: Reg,
+        target: Pc,
+    },
+    JumpIfFalse {
+        condition: Reg,
+        target: Pc,
+    },
     /// The back edge of a loop: a safepoint, and the place where hot loops are noticed and entered.
-    JumpLoop { header: Pc },
+    JumpLoop {
+        header: Pc,
+    },
     /// Jumps through the function's table number `table` if `value` is a number that it lists; else falls through.
-    Switch { value: Reg, table: u32 },
-    Return { value: Reg },
-    Throw { value: Reg },
+    Switch {
+        value: Reg,
+        table: u32,
+    },
+    Return {
+        value: Reg,
+    },
+    Throw {
+        value: Reg,
+    },
 }
 
 const _: () = assert!(size_of::<Op>() <= 16, "the interpreter's speed depends on small instructions");
