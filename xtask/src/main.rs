@@ -1,1 +1,38 @@
-fn main() {}
+//! `cargo xtask`: builds, serves, tests and benchmarks Fanlight.
+
+mod bench;
+mod browser;
+mod site;
+mod test;
+mod tools;
+mod wasm;
+
+use anyhow::Result;
+use clap::Parser;
+use xshell::Shell;
+
+/// Builds, serves, tests and benchmarks Fanlight. Each task gets what it needs beyond Rust and Node.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Build the playground, and serve it at http://127.0.0.1:8642/
+    Serve(site::Options),
+    /// Build the playground into www/dist
+    Site(site::Options),
+    /// Run every check: formatting, linters, the Rust tests, and the page in Chromium
+    Test(test::Options),
+    /// Race V8 and JavaScriptCore, or QuickJS, and print the ratios
+    Bench(bench::Options),
+}
+
+fn main() -> Result<()> {
+    let task = Task::parse();
+    let shell = Shell::new()?;
+    shell.change_dir(tools::project_root());
+    match task {
+        Task::Serve(options) => site::serve(&shell, &options.profile),
+        Task::Site(options) => site::build(&shell, &options.profile),
+        Task::Test(options) => test::run(&shell, &options),
+        Task::Bench(options) => bench::run(&shell, &options),
+    }
+}

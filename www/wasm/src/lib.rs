@@ -1,0 +1,1 @@
+//! The bindings between the page and the engine.
