@@ -1,0 +1,442 @@
+//! Strings: flat, sliced or ropes, in Latin-1 or UTF-16.
+
+use std::cmp::Ordering;
+use std::ops::Range;
+
+use smallvec::SmallVec;
+
+use super::fixed::{SINGLE_CHARACTER_STRIDE, SINGLE_CHARACTER_STRINGS};
+use super::{Bytes, CellKind, Gc, Heap, JsString, Key};
+
+/// A shorter part of a string is copied, and a longer one shares its characters.
+const MIN_SLICE_LENGTH: u32 = 17;
+
+/// A string would be longer than [`JsString::MAX_LENGTH`], or than the heap has room for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct StringTooLong;
+
+/// The code units of a flat string. Comparisons ignore the encoding.
+#[derive(Clone, Copy, Debug)]
+pub enum Chars<'text> {
+    Latin1(&'text [u8]),
+    Utf16(&'text [u16]),
+}
+
+impl<'text> Chars<'text> {
+    #[inline]
+    pub fn len(self) -> usize {
+        match self {
+            Chars::Latin1(units) => units.len(),
+            Chars::Utf16(units) => units.len(),
+        }
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.len() == 0
+    }
+
+    #[inline]
+    pub fn get(self, index: usize) -> Option<u16> {
+        match self {
+            Chars::Latin1(units) => units.get(index).map(|&unit| unit.into()),
+            Chars::Utf16(units) => units.get(index).copied(),
+        }
+    }
+
+    #[inline]
+    pub fn at(self, index: usize) -> u16 {
+        self.get(index).expect("the index is within the string")
+    }
+
+    #[inline]
+    pub fn slice(self, range: Range<usize>) -> Chars<'text> {
+        match self {
+            Chars::Latin1(units) => Chars::Latin1(&units[range]),
+            Chars::Utf16(units) => Chars::Utf16(&units[range]),
+        }
+    }
+
+    pub fn iter(self) -> impl DoubleEndedIterator<Item = u16> + ExactSizeIterator + Clone + 'text {
+        (0..self.len()).map(move |index| self.at(index))
+    }
+
+    pub fn to_vec(self) -> Vec<u16> {
+        match self {
+            Chars::Latin1(units) => units.iter().map(|&unit| unit.into()).collect(),
+            Chars::Utf16(units) => units.to_vec(),
+        }
+    }
+
+    /// The text, with U+FFFD for each lone surrogate.
+    pub fn to_string_lossy(self) -> String {
+        match self {
+            Chars::Latin1(units) => units.iter().map(|&unit| char::from(unit)).collect(),
+            Chars::Utf16(units) => String::from_utf16_lossy(units),
+        }
+    }
+
+    /// Whether some unit is beyond Latin-1.
+    #[inline]
+    pub fn needs_wide(self) -> bool {
+        matches!(self, Chars::Utf16(units) if units.iter().any(|&unit| unit > 0xFF))
+    }
+
+    /// # Safety
+    /// `target` has room for the units in the given width and overlaps none of them, and they all fit that width.
+    #[inline(always)]
+    unsafe fn copy_to(self, target: *mut u8, is_wide: bool) {
+        // SAFETY: the caller promises it.
+        unsafe {
+            match (self, is_wide) {
+                (Chars::Latin1(units), false) => target.copy_from_nonoverlapping(units.as_ptr(), units.len()),
+                (Chars::Utf16(units), true) => {
+                    target.cast::<u16>().copy_from_nonoverlapping(units.as_ptr(), units.len())
+                }
+                (Chars::Latin1(units), true) => {
+                    units
+                        .iter()
+                        .enumerate()
+                        .for_each(|(index, &unit)| target.cast::<u16>().add(index).write(unit.into()));
+                }
+                (Chars::Utf16(units), false) => {
+                    units.iter().enumerate().for_each(|(index, &unit)| target.add(index).write(unit as u8));
+                }
+            }
+        }
+    }
+}
+
+impl PartialEq for Chars<'_> {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        match (*self, *other) {
+            (Chars::Latin1(left), Chars::Latin1(right)) => left == right,
+            (Chars::Utf16(left), Chars::Utf16(right)) => left == right,
+            (left, right) => left.len() == right.len() && left.iter().eq(right.iter()),
+        }
+    }
+}
+
+impl Eq for Chars<'_> {}
+
+impl Ord for Chars<'_> {
+    fn cmp(&self, other: &Self) -> Ordering {
+        match (*self, *other) {
+            (Chars::Latin1(left), Chars::Latin1(right)) => left.cmp(right),
+            (left, right) => left.iter().cmp(right.iter()),
+        }
+    }
+}
+
+impl PartialOrd for Chars<'_> {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+/// Text under construction, which stays Latin-1 for as long as it can.
+///
+/// Past [`JsString::MAX_LENGTH`] it stops growing, and [`Heap::finish_string`] fails.
+#[derive(Clone, Debug, Default)]
+pub struct StringBuilder {
+    narrow: Vec<u8>,
+    /// Takes over from `narrow` at the first unit beyond Latin-1.
+    wide: Vec<u16>,
+    is_too_long: bool,
+}
+
+impl StringBuilder {
+    pub fn with_capacity(capacity: usize) -> StringBuilder {
+        StringBuilder { narrow: Vec::with_capacity(capacity), ..StringBuilder::default() }
+    }
+
+    #[inline]
+    pub fn chars(&self) -> Chars<'_> {
+        if self.wide.is_empty() { Chars::Latin1(&self.narrow) } else { Chars::Utf16(&self.wide) }
+    }
+
+    pub fn is_too_long(&self) -> bool {
+        self.is_too_long
+    }
+
+    pub fn truncate(&mut self, length: usize) {
+        self.narrow.truncate(length);
+        self.wide.truncate(length);
+    }
+
+    #[inline]
+    pub fn push(&mut self, unit: u16) {
+        match u8::try_from(unit) {
+            Ok(unit) if self.wide.is_empty() => self.narrow.push(unit),
+            _ => self.push_chars(Chars::Utf16(&[unit])),
+        }
+    }
+
+    /// Appends a code point, which may be a lone surrogate.
+    pub fn push_code_point(&mut self, code_point: u32) {
+        match char::from_u32(code_point) {
+            Some(character) => self.push_chars(Chars::Utf16(character.encode_utf16(&mut [0; 2]))),
+            None => self.push(code_point as u16),
+        }
+    }
+
+    #[inline]
+    pub fn push_str(&mut self, text: &str) {
+        if text.is_ascii() {
+            self.push_chars(Chars::Latin1(text.as_bytes()));
+        } else {
+            text.encode_utf16().for_each(|unit| self.push(unit));
+        }
+    }
+
+    #[inline]
+    pub fn push_chars(&mut self, chars: Chars) {
+        if self.chars().len() + chars.len() > JsString::MAX_LENGTH as usize {
+            self.is_too_long = true;
+            return;
+        }
+        match chars {
+            Chars::Latin1(units) if self.wide.is_empty() => self.narrow.extend_from_slice(units),
+            Chars::Latin1(units) => self.wide.extend(units.iter().map(|&unit| u16::from(unit))),
+            Chars::Utf16(units) if self.wide.is_empty() && !chars.needs_wide() => {
+                self.narrow.extend(units.iter().map(|&unit| unit as u8));
+            }
+            Chars::Utf16(units) => {
+                self.wide.extend(self.narrow.drain(..).map(u16::from));
+                self.wide.extend_from_slice(units);
+            }
+        }
+    }
+}
+
+impl JsString {
+    /// The interned string of one Latin-1 character.
+    #[inline(always)]
+    pub const fn single(character: u8) -> Gc<JsString> {
+        Gc::at(SINGLE_CHARACTER_STRINGS + character as u32 * SINGLE_CHARACTER_STRIDE)
+    }
+}
+
+impl Heap {
+    /// The characters of a string, which is flattened first if it is a rope.
+    #[inline]
+    pub fn chars(&mut self, string: Gc<JsString>) -> Chars<'_> {
+        self.flatten(string);
+        self.flat_chars(string)
+    }
+
+    /// The characters of a string that is not a rope.
+    #[inline(always)]
+    pub fn flat_chars(&self, string: Gc<JsString>) -> Chars<'_> {
+        let string = &self[string];
+        match string.flags & (JsString::WIDE | JsString::ROPE) {
+            0 => Chars::Latin1(self.slice(string.data, string.length())),
+            JsString::WIDE => Chars::Utf16(self.slice(string.data, string.length())),
+            _ => unreachable!("the string is a rope"),
+        }
+    }
+
+    /// The flat pieces of any string, from left to right.
+    pub fn pieces(&self, string: Gc<JsString>) -> impl Iterator<Item = Chars<'_>> {
+        let mut pending: SmallVec<[Gc<JsString>; 8]> = smallvec::smallvec![string];
+        std::iter::from_fn(move || {
+            let mut piece = pending.pop()?;
+            while self[piece].has(JsString::ROPE) {
+                pending.push(Gc::at(self[piece].owner));
+                piece = Gc::at(self[piece].data);
+            }
+            Some(self.flat_chars(piece))
+        })
+    }
+
+    /// The code units of any string. Changes nothing.
+    pub fn string_units(&self, string: Gc<JsString>) -> Vec<u16> {
+        self.pieces(string).flat_map(Chars::iter).collect()
+    }
+
+    /// The text of any string, with U+FFFD for each lone surrogate. Changes nothing.
+    pub fn string_text(&self, string: Gc<JsString>) -> String {
+        if self[string].has(JsString::ROPE) {
+            String::from_utf16_lossy(&self.string_units(string))
+        } else {
+            self.flat_chars(string).to_string_lossy()
+        }
+    }
+
+    /// Makes a string's characters contiguous.
+    #[inline(always)]
+    pub fn flatten(&mut self, string: Gc<JsString>) {
+        if self[string].has(JsString::ROPE) {
+            self.flatten_rope(string);
+        }
+    }
+
+    #[inline(never)]
+    fn flatten_rope(&mut self, rope: Gc<JsString>) {
+        let (length, is_wide) = (self[rope].length(), self[rope].has(JsString::WIDE));
+        let bytes = self.allocate_bytes(length << u32::from(is_wide));
+        let data = bytes.offset() + Bytes::DATA_OFFSET;
+        // Filling from the right needs no stack for the ropes that `+=` builds.
+        let mut pending: SmallVec<[Gc<JsString>; 16]> = smallvec::smallvec![rope];
+        let mut end = length;
+        while let Some(mut piece) = pending.pop() {
+            while self[piece].has(JsString::ROPE) {
+                pending.push(Gc::at(self[piece].data));
+                piece = Gc::at(self[piece].owner);
+            }
+            end -= self[piece].length();
+            // SAFETY: the pieces add up to the rope's length, and a narrow rope has only narrow pieces.
+            unsafe { self.flat_chars(piece).copy_to(self.address(data + (end << u32::from(is_wide))), is_wide) };
+        }
+        let flat = &mut self[rope];
+        (flat.data, flat.owner) = (data, bytes.offset());
+        flat.flags &= !JsString::ROPE;
+    }
+
+    /// A string with room for inline characters. It is not pinned.
+    #[inline(always)]
+    pub(super) fn allocate_string(&mut self, length: u32, is_wide: bool) -> Gc<JsString> {
+        let bytes = JsString::CHARACTERS_OFFSET + (length << u32::from(is_wide)).next_multiple_of(8);
+        let string: Gc<JsString> = Gc::at(self.allocate(CellKind::String, length, bytes));
+        let fresh = &mut self[string];
+        (fresh.flags, fresh.data) = (u32::from(is_wide), string.offset() + JsString::CHARACTERS_OFFSET);
+        string
+    }
+
+    /// Copies `chars`, which fit, into the fresh `string` from `position` on.
+    #[inline(always)]
+    pub(super) fn fill_string(&self, string: Gc<JsString>, position: u32, chars: Chars) {
+        let is_wide = self[string].has(JsString::WIDE);
+        assert!(position as usize + chars.len() <= self[string].length() as usize);
+        // SAFETY: the range was checked, and nothing reads the fresh string yet.
+        unsafe { chars.copy_to(self.address(self[string].data + (position << u32::from(is_wide))), is_wide) };
+    }
+
+    /// A string of `chars`, which number at most [`JsString::MAX_LENGTH`].
+    #[inline]
+    pub fn new_string_from(&mut self, chars: Chars) -> Gc<JsString> {
+        let is_wide = chars.needs_wide();
+        match chars.len() {
+            0 => Key::EMPTY.text(),
+            1 if !is_wide => JsString::single(chars.at(0) as u8),
+            length => {
+                let string = self.allocate_string(length as u32, is_wide);
+                self.fill_string(string, 0, chars);
+                self.pin(string)
+            }
+        }
+    }
+
+    pub fn new_string(&mut self, text: &str) -> Gc<JsString> {
+        if text.is_ascii() {
+            self.new_string_from(Chars::Latin1(text.as_bytes()))
+        } else {
+            self.new_string_utf16(&text.encode_utf16().collect::<Vec<_>>())
+        }
+    }
+
+    pub fn new_string_utf16(&mut self, units: &[u16]) -> Gc<JsString> {
+        self.new_string_from(Chars::Utf16(units))
+    }
+
+    /// The string of one code unit.
+    #[inline]
+    pub fn unit_string(&mut self, unit: u16) -> Gc<JsString> {
+        u8::try_from(unit).map_or_else(|_| self.new_string_utf16(&[unit]), JsString::single)
+    }
+
+    /// Fails unless a string of this length can be made.
+    #[inline]
+    pub fn check_string_length(&self, length: u64) -> Result<(), StringTooLong> {
+        if length <= u64::from(JsString::MAX_LENGTH) && self.has_room(length) { Ok(()) } else { Err(StringTooLong) }
+    }
+
+    pub fn finish_string(&mut self, builder: &StringBuilder) -> Result<Gc<JsString>, StringTooLong> {
+        self.check_string_length(if builder.is_too_long { u64::MAX } else { builder.chars().len() as u64 })?;
+        Ok(self.new_string_from(builder.chars()))
+    }
+
+    #[inline]
+    pub fn concat(&mut self, left: Gc<JsString>, right: Gc<JsString>) -> Result<Gc<JsString>, StringTooLong> {
+        let (left_length, right_length) = (self[left].length(), self[right].length());
+        if left_length == 0 || right_length == 0 {
+            return Ok(if left_length == 0 { right } else { left });
+        }
+        let length = left_length + right_length;
+        let width = (self[left].flags | self[right].flags) & JsString::WIDE;
+        if length < JsString::MIN_ROPE_LENGTH {
+            let string = self.allocate_string(length, width != 0);
+            self.fill_string(string, 0, self.flat_chars(left));
+            self.fill_string(string, left_length, self.flat_chars(right));
+            return Ok(self.pin(string));
+        }
+        if length > JsString::MAX_LENGTH || (length << width) as usize > self.collector.max_bytes {
+            return Err(StringTooLong);
+        }
+        Ok(self.new_indirect_string(length, width | JsString::ROPE, left.offset(), right.offset()))
+    }
+
+    #[inline(always)]
+    fn new_indirect_string(&mut self, length: u32, flags: u32, data: u32, owner: u32) -> Gc<JsString> {
+        let string: Gc<JsString> = Gc::at(self.allocate(CellKind::String, length, size_of::<JsString>() as u32));
+        let fresh = &mut self[string];
+        (fresh.flags, fresh.data, fresh.owner) = (flags, data, owner);
+        self.pin(string)
+    }
+
+    /// The units from `start` up to `end`, both within the string.
+    #[inline]
+    pub fn substring(&mut self, string: Gc<JsString>, start: u32, end: u32) -> Gc<JsString> {
+        assert!(start <= end && end <= self[string].length());
+        let length = end - start;
+        if length == self[string].length() {
+            return string;
+        }
+        self.flatten(string);
+        let JsString { flags, data, owner, .. } = self[string];
+        let range = start as usize..end as usize;
+        match length {
+            0 => Key::EMPTY.text(),
+            1 => self.unit_string(self.flat_chars(string).at(start as usize)),
+            ..MIN_SLICE_LENGTH => {
+                let copy = self.allocate_string(length, self.flat_chars(string).slice(range.clone()).needs_wide());
+                self.fill_string(copy, 0, self.flat_chars(string).slice(range));
+                self.pin(copy)
+            }
+            _ => {
+                let width = flags & JsString::WIDE;
+                self.new_indirect_string(
+                    length,
+                    width,
+                    data + (start << width),
+                    if owner == 0 { string.offset() } else { owner },
+                )
+            }
+        }
+    }
+
+    #[inline]
+    pub fn strings_equal(&mut self, left: Gc<JsString>, right: Gc<JsString>) -> bool {
+        if left == right || self[left].length() != self[right].length() {
+            return left == right;
+        }
+        self.flatten(left);
+        self.flatten(right);
+        self.flat_strings_equal(left, right)
+    }
+
+    #[inline]
+    pub(super) fn flat_strings_equal(&self, left: Gc<JsString>, right: Gc<JsString>) -> bool {
+        if self[left].flags & self[right].flags & JsString::INTERNED != 0 {
+            return left == right;
+        }
+        self.flat_chars(left) == self.flat_chars(right)
+    }
+
+    /// Orders strings by their code units.
+    pub fn compare_strings(&mut self, left: Gc<JsString>, right: Gc<JsString>) -> Ordering {
+        self.flatten(left);
+        self.flatten(right);
+        self.flat_chars(left).cmp(&self.flat_chars(right))
+    }
+}

@@ -1,0 +1,272 @@
+//! Marking: what each kind of cell refers to.
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::host::HostType;
+use super::space::LINE;
+use super::{
+    AccessorPair, Array, ArrayBuffer, CellKind, Context, Field, Function, Gc, Header, JsString, Key, Object,
+    PropertyCell, Shape, Symbol, Table, TypedArray, Value, ValueList, Wrapper,
+};
+
+/// Receives the references of roots and host cells.
+pub struct Tracer {
+    base: *mut u8,
+    lines: *mut u8,
+    /// The mark of live cells. With 0, as in the verifier, every reference is queued and nothing is marked.
+    mark: u8,
+    /// Whether weak references keep nothing alive. In a minor collection they are strong.
+    is_full: bool,
+    pub(super) queue: Vec<u32>,
+    saw_weak: bool,
+    /// The host cells, weak tables and `WeakRef`s that may have to forget something.
+    pub(super) weak_holders: Vec<u32>,
+    /// The values in weak tables whose key has not been reached yet.
+    waiting: FxHashMap<u32, SmallVec<[Value; 1]>>,
+    /// Bytes scanned, and a word for each root.
+    pub(super) work: usize,
+}
+
+impl Tracer {
+    pub(super) fn new(base: *mut u8, lines: *mut u8, mark: u8, is_full: bool, queue: Vec<u32>) -> Tracer {
+        let waiting = FxHashMap::default();
+        Tracer { base, lines, mark, is_full, queue, saw_weak: false, weak_holders: Vec::new(), waiting, work: 0 }
+    }
+
+    /// Whether old cells can die in this collection.
+    pub fn is_full(&self) -> bool {
+        self.is_full
+    }
+
+    /// Keeps a cell alive.
+    #[inline(always)]
+    pub fn cell<T>(&mut self, cell: Gc<T>) {
+        self.visit(cell.offset());
+    }
+
+    #[inline(always)]
+    pub fn optional<T>(&mut self, cell: Option<Gc<T>>) {
+        if let Some(cell) = cell {
+            self.cell(cell);
+        }
+    }
+
+    #[inline(always)]
+    pub fn value(&mut self, value: Value) {
+        if value.is_cell() {
+            self.visit(value.payload());
+        }
+    }
+
+    #[inline]
+    pub fn values(&mut self, values: &[Value]) {
+        self.work += size_of_val(values);
+        values.iter().for_each(|&value| self.value(value));
+    }
+
+    #[inline(always)]
+    pub fn key(&mut self, key: Key) {
+        self.value(key.raw());
+    }
+
+    /// Reports a reference that lets its target die. If the target may have, `clear_dead` is called after marking.
+    #[inline]
+    pub fn weak<T>(&mut self, cell: Gc<T>) {
+        if self.is_full {
+            self.saw_weak = true;
+        } else {
+            self.cell(cell);
+        }
+    }
+
+    #[inline]
+    pub fn weak_value(&mut self, value: Value) {
+        if let Some(cell) = value.as_cell() {
+            self.weak(cell);
+        }
+    }
+
+    #[inline(always)]
+    fn at<'cell, T>(&self, offset: u32) -> &'cell T {
+        // SAFETY: the collector follows only offsets of cells, and reads each by the layout of its kind.
+        unsafe { &*self.base.add(offset as usize).cast() }
+    }
+
+    #[inline(always)]
+    pub(super) fn visit(&mut self, cell: u32) {
+        let header = self.at::<Header>(cell);
+        let state = header.collector.get();
+        if state & self.mark == 0 {
+            if self.mark != 0 {
+                debug_assert!(header.kind != CellKind::Free, "the cell at {cell:#x} is reachable, but was freed");
+                header.collector.set(state & Header::HAS_DEPENDENTS | self.mark | Header::NEEDS_BARRIER);
+            }
+            self.queue.push(cell);
+        }
+    }
+
+    /// Visits the values from `start` up to `end`.
+    #[inline(always)]
+    pub(super) fn visit_slots(&mut self, start: u32, end: u32) {
+        let mut slot = start;
+        while slot < end {
+            self.value(*self.at(slot));
+            slot += 8;
+        }
+    }
+
+    /// Scans queued cells until there are none.
+    pub(super) fn drain(&mut self, host_types: &[HostType]) {
+        while let Some(cell) = self.queue.pop() {
+            self.mark_lines(cell);
+            self.scan(cell, host_types);
+            if !self.waiting.is_empty() {
+                self.waiting.remove(&cell).into_iter().flatten().for_each(|value| self.value(value));
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn mark_lines(&mut self, cell: u32) {
+        let bytes = 8 * u32::from(self.at::<Header>(cell).size);
+        if bytes == 0 {
+            return;
+        }
+        self.work += bytes as usize;
+        let (first, last) = ((cell / LINE) as usize, ((cell + bytes - 1) / LINE) as usize);
+        // SAFETY: the table has an entry for each line below the frontier, and the cell lies below it.
+        unsafe {
+            self.lines.add(first).write(1);
+            self.lines.add(last).write(1);
+            if last > first + 1 {
+                self.lines.add(first).write_bytes(1, last - first);
+            }
+        }
+    }
+
+    /// Visits everything that `cell` refers to.
+    #[inline(always)]
+    pub(super) fn scan(&mut self, cell: u32, host_types: &[HostType]) {
+        let header = self.at::<Header>(cell);
+        match header.kind {
+            kind if kind.is_object() => {
+                let object = self.at::<Object>(cell);
+                self.visit(header.word);
+                self.cell(object.properties);
+                self.cell(object.elements);
+                let slots =
+                    if kind <= CellKind::Arguments { size_of::<Object>() as u32 } else { self.scan_class(cell, kind) };
+                self.visit_slots(cell + slots, cell + 8 * u32::from(header.size));
+            }
+            CellKind::ValueList => {
+                let start = cell + ValueList::VALUES_OFFSET;
+                self.visit_slots(start, start + 8 * header.word);
+            }
+            CellKind::String => {
+                let string = self.at::<JsString>(cell);
+                if string.owner != 0 {
+                    self.visit(string.owner);
+                    if string.has(JsString::ROPE) {
+                        self.visit(string.data);
+                    }
+                }
+            }
+            CellKind::Context => {
+                let context = self.at::<Context>(cell);
+                self.optional(context.parent);
+                self.cell(context.native);
+                let start = cell + Context::SLOTS_OFFSET;
+                self.visit_slots(start, start + 8 * header.word);
+            }
+            _ => self.scan_rare(cell, host_types),
+        }
+    }
+
+    /// Visits the fields of an object's class, and gives their end.
+    #[inline(always)]
+    fn scan_class(&mut self, cell: u32, kind: CellKind) -> u32 {
+        match kind {
+            CellKind::Array => self.optional(self.at::<Array>(cell).site),
+            _ if kind >= CellKind::Proxy => {
+                let function = self.at::<Function>(cell);
+                self.optional(function.code);
+                self.optional(function.context);
+                self.optional(function.entry);
+                self.optional(function.data);
+            }
+            CellKind::ArrayBuffer => self.optional(self.at::<ArrayBuffer>(cell).bytes),
+            CellKind::WeakRef if self.is_full => self.weak_holders.push(cell),
+            _ if kind.is_view() => self.cell(self.at::<TypedArray>(cell).buffer),
+            _ => self.value(self.at::<Wrapper>(cell).value),
+        }
+        kind.fixed_size()
+    }
+
+    #[inline(never)]
+    fn scan_rare(&mut self, cell: u32, host_types: &[HostType]) {
+        let header = self.at::<Header>(cell);
+        match header.kind {
+            CellKind::Symbol => self.optional(self.at::<Symbol>(cell).description),
+            CellKind::Table => self.scan_table(cell),
+            CellKind::Shape => {
+                if self.is_full {
+                    // SAFETY: the cell is a shape, and nothing holds a reference to it during marking.
+                    unsafe { (*self.base.add(cell as usize).cast::<Shape>()).forget_last_edge() };
+                }
+                let shape = self.at::<Shape>(cell);
+                self.optional(shape.prototype);
+                self.optional(shape.fields);
+                self.optional(shape.parent);
+                self.optional(shape.owner);
+                self.optional(shape.last_target);
+            }
+            CellKind::Field => {
+                let field = self.at::<Field>(cell);
+                self.key(field.key);
+                self.optional(field.value_shape);
+            }
+            CellKind::PropertyCell => {
+                let property = self.at::<PropertyCell>(cell);
+                self.key(property.key);
+                self.value(property.value);
+                self.optional(property.value_shape);
+            }
+            CellKind::AccessorPair => {
+                let pair = self.at::<AccessorPair>(cell);
+                self.value(pair.getter);
+                self.value(pair.setter);
+            }
+            CellKind::Host => {
+                self.saw_weak = false;
+                // SAFETY: a host cell's word is the position of its type.
+                unsafe { (host_types[header.word as usize].trace)(self.base.add(cell as usize), self) };
+                if self.saw_weak {
+                    self.weak_holders.push(cell);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn scan_table(&mut self, cell: u32) {
+        let table = self.at::<Table>(cell);
+        self.optional(table.index);
+        self.optional(table.attributes);
+        if !(table.is_weak && self.is_full) {
+            return self.cell(table.entries);
+        }
+        // Only the table refers to its entries, so they can be marked without being scanned.
+        self.weak_holders.push(cell);
+        self.at::<Header>(table.entries.offset()).collector.set(self.mark | Header::NEEDS_BARRIER);
+        self.mark_lines(table.entries.offset());
+        for entry in 0..table.used {
+            let [key, value] = *self.at::<[Value; 2]>(table.key_slot(entry));
+            match key.as_cell() {
+                Some(key) if self.at::<Header>(key.offset()).collector.get() & self.mark != 0 => self.value(value),
+                Some(key) => self.waiting.entry(key.offset()).or_default().push(value),
+                None => {}
+            }
+        }
+    }
+}
