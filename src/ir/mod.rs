@@ -1,1 +1,21 @@
 //! The graph, its operators and types, scheduling, the verifier and the printer.
+
+mod access;
+mod constants;
+mod deopt_reason;
+mod frame_state;
+mod graph;
+mod operator;
+mod parameters;
+mod properties;
+mod representation;
+mod types;
+
+pub use access::{Allocation, ElementAccess, FieldAccess, Slot, Storage};
+pub use deopt_reason::DeoptReason;
+pub use frame_state::{FrameStateInfo, FunctionId, GraphFunction, ObjectLayout, Origin, Resume};
+pub use graph::{EdgeKind, Graph, Inputs, NodeId, TypingRule, Use};
+pub use operator::{Definition, Effects, Layer, Opcode, Operator};
+pub use parameters::{Float, Hint, MathFunction, MinusZero, ShapeSet, Target};
+pub use representation::{CellTag, Input, Output, Rep};
+pub use types::{MAX_SAFE_INTEGER, Type};

@@ -1,0 +1,209 @@
+//! Where and how loads, stores and allocations touch the heap.
+
+use std::mem::offset_of;
+
+use super::{CellTag, Rep, Type};
+use crate::heap::{
+    AccessorPair, Array, CellKind, Context, Field, Function, Gc, Header, Key, Object, Place, PropertyCell, Shape,
+    TypedArray, ValueList, Wrapper,
+};
+
+/// How memory holds a field.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Storage {
+    /// A boxed value of 8 bytes, known to be one that unboxes to this representation. A store boxes it again.
+    Boxed(Rep),
+    /// 4 bare bytes: an integer, a cell's offset, or with [`Rep::Address`] the offset of a typed array's data.
+    Bare(Rep),
+    /// One byte, as an int32.
+    Byte,
+}
+
+impl Storage {
+    pub fn rep(self) -> Rep {
+        match self {
+            Storage::Boxed(rep) | Storage::Bare(rep) => rep,
+            Storage::Byte => Rep::Int32,
+        }
+    }
+}
+
+/// Which field is meant. A store can change what a load reads only if their slots are equal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Slot {
+    Property(Gc<Field>),
+    CellValue(Gc<PropertyCell>),
+    ContextSlot(u32),
+    /// An element at a constant index. It is also what LoadElement and StoreElement touch.
+    Element(u32),
+    Shape,
+    Kind,
+    Properties,
+    Elements,
+    Capacity,
+    ArrayLength,
+    AllocationSite,
+    Parent,
+    NativeContext,
+    Code,
+    Context,
+    Entry,
+    ViewLength,
+    ViewData,
+    HiddenValue,
+    Accessor,
+}
+
+/// The parameter of LoadField and StoreField.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct FieldAccess {
+    pub slot: Slot,
+    /// In bytes from the start of the cell.
+    pub offset: u32,
+    pub storage: Storage,
+    /// What a load gives.
+    pub ty: Type,
+    /// No call changes it, once this load can run.
+    pub is_immutable: bool,
+    /// Whether a store that may write a cell runs the write barrier.
+    pub has_barrier: bool,
+}
+
+const ARRAY_LENGTH: Type = Type::integers(0.0, ValueList::MAX_CAPACITY as f64);
+
+impl FieldAccess {
+    pub const SHAPE: Self = Self::link(Slot::Shape, offset_of!(Header, word));
+    /// The [`CellKind`].
+    pub const KIND: Self =
+        Self::new(Slot::Kind, offset_of!(Header, kind), Storage::Byte, Type::integers(0.0, 255.0)).immutable();
+    pub const PROPERTIES: Self = Self::link(Slot::Properties, offset_of!(Object, properties));
+    pub const ELEMENTS: Self = Self::link(Slot::Elements, offset_of!(Object, elements));
+    /// Of a value list.
+    pub const CAPACITY: Self = Self::count(Slot::Capacity, offset_of!(Header, word), ARRAY_LENGTH).immutable();
+    /// Of an array whose elements are not sparse.
+    pub const ARRAY_LENGTH: Self = Self::count(Slot::ArrayLength, offset_of!(Array, length), ARRAY_LENGTH);
+    /// Of any array.
+    pub const SPARSE_ARRAY_LENGTH: Self =
+        Self::new(Slot::ArrayLength, offset_of!(Array, length), Storage::Bare(Rep::Uint32), Type::UNSIGNED32);
+    pub const ALLOCATION_SITE: Self = Self::link(Slot::AllocationSite, offset_of!(Array, site));
+    pub const CONTEXT_PARENT: Self = Self::link(Slot::Parent, offset_of!(Context, parent)).immutable();
+    pub const NATIVE_CONTEXT: Self = Self::link(Slot::NativeContext, offset_of!(Context, native)).immutable();
+    pub const FUNCTION_CODE: Self = Self::link(Slot::Code, offset_of!(Function, code)).immutable();
+    pub const FUNCTION_CONTEXT: Self = Self::link(Slot::Context, offset_of!(Function, context)).immutable();
+    pub const FUNCTION_ENTRY: Self = Self::link(Slot::Entry, offset_of!(Function, entry));
+    pub const VIEW_LENGTH: Self = Self::count(Slot::ViewLength, offset_of!(TypedArray, length), Type::UNSIGNED31);
+    pub const VIEW_DATA: Self =
+        Self::new(Slot::ViewData, offset_of!(TypedArray, data), Storage::Bare(Rep::Address), Type::INTERNAL);
+    pub const HIDDEN_VALUE: Self = Self::boxed(Slot::HiddenValue, offset_of!(Wrapper, value));
+    pub const GETTER: Self = Self::boxed(Slot::Accessor, offset_of!(AccessorPair, getter)).immutable();
+    pub const SETTER: Self = Self::boxed(Slot::Accessor, offset_of!(AccessorPair, setter)).immutable();
+
+    const fn new(slot: Slot, offset: usize, storage: Storage, ty: Type) -> Self {
+        Self { slot, offset: offset as u32, storage, ty, is_immutable: false, has_barrier: true }
+    }
+
+    const fn link(slot: Slot, offset: usize) -> Self {
+        Self::new(slot, offset, Storage::Bare(Rep::INTERNAL), Type::INTERNAL)
+    }
+
+    const fn count(slot: Slot, offset: usize, ty: Type) -> Self {
+        Self::new(slot, offset, Storage::Bare(Rep::Int32), ty)
+    }
+
+    const fn boxed(slot: Slot, offset: usize) -> Self {
+        Self::new(slot, offset, Storage::Boxed(Rep::Tagged), Type::ANY)
+    }
+
+    /// A named property, in the object itself or in its `properties`, as `place` says.
+    pub fn property(field: Gc<Field>, place: Place) -> Self {
+        let offset = match place {
+            Place::Inline(offset) => u32::from(offset),
+            Place::Outline(index) => ValueList::VALUES_OFFSET + 8 * u32::from(index),
+        };
+        Self::boxed(Slot::Property(field), offset as usize).holding(Rep::Tagged, Type::VALUE)
+    }
+
+    pub fn cell_value(cell: Gc<PropertyCell>) -> Self {
+        Self::boxed(Slot::CellValue(cell), offset_of!(PropertyCell, value)).holding(Rep::Tagged, Type::VALUE)
+    }
+
+    pub fn context_slot(slot: u32) -> Self {
+        Self::boxed(Slot::ContextSlot(slot), (Context::SLOTS_OFFSET + 8 * slot) as usize)
+    }
+
+    /// An element of a value list, at a constant index.
+    pub fn element(index: u32) -> Self {
+        Self::boxed(Slot::Element(index), (ValueList::VALUES_OFFSET + 8 * index) as usize)
+    }
+
+    /// This boxed field, known to hold only values of `ty` that unbox to `rep`.
+    pub fn holding(self, rep: Rep, ty: Type) -> Self {
+        Self { storage: Storage::Boxed(rep), ty, ..self }
+    }
+
+    pub const fn immutable(self) -> Self {
+        Self { is_immutable: true, ..self }
+    }
+
+    /// The name of the property, if this is one.
+    pub fn key(self, heap: &crate::heap::Heap) -> Option<Key> {
+        match self.slot {
+            Slot::Property(field) => Some(heap[field].key),
+            Slot::CellValue(cell) => Some(heap[cell].key),
+            _ => None,
+        }
+    }
+}
+
+/// The parameter of LoadElement and StoreElement. Elements are always boxed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ElementAccess {
+    /// What every element unboxes to.
+    pub rep: Rep,
+    /// What a load gives.
+    pub ty: Type,
+    pub has_barrier: bool,
+}
+
+/// The parameter of Allocate. Stores fill in the rest of the cell before anything can deoptimize or collect.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Allocation {
+    pub tag: CellTag,
+    pub kind: CellKind,
+    /// The header's word: an object's shape, or a length.
+    pub word: u32,
+    pub bytes: u32,
+}
+
+impl Allocation {
+    /// The largest cell that is allocated inline.
+    pub const MAX_BYTES: u32 = 1024;
+
+    /// An object. Its `properties` and `elements` must still be stored.
+    pub fn object(kind: CellKind, shape: Gc<Shape>, bytes: u32) -> Self {
+        Self { tag: CellTag::Object, kind, word: shape.offset(), bytes }
+    }
+
+    pub fn list(capacity: u32) -> Self {
+        Self {
+            tag: CellTag::Internal,
+            kind: CellKind::ValueList,
+            word: capacity,
+            bytes: ValueList::VALUES_OFFSET + 8 * capacity,
+        }
+    }
+
+    pub fn context(slots: u32) -> Self {
+        Self { tag: CellTag::Internal, kind: CellKind::Context, word: slots, bytes: Context::SLOTS_OFFSET + 8 * slots }
+    }
+
+    /// The shape that an object starts with.
+    pub fn shape(self) -> Option<Gc<Shape>> {
+        Gc::from_offset(self.word).filter(|_| self.tag == CellTag::Object)
+    }
+
+    pub fn header(self) -> u64 {
+        Header::bits(self.word, self.kind, self.bytes)
+    }
+}

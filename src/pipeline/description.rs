@@ -1,0 +1,103 @@
+//! A pipeline as a value: which parts run, in which order, and within which limits.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
+use crate::reducers::InliningLimits;
+
+/// A reducer or flag that can be switched off. Any combination gives a correct program.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::EnumString,
+    strum::IntoStaticStr,
+    strum::VariantArray,
+    strum::EnumMessage,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Part {
+    /// Folds global variables, and turns the rest into plain loads and stores.
+    GlobalSpecialization,
+    /// Folds captured variables of the closure being compiled.
+    ContextSpecialization,
+    /// Turns property and element accesses into shape checks, loads and stores.
+    NativeContextSpecialization,
+    /// Makes call targets constant, and replaces calls of builtins by what they do.
+    CallReduction,
+    /// Turns the feedback of operators into checks.
+    Speculation,
+    /// Puts the bodies of callees in place of calls.
+    Inlining,
+    /// Replaces generic operators by cheaper ones where the types allow it.
+    TypedLowering,
+    /// Reuses conversions during typed lowering.
+    ConversionCache,
+    /// Lets one node serve for all that compute the same value.
+    ValueNumbering,
+    /// A flag: code may rest on assumptions, and leave for the interpreter when they fail.
+    Deoptimization,
+    /// A flag: nodes get types.
+    Typing,
+}
+
+/// When specialization runs, relative to inlining.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Hash,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::EnumString,
+    strum::IntoStaticStr,
+    strum::VariantArray,
+    strum::EnumMessage,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Order {
+    /// Specialize and inline together, until neither finds more.
+    #[default]
+    Fixpoint,
+    /// Specialize each graph straight after it is built; then inline.
+    BeforeInlining,
+    /// Inline and type first, and specialize only then.
+    AfterInlining,
+}
+
+/// How functions are compiled.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Pipeline {
+    pub disabled: BTreeSet<Part>,
+    pub order: Order,
+    pub inlining: InliningLimits,
+    /// Optimize everything after its first call or a few turns of a loop.
+    pub eager: bool,
+}
+
+impl Pipeline {
+    pub fn has(&self, part: Part) -> bool {
+        !self.disabled.contains(&part)
+    }
+
+    /// This pipeline with `parts` switched off.
+    pub fn without(mut self, parts: &[Part]) -> Self {
+        self.disabled.extend(parts);
+        self
+    }
+}

@@ -1,0 +1,101 @@
+//! What all reducers of one compilation share: its settings, and the assumptions made so far.
+
+use rustc_hash::FxBuildHasher;
+
+use super::Reducing;
+use crate::heap::{AllocationSite, ArrayBuffer, Cell, Field, Function, Gc, Heap, PropertyCell, Protector, Shape};
+use crate::ir::{DeoptReason, NodeId, Origin};
+
+/// How much the inliner takes on. Sizes are counts of bytecode instructions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct InliningLimits {
+    /// The largest callee.
+    pub callee_size: u32,
+    /// A callee this small is inlined whatever the total.
+    pub small_size: u32,
+    /// The most that one compilation inlines.
+    pub total_size: u32,
+    /// The most frames in a chain of frame states.
+    pub depth: u32,
+    /// How often a function may be inlined into itself.
+    pub recursion: u32,
+}
+
+impl Default for InliningLimits {
+    fn default() -> Self {
+        Self { callee_size: 200, small_size: 24, total_size: 700, depth: 8, recursion: 1 }
+    }
+}
+
+/// Something about the heap that compiled code takes for granted. The code is discarded when it stops being so.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Dependency {
+    /// The cell keeps its state and attributes, and is not retired.
+    Cell(Gc<PropertyCell>),
+    /// No object leaves the shape.
+    StableShape(Gc<Shape>),
+    /// The field does not widen.
+    Field(Gc<Field>),
+    Intact(Protector),
+    /// The buffer is neither detached nor resized.
+    FixedBuffer(Gc<ArrayBuffer>),
+    /// The site's arrays keep their elements kind.
+    AllocationSite(Gc<AllocationSite>),
+}
+
+impl Dependency {
+    /// The cell that reports the change.
+    pub fn cell(self) -> Gc<Cell> {
+        match self {
+            Dependency::Cell(cell) => cell.erase(),
+            Dependency::StableShape(shape) => shape.erase(),
+            Dependency::Field(field) => field.erase(),
+            Dependency::Intact(protector) => protector.cell().erase(),
+            Dependency::FixedBuffer(buffer) => buffer.erase(),
+            Dependency::AllocationSite(site) => site.erase(),
+        }
+    }
+
+    /// Whether it can still be relied on.
+    pub fn holds(self, heap: &Heap) -> bool {
+        match self {
+            Dependency::Cell(cell) => !heap[cell].is_retired(),
+            Dependency::StableShape(shape) => heap[shape].is_stable,
+            Dependency::Intact(protector) => heap.is_intact(protector),
+            Dependency::FixedBuffer(buffer) => heap[buffer].bytes.is_some(),
+            Dependency::Field(_) | Dependency::AllocationSite(_) => true,
+        }
+    }
+}
+
+/// One run of a pipeline over one function.
+#[derive(Debug)]
+pub struct Compilation {
+    /// The closure that the code will belong to, if it is specialized to one.
+    pub closure: Option<Gc<Function>>,
+    /// Whether the code may rest on assumptions, and leave for the interpreter.
+    pub may_deoptimize: bool,
+    pub has_typing: bool,
+    /// The function is compiled although it never got hot, so code that never ran stays in the graph.
+    pub is_forced: bool,
+    pub dependencies: indexmap::IndexSet<Dependency, FxBuildHasher>,
+}
+
+impl Reducing<'_> {
+    /// Makes the code depend on `dependency`. Gives `None` if it may not deoptimize, or that is already untrue.
+    pub fn depend_on(&mut self, dependency: Dependency) -> Option<()> {
+        (self.compilation.may_deoptimize && dependency.holds(self.vm)).then(|| {
+            self.compilation.dependencies.insert(dependency);
+        })
+    }
+
+    /// Whether a check for `reason` may be put at `node`: it has not failed at that instruction before.
+    pub fn may_speculate(&self, node: NodeId, reason: DeoptReason) -> bool {
+        self.may_speculate_at(self.graph.origin(node), reason)
+    }
+
+    pub fn may_speculate_at(&self, origin: Origin, reason: DeoptReason) -> bool {
+        let code = self.graph.function(origin.function).code;
+        self.compilation.may_deoptimize && !self.vm[code].has_failed_check(origin.pc, reason as u32)
+    }
+}
