@@ -42,6 +42,7 @@ impl Display for Constant {
             Constant::String(text) => write!(out, "{:?}", String::from_utf16_lossy(text)),
             Constant::BigInt(integer) => write!(out, "{integer}n"),
             Constant::InternalName(name) => write!(out, "$${name}"),
+            Constant::WellKnownSymbol(name) => write!(out, "Symbol.{name}"),
         }
     }
 }

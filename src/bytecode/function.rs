@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::{Op, Pc, Reg, Source, Span};
+use super::{Op, Pc, Reg, Site, Source, Span};
 
 /// Text as JavaScript holds it: UTF-16 code units, lone surrogates included.
 pub type Text = Box<[u16]>;
@@ -13,8 +13,11 @@ pub enum Constant {
     Number(f64),
     String(Text),
     BigInt(num_bigint::BigInt),
-    /// The key of an internal slot, which builtins spell `object.$$name`.
+    /// The key of an internal slot, which builtins spell `object.$$name`. As the name of a global, it is the
+    /// library's own function of that name, which no script can reach or replace.
     InternalName(Box<str>),
+    /// `Symbol.iterator` and its kin, by the name after the dot.
+    WellKnownSymbol(Box<str>),
 }
 
 /// What a feedback slot records.
@@ -105,12 +108,21 @@ pub struct FunctionCode {
     pub jump_tables: Vec<JumpTable>,
     pub scopes: Vec<Rc<ScopeLayout>>,
     pub functions: Vec<Rc<FunctionCode>>,
+    /// The source of what each call site calls, in the order of the sites.
+    pub callees: Vec<(Site, Span)>,
 }
 
 impl FunctionCode {
     /// The handler that catches what the instruction at `pc` throws.
     pub fn handler_at(&self, pc: Pc) -> Option<&Handler> {
         self.handlers.iter().find(|handler| (handler.start..handler.end).contains(&pc))
+    }
+
+    /// How the source spells what the instruction at `pc` calls or constructs, as in "`a.b` is not a function".
+    pub fn callee_text(&self, pc: Pc) -> Option<&str> {
+        let site = self.op(pc).site()?;
+        let index = self.callees.binary_search_by_key(&site.0, |(site, _)| site.0).ok()?;
+        Some(self.source.slice(self.callees[index].1))
     }
 }
 

@@ -104,7 +104,7 @@ pub enum ValueTest {
     Callable,
 }
 
-/// One instruction. A `name` is a string or an internal name in the constant pool, and never an array index.
+/// One instruction. A `name` is a string, a symbol or an internal name in the constant pool, and never an array index.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
 pub enum Op {
     Move {

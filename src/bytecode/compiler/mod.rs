@@ -16,7 +16,7 @@ pub fn compile_script(source: Rc<Source>) -> Result<Script, CompileError> {
     Err(CompileError { message: format!("{}: the compiler is not built yet", source.name), span: Span::default() })
 }
 
-/// Compiles the one function that lies at `span` in a source of the standard library.
-pub fn compile_builtin(source: Rc<Source>, span: Span) -> Result<Rc<FunctionCode>, CompileError> {
-    Err(CompileError { message: format!("{}: the compiler is not built yet", source.name), span })
+/// Compiles a source of the standard library that holds exactly one function declaration.
+pub fn compile_builtin(source: Rc<Source>) -> Result<Rc<FunctionCode>, CompileError> {
+    Err(CompileError { message: format!("{}: the compiler is not built yet", source.name), span: Span::default() })
 }
