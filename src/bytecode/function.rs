@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::{Op, Pc, Reg, Site, Source, Span};
+use super::{EvalScope, Op, Pc, Reg, Site, Source, Span};
 
 /// Text as JavaScript holds it: UTF-16 code units, lone surrogates included.
 pub type Text = Box<[u16]>;
@@ -110,6 +110,8 @@ pub struct FunctionCode {
     pub functions: Vec<Rc<FunctionCode>>,
     /// The source of what each call site calls, in the order of the sites.
     pub callees: Vec<(Site, Span)>,
+    /// The scope around each direct `eval`.
+    pub eval_scopes: Vec<Rc<EvalScope>>,
 }
 
 impl FunctionCode {

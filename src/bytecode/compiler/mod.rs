@@ -1,7 +1,48 @@
 //! Compiles source text to bytecode.
+//!
+//! oxc parses and finds the early errors. One walk (`analysis`) then decides where each variable lives, and a second
+//! (`emitter` and the files that extend it) writes the instructions of each function.
 
+mod analysis;
+mod assignments;
+mod calls;
+mod class_analysis;
+mod classes;
+mod conditions;
+mod control;
+mod coroutines;
+mod emitter;
+mod eval_scope;
+mod expressions;
+mod folding;
+mod functions;
+mod iteration;
+mod literals;
+mod loops;
+mod natives;
+mod nesting;
+mod parsing;
+mod patterns;
+mod references;
+mod resolution;
+mod resumption;
+mod scopes;
+mod statements;
+mod syntax;
+mod variables;
+
+use std::cell::OnceCell;
 use std::rc::Rc;
 
+use oxc_allocator::Allocator;
+use oxc_ast_visit::Visit;
+
+pub use self::eval_scope::EvalScope;
+
+use self::analysis::Analyzer;
+use self::emitter::Unit;
+use self::parsing::Goal;
+use self::scopes::{ScopeKind, ScopeTree};
 use super::{FunctionCode, Script, Source, Span};
 
 /// Why source text was refused. Scripts see it as a `SyntaxError`.
@@ -13,10 +54,69 @@ pub struct CompileError {
 
 /// Compiles a classic script.
 pub fn compile_script(source: Rc<Source>) -> Result<Script, CompileError> {
-    Err(CompileError { message: format!("{}: the compiler is not built yet", source.name), span: Span::default() })
+    with_room_for(&source, || compile(&source, Goal::Script, None))
+}
+
+/// Compiles the text given to `eval`: a direct one if it comes with the scope of the call.
+///
+/// The declarations are those that it adds to the global object.
+pub fn compile_eval(source: Rc<Source>, caller: Option<&Rc<EvalScope>>) -> Result<Script, CompileError> {
+    let goal = Goal::Eval { is_strict: caller.is_some_and(|scope| scope.is_strict) };
+    with_room_for(&source, || compile(&source, goal, caller))
 }
 
 /// Compiles a source of the standard library that holds exactly one function declaration.
 pub fn compile_builtin(source: Rc<Source>) -> Result<Rc<FunctionCode>, CompileError> {
-    Err(CompileError { message: format!("{}: the compiler is not built yet", source.name), span: Span::default() })
+    match compile(&source, Goal::Script, None)?.top_level.functions.as_slice() {
+        [function] => Ok(function.clone()),
+        _ => Err(CompileError { message: "A builtin must be exactly one function".into(), span: Span::default() }),
+    }
+}
+
+/// Runs `compile` on a stack that is deep enough for `source`, or refuses the source.
+fn with_room_for<T>(source: &Source, compile: impl FnOnce() -> Result<T, CompileError>) -> Result<T, CompileError> {
+    let depth = nesting::measure(&source.text)?;
+    let bytes_per_level = if cfg!(debug_assertions) { 8 << 10 } else { 2 << 10 };
+    with_stack((depth as usize + 32) * bytes_per_level, compile)
+}
+
+#[cfg(not(target_arch = "wasm32"))]
+fn with_stack<T>(bytes: usize, run: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(bytes, bytes, run)
+}
+
+#[cfg(target_arch = "wasm32")]
+fn with_stack<T>(_bytes: usize, run: impl FnOnce() -> T) -> T {
+    run()
+}
+
+fn compile(source: &Rc<Source>, goal: Goal, caller: Option<&Rc<EvalScope>>) -> Result<Script, CompileError> {
+    let allocator = Allocator::default();
+    let program = parsing::parse(&allocator, source, goal)?;
+
+    let mut tree = ScopeTree::default();
+    let first = match caller {
+        Some(caller) => {
+            let caller = tree.thaw(caller);
+            tree.add_scope(ScopeKind::Eval, Some(caller), 0)
+        }
+        None => tree.add_scope(ScopeKind::Script, None, 0),
+    };
+    let mut root = first;
+    if goal != Goal::Script && caller.is_none() {
+        // The two scopes of an indirect `eval` run in one frame.
+        root = tree.add_scope(ScopeKind::Eval, Some(first), 0);
+        tree[root].frame = first;
+    }
+    tree[root].is_strict |= source.is_builtin || program.has_use_strict_directive();
+
+    let mut analyzer = Analyzer::new(tree, first, &allocator, source.is_builtin);
+    analyzer.inside(root, |analyzer| analyzer.visit_statements(&program.body));
+    analyzer.resolve_all();
+    let Analyzer { tree, declarations, error, .. } = analyzer;
+    error.map_or(Ok(()), Err)?;
+
+    let unit = Unit { source: source.clone(), tree, error: OnceCell::new() };
+    let top_level = unit.top_level(program, root);
+    unit.error.into_inner().map_or(Ok(Script { declarations, top_level }), Err)
 }

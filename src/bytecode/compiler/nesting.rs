@@ -1,0 +1,253 @@
+//! Bounds how deeply a source nests, before anything recursive reads it.
+//!
+//! oxc's parser and every pass over its tree recurse without a limit. So a rough lexer first counts, for each open
+//! bracket, the tokens that could still be waiting for their operands.
+
+use super::CompileError;
+use crate::bytecode::Span;
+use crate::bytecode::source::ends_line;
+
+/// The depth allowed, where an operator counts one. A browser gives a Worker a small stack that cannot grow.
+const LIMIT: u32 = if cfg!(target_arch = "wasm32") { 1_000 } else { 20_000 };
+/// The cost of what takes the parser through all its levels of precedence: a bracket or an arrow.
+const BRACKET: u32 = 4;
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Opener {
+    #[default]
+    Bracket,
+    /// The parenthesis after `if`, `for`, `while` or `with`.
+    StatementHead,
+    /// `${` in a template.
+    Substitution,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Level {
+    opener: Opener,
+    /// The depth of the levels around this one.
+    outside: u32,
+    statements: u32,
+    operators: u32,
+}
+
+/// What the last token was.
+#[derive(Clone, Copy, PartialEq)]
+enum Last {
+    Operand,
+    Operator,
+    Dot,
+    HeadKeyword,
+    Semicolon,
+    Brace,
+}
+
+struct Scanner<'a> {
+    text: &'a str,
+    position: usize,
+    outer: Vec<Level>,
+    level: Level,
+    last: Last,
+    after_newline: bool,
+}
+
+/// An upper estimate of the depth of the syntax tree, or an error if that is too deep.
+pub fn measure(text: &str) -> Result<u32, CompileError> {
+    let mut scanner = Scanner {
+        text,
+        position: 0,
+        outer: Vec::new(),
+        level: Level::default(),
+        last: Last::Operator,
+        after_newline: false,
+    };
+    let mut deepest = 0;
+    while let Some(character) = scanner.rest().chars().next() {
+        let start = scanner.position as u32;
+        scanner.token(character);
+        deepest = deepest.max(scanner.depth());
+        if deepest > LIMIT {
+            let span = Span { start, end: scanner.position as u32 };
+            return Err(CompileError { message: "This code is nested too deeply".into(), span });
+        }
+    }
+    Ok(deepest)
+}
+
+fn is_word_part(character: char) -> bool {
+    character.is_alphanumeric() || matches!(character, '_' | '$' | '#' | '\\')
+}
+
+impl<'a> Scanner<'a> {
+    fn rest(&self) -> &'a str {
+        &self.text[self.position..]
+    }
+
+    fn depth(&self) -> u32 {
+        self.level.outside + self.level.statements + self.level.operators
+    }
+
+    fn skip_until(&mut self, found: Option<usize>) -> &'a str {
+        let skipped = &self.rest()[..found.unwrap_or(self.rest().len())];
+        self.position += skipped.len();
+        skipped
+    }
+
+    fn token(&mut self, first: char) {
+        let rest = self.rest();
+        if first.is_whitespace() || first == '\u{feff}' {
+            self.after_newline |= ends_line(first);
+            self.position += first.len_utf8();
+            return;
+        }
+        if rest.starts_with("//") || rest.starts_with("#!") {
+            self.skip_until(rest.find(ends_line));
+            return;
+        }
+        if let Some(comment) = rest.strip_prefix("/*") {
+            self.after_newline |= self.skip_until(comment.find("*/").map(|end| end + 4)).contains(ends_line);
+            return;
+        }
+        self.last = if is_word_part(first) {
+            let word = self.skip_until(rest.find(|character| !is_word_part(character)));
+            self.word(word)
+        } else {
+            if self.last == Last::Semicolon {
+                self.end_statement();
+            }
+            self.position += first.len_utf8();
+            self.punctuator(first)
+        };
+        self.after_newline = false;
+    }
+
+    fn end_statement(&mut self) {
+        self.level.statements = 0;
+        self.level.operators = 0;
+    }
+
+    fn word(&mut self, word: &str) -> Last {
+        if self.last == Last::Dot {
+            return Last::Operand;
+        }
+        let may_end =
+            matches!(self.last, Last::Semicolon | Last::Brace) || self.last == Last::Operand && self.after_newline;
+        if may_end && !matches!(word, "else" | "catch" | "finally" | "in" | "instanceof") || word == "case" {
+            self.end_statement();
+        }
+        match word {
+            "if" | "for" | "while" | "with" | "do" => {
+                self.level.statements += std::mem::take(&mut self.level.operators) + 1;
+                Last::HeadKeyword
+            }
+            "else" => {
+                self.level.operators = 0;
+                Last::Operator
+            }
+            "await" if self.last == Last::HeadKeyword => Last::HeadKeyword,
+            "return" | "throw" | "case" => Last::Operator,
+            "new" | "typeof" | "void" | "delete" | "await" | "yield" | "in" | "instanceof" => self.operator(1),
+            "extends" => {
+                // Unlike an operator, this goes on nesting after a closing brace.
+                self.level.statements += BRACKET;
+                Last::Operator
+            }
+            _ => Last::Operand,
+        }
+    }
+
+    fn operator(&mut self, cost: u32) -> Last {
+        self.level.operators += cost;
+        Last::Operator
+    }
+
+    fn punctuator(&mut self, character: char) -> Last {
+        match character {
+            '(' if self.last == Last::HeadKeyword => self.open(Opener::StatementHead),
+            '{' if self.last == Last::Brace => {
+                self.end_statement();
+                self.open(Opener::Bracket)
+            }
+            '(' | '[' | '{' => self.open(Opener::Bracket),
+            ')' | ']' | '}' => {
+                let opener = self.level.opener;
+                self.level = self.outer.pop().unwrap_or_default();
+                match opener {
+                    Opener::Substitution => self.template(),
+                    Opener::StatementHead => Last::Operator,
+                    Opener::Bracket if character == '}' => Last::Brace,
+                    Opener::Bracket => Last::Operand,
+                }
+            }
+            ';' => Last::Semicolon,
+            ',' => {
+                self.level.operators = 0;
+                Last::Operator
+            }
+            '"' | '\'' => self.string(character as u8),
+            '`' => {
+                self.operator(1);
+                self.template()
+            }
+            '/' if self.last != Last::Operand => self.regular_expression(),
+            '.' => {
+                self.operator(1);
+                Last::Dot
+            }
+            '+' | '-' if self.last == Last::Operand && self.rest().starts_with(character) => {
+                self.position += 1;
+                Last::Operand
+            }
+            '=' if self.rest().starts_with('>') => self.operator(BRACKET - 1),
+            _ => self.operator(1),
+        }
+    }
+
+    fn open(&mut self, opener: Opener) -> Last {
+        // A call or an index nests what came before it.
+        if self.last == Last::Operand {
+            self.operator(1);
+        }
+        let inner = Level { opener, outside: self.depth() + BRACKET, ..Level::default() };
+        self.outer.push(std::mem::replace(&mut self.level, inner));
+        Last::Operator
+    }
+
+    /// Moves past the first unescaped byte that `ends` accepts, and gives it.
+    fn skip_quoted(&mut self, mut ends: impl FnMut(u8, &[u8]) -> bool) -> Option<u8> {
+        let bytes = self.text.as_bytes();
+        while let Some(&byte) = bytes.get(self.position) {
+            self.position += 1;
+            let after = &bytes[self.position..];
+            if byte == b'\\' {
+                self.position += if after.starts_with(b"\r\n") { 2 } else { after.len().min(1) };
+            } else if ends(byte, after) {
+                return Some(byte);
+            }
+        }
+        None
+    }
+
+    fn string(&mut self, quote: u8) -> Last {
+        self.skip_quoted(|byte, _| byte == quote || byte == b'\n');
+        Last::Operand
+    }
+
+    fn template(&mut self) -> Last {
+        if self.skip_quoted(|byte, after| byte == b'`' || byte == b'$' && after.starts_with(b"{")) != Some(b'$') {
+            return Last::Operand;
+        }
+        self.position += 1;
+        self.last = Last::Operator;
+        self.open(Opener::Substitution)
+    }
+
+    fn regular_expression(&mut self) -> Last {
+        let mut in_class = false;
+        self.skip_quoted(|byte, _| {
+            in_class = byte == b'[' || in_class && byte != b']';
+            byte == b'\n' || byte == b'/' && !in_class
+        });
+        Last::Operand
+    }
+}
