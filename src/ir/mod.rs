@@ -2,6 +2,7 @@
 
 mod access;
 mod constants;
+mod control_flow;
 mod deopt_reason;
 mod frame_state;
 mod graph;
@@ -9,13 +10,16 @@ mod operator;
 mod parameters;
 mod properties;
 mod representation;
+mod schedule;
 mod types;
 
 pub use access::{Allocation, ElementAccess, FieldAccess, Slot, Storage};
+pub use control_flow::{Block, BlockId, ControlFlow};
 pub use deopt_reason::DeoptReason;
 pub use frame_state::{FrameStateInfo, FunctionId, GraphFunction, ObjectLayout, Origin, Resume};
 pub use graph::{EdgeKind, Graph, Inputs, NodeId, TypingRule, Use};
 pub use operator::{Definition, Effects, Layer, Opcode, Operator};
 pub use parameters::{Float, Hint, MathFunction, MinusZero, ShapeSet, Target};
 pub use representation::{CellTag, Input, Output, Rep};
+pub use schedule::Schedule;
 pub use types::{MAX_SAFE_INTEGER, Type};

@@ -88,6 +88,8 @@ pub struct Pipeline {
     pub inlining: InliningLimits,
     /// Optimize everything after its first call or a few turns of a loop.
     pub eager: bool,
+    /// The phase after which compilations stop: see [`Pipeline::stop_after`].
+    pub last_phase: Option<&'static str>,
 }
 
 impl Pipeline {

@@ -66,6 +66,29 @@ impl Dependency {
             Dependency::Field(_) | Dependency::AllocationSite(_) => true,
         }
     }
+
+    /// What is assumed, as a clause: "`limit` stays constant".
+    pub fn describe(self, heap: &Heap) -> String {
+        match self {
+            Dependency::Cell(cell) => {
+                let (name, cell) = (heap.key_text(heap[cell].key), &heap[cell]);
+                if cell.is_absent() {
+                    format!("`{name}` stays absent")
+                } else {
+                    format!("`{name}` stays {}", cell.state)
+                }
+            }
+            Dependency::StableShape(shape) => format!("no object leaves the shape {}", heap.describe_shape(shape)),
+            Dependency::Field(field) => {
+                let (name, field) = (heap.key_text(heap[field].key), &heap[field]);
+                let constancy = if field.is_overwritten { "" } else { ", and is never overwritten" };
+                format!("`{name}` holds only {}{constancy}", field.kinds)
+            }
+            Dependency::Intact(protector) => protector.to_string(),
+            Dependency::FixedBuffer(_) => "a buffer is neither detached nor resized".to_owned(),
+            Dependency::AllocationSite(site) => format!("a literal's arrays stay {}", heap[site].elements_kind),
+        }
+    }
 }
 
 /// One run of a pipeline over one function.
@@ -78,6 +101,8 @@ pub struct Compilation {
     pub has_typing: bool,
     /// The function is compiled although it never got hot, so code that never ran stays in the graph.
     pub is_forced: bool,
+    /// Whether code that never ran becomes an exit.
+    pub prunes: bool,
     pub dependencies: indexmap::IndexSet<Dependency, FxBuildHasher>,
 }
 
