@@ -4,6 +4,7 @@
 //! so only a full collection has anything to clear.
 
 use std::ops::Range;
+use std::sync::atomic::Ordering;
 
 use super::region::Region;
 use super::space::LINE;
@@ -131,7 +132,7 @@ impl Heap {
     /// Whether the next safepoint should call [`Heap::collect`].
     #[inline(always)]
     pub fn wants_collection(&self) -> bool {
-        self.fixed().interrupt & FixedArea::COLLECTION_WANTED != 0
+        self.interrupt_flag().load(Ordering::Relaxed) & FixedArea::COLLECTION_WANTED != 0
     }
 
     pub fn collector_stats(&self) -> CollectorStats {
@@ -230,7 +231,7 @@ impl Heap {
         self.sweep();
         self.collector.adapt_budget(tracer.work, is_full);
         self.collector.spare_queue = tracer.queue;
-        self.fixed_mut().interrupt &= !FixedArea::COLLECTION_WANTED;
+        self.interrupt_flag().fetch_and(!FixedArea::COLLECTION_WANTED, Ordering::Relaxed);
     }
 
     pub(super) fn trace_own_roots(&self, tracer: &mut Tracer) {

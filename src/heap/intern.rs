@@ -8,6 +8,7 @@ use super::key::{NAMES, SYMBOLS};
 use super::{CellKind, Chars, Gc, Heap, JsString, Key, Liveness, Symbol, SymbolKind, Tracer, Value};
 
 const SPREAD: u64 = 0x9E37_79B9_7F4A_7C15;
+const NUMBER_CACHE_LENGTH: usize = 256;
 
 /// The interned strings, held weakly, and the symbols that are found by name.
 pub(super) struct Interned {
@@ -15,11 +16,18 @@ pub(super) struct Interned {
     young: Vec<(u32, Gc<JsString>)>,
     /// Registered symbols and internal names. They never die.
     named_symbols: FxHashMap<(Gc<JsString>, bool), Gc<Symbol>>,
+    /// The strings of recent numbers, by a hash of their bits.
+    numbers: [Option<(Value, Gc<JsString>)>; NUMBER_CACHE_LENGTH],
 }
 
 impl Default for Interned {
     fn default() -> Interned {
-        Interned { strings: HashTable::with_capacity(448), young: Vec::new(), named_symbols: FxHashMap::default() }
+        Interned {
+            strings: HashTable::with_capacity(448),
+            young: Vec::new(),
+            named_symbols: FxHashMap::default(),
+            numbers: [None; _],
+        }
     }
 }
 
@@ -42,6 +50,7 @@ impl Interned {
     }
 
     pub fn clear_dead(&mut self, liveness: &Liveness) {
+        self.numbers.fill(None);
         if liveness.is_full() {
             self.young.clear();
             self.strings.retain(|(_, string)| liveness.is_live(*string));
@@ -178,6 +187,18 @@ impl Heap {
     pub fn string_key(&mut self, string: Gc<JsString>) -> Key {
         let hash = self.string_hash(string);
         if self[string].has(JsString::ARRAY_INDEX) { Key::index(hash) } else { Key::name(self.intern_string(string)) }
+    }
+
+    /// The string of a number: a recent one, or else what `make` gives.
+    #[inline]
+    pub fn number_string(&mut self, number: Value, make: impl FnOnce(&mut Heap) -> Gc<JsString>) -> Gc<JsString> {
+        let position = (number.payload() ^ number.tag() ^ number.tag() >> 12) as usize % NUMBER_CACHE_LENGTH;
+        if let Some((_, string)) = self.interned.numbers[position].filter(|&(cached, _)| cached == number) {
+            return self.pin(string);
+        }
+        let string = make(self);
+        self.interned.numbers[position] = Some((number, string));
+        string
     }
 
     /// The key with this text.

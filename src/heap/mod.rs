@@ -26,6 +26,7 @@ mod verifier;
 mod watched;
 
 use std::ops::{Index, IndexMut};
+use std::sync::atomic::AtomicU32;
 
 use rustc_hash::FxHashMap;
 
@@ -122,6 +123,13 @@ impl Heap {
     pub fn fixed_mut(&mut self) -> &mut FixedArea {
         // SAFETY: as in `fixed`, and the heap stays borrowed.
         unsafe { &mut *self.base().cast() }
+    }
+
+    /// The fixed area's `interrupt`, which another thread may set bits of.
+    #[inline(always)]
+    pub fn interrupt_flag(&self) -> &AtomicU32 {
+        // SAFETY: the flag is aligned, lives as long as the heap, and is only ever changed atomically.
+        unsafe { AtomicU32::from_ptr(self.address(std::mem::offset_of!(FixedArea, interrupt) as u32).cast()) }
     }
 
     #[inline(always)]

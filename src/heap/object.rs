@@ -219,6 +219,22 @@ impl Heap {
         }
     }
 
+    /// Whether the object stores any element, or any enumerable property with a name.
+    pub fn has_enumerable_property(&self, object: Gc<Object>) -> bool {
+        let is_listed =
+            |key: Key, attributes: Attributes| attributes.contains(Attributes::ENUMERABLE) && key.as_string().is_some();
+        self.has_stored_elements(object)
+            || match self.shape_of(object).storage {
+                Storage::Watched => self
+                    .table_entries(self.cell_table(object))
+                    .filter_map(|(_, _, cell)| cell.as_internal::<PropertyCell>())
+                    .any(|cell| is_listed(self[cell].key, self[cell].attributes)),
+                _ => {
+                    self.named_properties(object).into_iter().any(|(key, property)| is_listed(key, property.attributes))
+                }
+            }
+    }
+
     pub(super) fn table_properties(&self, table: Gc<Table>) -> impl Iterator<Item = (Key, Property)> {
         self.table_entries(table).map(move |(entry, key, value)| {
             (Key::from_raw(key), Property::new(value, self.table_attributes(table, entry)))

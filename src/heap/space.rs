@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
+use std::sync::atomic::Ordering;
 
 use super::region::Region;
 use super::{CellKind, FixedArea, Gc, Header, Heap};
@@ -222,7 +223,7 @@ impl Heap {
     pub fn charge(&mut self, bytes: usize) {
         self.space.young_bytes += bytes;
         if self.space.young_bytes >= self.collector.budget {
-            self.fixed_mut().interrupt |= FixedArea::COLLECTION_WANTED;
+            self.interrupt_flag().fetch_or(FixedArea::COLLECTION_WANTED, Ordering::Relaxed);
         }
     }
 

@@ -1,0 +1,239 @@
+//! What the language does with numbers, as pure functions that the optimizer shares.
+
+use num_bigint::BigUint;
+use num_traits::ToPrimitive;
+
+use crate::heap::{Chars, Value};
+
+/// 2^53 - 1.
+pub const MAX_SAFE_INTEGER: f64 = 9_007_199_254_740_991.0;
+
+/// The number as a value: an int32 if it is one.
+#[inline(always)]
+pub fn to_value(number: f64) -> Value {
+    Value::number(number)
+}
+
+/// ToInt32: the integer part, modulo 2^32.
+#[inline(always)]
+pub fn to_int32(number: f64) -> i32 {
+    if number.abs() < i64::MAX as f64 {
+        return number as i64 as i32;
+    }
+    // The number is its 53 bits times 2^shift. From a shift of 32, as with NaN and infinity, no low bit is left.
+    let (bits, shift) = (number.to_bits() as u32, (number.to_bits() >> 52 & 0x7FF) as u32 - 1075);
+    let magnitude = bits.checked_shl(shift).unwrap_or(0) as i32;
+    if number < 0.0 { magnitude.wrapping_neg() } else { magnitude }
+}
+
+#[inline(always)]
+pub fn to_uint32(number: f64) -> u32 {
+    to_int32(number) as u32
+}
+
+/// Rounds to even, within 0 to 255.
+#[inline]
+pub fn to_uint8_clamped(number: f64) -> u8 {
+    number.round_ties_even() as u8
+}
+
+/// ToIntegerOrInfinity: never NaN or -0.
+#[inline]
+pub fn to_integer(number: f64) -> f64 {
+    if number.abs() < MAX_SAFE_INTEGER {
+        number as i64 as f64
+    } else if number.is_nan() {
+        0.0
+    } else {
+        number
+    }
+}
+
+/// Whether the number is finite, with no fraction.
+#[inline]
+pub fn is_integer(number: f64) -> bool {
+    number.is_finite() && to_integer(number) == number
+}
+
+/// The operator `%`.
+#[inline]
+pub fn modulus(left: f64, right: f64) -> f64 {
+    let (dividend, divisor) = (left.abs() as u64, right.abs() as u64);
+    let are_integers = dividend as f64 == left.abs() && divisor as f64 == right.abs();
+    if are_integers && divisor != 0 && dividend != u64::MAX && divisor != u64::MAX {
+        ((dividend % divisor) as f64).copysign(left)
+    } else {
+        left % right
+    }
+}
+
+/// The operator `**`.
+#[inline]
+pub fn power(base: f64, exponent: f64) -> f64 {
+    if exponent == 2.0 {
+        base * base
+    } else if base.abs() == 1.0 && !exponent.is_finite() {
+        f64::NAN
+    } else {
+        libm::pow(base, exponent)
+    }
+}
+
+/// `Math.round`: halves go up.
+#[inline]
+pub fn round(number: f64) -> f64 {
+    let ceiling = number.ceil();
+    if ceiling - 0.5 > number { ceiling - 1.0 } else { ceiling }
+}
+
+/// `Math.min` of two.
+#[inline]
+pub fn min(left: f64, right: f64) -> f64 {
+    match left.partial_cmp(&right) {
+        None => f64::NAN,
+        Some(order) if order.is_eq() => f64::from_bits(left.to_bits() | right.to_bits()),
+        Some(order) if order.is_lt() => left,
+        Some(_) => right,
+    }
+}
+
+/// `Math.max` of two.
+#[inline]
+pub fn max(left: f64, right: f64) -> f64 {
+    -min(-left, -right)
+}
+
+/// The bits of the nearest half-precision number.
+pub fn to_float16(number: f64) -> u16 {
+    let sign = u16::from(number.is_sign_negative()) << 15;
+    if number.is_nan() {
+        return 0x7E00;
+    }
+    let exponent = ((number.to_bits() >> 52 & 0x7FF) as i32 - 1023).clamp(-14, 16);
+    // The leading bit, and any carry from rounding, add themselves to the exponent.
+    let significand = libm::ldexp(number.abs(), 10 - exponent).round_ties_even();
+    sign | (f64::from((exponent + 14) << 10) + significand).min(f64::from(0x7C00)) as u16
+}
+
+pub fn from_float16(bits: u16) -> f64 {
+    let (exponent, fraction) = (i32::from(bits >> 10 & 31), f64::from(bits & 1023));
+    let magnitude = match exponent {
+        0 => libm::ldexp(fraction, -24),
+        31 if fraction == 0.0 => f64::INFINITY,
+        31 => return f64::NAN,
+        _ => libm::ldexp(fraction + 1024.0, exponent - 25),
+    };
+    if bits >> 15 == 0 { magnitude } else { -magnitude }
+}
+
+/// Calls `receive` with the number as the language writes it.
+#[inline]
+pub fn with_text<T>(number: f64, receive: impl FnOnce(&[u8]) -> T) -> T {
+    let integer = number as i64;
+    if integer as f64 != number || number.abs() > MAX_SAFE_INTEGER {
+        return receive(ryu_js::Buffer::new().format(number).as_bytes());
+    }
+    let mut text = [b'-'; 17];
+    let (mut start, mut rest) = (text.len(), integer.unsigned_abs());
+    loop {
+        start -= 1;
+        text[start] = b'0' + (rest % 10) as u8;
+        rest /= 10;
+        if rest == 0 {
+            return receive(&text[start - usize::from(integer < 0)..]);
+        }
+    }
+}
+
+/// The number as the language writes it.
+pub fn to_string(number: f64) -> String {
+    with_text(number, |text| Chars::Latin1(text).to_string_lossy())
+}
+
+/// Whether a code unit is white space or ends a line.
+#[inline]
+pub fn is_space(unit: u16) -> bool {
+    matches!(unit, 9..=13 | 32 | 0xA0 | 0x1680 | 0x2000..=0x200A | 0x2028 | 0x2029 | 0x202F | 0x205F | 0x3000 | 0xFEFF)
+}
+
+/// The range that is left of `text` without the white space around it.
+pub fn trimmed(text: Chars) -> std::ops::Range<usize> {
+    let start = text.iter().take_while(|&unit| is_space(unit)).count();
+    start..text.len() - text.slice(start..text.len()).iter().rev().take_while(|&unit| is_space(unit)).count()
+}
+
+/// Calls `receive` with the trimmed text as bytes, in which a unit beyond Latin-1 is 255.
+pub fn with_trimmed_bytes<T>(text: Chars, receive: impl FnOnce(&[u8]) -> T) -> T {
+    match text.slice(trimmed(text)) {
+        Chars::Latin1(bytes) => receive(bytes),
+        Chars::Utf16(units) => receive(&units.iter().map(|&unit| unit.min(0xFF) as u8).collect::<Vec<_>>()),
+    }
+}
+
+/// The radix and the digits of text that starts with `0x`, `0o` or `0b`.
+pub fn split_radix_prefix(text: &[u8]) -> Option<(u32, &[u8])> {
+    match text {
+        [b'0', b'x' | b'X', digits @ ..] => Some((16, digits)),
+        [b'0', b'o' | b'O', digits @ ..] => Some((8, digits)),
+        [b'0', b'b' | b'B', digits @ ..] => Some((2, digits)),
+        _ => None,
+    }
+}
+
+/// Whether the text starts with a minus, and what follows any sign.
+pub fn split_sign(text: &[u8]) -> (bool, &[u8]) {
+    match text {
+        [sign @ (b'+' | b'-'), rest @ ..] => (*sign == b'-', rest),
+        _ => (false, text),
+    }
+}
+
+/// How many digits of `radix` the text starts with.
+pub fn count_digits(text: &[u8], radix: u32) -> usize {
+    text.iter().take_while(|&&byte| char::from(byte).is_digit(radix)).count()
+}
+
+/// The nearest number to some valid digits.
+pub fn parse_digits(digits: &[u8], radix: u32) -> f64 {
+    let digit = |byte: u8| char::from(byte).to_digit(radix).map(u64::from);
+    let small =
+        digits.iter().try_fold(0u64, |number, &byte| number.checked_mul(radix.into())?.checked_add(digit(byte)?));
+    small.map(|number| number as f64).unwrap_or_else(|| {
+        let significant = &digits[digits.iter().take_while(|&&byte| byte == b'0').count()..];
+        let large = (significant.len() <= 1024).then(|| BigUint::parse_bytes(significant, radix)).flatten();
+        large.and_then(|number| number.to_f64()).unwrap_or(f64::INFINITY)
+    })
+}
+
+/// The longest decimal number that `text` starts with, and its length.
+pub fn parse_decimal_prefix(text: &[u8]) -> Option<(f64, usize)> {
+    let (is_negative, unsigned) = split_sign(text);
+    let whole = count_digits(unsigned, 10);
+    let mut end = whole;
+    if unsigned.get(end) == Some(&b'.') {
+        end += 1 + count_digits(&unsigned[end + 1..], 10);
+    }
+    if let Some([b'e' | b'E', exponent @ ..]) = unsigned.get(end..) {
+        let digits = split_sign(exponent).1;
+        if let count @ 1.. = count_digits(digits, 10) {
+            end = unsigned.len() - digits.len() + count;
+        }
+    }
+    let (magnitude, end) = match end {
+        0 if unsigned.starts_with(b"Infinity") => (f64::INFINITY, "Infinity".len()),
+        1..=15 if end == whole => (parse_digits(&unsigned[..end], 10), end),
+        _ => (str::from_utf8(&unsigned[..end]).ok()?.parse().ok()?, end),
+    };
+    Some((if is_negative { -magnitude } else { magnitude }, text.len() - unsigned.len() + end))
+}
+
+/// StringToNumber.
+pub fn parse(text: Chars) -> f64 {
+    with_trimmed_bytes(text, |text| match split_radix_prefix(text) {
+        _ if text.is_empty() => 0.0,
+        Some((radix, digits)) if count_digits(digits, radix) == digits.len().max(1) => parse_digits(digits, radix),
+        _ => parse_decimal_prefix(text)
+            .filter(|&(_, length)| length == text.len())
+            .map_or(f64::NAN, |(number, _)| number),
+    })
+}

@@ -1,0 +1,197 @@
+//! The specification's operations on objects that are built from the internal methods.
+
+use super::Descriptor;
+use crate::heap::{Array, Attributes, CellKind, Gc, Key, Object, Protector, Value};
+use crate::runtime::{Intrinsic, JsResult, Vm};
+
+/// The most values that Rust code gathers in one list.
+const MAX_LIST_LENGTH: u64 = 1 << 26;
+
+/// How far an object is locked.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Integrity {
+    Sealed,
+    Frozen,
+}
+
+impl Integrity {
+    fn forbidden(self) -> Attributes {
+        if self == Integrity::Frozen { Attributes::HIDDEN } else { Attributes::CONFIGURABLE }
+    }
+}
+
+impl Vm {
+    /// A plain object with these properties, whose keys differ.
+    pub fn new_record(&mut self, properties: &[(Key, Value)]) -> Gc<Object> {
+        let shape = self.plain_object_shape(properties.len() as u32);
+        let object = self.new_object(shape);
+        properties.iter().for_each(|&(key, value)| self.add_property(object, key, value, Attributes::DEFAULT));
+        object
+    }
+
+    /// An array of the strings and symbols of `keys`.
+    pub fn new_array_of_keys(&mut self, keys: impl IntoIterator<Item = Key>) -> Gc<Array> {
+        let values: Vec<Value> = keys.into_iter().map(|key| self.key_value(key)).collect();
+        self.new_array(&values)
+    }
+
+    /// Throws a `RangeError` if a list of this many values would be too large to gather.
+    #[inline]
+    pub fn check_list_length(&mut self, length: u64) -> JsResult<()> {
+        if length <= MAX_LIST_LENGTH && self.has_room(8 * length) {
+            Ok(())
+        } else {
+            Err(self.range_error("Invalid array length"))
+        }
+    }
+
+    /// IsArray, which looks through proxies.
+    #[inline]
+    pub fn is_array(&mut self, value: Value) -> JsResult<bool> {
+        let Some(mut object) = value.as_object() else { return Ok(false) };
+        while self[object].kind().is_proxy() {
+            object = self.proxy_parts(object, "IsArray")?.0;
+        }
+        Ok(self[object].kind() == CellKind::Array)
+    }
+
+    #[inline]
+    pub fn length_of_array_like(&mut self, object: Gc<Object>) -> JsResult<u64> {
+        if let Some(array) = self.downcast::<Array>(object.into()) {
+            return Ok(self[array].length.into());
+        }
+        let length = self.get(object, Key::LENGTH)?;
+        self.to_length(length)
+    }
+
+    /// CreateListFromArrayLike. The values are pinned.
+    pub fn list_from_array_like(&mut self, value: Value) -> JsResult<Vec<Value>> {
+        let Some(object) = value.as_object() else {
+            return Err(self.type_error("CreateListFromArrayLike called on non-object"));
+        };
+        let length = self.length_of_array_like(object)?;
+        self.check_list_length(length)?;
+        match self.dense_elements(object).and_then(|elements| elements.get(..length as usize)) {
+            Some(elements) if self.is_intact(Protector::NoPrototypeElements) => {
+                let values: Vec<Value> = elements.iter().map(|value| value.or_undefined()).collect();
+                values.iter().for_each(|&value| _ = self.pin_value(value));
+                Ok(values)
+            }
+            _ => (0..length).map(|index| self.get_index(object, index)).collect(),
+        }
+    }
+
+    /// SpeciesConstructor.
+    pub fn species_constructor(&mut self, object: Gc<Object>, default: Intrinsic) -> JsResult<Value> {
+        let constructor = self.get(object, Key::CONSTRUCTOR)?;
+        let species = match constructor.as_object() {
+            Some(constructor) => self.get(constructor, Key::SYMBOL_SPECIES)?,
+            None if constructor.is_undefined() => constructor,
+            None => return Err(self.type_error("The .constructor property is not an object")),
+        };
+        match species {
+            _ if species.is_nullish() => Ok(self.intrinsic(default).into()),
+            _ if self.is_constructor(species) => Ok(species),
+            _ => Err(self.type_error("object.constructor[Symbol.species] is not a constructor")),
+        }
+    }
+
+    /// Seals or freezes `object`, or throws.
+    pub fn set_integrity_level(&mut self, object: Gc<Object>, level: Integrity) -> JsResult<()> {
+        if !self[object].kind().has_exotic_elements() {
+            self.materialize_all(object);
+            self.restrict(object, level.forbidden());
+            return Ok(());
+        }
+        self.prevent_extensions_or_throw(object)?;
+        for key in self.own_keys(object)? {
+            let mut change = Descriptor { configurable: Some(false), ..Descriptor::default() };
+            if level == Integrity::Frozen {
+                let Some(property) = self.get_own_property(object, key)? else { continue };
+                change.writable = property.accessors().is_none().then_some(false);
+            }
+            self.define_property_or_throw(object, key, &change)?;
+        }
+        Ok(())
+    }
+
+    pub fn has_integrity_level(&mut self, object: Gc<Object>, level: Integrity) -> JsResult<bool> {
+        if self.is_extensible(object)? {
+            return Ok(false);
+        }
+        for key in self.own_keys(object)? {
+            if self
+                .get_own_property(object, key)?
+                .is_some_and(|property| property.attributes.intersects(level.forbidden()))
+            {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    /// Does what `for`-`of` does. Whatever one turn pins is released after it, so `visit` must store what it keeps.
+    pub fn iterate(&mut self, iterable: Value, visit: impl FnMut(&mut Vm, Value) -> JsResult<()>) -> JsResult<()> {
+        let method = if iterable.is_nullish() { iterable } else { self.get_value(iterable, Key::SYMBOL_ITERATOR)? };
+        self.iterate_with(iterable, method, visit)
+    }
+
+    /// As [`Vm::iterate`], where `method` is the iterable's `Symbol.iterator`.
+    pub fn iterate_with(
+        &mut self,
+        iterable: Value,
+        method: Value,
+        mut visit: impl FnMut(&mut Vm, Value) -> JsResult<()>,
+    ) -> JsResult<()> {
+        if !self.is_callable(method) {
+            return Err(self.type_error(format!("{} is not iterable", self.describe(iterable))));
+        }
+        let is_pristine =
+            self.is_intact(Protector::ArrayIteration) && self.is_builtin(method, Intrinsic::ArrayPrototype, "values");
+        if let Some(array) = self.downcast::<Array>(iterable).filter(|_| is_pristine) {
+            let mut index = 0;
+            while index < self[array].length {
+                self.scope(|vm| vm.get(array.as_object(), Key::index(index)).and_then(|item| visit(vm, item)))?;
+                self.poll()?;
+                index += 1;
+            }
+            return Ok(());
+        }
+        let iterator = self.call(method, iterable, &[])?;
+        let Some(iterator) = iterator.as_object() else {
+            return Err(self.type_error("Result of the Symbol.iterator method is not an object"));
+        };
+        let next = self.get(iterator, Key::NEXT)?;
+        while self.scope(|vm| vm.iterate_once(iterator, next, &mut visit))? {
+            self.poll()?;
+        }
+        Ok(())
+    }
+
+    fn iterate_once(
+        &mut self,
+        iterator: Gc<Object>,
+        next: Value,
+        visit: &mut impl FnMut(&mut Vm, Value) -> JsResult<()>,
+    ) -> JsResult<bool> {
+        let result = self.call(next, iterator.into(), &[])?;
+        let Some(result) = result.as_object() else {
+            return Err(self.type_error(format!("Iterator result {} is not an object", self.show_value(result))));
+        };
+        let done = self.get(result, Key::DONE)?;
+        if self.to_boolean(done) {
+            return Ok(false);
+        }
+        let item = self.get(result, Key::VALUE)?;
+        let Err(thrown) = visit(self, item) else { return Ok(true) };
+        let exception = self.catch(thrown)?;
+        self.pin_value(exception);
+        let close = self.get_method(iterator.into(), Key::RETURN);
+        if let Err(thrown) =
+            close.and_then(|close| close.map(|close| self.call(close, iterator.into(), &[])).transpose())
+        {
+            self.catch(thrown)?;
+        }
+        Err(self.throw(exception))
+    }
+}
