@@ -1,1 +1,43 @@
 //! The language's operations, frames and their reconstruction, the interpreter and inline caches.
+
+mod calls;
+mod code;
+mod deopt;
+mod errors;
+pub mod family;
+mod feedback;
+mod frames;
+mod functions;
+mod host;
+mod interpreter;
+mod interrupts;
+mod intrinsic;
+mod intrinsics;
+mod jobs;
+mod library;
+mod messages;
+mod optimizer;
+mod realm;
+mod script;
+mod slow_paths;
+mod stack_trace;
+mod unbuilt;
+mod vm;
+
+pub use calls::{Args, NativeFn};
+pub use code::{Body, Builtin, Code, CodePoint, Entry, EntryData, Location, SharedCode};
+pub use deopt::{DeoptField, DeoptFrame, DeoptValue, Deoptimization, Resumption, VirtualCell};
+pub use errors::{Failure, FailureKind};
+pub use family::{Family, Library, Member};
+pub use feedback::*;
+pub use frames::{Flow, FrameKind};
+pub use functions::Binding;
+pub use host::{Host, Options};
+pub use interpreter::literal_value;
+pub use interrupts::Terminator;
+pub use intrinsic::Intrinsic;
+pub use optimizer::Optimizer;
+pub use realm::{GlobalLexical, Realm, RealmId};
+pub use slow_paths::{Construction, GlobalBinding, Outcome};
+pub use unbuilt::number;
+pub use vm::{JsResult, Thrown, Vm};

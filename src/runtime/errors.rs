@@ -1,0 +1,178 @@
+//! The pending exception, error objects, and the failures that a host sees.
+
+use std::fmt;
+
+use super::{CodePoint, Intrinsic, JsResult, Location, Thrown, Vm};
+use crate::heap::{Attributes, CellKind, Gc, JsString, Key, Object, Tracer, Value};
+
+/// Why a script ended early.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FailureKind {
+    /// It did not compile.
+    Syntax,
+    /// It threw, or rejected a promise, and nothing caught that.
+    Uncaught,
+    /// A [`Terminator`](super::Terminator) ended it.
+    Terminated,
+    /// It needed more memory than the limit allows.
+    HeapLimit,
+}
+
+/// A script's early end.
+#[derive(Clone, Debug)]
+pub struct Failure {
+    pub kind: FailureKind,
+    /// Such as `TypeError: x is not a function`.
+    pub message: String,
+    /// Where the script stood.
+    pub location: Option<Location>,
+    /// Where an error object was made: a line such as `at f (a.js:1:2)` for each frame, innermost first.
+    pub stack: Vec<String>,
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match &self.location {
+            Some(location) => write!(out, "{location}: {}", self.message),
+            None => out.write_str(&self.message),
+        }
+    }
+}
+
+impl std::error::Error for Failure {}
+
+impl fmt::Display for Location {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let position = self.source.position(self.span.start);
+        write!(out, "{}:{}:{}", self.source.name, position.line, position.column)
+    }
+}
+
+/// What is being thrown.
+#[derive(Default)]
+pub(super) struct Exception {
+    value: Option<Value>,
+    /// Set while no handler may run.
+    termination: Option<FailureKind>,
+    /// The value that was thrown last, and from where. It outlasts a `catch`, since `finally` throws again.
+    origin: Option<(Value, Location)>,
+}
+
+impl Exception {
+    pub fn trace(&self, tracer: &mut Tracer) {
+        self.value.iter().chain(self.origin.iter().map(|(value, _)| value)).for_each(|&value| tracer.value(value));
+    }
+}
+
+macro_rules! throwers {
+    ($($method:ident => $prototype:ident,)*) => {$(
+        /// Throws a new error of this class.
+        #[cold]
+        pub fn $method(&mut self, message: impl AsRef<str>) -> Thrown {
+            self.throw_error(Intrinsic::$prototype, message.as_ref())
+        }
+    )*};
+}
+
+impl Vm {
+    throwers! {
+        error => ErrorPrototype,
+        type_error => TypeErrorPrototype,
+        range_error => RangeErrorPrototype,
+        reference_error => ReferenceErrorPrototype,
+        syntax_error => SyntaxErrorPrototype,
+        uri_error => URIErrorPrototype,
+    }
+
+    fn throw_error(&mut self, prototype: Intrinsic, message: &str) -> Thrown {
+        let (prototype, message) = (self.intrinsic(prototype), self.new_string(message));
+        let error = self.new_error(prototype, Some(message), Value::UNDEFINED);
+        self.throw(error.into())
+    }
+
+    /// An error object with a `stack`. That leaves out the frames of the constructors that `new_target` ran.
+    pub fn new_error(&mut self, prototype: Gc<Object>, message: Option<Gc<JsString>>, new_target: Value) -> Gc<Object> {
+        let error = self.new_object_of(CellKind::Error, Some(prototype), 4);
+        self.add_stack_accessor(error);
+        if let Some(message) = message {
+            self.add_property(error, Key::MESSAGE, message.into(), Attributes::HIDDEN);
+        }
+        self.capture_stack(error, new_target);
+        error
+    }
+
+    /// Makes `value` the pending exception.
+    #[cold]
+    pub fn throw(&mut self, value: Value) -> Thrown {
+        self.throw_from(self.script_point().map(|point| self.location_of(point)), value)
+    }
+
+    /// The instruction `Throw`.
+    pub fn throw_at(&mut self, point: CodePoint, value: Value) -> Thrown {
+        let location = self.location_of(point);
+        let is_written = !location.source.is_builtin && location.source.slice(location.span).starts_with("throw");
+        match self.exception.origin.take() {
+            _ if is_written => self.throw_from(Some(location), value),
+            Some((thrown, origin)) if thrown == value => self.throw_from(Some(origin), value),
+            _ => self.throw(value),
+        }
+    }
+
+    pub(super) fn throw_from(&mut self, location: Option<Location>, value: Value) -> Thrown {
+        self.exception.value = Some(value);
+        if self.exception.termination.is_none() {
+            self.exception.origin = location.map(|location| (value, location));
+        }
+        Thrown
+    }
+
+    /// Ends the script: no handler runs until the host has control again.
+    #[cold]
+    pub fn terminate(&mut self, why: FailureKind) -> Thrown {
+        let thrown = self.throw(Value::UNDEFINED);
+        self.exception.termination = Some(why);
+        thrown
+    }
+
+    /// Whether the script is being ended, so that no handler may run.
+    #[inline]
+    pub fn is_terminating(&self) -> bool {
+        self.exception.termination.is_some()
+    }
+
+    /// Takes the pending exception, which stays alive until another is thrown. It refuses a termination.
+    pub fn catch(&mut self, thrown: Thrown) -> JsResult<Value> {
+        if self.is_terminating() {
+            return Err(thrown);
+        }
+        Ok(self.exception.value.unwrap_or(Value::UNDEFINED))
+    }
+
+    /// Runs `work` for the host, and describes whatever it throws.
+    pub fn run_for_host<T>(&mut self, work: impl FnOnce(&mut Vm) -> JsResult<T>) -> Result<T, Failure> {
+        let realm = self.realm;
+        let result = self.slow_path(|vm| vm.recurse(work).map_err(|Thrown| vm.take_failure()));
+        self.realm = realm;
+        result
+    }
+
+    fn take_failure(&mut self) -> Failure {
+        let Exception { value, termination, origin } = std::mem::take(&mut self.exception);
+        let (value, kind) = (value.unwrap_or(Value::UNDEFINED), termination.unwrap_or(FailureKind::Uncaught));
+        let made_at = value.as_object().map_or(Vec::new(), |error| self.captured_frames(error));
+        let location = origin.map(|(_, location)| location).or_else(|| made_at.first().map(|&point| self.location_of(point)));
+        let message = match kind {
+            FailureKind::Terminated => "The script was stopped".to_owned(),
+            FailureKind::HeapLimit => "The script needs more memory than the heap's limit".to_owned(),
+            _ => self.describe_exception(value),
+        };
+        Failure { kind, message, location, stack: made_at.into_iter().map(|point| self.describe_frame(point)).collect() }
+    }
+
+    fn describe_exception(&mut self, value: Value) -> String {
+        match value.as_object() {
+            Some(error) if self.peek(error, Key::MESSAGE).is_some() => self.error_heading(error),
+            _ => format!("Uncaught {}", self.describe(value)),
+        }
+    }
+}

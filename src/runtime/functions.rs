@@ -1,0 +1,164 @@
+//! Makes closures, native and bound functions, and the properties that a function gets only when they are needed.
+
+use smallvec::SmallVec;
+
+use super::{Args, Body, Builtin, Entry, Intrinsic, JsResult, NativeFn, RealmId, SharedCode, Vm};
+use crate::bytecode::FunctionKind;
+use crate::heap::{Attributes, CellKind, Context, Function, Gc, Key, Object, Shape, ShapeFlags, Value};
+
+/// What a bound function calls.
+#[derive(Clone, Copy, Debug)]
+pub struct Binding<'heap> {
+    pub target: Value,
+    pub this: Value,
+    pub arguments: &'heap [Value],
+}
+
+impl Vm {
+    /// A closure of `code` over `context`. It is pinned.
+    #[inline]
+    pub fn create_closure(&mut self, code: Gc<SharedCode>, context: Gc<Context>) -> Gc<Function> {
+        let (shape, entry) = self[code].closure_template().unwrap_or_else(|| self.prepare_early_closure(code));
+        self.new_function(shape, Some(code.erase()), Some(context), Some(entry.erase()))
+    }
+
+    /// The first closure gets an entry of its own, and the second makes the one that all others share.
+    #[cold]
+    fn prepare_early_closure(&mut self, code: Gc<SharedCode>) -> (Gc<Shape>, Gc<Entry>) {
+        let prototype = match self[code].try_bytecode().map(|bytecode| bytecode.kind) {
+            Some(FunctionKind::Generator) => Intrinsic::GeneratorFunctionPrototype,
+            Some(FunctionKind::Async) => Intrinsic::AsyncFunctionPrototype,
+            Some(FunctionKind::AsyncGenerator) => Intrinsic::AsyncGeneratorFunctionPrototype,
+            _ => Intrinsic::FunctionPrototype,
+        };
+        let prototype = self.in_realm(self[code].realm, |vm| vm.intrinsic(prototype));
+        let (shape, entry) = (self.lazy_function_shape(CellKind::Closure, Some(prototype)), self.new_entry());
+        let code = &mut self[code];
+        code.closure_shape = Some(shape);
+        *(if code.first_entry.is_none() { &mut code.first_entry } else { &mut code.shared_entry }) = Some(entry);
+        (shape, entry)
+    }
+
+    /// A callable of `shape` that is never optimized.
+    fn new_generic_function(&mut self, shape: Gc<Shape>, code: Gc<SharedCode>) -> Gc<Function> {
+        let entry = self.generic_entry.unwrap_or_else(|| self.new_entry());
+        self.generic_entry = Some(entry);
+        self.new_function(shape, Some(code.erase()), None, Some(entry.erase()))
+    }
+
+    pub(super) fn new_native_function(&mut self, code: Gc<SharedCode>) -> Gc<Function> {
+        let prototype = self.intrinsic(Intrinsic::FunctionPrototype);
+        let shape = self.lazy_function_shape(CellKind::NativeFunction, Some(prototype));
+        self.new_generic_function(shape, code)
+    }
+
+    /// What `Function.prototype` is made of: a function that does nothing, and inherits from `Object.prototype`.
+    pub fn new_empty_function(&mut self) -> Gc<Object> {
+        let prototype = self.intrinsic(Intrinsic::ObjectPrototype);
+        let shape = self.lazy_function_shape(CellKind::NativeFunction, Some(prototype));
+        let code = self.new_code(Body::Native(|_, _| Ok(Value::UNDEFINED)), 0, false);
+        let function = self.new_generic_function(shape, code);
+        self.materialize_function(function);
+        function.as_object()
+    }
+
+    /// A function written in Rust, which reads `captured` back with [`Vm::captured`].
+    pub fn new_native_closure(&mut self, name: &'static str, length: u16, native: NativeFn, captured: &[Value]) -> Value {
+        let code = self.new_code(Body::Native(native), length, false);
+        self[code].builtin = Some(Builtin { holder: None, name });
+        let function = self.new_native_function(code);
+        self[function].data = Some(self.new_list_from(captured).erase());
+        function.into()
+    }
+
+    /// The value at `index` of those that the running native closure was made with.
+    pub fn captured(&self, call: Args, index: usize) -> Value {
+        self.data_of(call.callee)[index]
+    }
+
+    fn data_of(&self, function: Value) -> &[Value] {
+        let list = self.as_callable(function).and_then(|function| self[function].data);
+        self.list(list.expect("the function was made with a list").cast())
+    }
+
+    /// A bound function or a callable proxy, as `shape` says, whose `data` is yet to be set.
+    pub fn new_forwarding_function(&mut self, shape: Gc<Shape>, is_constructor: bool) -> Gc<Function> {
+        let is_proxy = self[shape].kind.is_proxy();
+        let position = 2 * usize::from(is_proxy) + usize::from(is_constructor);
+        let code = self.realm(self.realm).forwarding_codes[position]
+            .unwrap_or_else(|| self.new_code(if is_proxy { Body::Proxy } else { Body::Bound }, 0, is_constructor));
+        self.current_realm_mut().forwarding_codes[position] = Some(code);
+        self.new_generic_function(shape, code)
+    }
+
+    /// A bound function without its `length` and `name`.
+    pub fn new_bound_function(&mut self, binding: Binding, prototype: Option<Gc<Object>>) -> Gc<Function> {
+        let shape = self.root_shape(CellKind::BoundFunction, prototype, 2);
+        let function = self.new_forwarding_function(shape, self.is_constructor(binding.target));
+        self[function].data = Some(self.new_list_from(&[&[binding.target, binding.this], binding.arguments].concat()).erase());
+        function
+    }
+
+    /// What `function` calls, if it is a bound function.
+    pub fn binding_of(&self, function: Value) -> Option<Binding<'_>> {
+        self.object_of_kind(function, CellKind::BoundFunction)?;
+        let list = self.data_of(function);
+        Some(Binding { target: list[0], this: list[1], arguments: &list[2..] })
+    }
+
+    pub(super) fn call_bound(&mut self, call: Args) -> JsResult<Value> {
+        let Binding { target, this, arguments } = self.binding_of(call.callee).expect("only a bound function has this body");
+        let values: SmallVec<[Value; 8]> = arguments.iter().chain(call.values).copied().collect();
+        match call.new_target {
+            Value::UNDEFINED => self.tail_call(target, this, &values),
+            new_target => self.tail_construct(target, &values, if new_target == call.callee { target } else { new_target }),
+        }
+    }
+
+    /// The realm of a function, or of the one that it forwards to.
+    pub fn realm_of_function(&self, mut function: Gc<Function>) -> RealmId {
+        while matches!(self.kind_of(function), CellKind::BoundFunction | CellKind::CallableProxy)
+            && let Some(target) = self.as_callable(self.data_of(function.into())[0])
+        {
+            function = target;
+        }
+        self[self.code_of(function)].realm
+    }
+
+    /// Which builtin `function` is.
+    pub fn builtin_of(&self, function: Value) -> Option<Builtin> {
+        self[self.code_of(self.as_callable(function)?)].builtin
+    }
+
+    /// Gives a function its `length`, `name` and `prototype`, unless it has had them.
+    pub fn materialize_function(&mut self, function: Gc<Function>) {
+        let (object, code) = (function.as_object(), self.code_of(function));
+        let flags = self.shape_of(object).flags;
+        if !flags.contains(ShapeFlags::LAZY_FUNCTION) {
+            return;
+        }
+        self.set_shape_flags(object, flags - ShapeFlags::LAZY_FUNCTION);
+        let (builtin, length) = (self[code].builtin, self[code].length);
+        let bytecode = self[code].try_bytecode().filter(|_| builtin.is_none()).cloned();
+        let name = match &bytecode {
+            Some(bytecode) => self.intern_utf16(&bytecode.name),
+            None => self.intern(builtin.map_or("", |builtin| builtin.name)),
+        };
+        self.add_property(object, Key::LENGTH, Value::int32(length.into()), Attributes::CONFIGURABLE);
+        self.add_property(object, Key::NAME, name.into(), Attributes::CONFIGURABLE);
+
+        let is_helper_class = self[code].is_constructor && builtin.is_some_and(|builtin| builtin.holder.is_none());
+        let parent = match bytecode.map(|bytecode| bytecode.kind).or(is_helper_class.then_some(FunctionKind::Normal)) {
+            Some(FunctionKind::Normal) => Intrinsic::ObjectPrototype,
+            Some(FunctionKind::Generator) => Intrinsic::GeneratorPrototype,
+            Some(FunctionKind::AsyncGenerator) => Intrinsic::AsyncGeneratorPrototype,
+            _ => return,
+        };
+        let parent_object = self.in_realm(self[code].realm, |vm| vm.intrinsic(parent));
+        let prototype = self.new_object_of(CellKind::Object, Some(parent_object), 1);
+        if parent == Intrinsic::ObjectPrototype {
+            self.add_property(prototype, Key::CONSTRUCTOR, object.into(), Attributes::HIDDEN);
+        }
+        self.add_property(object, Key::PROTOTYPE, prototype.into(), Attributes::WRITABLE);
+    }
+}

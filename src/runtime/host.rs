@@ -1,0 +1,37 @@
+//! What a program that embeds the engine supplies: its settings, its output and its clock.
+
+/// The world outside the engine.
+pub trait Host {
+    /// Writes one line of ordinary output. The line break is not included.
+    fn print(&mut self, line: &str);
+
+    /// Writes one line of error output.
+    fn print_error(&mut self, line: &str);
+
+    /// Milliseconds since any fixed moment.
+    fn now(&mut self) -> f64;
+
+    /// Waits for a timer. A host that returns early lets the engine skip the rest of the time.
+    fn sleep(&mut self, _milliseconds: f64) {}
+}
+
+/// The settings of a [`Vm`](super::Vm).
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// Collect very often, and poison what is freed.
+    pub gc_stress: bool,
+    /// The script is ended when its live cells need more bytes than this.
+    pub max_heap_bytes: Option<usize>,
+    /// Makes `Math.random` repeat from run to run.
+    pub random_seed: Option<u64>,
+    /// A function is hot once it has done the work of this many calls, and a loop at twice that work.
+    pub hot_after_calls: u32,
+    /// Feedback keeps its targets alive, so that no decision depends on when the collector ran.
+    pub strong_feedback: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Options { gc_stress: false, max_heap_bytes: None, random_seed: None, hot_after_calls: 400, strong_feedback: false }
+    }
+}

@@ -1,0 +1,134 @@
+//! Safepoints, the limits on recursion, and ending a script from outside.
+
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use super::{FailureKind, JsResult, Thrown, Vm};
+use crate::heap::{FixedArea, Heap};
+
+/// In the fixed area's `interrupt`: the script is to be ended.
+const TERMINATION_WANTED: u32 = 2;
+
+/// A browser's Worker has room for only a few hundred large frames, and offers no way to ask.
+const MAX_RECURSION: u32 = if cfg!(target_arch = "wasm32") { 120 } else { u32::MAX };
+
+/// The address of a heap's interrupt flag, for as long as that heap lives.
+pub(super) struct Termination(Mutex<Option<usize>>);
+
+impl Termination {
+    pub fn attach(heap: &mut Heap) -> Arc<Termination> {
+        let flag = heap.address(std::mem::offset_of!(FixedArea, interrupt) as u32);
+        Arc::new(Termination(Mutex::new(Some(flag.expose_provenance()))))
+    }
+
+    pub fn detach(&self) {
+        *self.0.lock().unwrap_or_else(PoisonError::into_inner) = None;
+    }
+}
+
+/// Ends the script of one [`Vm`] from any thread, as a timeout does.
+#[derive(Clone)]
+pub struct Terminator(Arc<Termination>);
+
+impl Terminator {
+    /// Makes the script fail at its next safepoint, with no `catch` or `finally` run.
+    pub fn terminate(&self) {
+        if let Some(flag) = *self.0.0.lock().unwrap_or_else(PoisonError::into_inner) {
+            // SAFETY: the lock keeps the heap alive, and the flag is aligned and only ever changed atomically.
+            let flag = unsafe { AtomicU32::from_ptr(std::ptr::with_exposed_provenance_mut(flag)) };
+            flag.fetch_or(TERMINATION_WANTED, Ordering::Relaxed);
+        }
+    }
+}
+
+impl Vm {
+    /// A handle that can end whatever this engine runs.
+    pub fn terminator(&self) -> Terminator {
+        Terminator(self.termination.clone())
+    }
+
+    #[inline(always)]
+    fn interrupt_flag(&self) -> &AtomicU32 {
+        // SAFETY: the flag is aligned, lives as long as the heap, and is only ever changed atomically.
+        unsafe { AtomicU32::from_ptr(self.address(std::mem::offset_of!(FixedArea, interrupt) as u32).cast()) }
+    }
+
+    /// Whether the next safepoint has work to do.
+    #[inline(always)]
+    pub fn is_interrupted(&self) -> bool {
+        self.interrupt_flag().load(Ordering::Relaxed) != 0
+    }
+
+    /// A safepoint: may collect garbage, or end the script. A long loop in Rust calls it now and then.
+    #[inline(always)]
+    pub fn poll(&mut self) -> JsResult<()> {
+        if self.is_interrupted() { self.handle_interrupt() } else { Ok(()) }
+    }
+
+    #[cold]
+    fn handle_interrupt(&mut self) -> JsResult<()> {
+        let wanted = self.interrupt_flag().fetch_and(!TERMINATION_WANTED, Ordering::Relaxed);
+        if wanted & TERMINATION_WANTED != 0 {
+            return Err(self.terminate(FailureKind::Terminated));
+        }
+        if wanted & FixedArea::COLLECTION_WANTED != 0 {
+            self.collect_garbage(false)?;
+        }
+        Ok(())
+    }
+
+    /// The `RangeError` of runaway recursion.
+    #[cold]
+    pub fn stack_overflow(&mut self) -> Thrown {
+        self.range_error("Maximum call stack size exceeded")
+    }
+
+    /// Throws a `RangeError` if the machine stack is nearly full.
+    #[inline]
+    pub fn check_stack(&mut self) -> JsResult<()> {
+        let marker = 0u8;
+        if (&raw const marker as u64) < self.fixed().stack_limit || self.recursion_depth > MAX_RECURSION {
+            return Err(self.stack_overflow());
+        }
+        Ok(())
+    }
+
+    /// Runs one level of a recursion whose depth a script controls, or throws a `RangeError`.
+    #[inline]
+    pub fn recurse<T>(&mut self, work: impl FnOnce(&mut Vm) -> JsResult<T>) -> JsResult<T> {
+        if self.recursion_depth == 0 {
+            return self.on_own_stack(|vm| vm.recurse_within(work));
+        }
+        self.recurse_within(work)
+    }
+
+    #[inline(always)]
+    fn recurse_within<T>(&mut self, work: impl FnOnce(&mut Vm) -> JsResult<T>) -> JsResult<T> {
+        self.recursion_depth += 1;
+        let result = self.check_stack().and_then(|()| work(self));
+        self.recursion_depth -= 1;
+        result
+    }
+
+    /// Runs `work` on a machine stack of known size, whatever the host's thread has.
+    #[cfg(not(target_arch = "wasm32"))]
+    #[cold]
+    fn on_own_stack<T>(&mut self, work: impl FnOnce(&mut Vm) -> T) -> T {
+        /// Unoptimized Rust has far larger frames.
+        const USABLE_BYTES: usize = if cfg!(debug_assertions) { 32 << 20 } else { 4 << 20 };
+        /// Left for the runtime and the optimizer to work in when the usable part is full.
+        const RESERVED_BYTES: usize = 2 << 20;
+        stacker::grow(USABLE_BYTES + RESERVED_BYTES, || {
+            let marker = 0u8;
+            self.fixed_mut().stack_limit = &raw const marker as u64 - USABLE_BYTES as u64;
+            let result = work(self);
+            self.fixed_mut().stack_limit = 0;
+            result
+        })
+    }
+
+    #[cfg(target_arch = "wasm32")]
+    fn on_own_stack<T>(&mut self, work: impl FnOnce(&mut Vm) -> T) -> T {
+        work(self)
+    }
+}

@@ -1,0 +1,147 @@
+//! The queues of microtasks and timers, and the loop that drains them.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::{Failure, JsResult, Vm};
+use crate::heap::{Gc, Object, Tracer, Value};
+
+/// A call that is yet to be made.
+#[derive(Clone)]
+struct Job {
+    callee: Value,
+    values: SmallVec<[Value; 3]>,
+}
+
+struct Timer {
+    job: Job,
+    /// The delay between the runs of a timer that repeats.
+    interval: Option<u64>,
+    id: u32,
+}
+
+/// When a timer is due, in milliseconds on the timers' own clock, and then its place among those due together.
+type Turn = (u64, u64);
+
+#[derive(Default)]
+pub(super) struct Jobs {
+    microtasks: VecDeque<Job>,
+    timers: BTreeMap<Turn, Timer>,
+    turns: FxHashMap<u32, Turn>,
+    /// Moves only when a timer fires, so the order of timers never depends on how fast a script runs.
+    clock: u64,
+    turns_given: u64,
+    last_timer_id: u32,
+    /// Promises that were rejected and have no handler, each with its reason and its place in line.
+    unhandled: FxHashMap<Gc<Object>, (u64, Value)>,
+}
+
+impl Jobs {
+    pub fn trace(&self, tracer: &mut Tracer) {
+        for job in self.microtasks.iter().chain(self.timers.values().map(|timer| &timer.job)) {
+            tracer.value(job.callee);
+            job.values.iter().for_each(|&value| tracer.value(value));
+        }
+        for (&promise, &(_, reason)) in &self.unhandled {
+            tracer.cell(promise);
+            tracer.value(reason);
+        }
+    }
+
+    fn next_turn(&mut self) -> u64 {
+        self.turns_given += 1;
+        self.turns_given
+    }
+
+    fn schedule(&mut self, timer: Timer, delay: u64) {
+        let turn = (self.clock + delay, self.next_turn());
+        self.turns.insert(timer.id, turn);
+        self.timers.insert(turn, timer);
+    }
+}
+
+impl Vm {
+    /// Calls `callee` once the running script and all earlier microtasks are done.
+    pub fn enqueue_microtask(&mut self, callee: Value, values: &[Value]) {
+        self.jobs.microtasks.push_back(Job { callee, values: SmallVec::from_slice(values) });
+    }
+
+    /// Calls `callee` after `delay` milliseconds, once or again and again. Gives the timer's id, which is never 0.
+    pub fn set_timer(&mut self, callee: Value, values: &[Value], delay: u32, repeats: bool) -> u32 {
+        self.jobs.last_timer_id = self.jobs.last_timer_id.wrapping_add(1).max(1);
+        let job = Job { callee, values: SmallVec::from_slice(values) };
+        let id = self.jobs.last_timer_id;
+        self.jobs.schedule(Timer { job, interval: repeats.then_some(delay.into()), id }, delay.into());
+        id
+    }
+
+    /// Cancels a timer, if there is one with this id.
+    pub fn clear_timer(&mut self, id: u32) {
+        if let Some(turn) = self.jobs.turns.remove(&id) {
+            self.jobs.timers.remove(&turn);
+        }
+    }
+
+    /// Notes a promise that was rejected with no handler. It is an error unless it gets one before the microtasks end.
+    pub fn note_unhandled_rejection(&mut self, promise: Gc<Object>, reason: Value) {
+        let turn = self.jobs.next_turn();
+        self.jobs.unhandled.insert(promise, (turn, reason));
+    }
+
+    /// Notes that a rejected promise has got a handler.
+    pub fn note_handled_rejection(&mut self, promise: Gc<Object>) {
+        self.jobs.unhandled.remove(&promise);
+    }
+
+    /// Runs microtasks until there are none.
+    pub fn run_microtasks(&mut self) -> Result<(), Failure> {
+        if self.jobs.microtasks.is_empty() && self.jobs.unhandled.is_empty() {
+            return Ok(());
+        }
+        self.run_for_host(Vm::drain_microtasks)
+    }
+
+    /// Runs microtasks and timers until there are none.
+    pub fn run_jobs(&mut self) -> Result<(), Failure> {
+        self.run_microtasks()?;
+        if self.jobs.timers.is_empty() { Ok(()) } else { self.run_for_host(Vm::drain_timers) }
+    }
+
+    fn run_job(&mut self, job: &Job) -> JsResult<()> {
+        self.scope(|vm| vm.call(job.callee, Value::UNDEFINED, &job.values))?;
+        self.poll()
+    }
+
+    fn drain_microtasks(&mut self) -> JsResult<()> {
+        while let Some(job) = self.jobs.microtasks.pop_front() {
+            self.run_job(&job)?;
+        }
+        let first = self.jobs.unhandled.drain().map(|(_, rejection)| rejection).min_by_key(|&(turn, _)| turn);
+        first.map_or(Ok(()), |(_, reason)| Err(self.throw(reason)))
+    }
+
+    fn drain_timers(&mut self) -> JsResult<()> {
+        /// Waiting is cut into slices so that a timeout is noticed.
+        const SLICE: u64 = 20;
+        while let Some((&(due, _), _)) = self.jobs.timers.first_key_value() {
+            if self.jobs.clock < due {
+                let wait = (due - self.jobs.clock).min(SLICE);
+                self.host.sleep(wait as f64);
+                self.jobs.clock += wait;
+                self.poll()?;
+                continue;
+            }
+            let Some((_, timer)) = self.jobs.timers.pop_first() else { break };
+            let job = timer.job.clone();
+            match timer.interval {
+                Some(interval) => self.jobs.schedule(timer, interval),
+                None => _ = self.jobs.turns.remove(&timer.id),
+            }
+            self.run_job(&job)?;
+            self.drain_microtasks()?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,75 @@
+//! Names values and expressions for messages. Nothing here runs code.
+
+use super::{Thrown, Vm, number};
+use crate::heap::{Attributes, CellKind, Function, Gc, Key, Object, Value};
+
+/// Longer text is cut short in a message.
+const MAX_QUOTED: usize = 80;
+
+fn shortened(text: &str) -> String {
+    match text.char_indices().nth(MAX_QUOTED) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
+}
+
+impl Vm {
+    /// The data property `key` of `object` or its prototypes, as far as that is stored.
+    pub fn peek(&self, object: Gc<Object>, key: Key) -> Option<Value> {
+        let found = std::iter::successors(Some(object), |&holder| self.prototype_of(holder))
+            .find_map(|holder| self.own_property(holder, key))?;
+        (!found.attributes.intersects(Attributes::ACCESSOR | Attributes::LAZY)).then_some(found.value)
+    }
+
+    /// A function's `name`, or nothing if that is no plain string.
+    pub fn function_name(&self, function: Gc<Function>) -> String {
+        let code = &self[self.code_of(function)];
+        match (self.own_property(function.as_object(), Key::NAME), code.builtin, code.try_bytecode()) {
+            (Some(name), ..) => name.value.as_string().map_or(String::new(), |name| self.string_text(name)),
+            (None, Some(builtin), _) => builtin.name.to_owned(),
+            (None, None, bytecode) => bytecode.map_or(String::new(), |bytecode| String::from_utf16_lossy(&bytecode.name)),
+        }
+    }
+
+    /// The name of the object's `constructor`.
+    pub fn constructor_name(&self, object: Gc<Object>) -> Option<String> {
+        Some(self.function_name(self.as_callable(self.peek(object, Key::CONSTRUCTOR)?)?)).filter(|name| !name.is_empty())
+    }
+
+    /// A value in a few words.
+    pub fn describe(&self, value: Value) -> String {
+        if let Some(number) = value.as_number() {
+            number::to_text(number)
+        } else if let Some(text) = value.as_string() {
+            format!("\"{}\"", shortened(&self.string_text(text)))
+        } else if let Some(symbol) = value.as_symbol() {
+            format!("Symbol({})", self[symbol].description.map_or(String::new(), |text| shortened(&self.string_text(text))))
+        } else if let Some(bigint) = value.as_bigint() {
+            self.small_bigint(bigint).map_or_else(|| "a BigInt".to_owned(), |number| format!("{number}n"))
+        } else if let Some(function) = self.as_callable(value) {
+            format!("function {}", shortened(&self.function_name(function))).trim_end().to_owned()
+        } else if let Some(object) = value.as_object() {
+            match self[object].kind() {
+                CellKind::Error => self.error_heading(object),
+                _ => format!("#<{}>", self.constructor_name(object).as_deref().unwrap_or("Object")),
+            }
+        } else {
+            format!("{value:?}")
+        }
+    }
+
+    /// Throws because the running instruction's `callee` is not a `wanted`, naming it as the script does.
+    #[cold]
+    pub(super) fn misused_callee(&mut self, callee: Value, wanted: &str) -> Thrown {
+        let point = self.call_stack(1).pop();
+        if let Some(point) = point {
+            self.realm = self[point.code].realm;
+        }
+        let written = point.and_then(|point| {
+            let bytecode = self[point.code].bytecode();
+            let text = bytecode.callee_text(point.pc).filter(|_| !bytecode.source.is_builtin)?;
+            Some(shortened(&text.lines().map(str::trim).collect::<String>()))
+        });
+        self.type_error(format!("{} is not a {wanted}", written.unwrap_or_else(|| self.describe(callee))))
+    }
+}

@@ -1,0 +1,185 @@
+//! Realms: a global object, the top-level lexical bindings, and the standard library as far as it was needed.
+
+use rustc_hash::FxHashMap;
+use strum::EnumCount;
+
+use super::{Intrinsic, JsResult, SharedCode, Vm};
+use crate::heap::{Array, CellKind, Context, ElementsKind, Field, Gc, Key, Object, Shape, Tracer, Value};
+
+/// Names one of a [`Vm`]'s realms, which live as long as it does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct RealmId(u32);
+
+impl RealmId {
+    /// The realm that a [`Vm`] starts with.
+    pub const FIRST: RealmId = RealmId(0);
+}
+
+/// A top-level `let`, `const` or `class`. Its slot holds the hole until it is initialized.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct GlobalLexical {
+    /// The script context.
+    pub context: Gc<Context>,
+    pub slot: u32,
+    /// What it has held. A `const` is not writable.
+    pub field: Gc<Field>,
+}
+
+/// One global environment.
+pub struct Realm {
+    pub native_context: Gc<Context>,
+    pub(super) lexicals: FxHashMap<Key, GlobalLexical>,
+    pub(super) intrinsics: [Option<Gc<Object>>; Intrinsic::COUNT],
+    array_shapes: [Option<Gc<Shape>>; ElementsKind::DENSE.len()],
+    object_shape: Option<Gc<Shape>>,
+    /// For bound functions and then proxies, each without and with `new`.
+    pub(super) forwarding_codes: [Option<Gc<SharedCode>>; 4],
+}
+
+impl Realm {
+    /// The slot of a native context that holds the global object.
+    pub const GLOBAL_OBJECT_SLOT: u32 = 1;
+    const ID_SLOT: u32 = 0;
+
+    pub fn global_object(&self) -> Gc<Object> {
+        self.existing(Intrinsic::Global).expect("a realm is made with its global object")
+    }
+
+    /// An object of the library, if it has been needed yet.
+    #[inline(always)]
+    pub fn existing(&self, intrinsic: Intrinsic) -> Option<Gc<Object>> {
+        self.intrinsics[intrinsic as usize]
+    }
+
+    /// The top-level `let`, `const` or `class` of this name.
+    pub fn lexical(&self, name: Key) -> Option<GlobalLexical> {
+        self.lexicals.get(&name).copied()
+    }
+
+    pub(super) fn trace(&self, tracer: &mut Tracer) {
+        tracer.cell(self.native_context);
+        for lexical in self.lexicals.values() {
+            tracer.cell(lexical.context);
+            tracer.cell(lexical.field);
+        }
+        self.intrinsics.iter().for_each(|&object| tracer.optional(object));
+        self.array_shapes.iter().for_each(|&shape| tracer.optional(shape));
+        self.forwarding_codes.iter().for_each(|&code| tracer.optional(code));
+        tracer.optional(self.object_shape);
+    }
+}
+
+impl Vm {
+    /// Adds a realm.
+    pub fn create_realm(&mut self) -> RealmId {
+        let id = RealmId(self.realms.len() as u32);
+        self.in_realm(id, |vm| {
+            vm.scope(|vm| {
+                let native_context = vm.new_native_context(2);
+                vm.realms.push(Realm {
+                    native_context,
+                    lexicals: FxHashMap::default(),
+                    intrinsics: [None; Intrinsic::COUNT],
+                    array_shapes: Default::default(),
+                    object_shape: None,
+                    forwarding_codes: Default::default(),
+                });
+                let global = vm.make_global_object();
+                vm.set_context_slot(native_context, Realm::ID_SLOT, Value::int32(id.0 as i32));
+                vm.set_context_slot(native_context, Realm::GLOBAL_OBJECT_SLOT, global.into());
+            });
+        });
+        id
+    }
+
+    /// The realm in which new objects and errors are made.
+    #[inline(always)]
+    pub fn current_realm(&self) -> RealmId {
+        self.realm
+    }
+
+    /// Runs `work` with another current realm.
+    #[inline]
+    pub fn in_realm<T>(&mut self, realm: RealmId, work: impl FnOnce(&mut Vm) -> T) -> T {
+        let previous = std::mem::replace(&mut self.realm, realm);
+        let result = work(self);
+        self.realm = previous;
+        result
+    }
+
+    #[inline(always)]
+    pub fn realm(&self, id: RealmId) -> &Realm {
+        &self.realms[id.0 as usize]
+    }
+
+    #[inline(always)]
+    pub(super) fn current_realm_mut(&mut self) -> &mut Realm {
+        &mut self.realms[self.realm.0 as usize]
+    }
+
+    /// The realm that any context belongs to.
+    pub fn realm_of_context(&self, context: Gc<Context>) -> RealmId {
+        RealmId(self.context_slot(self[context].native, Realm::ID_SLOT).payload())
+    }
+
+    pub(super) fn realm_of_global(&self, global: Gc<Object>) -> RealmId {
+        let position = self.realms.iter().position(|realm| realm.global_object() == global);
+        RealmId(position.expect("only a realm has a global object") as u32)
+    }
+
+    /// The current realm's global object.
+    pub fn global_object(&self) -> Gc<Object> {
+        self.realm(self.realm).global_object()
+    }
+
+    /// An object of the current realm's library, which is installed if this is its first use. No code runs.
+    #[inline(always)]
+    pub fn intrinsic(&mut self, intrinsic: Intrinsic) -> Gc<Object> {
+        self.realm(self.realm).existing(intrinsic).unwrap_or_else(|| self.install(intrinsic))
+    }
+
+    /// The prototype for an object that `new_target` constructs: its `prototype`, or else its realm's `fallback`.
+    /// In a call without `new` it is the current realm's `fallback`.
+    pub fn prototype_from_constructor(&mut self, new_target: Value, fallback: Intrinsic) -> JsResult<Gc<Object>> {
+        let Some(constructor) = self.as_callable(new_target) else { return Ok(self.intrinsic(fallback)) };
+        if let Some(prototype) = self.get_cached(new_target, Key::PROTOTYPE)?.as_object() {
+            return Ok(prototype);
+        }
+        Ok(self.in_realm(self.realm_of_function(constructor), |vm| vm.intrinsic(fallback)))
+    }
+
+    /// The shape of the current realm's plain arrays with a dense kind of elements.
+    #[inline]
+    pub fn plain_array_shape(&mut self, kind: ElementsKind) -> Gc<Shape> {
+        self.realm(self.realm).array_shapes[kind as usize].unwrap_or_else(|| {
+            let prototype = self.intrinsic(Intrinsic::ArrayPrototype);
+            let shape = self.heap.array_shape(Some(prototype), kind);
+            *self.current_realm_mut().array_shapes[kind as usize].insert(shape)
+        })
+    }
+
+    /// A plain array of `values`.
+    #[inline]
+    pub fn new_array(&mut self, values: &[Value]) -> Gc<Array> {
+        let shape = self.plain_array_shape(ElementsKind::for_values(values));
+        self.new_array_with_shape(shape, values, None)
+    }
+
+    /// What `{}` makes.
+    #[inline]
+    pub fn new_plain_object(&mut self) -> Gc<Object> {
+        let shape = self.realm(self.realm).object_shape.unwrap_or_else(|| {
+            let shape = self.plain_object_shape(0);
+            *self.current_realm_mut().object_shape.insert(shape)
+        });
+        self.new_object(shape)
+    }
+
+    /// The shape of an object literal that lists `capacity` properties.
+    pub fn plain_object_shape(&mut self, capacity: u32) -> Gc<Shape> {
+        /// An empty literal is likely to be given properties later.
+        const ROOM_IN_EMPTY_LITERAL: u32 = 4;
+        let prototype = self.intrinsic(Intrinsic::ObjectPrototype);
+        self.root_shape(CellKind::Object, Some(prototype), if capacity == 0 { ROOM_IN_EMPTY_LITERAL } else { capacity })
+    }
+}

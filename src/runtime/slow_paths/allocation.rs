@@ -1,0 +1,112 @@
+//! Literals, contexts, and the receiver of `new`.
+
+use crate::bytecode::Op;
+use crate::heap::{Array, CellKind, Context, ElementsKind, Function, Gc, Host, Key, Object, PropertyCell, Shape, Trace, Tracer, Value};
+use crate::runtime::{AllocationSlot, CallSlot, CodePoint, Intrinsic, JsResult, Vm};
+
+/// What a closure that has been a `new.target` keeps in its `data`. It is the contents of a host cell.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Construction {
+    /// The object that `shape` inherits from. The shape is right for as long as `cell` holds this.
+    pub prototype: Value,
+    /// The cell of the closure's `prototype` property.
+    pub cell: Gc<PropertyCell>,
+    /// The shape that its instances start with.
+    pub shape: Gc<Shape>,
+}
+
+impl Trace for Construction {
+    fn trace(&self, tracer: &mut Tracer) {
+        tracer.cell(self.cell);
+        tracer.cell(self.shape);
+    }
+}
+
+impl Vm {
+    /// `CreateContext`.
+    #[inline]
+    pub fn create_context(&mut self, parent: Gc<Context>, slot_count: u32, lexical_count: u32) -> Gc<Context> {
+        self.scope(|vm| vm.heap.new_context(parent, slot_count, lexical_count))
+    }
+
+    /// `CreateObject`.
+    pub fn create_object(&mut self, point: CodePoint) -> Gc<Object> {
+        let Op::CreateObject { capacity, site, .. } = self.op_at(point) else { unreachable!("no object literal") };
+        self.at(point, |vm| {
+            let shape = vm[point.code].slot::<AllocationSlot>(site).shape.unwrap_or_else(|| {
+                let shape = vm.plain_object_shape(capacity.into());
+                *vm[point.code].slot_mut::<AllocationSlot>(site).shape.insert(shape)
+            });
+            vm.new_object(shape)
+        })
+    }
+
+    /// `CreateArray`.
+    pub fn create_array(&mut self, point: CodePoint, values: &[Value]) -> Gc<Array> {
+        let site = self.site_at(point);
+        self.at(point, |vm| {
+            let slot: AllocationSlot = *vm[point.code].slot(site);
+            let origin = slot.site.unwrap_or_else(|| vm.new_allocation_site());
+            vm.widen_allocation_site(origin, ElementsKind::for_values(values));
+            let shape = vm.plain_array_shape(vm[origin].elements_kind);
+            if slot.shape != Some(shape) {
+                *vm[point.code].slot_mut(site) = AllocationSlot { shape: Some(shape), site: Some(origin) };
+            }
+            vm.new_array_with_shape(shape, values, Some(origin))
+        })
+    }
+
+    /// The array for a function's `argument_list` register, in the current realm. Its elements are packed and any.
+    pub fn create_argument_list(&mut self, values: &[Value]) -> Value {
+        let shape = self.plain_array_shape(ElementsKind::PackedAny);
+        self.new_array_with_shape(shape, values, None).into()
+    }
+
+    /// `CreateThis`.
+    pub fn create_this(&mut self, point: CodePoint, callee: Value, new_target: Value) -> JsResult<Value> {
+        self.at(point, |vm| {
+            let site = vm.site_at(point);
+            let is_first = vm[point.code].slot::<CallSlot>(site).count == 0;
+            vm.record_call(point, callee);
+            if !vm.is_constructor(callee) {
+                return Err(vm.misused_callee(callee, "constructor"));
+            }
+            let receiver = vm.receiver_for_new(callee, new_target)?;
+            let shape = receiver.as_object().map(|object| vm[object].shape());
+            if vm[point.code].slot::<CallSlot>(site).shape != shape {
+                vm[point.code].slot_mut::<CallSlot>(site).shape = shape.filter(|_| is_first);
+            }
+            Ok(receiver)
+        })
+    }
+
+    /// A fresh object if `callee` is a base constructor written in JavaScript, and otherwise the hole.
+    pub(in crate::runtime) fn receiver_for_new(&mut self, callee: Value, new_target: Value) -> JsResult<Value> {
+        let code = self.as_callable(callee).map(|function| self.code_of(function));
+        let Some(code) = code.filter(|&code| self[code].is_base_constructor()) else { return Ok(Value::HOLE) };
+        let closure = self.object_of_kind(new_target, CellKind::Closure).map(Gc::cast);
+        if let Some(known) = closure.and_then(|closure| self.construction_of(closure)) {
+            return Ok(self.new_object(known.shape).into());
+        }
+        self.pin_all([callee, new_target]);
+        let prototype = self.prototype_from_constructor(new_target, Intrinsic::ObjectPrototype)?;
+        let expected = self[code].try_bytecode().map_or(0, |bytecode| bytecode.expected_properties);
+        let shape = self.instance_shape(prototype, expected.into());
+        if let Some(closure) = closure {
+            // With cells, a constructor's `prototype` and its static members can be constants.
+            self.watch(closure.as_object());
+            if let Some(cell) = self.find_cell(closure.as_object(), Key::PROTOTYPE) {
+                self[closure].data = Some(self.new_host(Construction { prototype: prototype.into(), cell, shape }).erase());
+            }
+        }
+        Ok(self.new_object(shape).into())
+    }
+
+    /// How `new` makes the instances of `new_target`, if it has made one since `prototype` last changed.
+    #[inline]
+    pub fn construction_of(&self, new_target: Gc<Function>) -> Option<Construction> {
+        let data = self[new_target].data.filter(|_| self.kind_of(new_target) == CellKind::Closure)?;
+        Some(self[data.cast::<Host<Construction>>()].data).filter(|known| self[known.cell].value == known.prototype)
+    }
+}

@@ -1,0 +1,200 @@
+//! Reads properties by name.
+
+use super::Outcome;
+use super::caching::Caches;
+use crate::heap::{
+    AccessorPair, Array, Attributes, Field, Gc, Key, Lookup, Object, Place, Property, PropertyCell, SymbolKind, TypedArray,
+    Uncacheable, Value, ValueList,
+};
+use crate::runtime::{Builtin, CacheEntry, CodePoint, Handler, Intrinsic, JsResult, MegamorphicCache, PropertySlot, Vm};
+
+const TYPED_ARRAY_LENGTH: Builtin = Builtin { holder: Some(Intrinsic::TypedArrayPrototype), name: "get length" };
+pub(super) const UNCACHED: CacheEntry = CacheEntry::new(Handler::Uncached, 0, None);
+
+/// The entry for a field, with one of two handlers as its place is inline or not.
+pub(super) fn field_entry<T>(place: Place, [inline, outline]: [Handler; 2], target: Option<Gc<T>>) -> CacheEntry {
+    let target = target.map(Gc::erase);
+    match place {
+        Place::Inline(offset) => CacheEntry::new(inline, offset, target),
+        Place::Outline(index) => CacheEntry::new(outline, ValueList::VALUES_OFFSET as u16 + 8 * index, target),
+    }
+}
+
+impl Vm {
+    /// `GetNamed`, where `receiver` is `object`, and `GetSuper`.
+    pub fn get_named(&mut self, point: CodePoint, object: Value, receiver: Value) -> JsResult<Outcome> {
+        self.at(point, |vm| {
+            let caches = Caches { site: Some(vm.cache_at(point)), shared: Some(MegamorphicCache::Loads) };
+            vm.load_by_name(caches, object, vm.name_at(point), receiver)
+        })
+    }
+
+    /// Reads a name or symbol of any value by way of the megamorphic cache. The result is pinned.
+    #[inline]
+    pub fn get_cached(&mut self, object: Value, key: Key) -> JsResult<Value> {
+        let outcome = self.load_by_name(Caches { site: None, shared: Some(MegamorphicCache::Loads) }, object, key, object)?;
+        self.complete_outcome(outcome)
+    }
+
+    /// What a named site's own entries give, without running code or changing anything.
+    #[inline(always)]
+    pub(in crate::runtime) fn load_cached(&self, slot: &PropertySlot, object: Value) -> Option<Value> {
+        self.load_data(slot.find(self, CacheEntry::shape_of(self, object))?, object)
+    }
+
+    /// The value `offset` bytes into a cell that an entry vouches for.
+    #[inline(always)]
+    pub(super) fn value_at(&self, cell: u32, offset: u32) -> Value {
+        // SAFETY: callers take the offset from a cache that matched, or check it against the cell's length.
+        unsafe { self.address(cell).add(offset as usize).cast::<Value>().read() }
+    }
+
+    /// Follows an entry for the shape of `receiver`, unless it is stale or needs a call.
+    #[inline(always)]
+    fn load_data(&self, entry: &CacheEntry, receiver: Value) -> Option<Value> {
+        if entry.handler == Handler::LoadInline {
+            return Some(self.value_at(receiver.payload(), entry.offset.into()));
+        }
+        let cell = || &self[entry.target::<PropertyCell>()];
+        let object = || Gc::<Object>::at(receiver.payload());
+        match entry.handler {
+            Handler::LoadCell => Some(cell().value).filter(|value| !value.is_hole()),
+            Handler::LoadOutline => Some(self.value_at(self[object()].properties.offset(), entry.offset.into())),
+            Handler::ArrayLength => Some(self[object().cast::<Array>()].length.into()),
+            Handler::StringLength => Some(self[receiver.as_string()?].length().into()),
+            Handler::TypedArrayLength => (!cell().value.is_hole()).then(|| self[object().cast::<TypedArray>()].length.into()),
+            Handler::LoadAbsent => cell().is_absent().then_some(Value::UNDEFINED),
+            Handler::LoadMissing => Some(Value::UNDEFINED),
+            _ => None,
+        }
+    }
+
+    /// The getter and setter that an entry for the shape of `object` leads to, unless it is stale.
+    #[inline]
+    pub(super) fn cached_accessors(&self, entry: &CacheEntry, object: Value) -> Option<&AccessorPair> {
+        let pair = match entry.handler {
+            Handler::Accessor | Handler::TypedArrayLength => self[entry.target::<PropertyCell>()].value,
+            Handler::OwnAccessor => self.load(object.as_object()?, self[entry.target::<Field>()].place),
+            _ => return None,
+        };
+        pair.as_internal::<AccessorPair>().map(|pair| &self[pair])
+    }
+
+    #[inline]
+    fn follow_load(&self, entry: &CacheEntry, object: Value, receiver: Value) -> Option<Outcome> {
+        let data = self.load_data(entry, object).filter(|_| object == receiver || entry.handler != Handler::TypedArrayLength);
+        data.map(Outcome::Value).or_else(|| {
+            let function = self.cached_accessors(entry, object)?.getter;
+            (!function.is_undefined()).then_some(Outcome::Call { function, receiver, argument: None })
+        })
+    }
+
+    #[inline]
+    pub(super) fn load_by_name(&mut self, caches: Caches, object: Value, key: Key, receiver: Value) -> JsResult<Outcome> {
+        let entry = self.probe(caches, object, key);
+        match entry.and_then(|entry| self.follow_load(&entry, object, receiver)) {
+            Some(outcome) => Ok(outcome),
+            None => self.load_after_miss(caches, entry, object, key, receiver),
+        }
+    }
+
+    #[inline(never)]
+    fn load_after_miss(
+        &mut self,
+        caches: Caches,
+        old: Option<CacheEntry>,
+        object: Value,
+        key: Key,
+        receiver: Value,
+    ) -> JsResult<Outcome> {
+        if object.is_nullish() {
+            return Err(self.type_error(format!("Cannot read properties of {object:?} (reading '{}')", self.key_text(key))));
+        }
+        self.require_private_member(object, key, "read")?;
+        if old.is_none_or(|entry| entry.handler != Handler::Uncached) {
+            let entry = self.plan_load(object, key, object == receiver);
+            self.remember_entry(caches, object, key, entry);
+            if let Some(outcome) = self.follow_load(&entry, object, receiver) {
+                return Ok(outcome);
+            }
+        }
+        self.pin_all([object, key.raw(), receiver]);
+        self.get_uncached(object, key, receiver).map(Outcome::Value)
+    }
+
+    #[inline]
+    pub(super) fn is_private_name(&self, key: Key) -> bool {
+        key.as_symbol().is_some_and(|symbol| self[symbol].kind == SymbolKind::Private)
+    }
+
+    /// Throws if `key` is a `#name` that `object` lacks.
+    #[inline]
+    pub(super) fn require_private_member(&mut self, object: Value, key: Key, verb: &str) -> JsResult<()> {
+        if !self.is_private_name(key) || object.as_object().is_some_and(|object| self.own_property(object, key).is_some()) {
+            return Ok(());
+        }
+        let name = self.key_text(key);
+        Err(self.type_error(format!("Cannot {verb} private member {name} of an object whose class did not declare it")))
+    }
+
+    /// Where the properties of `value`, which is not nullish, are looked up: in itself, or in its wrapper's prototype.
+    pub fn lookup_start(&mut self, value: Value) -> Gc<Object> {
+        value.as_object().unwrap_or_else(|| {
+            self.intrinsic(match value.tag() {
+                Value::TAG_STRING => Intrinsic::StringPrototype,
+                Value::TAG_BOOLEAN => Intrinsic::BooleanPrototype,
+                Value::TAG_SYMBOL => Intrinsic::SymbolPrototype,
+                Value::TAG_BIGINT => Intrinsic::BigIntPrototype,
+                _ => Intrinsic::NumberPrototype,
+            })
+        })
+    }
+
+    /// Looks `key` up for a cache, first making the property if it was put off. That can change the object's shape.
+    pub(super) fn look_up(&mut self, object: Gc<Object>, key: Key) -> Lookup {
+        let mut holder = Some(object);
+        loop {
+            let shape = self[object].shape();
+            match (self.lookup_for_cache(shape, key), holder) {
+                (Lookup::Uncacheable(Uncacheable::Lazy), Some(lazy)) => {
+                    self.materialize_property(lazy, key);
+                    holder = self.prototype_of(lazy);
+                }
+                (lookup, _) => return lookup,
+            }
+        }
+    }
+
+    fn plan_load(&mut self, value: Value, key: Key, is_receiver: bool) -> CacheEntry {
+        if value.is_string() && key == Key::LENGTH {
+            return CacheEntry::new(Handler::StringLength, 0, None);
+        }
+        if !value.is_object() && self.is_private(key) {
+            return CacheEntry::new(Handler::LoadMissing, 0, None);
+        }
+        let object = self.lookup_start(value);
+        let (handler, target) = match self.look_up(object, key) {
+            Lookup::Field(field) if self[field].attributes.contains(Attributes::ACCESSOR) => {
+                (Handler::OwnAccessor, Some(field.erase()))
+            }
+            Lookup::Field(field) => {
+                return field_entry::<Field>(self[field].place, [Handler::LoadInline, Handler::LoadOutline], None);
+            }
+            Lookup::Cell { cell, .. } => {
+                let pair = Property::new(self[cell].value, self[cell].attributes).accessors();
+                let is_view = is_receiver && self[object].kind().is_typed_array();
+                let handler = match pair.map(|pair| self[pair].getter) {
+                    Some(getter) if is_view && self.builtin_of(getter) == Some(TYPED_ARRAY_LENGTH) => Handler::TypedArrayLength,
+                    Some(_) => Handler::Accessor,
+                    None => Handler::LoadCell,
+                };
+                (handler, Some(cell.erase()))
+            }
+            Lookup::Absent(cell) => (Handler::LoadAbsent, Some(cell.erase())),
+            Lookup::Missing => (Handler::LoadMissing, None),
+            Lookup::ArrayLength => (Handler::ArrayLength, None),
+            Lookup::Uncacheable(_) => return UNCACHED,
+        };
+        CacheEntry::new(handler, 0, target)
+    }
+}

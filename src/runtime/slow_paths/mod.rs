@@ -1,0 +1,129 @@
+//! One function for each generic instruction, shared by the interpreter, the evaluator and machine code.
+//!
+//! Each takes the instruction's [`CodePoint`] and its operands, probes and updates its feedback, keeps its operands
+//! alive, releases what it pins, and delivers invalidations before it returns. A result is not pinned.
+
+mod allocation;
+mod caching;
+mod elements;
+mod globals;
+mod loads;
+mod operators;
+mod stores;
+
+pub use allocation::Construction;
+pub use globals::GlobalBinding;
+
+use super::{Args, CodePoint, Flow, JsResult, Thrown, Vm};
+use crate::bytecode::{RuntimeFunction, Site, ValueTest};
+use crate::heap::{Array, Gc, Key, Value};
+
+/// The end of an instruction that can meet an accessor.
+#[derive(Clone, Copy, Debug)]
+pub enum Outcome {
+    /// Its result, which for a store is `undefined`.
+    Value(Value),
+    /// The executor is to make this call, whose result is the instruction's.
+    Call { function: Value, receiver: Value, argument: Option<Value> },
+}
+
+impl Outcome {
+    const DONE: Outcome = Outcome::Value(Value::UNDEFINED);
+}
+
+impl Vm {
+    /// Runs the slow path of the instruction at `point`.
+    #[inline(always)]
+    fn at<T>(&mut self, point: CodePoint, work: impl FnOnce(&mut Vm) -> T) -> T {
+        self.realm = self[point.code].realm;
+        self.slow_path(work)
+    }
+
+    #[inline(always)]
+    fn pin_all<const COUNT: usize>(&mut self, values: [Value; COUNT]) {
+        values.into_iter().for_each(|value| _ = self.pin_value(value));
+    }
+
+    #[inline]
+    fn site_at(&self, point: CodePoint) -> Site {
+        self.op_at(point).site().expect("the instruction has a site")
+    }
+
+    /// The `name` operand of the instruction at `point`, whose code is prepared.
+    #[inline]
+    pub fn name_at(&self, point: CodePoint) -> Key {
+        self[point.code].key(self.op_at(point).constant().expect("the instruction has a name"))
+    }
+
+    fn is_strict_at(&self, point: CodePoint) -> bool {
+        self[point.code].bytecode().is_strict
+    }
+
+    /// Starts the call that an outcome asks for, if it does, on behalf of the top frame.
+    #[inline]
+    pub fn begin_outcome(&mut self, outcome: Outcome) -> Flow {
+        match outcome {
+            Outcome::Value(value) => Flow::Value(value),
+            Outcome::Call { function, receiver, argument } => {
+                self.begin_call(Args::plain(function, receiver, argument.as_slice()))
+            }
+        }
+    }
+
+    /// Makes the call that an outcome asks for, if it does, and waits for it. The result is pinned.
+    #[inline]
+    pub fn complete_outcome(&mut self, outcome: Outcome) -> JsResult<Value> {
+        match outcome {
+            Outcome::Value(value) => Ok(self.pin_value(value)),
+            Outcome::Call { function, receiver, argument } => self.call(function, receiver, argument.as_slice()),
+        }
+    }
+
+    /// `CallWithList`, apart from [`Vm::record_call`].
+    pub fn begin_call_with_list(&mut self, callee: Value, this: Value, new_target: Value, list: Value) -> Flow {
+        let list: Gc<Array> = self.downcast(list).expect("the list is an array");
+        if let Err(thrown) = self.scope(|vm| vm.check_argument_count(vm[list].length as usize)) {
+            return thrown.into();
+        }
+        let elements = self.dense_elements(list.as_object()).expect("the list has no holes");
+        let values: smallvec::SmallVec<[Value; 8]> = elements.iter().map(|value| value.normalized()).collect();
+        self.begin_call(Args { callee, this, new_target, values: &values })
+    }
+
+    /// `CallRuntime`.
+    pub fn call_runtime(&mut self, point: CodePoint, function: RuntimeFunction, values: &[Value]) -> JsResult<Value> {
+        self.at(point, |vm| {
+            values.iter().for_each(|&value| _ = vm.pin_value(value));
+            vm.run_runtime_function(function, values)
+        })
+    }
+
+    /// `CheckInitialized`, for a value that is the hole.
+    #[cold]
+    pub fn throw_uninitialized(&mut self, point: CodePoint) -> Thrown {
+        self.at(point, |vm| match vm.key_text(vm.name_at(point)) {
+            name if name == "this" => vm.reference_error(
+                "Must call super constructor in derived class before accessing 'this' or returning from derived constructor",
+            ),
+            name => vm.reference_error(format!("Cannot access '{name}' before initialization")),
+        })
+    }
+
+    /// `Is`.
+    #[inline(always)]
+    pub fn passes_test(&self, value: Value, test: ValueTest) -> bool {
+        match test {
+            ValueTest::Undefined => value.is_undefined(),
+            ValueTest::Null => value.is_null(),
+            ValueTest::Nullish => value.is_nullish(),
+            ValueTest::Hole => value.is_hole(),
+            ValueTest::Boolean => value.is_boolean(),
+            ValueTest::Number => value.is_number(),
+            ValueTest::String => value.is_string(),
+            ValueTest::Symbol => value.is_symbol(),
+            ValueTest::BigInt => value.is_bigint(),
+            ValueTest::Receiver => value.is_object(),
+            ValueTest::Callable => self.is_callable(value),
+        }
+    }
+}

@@ -1,0 +1,186 @@
+//! Assigns and defines properties by name.
+
+use super::Outcome;
+use super::caching::Caches;
+use super::loads::{UNCACHED, field_entry};
+use crate::heap::{Attributes, CellKind, CellState, Field, Gc, Host, Key, Lookup, Object, PropertyCell, Storage, Value};
+use crate::runtime::{CacheEntry, CodePoint, Handler, JsResult, MegamorphicCache, PropertySlot, Transition, Vm};
+
+/// How a store treats what is there already.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum StoreMode {
+    /// An assignment, which calls setters and respects read-only properties.
+    Set,
+    /// The definition of a plain data property.
+    Define,
+}
+
+/// One store by name.
+#[derive(Clone, Copy)]
+pub(super) struct Store {
+    pub point: CodePoint,
+    pub mode: StoreMode,
+    pub object: Value,
+    pub key: Key,
+    pub value: Value,
+}
+
+impl StoreMode {
+    pub fn shared_cache(self) -> Option<MegamorphicCache> {
+        (self == StoreMode::Set).then_some(MegamorphicCache::Stores)
+    }
+}
+
+impl Vm {
+    /// `SetNamed`.
+    pub fn set_named(&mut self, point: CodePoint, object: Value, value: Value) -> JsResult<Outcome> {
+        self.store_named(point, StoreMode::Set, object, value)
+    }
+
+    /// `DefineNamed`. The result is `undefined`.
+    pub fn define_named(&mut self, point: CodePoint, object: Value, value: Value) -> JsResult<Value> {
+        self.store_named(point, StoreMode::Define, object, value).map(|_| Value::UNDEFINED)
+    }
+
+    fn store_named(&mut self, point: CodePoint, mode: StoreMode, object: Value, value: Value) -> JsResult<Outcome> {
+        self.at(point, |vm| {
+            let caches = Caches { site: Some(vm.cache_at(point)), shared: mode.shared_cache() };
+            vm.store_by_name(caches, Store { point, mode, object, key: vm.name_at(point), value })
+        })
+    }
+
+    /// Does a store that a named site's own entries cover, if it breaks no assumption.
+    #[inline(always)]
+    pub(in crate::runtime) fn store_cached(&mut self, slot: &PropertySlot, object: Value, value: Value) -> Option<()> {
+        let object = object.as_object()?;
+        let entry = *slot.find(self, self[object].header.word)?;
+        match entry.handler {
+            Handler::StoreInline | Handler::StoreOutline => {
+                let field: Gc<Field> = entry.target();
+                self.field_admits(field, value).then(|| self.store_field(object, field, value))
+            }
+            Handler::AddInline => {
+                let Transition { shape, field, .. } = self.valid_transition(&entry)?;
+                self.field_admits(field, value).then(|| self.add_field(object, shape, field, value))
+            }
+            Handler::StoreCell => self.store_cell_quietly(entry.target(), value),
+            _ => None,
+        }
+    }
+
+    /// Stores to a writable cell, if that surely leaves its state as it is.
+    #[inline(always)]
+    pub(super) fn store_cell_quietly(&mut self, cell: Gc<PropertyCell>, value: Value) -> Option<()> {
+        let PropertyCell { state, kinds, .. } = self[cell];
+        let keeps_state = state == CellState::Mutable || (kinds.intersects(value.kind()) && !value.is_object());
+        (keeps_state && self[cell].is_writable()).then(|| self[cell].value = value)
+    }
+
+    #[inline(always)]
+    fn valid_transition(&self, entry: &CacheEntry) -> Option<Transition> {
+        let transition = self[entry.target::<Host<Transition>>()].data;
+        transition.guard.is_none_or(|guard| self[guard].is_writable()).then_some(transition)
+    }
+
+    /// Follows an entry for the receiver's shape, unless it is stale.
+    #[inline]
+    fn follow_store(&mut self, entry: &CacheEntry, receiver: Value, value: Value) -> Option<Outcome> {
+        match entry.handler {
+            Handler::StoreInline | Handler::StoreOutline => self.store_field(receiver.as_object()?, entry.target(), value),
+            Handler::AddInline | Handler::AddOutline => {
+                let Transition { shape, field, .. } = self.valid_transition(entry)?;
+                self.add_field(receiver.as_object()?, shape, field, value);
+            }
+            Handler::StoreCell if self[entry.target::<PropertyCell>()].is_writable() => self.store_cell(entry.target(), value),
+            _ => {
+                let function = self.cached_accessors(entry, receiver)?.setter;
+                return (!function.is_undefined()).then_some(Outcome::Call { function, receiver, argument: Some(value) });
+            }
+        }
+        Some(Outcome::DONE)
+    }
+
+    pub(super) fn store_by_name(&mut self, caches: Caches, store: Store) -> JsResult<Outcome> {
+        let Store { object, key, value, .. } = store;
+        let old = self.probe(caches, object, key);
+        if let Some(outcome) = old.and_then(|entry| self.follow_store(&entry, object, value)) {
+            return Ok(outcome);
+        }
+        self.check_store(store)?;
+        if old.is_none_or(|entry| entry.handler != Handler::Uncached) {
+            let entry = object.as_object().map_or(UNCACHED, |object| self.plan_store(object, store, caches.site.is_none()));
+            self.remember_entry(caches, object, key, entry);
+            if let Some(outcome) = self.follow_store(&entry, object, value) {
+                return Ok(outcome);
+            }
+        }
+        self.store_generically(store)
+    }
+
+    /// Throws if the receiver is nullish, or a `#name` is misused.
+    pub(super) fn check_store(&mut self, Store { mode, object, key, .. }: Store) -> JsResult<()> {
+        if object.is_nullish() {
+            return Err(self.type_error(format!("Cannot set properties of {object:?} (setting '{}')", self.key_text(key))));
+        }
+        if mode == StoreMode::Set {
+            return self.require_private_member(object, key, "write");
+        }
+        if self.is_private_name(key) && object.as_object().is_some_and(|object| self.own_property(object, key).is_some()) {
+            return Err(self.type_error(format!("Cannot initialize {} twice on the same object", self.key_text(key))));
+        }
+        Ok(())
+    }
+
+    pub(super) fn store_generically(&mut self, Store { point, mode, object, key, value }: Store) -> JsResult<Outcome> {
+        self.pin_all([object, key.raw(), value]);
+        match mode {
+            StoreMode::Set => self.set_uncached(object, key, value, self.is_strict_at(point))?,
+            StoreMode::Define => self.define_uncached(object, key, value)?,
+        }
+        Ok(Outcome::DONE)
+    }
+
+    fn plan_store(&mut self, object: Gc<Object>, Store { mode, key, .. }: Store, is_computed: bool) -> CacheEntry {
+        if self[object].kind().is_callable() {
+            // A function's own `length` and `name` come before whatever it is given.
+            self.materialize_function(object.cast());
+        }
+        let is_set = mode == StoreMode::Set;
+        let guard = match self.look_up(object, key) {
+            Lookup::Field(field) => {
+                let Field { attributes, place, .. } = self[field];
+                return if is_set && attributes.contains(Attributes::ACCESSOR) {
+                    CacheEntry::new(Handler::OwnAccessor, 0, Some(field.erase()))
+                } else if attributes.contains(if is_set { Attributes::WRITABLE } else { Attributes::DEFAULT }) {
+                    field_entry(place, [Handler::StoreInline, Handler::StoreOutline], Some(field))
+                } else {
+                    UNCACHED
+                };
+            }
+            Lookup::Cell { cell, .. } if is_set && self[cell].attributes.contains(Attributes::ACCESSOR) => {
+                return CacheEntry::new(Handler::Accessor, 0, Some(cell.erase()));
+            }
+            Lookup::Cell { cell, holder } if is_set && holder == object && self[cell].is_writable() => {
+                return CacheEntry::new(Handler::StoreCell, 0, Some(cell.erase()));
+            }
+            Lookup::Cell { cell, .. } | Lookup::Absent(cell) if !is_set || self[cell].is_writable() => is_set.then_some(cell),
+            Lookup::Missing => None,
+            _ => return UNCACHED,
+        };
+        if is_computed {
+            self.expect_computed_key(object);
+        }
+        self.plan_addition(object, key, guard).unwrap_or(UNCACHED)
+    }
+
+    fn plan_addition(&mut self, object: Gc<Object>, key: Key, guard: Option<Gc<PropertyCell>>) -> Option<CacheEntry> {
+        let from = self[object].shape();
+        let is_open = self[from].storage == Storage::Fields && self[from].is_extensible();
+        // An array's own iterator or constructor may break a protector, which only the generic path does.
+        let is_guarded = self[from].kind == CellKind::Array && matches!(key, Key::SYMBOL_ITERATOR | Key::CONSTRUCTOR);
+        let shape = (is_open && !is_guarded).then(|| self.transition(from, key, Attributes::DEFAULT))??;
+        let field = self.last_field(shape);
+        let transition = self.new_host(Transition { shape, field, guard });
+        Some(field_entry(self[field].place, [Handler::AddInline, Handler::AddOutline], Some(transition)))
+    }
+}
