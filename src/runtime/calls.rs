@@ -245,7 +245,10 @@ impl Vm {
             Body::Proxy => Vm::call_proxy,
         };
         self.scope(|vm| {
-            [call.callee, call.this, call.new_target].iter().chain(call.values).for_each(|&value| _ = vm.pin_value(value));
+            [call.callee, call.this, call.new_target]
+                .iter()
+                .chain(call.values)
+                .for_each(|&value| _ = vm.pin_value(value));
             vm.run_native(native, code, call).into()
         })
     }

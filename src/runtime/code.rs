@@ -67,7 +67,10 @@ impl fmt::Display for Builtin {
 pub enum Body {
     Bytecode(Rc<FunctionCode>),
     /// A builtin written in JavaScript that has not been needed yet: the top-level `function` of one of the files.
-    Uncompiled { files: &'static [&'static str], function: &'static str },
+    Uncompiled {
+        files: &'static [&'static str],
+        function: &'static str,
+    },
     Native(NativeFn),
     Bound,
     Proxy,

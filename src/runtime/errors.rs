@@ -160,13 +160,19 @@ impl Vm {
         let Exception { value, termination, origin } = std::mem::take(&mut self.exception);
         let (value, kind) = (value.unwrap_or(Value::UNDEFINED), termination.unwrap_or(FailureKind::Uncaught));
         let made_at = value.as_object().map_or(Vec::new(), |error| self.captured_frames(error));
-        let location = origin.map(|(_, location)| location).or_else(|| made_at.first().map(|&point| self.location_of(point)));
+        let location =
+            origin.map(|(_, location)| location).or_else(|| made_at.first().map(|&point| self.location_of(point)));
         let message = match kind {
             FailureKind::Terminated => "The script was stopped".to_owned(),
             FailureKind::HeapLimit => "The script needs more memory than the heap's limit".to_owned(),
             _ => self.describe_exception(value),
         };
-        Failure { kind, message, location, stack: made_at.into_iter().map(|point| self.describe_frame(point)).collect() }
+        Failure {
+            kind,
+            message,
+            location,
+            stack: made_at.into_iter().map(|point| self.describe_frame(point)).collect(),
+        }
     }
 
     fn describe_exception(&mut self, value: Value) -> String {

@@ -27,7 +27,10 @@ pub(super) enum Implementation {
 
 #[derive(Clone, Copy)]
 pub(super) enum Content {
-    Function { length: u16, implementation: Implementation },
+    Function {
+        length: u16,
+        implementation: Implementation,
+    },
     /// A getter and a setter of one name are listed next to each other.
     Getter(Implementation),
     Setter(Implementation),

@@ -5,7 +5,7 @@
 use std::mem::MaybeUninit;
 use std::ptr;
 
-use super::{JsResult, Code, Thrown, Vm, interpreter};
+use super::{Code, JsResult, Thrown, Vm, interpreter};
 use crate::bytecode::{Op, Pc};
 use crate::heap::{Tracer, Value};
 

@@ -63,7 +63,13 @@ impl Vm {
     }
 
     /// A function written in Rust, which reads `captured` back with [`Vm::captured`].
-    pub fn new_native_closure(&mut self, name: &'static str, length: u16, native: NativeFn, captured: &[Value]) -> Value {
+    pub fn new_native_closure(
+        &mut self,
+        name: &'static str,
+        length: u16,
+        native: NativeFn,
+        captured: &[Value],
+    ) -> Value {
         let code = self.new_code(Body::Native(native), length, false);
         self[code].builtin = Some(Builtin { holder: None, name });
         let function = self.new_native_function(code);
@@ -95,7 +101,8 @@ impl Vm {
     pub fn new_bound_function(&mut self, binding: Binding, prototype: Option<Gc<Object>>) -> Gc<Function> {
         let shape = self.root_shape(CellKind::BoundFunction, prototype, 2);
         let function = self.new_forwarding_function(shape, self.is_constructor(binding.target));
-        self[function].data = Some(self.new_list_from(&[&[binding.target, binding.this], binding.arguments].concat()).erase());
+        self[function].data =
+            Some(self.new_list_from(&[&[binding.target, binding.this], binding.arguments].concat()).erase());
         function
     }
 
@@ -107,11 +114,14 @@ impl Vm {
     }
 
     pub(super) fn call_bound(&mut self, call: Args) -> JsResult<Value> {
-        let Binding { target, this, arguments } = self.binding_of(call.callee).expect("only a bound function has this body");
+        let Binding { target, this, arguments } =
+            self.binding_of(call.callee).expect("only a bound function has this body");
         let values: SmallVec<[Value; 8]> = arguments.iter().chain(call.values).copied().collect();
         match call.new_target {
             Value::UNDEFINED => self.tail_call(target, this, &values),
-            new_target => self.tail_construct(target, &values, if new_target == call.callee { target } else { new_target }),
+            new_target => {
+                self.tail_construct(target, &values, if new_target == call.callee { target } else { new_target })
+            }
         }
     }
 

@@ -32,6 +32,12 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Self {
-        Options { gc_stress: false, max_heap_bytes: None, random_seed: None, hot_after_calls: 400, strong_feedback: false }
+        Options {
+            gc_stress: false,
+            max_heap_bytes: None,
+            random_seed: None,
+            hot_after_calls: 400,
+            strong_feedback: false,
+        }
     }
 }

@@ -53,7 +53,8 @@ impl Vm {
             }
         }
         self.add_property(global, Key::GLOBAL_THIS, global.into(), Attributes::HIDDEN);
-        let constants = [(Key::UNDEFINED, Value::UNDEFINED), (Key::NAN, Value::NAN), (Key::INFINITY, f64::INFINITY.into())];
+        let constants =
+            [(Key::UNDEFINED, Value::UNDEFINED), (Key::NAN, Value::NAN), (Key::INFINITY, f64::INFINITY.into())];
         for (key, value) in constants {
             self.add_property(global, key, value, Attributes::empty());
         }
@@ -81,7 +82,8 @@ impl Vm {
     }
 
     fn materialize_global(&mut self, global: Gc<Object>, key: Key) {
-        let Some(lazy) = self.own_property(global, key).filter(|found| found.attributes.contains(Attributes::LAZY)) else {
+        let Some(lazy) = self.own_property(global, key).filter(|found| found.attributes.contains(Attributes::LAZY))
+        else {
             return;
         };
         let token = lazy.value.payload() as usize;
@@ -186,7 +188,8 @@ impl Vm {
     }
 
     fn make_main_object(&mut self, family: &'static Family) -> Gc<Object> {
-        let Some(Member { name, content: Content::Function { length, implementation }, .. }) = family.constructor else {
+        let Some(Member { name, content: Content::Function { length, implementation }, .. }) = family.constructor
+        else {
             return self.new_plain_object();
         };
         let builtin = Builtin { holder: Some(Intrinsic::Global), name };

@@ -27,13 +27,16 @@ impl Vm {
         match (self.own_property(function.as_object(), Key::NAME), code.builtin, code.try_bytecode()) {
             (Some(name), ..) => name.value.as_string().map_or(String::new(), |name| self.string_text(name)),
             (None, Some(builtin), _) => builtin.name.to_owned(),
-            (None, None, bytecode) => bytecode.map_or(String::new(), |bytecode| String::from_utf16_lossy(&bytecode.name)),
+            (None, None, bytecode) => {
+                bytecode.map_or(String::new(), |bytecode| String::from_utf16_lossy(&bytecode.name))
+            }
         }
     }
 
     /// The name of the object's `constructor`.
     pub fn constructor_name(&self, object: Gc<Object>) -> Option<String> {
-        Some(self.function_name(self.as_callable(self.peek(object, Key::CONSTRUCTOR)?)?)).filter(|name| !name.is_empty())
+        Some(self.function_name(self.as_callable(self.peek(object, Key::CONSTRUCTOR)?)?))
+            .filter(|name| !name.is_empty())
     }
 
     /// A value in a few words.
@@ -43,7 +46,10 @@ impl Vm {
         } else if let Some(text) = value.as_string() {
             format!("\"{}\"", shortened(&self.string_text(text)))
         } else if let Some(symbol) = value.as_symbol() {
-            format!("Symbol({})", self[symbol].description.map_or(String::new(), |text| shortened(&self.string_text(text))))
+            format!(
+                "Symbol({})",
+                self[symbol].description.map_or(String::new(), |text| shortened(&self.string_text(text)))
+            )
         } else if let Some(bigint) = value.as_bigint() {
             self.small_bigint(bigint).map_or_else(|| "a BigInt".to_owned(), |number| format!("{number}n"))
         } else if let Some(function) = self.as_callable(value) {

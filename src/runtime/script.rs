@@ -38,7 +38,8 @@ impl Vm {
 
     /// Adds all of the script's declarations to the realm, or throws and adds none. Gives the script's context.
     fn declare_globals(&mut self, script: &Script) -> JsResult<Gc<Context>> {
-        let names: Vec<Key> = script.declarations.iter().map(|declared| Key::name(self.intern_utf16(&declared.name))).collect();
+        let names: Vec<Key> =
+            script.declarations.iter().map(|declared| Key::name(self.intern_utf16(&declared.name))).collect();
         let declarations = || script.declarations.iter().zip(names.iter().copied());
         for (declaration, name) in declarations() {
             if let Err(thrown) = self.check_declaration(declaration, name) {
@@ -50,7 +51,8 @@ impl Vm {
         let global = self.global_object();
         let count = script.declarations.iter().filter(|declaration| is_lexical(declaration)).count() as u32;
         let context = self.heap.new_context(self.realm(self.realm).native_context, count, count);
-        for (slot, (declaration, name)) in (0..).zip(declarations().filter(|(declaration, _)| is_lexical(declaration))) {
+        for (slot, (declaration, name)) in (0..).zip(declarations().filter(|(declaration, _)| is_lexical(declaration)))
+        {
             let is_const = declaration.kind == DeclarationKind::Const;
             let field = self.new_field(name, if is_const { Attributes::empty() } else { Attributes::WRITABLE });
             self.shadow_global(global, name);
@@ -59,7 +61,9 @@ impl Vm {
         for (declaration, name) in declarations().filter(|(declaration, _)| !is_lexical(declaration)) {
             let is_wanted = match self.own_property(global, name) {
                 None => self.realm(self.realm).lexical(name).is_none() && self.shape_of(global).is_extensible(),
-                Some(old) => declaration.kind == DeclarationKind::Function && old.attributes.contains(Attributes::CONFIGURABLE),
+                Some(old) => {
+                    declaration.kind == DeclarationKind::Function && old.attributes.contains(Attributes::CONFIGURABLE)
+                }
             };
             if is_wanted {
                 self.put_property(global, name, Value::UNDEFINED, DECLARED);
@@ -77,7 +81,9 @@ impl Vm {
         let (throw, problem): (fn(&mut Vm, String) -> Thrown, _) = match declaration.kind {
             DeclarationKind::BlockFunction => return Ok(()),
             _ if is_taken => (Vm::syntax_error, "has already been declared"),
-            DeclarationKind::Function if is_permanent && existing != Some(DECLARED) => (Vm::type_error, "cannot be redefined"),
+            DeclarationKind::Function if is_permanent && existing != Some(DECLARED) => {
+                (Vm::type_error, "cannot be redefined")
+            }
             DeclarationKind::Function | DeclarationKind::Var if has_no_room => {
                 (Vm::type_error, "cannot be added to a global object that is not extensible")
             }
@@ -88,7 +94,8 @@ impl Vm {
 
     /// Ends the dead zone of a top-level `let`, `const` or `class` of the current realm.
     pub fn initialize_global_lexical(&mut self, name: Key, value: Value) {
-        let GlobalLexical { context, slot, field } = self.realm(self.realm).lexical(name).expect("the script declared it");
+        let GlobalLexical { context, slot, field } =
+            self.realm(self.realm).lexical(name).expect("the script declared it");
         self.note_initialization(field, value);
         self.set_context_slot(context, slot, value);
     }

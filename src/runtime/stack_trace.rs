@@ -88,7 +88,8 @@ impl Vm {
     /// The frames that an error was made in, unless its `stack` was replaced.
     pub fn captured_frames(&mut self, error: Gc<Object>) -> Vec<CodePoint> {
         let key = self.stack_key();
-        let captured = self.own_property(error, key).and_then(|stored| stored.value.as_internal::<Host<CapturedStack>>());
+        let captured =
+            self.own_property(error, key).and_then(|stored| stored.value.as_internal::<Host<CapturedStack>>());
         captured.map_or(Vec::new(), |captured| self[captured].frames.clone())
     }
 

@@ -153,11 +153,19 @@ pub(super) fn run(vm: &mut Vm, mut cursor: Cursor) -> Flow {
                 continue;
             }
             Op::JumpIfTrue { condition, target } => {
-                if is_truthy(vm, cursor.get(condition)) { cursor.jump(target) } else { cursor.advance() };
+                if is_truthy(vm, cursor.get(condition)) {
+                    cursor.jump(target)
+                } else {
+                    cursor.advance()
+                };
                 continue;
             }
             Op::JumpIfFalse { condition, target } => {
-                if is_truthy(vm, cursor.get(condition)) { cursor.advance() } else { cursor.jump(target) };
+                if is_truthy(vm, cursor.get(condition)) {
+                    cursor.advance()
+                } else {
+                    cursor.jump(target)
+                };
                 continue;
             }
             Op::JumpLoop { header } => {
@@ -212,7 +220,9 @@ fn is_truthy(vm: &Vm, value: Value) -> bool {
 fn outer_context(vm: &Vm, context: Value, depth: u16) -> Gc<Context> {
     debug_assert!(context.is_internal());
     // SAFETY: the compiler keeps a context in this register, with at least `depth` others around it.
-    unsafe { (0..depth).fold(Gc::from_offset_unchecked(context.payload()), |inner, _| vm[inner].parent.unwrap_unchecked()) }
+    unsafe {
+        (0..depth).fold(Gc::from_offset_unchecked(context.payload()), |inner, _| vm[inner].parent.unwrap_unchecked())
+    }
 }
 
 /// Stores the result of a test, and does the conditional jump on it that usually follows.
@@ -222,10 +232,18 @@ fn finish_test(cursor: &mut Cursor, dst: Reg, result: bool) {
     cursor.advance();
     match *cursor.op() {
         Op::JumpIfFalse { condition, target } if condition == dst => {
-            if result { cursor.advance() } else { cursor.jump(target) }
+            if result {
+                cursor.advance()
+            } else {
+                cursor.jump(target)
+            }
         }
         Op::JumpIfTrue { condition, target } if condition == dst => {
-            if result { cursor.jump(target) } else { cursor.advance() }
+            if result {
+                cursor.jump(target)
+            } else {
+                cursor.advance()
+            }
         }
         _ => {}
     }
@@ -240,7 +258,8 @@ fn equality(vm: &Vm, cursor: Cursor, operands: Binary, is_strict: bool) -> Optio
 /// Compares values that are not both numbers, if their bits decide it.
 #[inline(never)]
 fn identity(vm: &Vm, slot: &mut OperatorSlot, left: Value, right: Value, is_strict: bool) -> Option<bool> {
-    let is_interned = |value: Value| value.as_string().is_some_and(|text| vm[text].has(crate::heap::JsString::INTERNED));
+    let is_interned =
+        |value: Value| value.as_string().is_some_and(|text| vm[text].has(crate::heap::JsString::INTERNED));
     let bits_decide = match (left.tag() == right.tag(), left.tag()) {
         (true, Value::TAG_STRING) => is_interned(left) && is_interned(right),
         (true, tag) => tag != Value::TAG_BIGINT,

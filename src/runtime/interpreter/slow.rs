@@ -15,7 +15,9 @@ pub(super) fn step(vm: &mut Vm) -> Option<Flow> {
 
     let flow = match op {
         Op::Call { callee, args, site, .. } => call(vm, cursor, get(callee), Value::UNDEFINED, args, site),
-        Op::Construct { callee, new_target, args, site, .. } => call(vm, cursor, get(callee), get(new_target), args, site),
+        Op::Construct { callee, new_target, args, site, .. } => {
+            call(vm, cursor, get(callee), get(new_target), args, site)
+        }
         Op::CallWithList { callee, receiver, new_target, list, .. } => {
             vm.record_call(point, get(callee));
             vm.begin_call_with_list(get(callee), get(receiver), get(new_target), get(list))
@@ -60,7 +62,9 @@ pub(super) fn step(vm: &mut Vm) -> Option<Flow> {
             return None;
         }
         _ => match (op.as_binary(), op.as_unary()) {
-            (Some((operator, operands)), _) => vm.binary(point, operator, get(operands.left), get(operands.right)).into(),
+            (Some((operator, operands)), _) => {
+                vm.binary(point, operator, get(operands.left), get(operands.right)).into()
+            }
             (_, Some((operator, operands))) => vm.unary(point, operator, get(operands.src)).into(),
             _ => unreachable!("the inner loop never gives up on {op:?}"),
         },

@@ -1,7 +1,9 @@
 //! Literals, contexts, and the receiver of `new`.
 
 use crate::bytecode::Op;
-use crate::heap::{Array, CellKind, Context, ElementsKind, Function, Gc, Host, Key, Object, PropertyCell, Shape, Trace, Tracer, Value};
+use crate::heap::{
+    Array, CellKind, Context, ElementsKind, Function, Gc, Host, Key, Object, PropertyCell, Shape, Trace, Tracer, Value,
+};
 use crate::runtime::{AllocationSlot, CallSlot, CodePoint, Intrinsic, JsResult, Vm};
 
 /// What a closure that has been a `new.target` keeps in its `data`. It is the contents of a host cell.
@@ -97,7 +99,8 @@ impl Vm {
             // With cells, a constructor's `prototype` and its static members can be constants.
             self.watch(closure.as_object());
             if let Some(cell) = self.find_cell(closure.as_object(), Key::PROTOTYPE) {
-                self[closure].data = Some(self.new_host(Construction { prototype: prototype.into(), cell, shape }).erase());
+                self[closure].data =
+                    Some(self.new_host(Construction { prototype: prototype.into(), cell, shape }).erase());
             }
         }
         Ok(self.new_object(shape).into())

@@ -2,7 +2,9 @@
 
 use crate::bytecode::Site;
 use crate::heap::{Gc, Host, Key, Value};
-use crate::runtime::{CacheEntry, CodePoint, Handler, MegamorphicCache, MoreEntries, Observed, PropertySlot, SharedCode, Vm};
+use crate::runtime::{
+    CacheEntry, CodePoint, Handler, MegamorphicCache, MoreEntries, Observed, PropertySlot, SharedCode, Vm,
+};
 
 /// The inline cache of one site.
 #[derive(Clone, Copy)]
@@ -74,7 +76,8 @@ impl Vm {
         let has_place = |old: &CacheEntry| old.shape == entry.shape || old.shape == 0;
         let first = self.cache_slot(cache).first;
         if has_place(&first) {
-            self[cache.code].slot_mut::<PropertySlot>(cache.site).first = CacheEntry { observed: first.observed, ..entry };
+            self[cache.code].slot_mut::<PropertySlot>(cache.site).first =
+                CacheEntry { observed: first.observed, ..entry };
             return true;
         }
         let more = self.more_entries(cache);
@@ -114,7 +117,8 @@ impl Vm {
     pub(super) fn note_many_keys(&mut self, cache: Cache) {
         if self.cache_slot(cache).only_key(self).is_some() {
             let slot: &mut PropertySlot = self[cache.code].slot_mut(cache.site);
-            *slot = PropertySlot { first: CacheEntry { observed: slot.first.observed, ..CacheEntry::EMPTY }, more: None };
+            *slot =
+                PropertySlot { first: CacheEntry { observed: slot.first.observed, ..CacheEntry::EMPTY }, more: None };
         }
         self.observe(cache, Observed::MANY_KEYS);
     }
@@ -127,7 +131,10 @@ impl Vm {
         }
         let shape = CacheEntry::shape_of(self, receiver);
         if self.cache_slot(cache).find(self, shape).is_none() && !self.has_observed(cache, Observed::MEGAMORPHIC) {
-            self.enter(cache, CacheEntry { shape, ..CacheEntry::new(Handler::Element, self.element_mode(receiver), None) });
+            self.enter(
+                cache,
+                CacheEntry { shape, ..CacheEntry::new(Handler::Element, self.element_mode(receiver), None) },
+            );
         }
     }
 }

@@ -30,13 +30,19 @@ impl Vm {
     #[inline(always)]
     fn present_element(&self, object: Gc<Object>, index: u32) -> Option<Value> {
         let list = self[object].elements;
-        let value = (index < self[list].capacity()).then(|| self.value_at(list.offset(), ValueList::VALUES_OFFSET + 8 * index));
+        let value =
+            (index < self[list].capacity()).then(|| self.value_at(list.offset(), ValueList::VALUES_OFFSET + 8 * index));
         value.filter(|value| !value.is_hole())
     }
 
     /// Reads an element that is there, if the site's feedback covers that.
     #[inline(always)]
-    pub(in crate::runtime) fn load_element_cached(&self, slot: &PropertySlot, receiver: Value, key: Value) -> Option<Value> {
+    pub(in crate::runtime) fn load_element_cached(
+        &self,
+        slot: &PropertySlot,
+        receiver: Value,
+        key: Value,
+    ) -> Option<Value> {
         match self.known_access(slot, receiver, key)? {
             (object, index, mode) if mode < SPARSE => self.present_element(object, index),
             (object, index, TYPED_ARRAY) => self.load_view_number(object.cast(), index),
@@ -102,12 +108,16 @@ impl Vm {
         self.at(point, |vm| {
             let cache = vm.cache_at(point);
             if receiver.is_nullish() {
-                return Err(vm.type_error(format!("Cannot read properties of {receiver:?} (reading {})", vm.quote_key(key))));
+                return Err(
+                    vm.type_error(format!("Cannot read properties of {receiver:?} (reading {})", vm.quote_key(key)))
+                );
             }
             let (key, site) = vm.note_key(cache, receiver, key)?;
             match key.as_index() {
                 Some(index) => vm.load_by_index(cache, receiver, index).map(Outcome::Value),
-                None => vm.load_by_name(Caches { site, shared: Some(MegamorphicCache::Loads) }, receiver, key, receiver),
+                None => {
+                    vm.load_by_name(Caches { site, shared: Some(MegamorphicCache::Loads) }, receiver, key, receiver)
+                }
             }
         })
     }
@@ -146,11 +156,20 @@ impl Vm {
         self.store_keyed(point, StoreMode::Define, receiver, key, value).map(|_| Value::UNDEFINED)
     }
 
-    fn store_keyed(&mut self, point: CodePoint, mode: StoreMode, object: Value, key: Value, value: Value) -> JsResult<Outcome> {
+    fn store_keyed(
+        &mut self,
+        point: CodePoint,
+        mode: StoreMode,
+        object: Value,
+        key: Value,
+        value: Value,
+    ) -> JsResult<Outcome> {
         self.at(point, |vm| {
             let cache = vm.cache_at(point);
             if object.is_nullish() {
-                return Err(vm.type_error(format!("Cannot set properties of {object:?} (setting {})", vm.quote_key(key))));
+                return Err(
+                    vm.type_error(format!("Cannot set properties of {object:?} (setting {})", vm.quote_key(key)))
+                );
             }
             vm.pin_value(value);
             let (key, site) = vm.note_key(cache, object, key)?;

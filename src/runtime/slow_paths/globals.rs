@@ -65,7 +65,8 @@ impl Vm {
         let Some(field) = slot.field else { return self.store_cell_quietly(holder.cast(), value) };
         // A binding that was overwritten is no `const`, and has left its dead zone.
         let index = (slot.value_offset - holder.offset() - Context::SLOTS_OFFSET) / 8;
-        (self[field].is_overwritten && self.field_admits(field, value)).then(|| self.set_context_slot(holder.cast(), index, value))
+        (self[field].is_overwritten && self.field_admits(field, value))
+            .then(|| self.set_context_slot(holder.cast(), index, value))
     }
 
     /// `LoadGlobal`.
@@ -84,7 +85,9 @@ impl Vm {
                 Some(Value::UNDEFINED) => Ok(Outcome::Value(Value::UNDEFINED)),
                 Some(function) => Ok(Outcome::Call { function, receiver: global.into(), argument: None }),
                 None if !cell.is_absent() => Ok(Outcome::Value(cell.value)),
-                None if vm.has_property(global, name)? => vm.get_uncached(global.into(), name, global.into()).map(Outcome::Value),
+                None if vm.has_property(global, name)? => {
+                    vm.get_uncached(global.into(), name, global.into()).map(Outcome::Value)
+                }
                 None if inside_typeof => Ok(Outcome::Value(Value::UNDEFINED)),
                 None => Err(vm.not_defined(name)),
             }
@@ -98,7 +101,10 @@ impl Vm {
             return Ok(Outcome::DONE);
         }
         self.at(point, |vm| {
-            let (name, cell) = match slot.holder.filter(|&holder| slot.field.is_none() && vm[holder.cast::<PropertyCell>()].is_writable()) {
+            let (name, cell) = match slot
+                .holder
+                .filter(|&holder| slot.field.is_none() && vm[holder.cast::<PropertyCell>()].is_writable())
+            {
                 Some(cell) => (vm.name_at(point), cell.cast()),
                 None => match vm.resolve_and_cache(point) {
                     (_, GlobalBinding::Lexical(lexical)) => return vm.assign_lexical(point, lexical, value),
@@ -141,7 +147,9 @@ impl Vm {
     fn not_defined(&mut self, name: Key) -> Thrown {
         let name = self.key_text(name);
         let hint = match FOREIGN_GLOBALS.contains(&name.as_str()) {
-            true => " (this host offers console, print, performance.now, queueMicrotask and timers, and no files, network or page)",
+            true => {
+                " (this host offers console, print, performance.now, queueMicrotask and timers, and no files, network or page)"
+            }
             false => "",
         };
         self.reference_error(format!("{name} is not defined{hint}"))

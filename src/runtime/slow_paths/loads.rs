@@ -3,10 +3,12 @@
 use super::Outcome;
 use super::caching::Caches;
 use crate::heap::{
-    AccessorPair, Array, Attributes, Field, Gc, Key, Lookup, Object, Place, Property, PropertyCell, SymbolKind, TypedArray,
-    Uncacheable, Value, ValueList,
+    AccessorPair, Array, Attributes, Field, Gc, Key, Lookup, Object, Place, Property, PropertyCell, SymbolKind,
+    TypedArray, Uncacheable, Value, ValueList,
 };
-use crate::runtime::{Builtin, CacheEntry, CodePoint, Handler, Intrinsic, JsResult, MegamorphicCache, PropertySlot, Vm};
+use crate::runtime::{
+    Builtin, CacheEntry, CodePoint, Handler, Intrinsic, JsResult, MegamorphicCache, PropertySlot, Vm,
+};
 
 const TYPED_ARRAY_LENGTH: Builtin = Builtin { holder: Some(Intrinsic::TypedArrayPrototype), name: "get length" };
 pub(super) const UNCACHED: CacheEntry = CacheEntry::new(Handler::Uncached, 0, None);
@@ -32,7 +34,8 @@ impl Vm {
     /// Reads a name or symbol of any value by way of the megamorphic cache. The result is pinned.
     #[inline]
     pub fn get_cached(&mut self, object: Value, key: Key) -> JsResult<Value> {
-        let outcome = self.load_by_name(Caches { site: None, shared: Some(MegamorphicCache::Loads) }, object, key, object)?;
+        let outcome =
+            self.load_by_name(Caches { site: None, shared: Some(MegamorphicCache::Loads) }, object, key, object)?;
         self.complete_outcome(outcome)
     }
 
@@ -62,7 +65,9 @@ impl Vm {
             Handler::LoadOutline => Some(self.value_at(self[object()].properties.offset(), entry.offset.into())),
             Handler::ArrayLength => Some(self[object().cast::<Array>()].length.into()),
             Handler::StringLength => Some(self[receiver.as_string()?].length().into()),
-            Handler::TypedArrayLength => (!cell().value.is_hole()).then(|| self[object().cast::<TypedArray>()].length.into()),
+            Handler::TypedArrayLength => {
+                (!cell().value.is_hole()).then(|| self[object().cast::<TypedArray>()].length.into())
+            }
             Handler::LoadAbsent => cell().is_absent().then_some(Value::UNDEFINED),
             Handler::LoadMissing => Some(Value::UNDEFINED),
             _ => None,
@@ -82,7 +87,8 @@ impl Vm {
 
     #[inline]
     fn follow_load(&self, entry: &CacheEntry, object: Value, receiver: Value) -> Option<Outcome> {
-        let data = self.load_data(entry, object).filter(|_| object == receiver || entry.handler != Handler::TypedArrayLength);
+        let data =
+            self.load_data(entry, object).filter(|_| object == receiver || entry.handler != Handler::TypedArrayLength);
         data.map(Outcome::Value).or_else(|| {
             let function = self.cached_accessors(entry, object)?.getter;
             (!function.is_undefined()).then_some(Outcome::Call { function, receiver, argument: None })
@@ -90,7 +96,13 @@ impl Vm {
     }
 
     #[inline]
-    pub(super) fn load_by_name(&mut self, caches: Caches, object: Value, key: Key, receiver: Value) -> JsResult<Outcome> {
+    pub(super) fn load_by_name(
+        &mut self,
+        caches: Caches,
+        object: Value,
+        key: Key,
+        receiver: Value,
+    ) -> JsResult<Outcome> {
         let entry = self.probe(caches, object, key);
         match entry.and_then(|entry| self.follow_load(&entry, object, receiver)) {
             Some(outcome) => Ok(outcome),
@@ -108,7 +120,9 @@ impl Vm {
         receiver: Value,
     ) -> JsResult<Outcome> {
         if object.is_nullish() {
-            return Err(self.type_error(format!("Cannot read properties of {object:?} (reading '{}')", self.key_text(key))));
+            return Err(
+                self.type_error(format!("Cannot read properties of {object:?} (reading '{}')", self.key_text(key)))
+            );
         }
         self.require_private_member(object, key, "read")?;
         if old.is_none_or(|entry| entry.handler != Handler::Uncached) {
@@ -130,7 +144,9 @@ impl Vm {
     /// Throws if `key` is a `#name` that `object` lacks.
     #[inline]
     pub(super) fn require_private_member(&mut self, object: Value, key: Key, verb: &str) -> JsResult<()> {
-        if !self.is_private_name(key) || object.as_object().is_some_and(|object| self.own_property(object, key).is_some()) {
+        if !self.is_private_name(key)
+            || object.as_object().is_some_and(|object| self.own_property(object, key).is_some())
+        {
             return Ok(());
         }
         let name = self.key_text(key);
@@ -184,7 +200,9 @@ impl Vm {
                 let pair = Property::new(self[cell].value, self[cell].attributes).accessors();
                 let is_view = is_receiver && self[object].kind().is_typed_array();
                 let handler = match pair.map(|pair| self[pair].getter) {
-                    Some(getter) if is_view && self.builtin_of(getter) == Some(TYPED_ARRAY_LENGTH) => Handler::TypedArrayLength,
+                    Some(getter) if is_view && self.builtin_of(getter) == Some(TYPED_ARRAY_LENGTH) => {
+                        Handler::TypedArrayLength
+                    }
                     Some(_) => Handler::Accessor,
                     None => Handler::LoadCell,
                 };

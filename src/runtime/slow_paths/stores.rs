@@ -3,7 +3,9 @@
 use super::Outcome;
 use super::caching::Caches;
 use super::loads::{UNCACHED, field_entry};
-use crate::heap::{Attributes, CellKind, CellState, Field, Gc, Host, Key, Lookup, Object, PropertyCell, Storage, Value};
+use crate::heap::{
+    Attributes, CellKind, CellState, Field, Gc, Host, Key, Lookup, Object, PropertyCell, Storage, Value,
+};
 use crate::runtime::{CacheEntry, CodePoint, Handler, JsResult, MegamorphicCache, PropertySlot, Transition, Vm};
 
 /// How a store treats what is there already.
@@ -86,15 +88,23 @@ impl Vm {
     #[inline]
     fn follow_store(&mut self, entry: &CacheEntry, receiver: Value, value: Value) -> Option<Outcome> {
         match entry.handler {
-            Handler::StoreInline | Handler::StoreOutline => self.store_field(receiver.as_object()?, entry.target(), value),
+            Handler::StoreInline | Handler::StoreOutline => {
+                self.store_field(receiver.as_object()?, entry.target(), value)
+            }
             Handler::AddInline | Handler::AddOutline => {
                 let Transition { shape, field, .. } = self.valid_transition(entry)?;
                 self.add_field(receiver.as_object()?, shape, field, value);
             }
-            Handler::StoreCell if self[entry.target::<PropertyCell>()].is_writable() => self.store_cell(entry.target(), value),
+            Handler::StoreCell if self[entry.target::<PropertyCell>()].is_writable() => {
+                self.store_cell(entry.target(), value)
+            }
             _ => {
                 let function = self.cached_accessors(entry, receiver)?.setter;
-                return (!function.is_undefined()).then_some(Outcome::Call { function, receiver, argument: Some(value) });
+                return (!function.is_undefined()).then_some(Outcome::Call {
+                    function,
+                    receiver,
+                    argument: Some(value),
+                });
             }
         }
         Some(Outcome::DONE)
@@ -108,7 +118,8 @@ impl Vm {
         }
         self.check_store(store)?;
         if old.is_none_or(|entry| entry.handler != Handler::Uncached) {
-            let entry = object.as_object().map_or(UNCACHED, |object| self.plan_store(object, store, caches.site.is_none()));
+            let entry =
+                object.as_object().map_or(UNCACHED, |object| self.plan_store(object, store, caches.site.is_none()));
             self.remember_entry(caches, object, key, entry);
             if let Some(outcome) = self.follow_store(&entry, object, value) {
                 return Ok(outcome);
@@ -120,12 +131,16 @@ impl Vm {
     /// Throws if the receiver is nullish, or a `#name` is misused.
     pub(super) fn check_store(&mut self, Store { mode, object, key, .. }: Store) -> JsResult<()> {
         if object.is_nullish() {
-            return Err(self.type_error(format!("Cannot set properties of {object:?} (setting '{}')", self.key_text(key))));
+            return Err(
+                self.type_error(format!("Cannot set properties of {object:?} (setting '{}')", self.key_text(key)))
+            );
         }
         if mode == StoreMode::Set {
             return self.require_private_member(object, key, "write");
         }
-        if self.is_private_name(key) && object.as_object().is_some_and(|object| self.own_property(object, key).is_some()) {
+        if self.is_private_name(key)
+            && object.as_object().is_some_and(|object| self.own_property(object, key).is_some())
+        {
             return Err(self.type_error(format!("Cannot initialize {} twice on the same object", self.key_text(key))));
         }
         Ok(())
@@ -163,7 +178,9 @@ impl Vm {
             Lookup::Cell { cell, holder } if is_set && holder == object && self[cell].is_writable() => {
                 return CacheEntry::new(Handler::StoreCell, 0, Some(cell.erase()));
             }
-            Lookup::Cell { cell, .. } | Lookup::Absent(cell) if !is_set || self[cell].is_writable() => is_set.then_some(cell),
+            Lookup::Cell { cell, .. } | Lookup::Absent(cell) if !is_set || self[cell].is_writable() => {
+                is_set.then_some(cell)
+            }
             Lookup::Missing => None,
             _ => return UNCACHED,
         };
