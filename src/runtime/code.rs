@@ -1,13 +1,13 @@
 //! What the closures of one function share, and the entries through which they are called.
 
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 use std::fmt;
 use std::ptr;
 use std::rc::Rc;
 
 use super::feedback::{Feedback, Slot};
 use super::{Intrinsic, NativeFn, RealmId, Vm};
-use crate::bytecode::{Constant, ConstantIndex, FunctionCode, FunctionKind, Op, Pc, Source, Span};
+use crate::bytecode::{self, Constant, ConstantIndex, FunctionCode, FunctionKind, Loops, Op, Pc, Source, Span};
 use crate::heap::{self, CodeId, Gc, Key, Liveness, Shape, Trace, Tracer, Value};
 
 /// A larger function gets hot no later than one of this many instructions.
@@ -143,6 +143,7 @@ pub struct Code {
     pub(super) first_entry: Option<Gc<Entry>>,
     pub(super) shared_entry: Option<Gc<Entry>>,
     failed_checks: Vec<(Pc, u32)>,
+    analyses: OnceCell<(Rc<bytecode::Liveness>, Rc<Loops>)>,
 }
 
 impl Code {
@@ -183,6 +184,12 @@ impl Code {
     #[inline]
     pub fn key(&self, name: ConstantIndex) -> Key {
         Key::from_raw(self.constant(name))
+    }
+
+    /// The live registers and the loops of prepared code, which are found when first needed.
+    pub fn analyses(&self) -> (Rc<bytecode::Liveness>, Rc<Loops>) {
+        let analyse = || (Rc::new(bytecode::Liveness::new(self.bytecode())), Rc::new(Loops::new(self.bytecode())));
+        self.analyses.get_or_init(analyse).clone()
     }
 
     /// How often the interpreter has entered the function.
@@ -309,6 +316,7 @@ impl Vm {
             first_entry: None,
             shared_entry: None,
             failed_checks: Vec::new(),
+            analyses: OnceCell::new(),
         });
         self[code].cell = Some(code);
         code

@@ -1,1 +1,324 @@
-//! Hotness, on-stack replacement, installing and invalidating code.
+//! Decides what runs hot code: compiles it, installs it, enters loops midway, and discards what no longer holds.
+//!
+//! Compilation is synchronous. Code is specialized to a closure for as long as that is its function's only one.
+
+mod backoff;
+mod code;
+mod compile;
+mod events;
+mod no_machine;
+pub mod pending;
+
+use std::cell::{Cell, RefCell};
+use std::rc::{Rc, Weak};
+
+use serde::{Deserialize, Serialize};
+
+use crate::bytecode::{Pc, Reg};
+use crate::evaluator::Evaluator;
+use crate::heap::{Cause, CodeId, Function, Gc, Heap, Liveness, Tracer};
+use crate::ir::{DeoptReason, ExitHook, NodeId};
+use crate::pipeline::{Job, Pipeline};
+use crate::runtime::{Args, CodePoint, Deoptimization, Flow, FrameKind, Location, Optimizer, SharedCode, Vm};
+use pending as x64;
+
+use code::{Compiled, Form, Record};
+pub use events::{AbandonedStats, CompilationStats, DeoptimizationStats, Event, Stats, Watcher};
+use no_machine::Machine;
+
+/// Who executes hot code.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Hash,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::EnumString,
+    strum::IntoStaticStr,
+    strum::VariantArray,
+    strum::EnumMessage,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Tier {
+    /// The processor, as x86-64.
+    #[default]
+    Native,
+    /// The evaluator, as a graph.
+    Graph,
+    /// The interpreter: nothing is optimized.
+    Interpreter,
+}
+
+/// How an engine optimizes.
+#[derive(Clone, Default)]
+pub struct Settings {
+    pub tier: Tier,
+    pub pipeline: Pipeline,
+    pub watcher: Option<Rc<RefCell<dyn Watcher>>>,
+    /// Name the machine code for Linux's `perf`.
+    pub writes_perf_map: bool,
+}
+
+/// The optimizer of one engine.
+pub struct Tiering {
+    tier: Tier,
+    pipeline: Pipeline,
+    watcher: Option<Rc<RefCell<dyn Watcher>>>,
+    evaluator: Evaluator,
+    machine: Option<Rc<Machine>>,
+    /// By number, the code that is installed or may still have frames.
+    codes: RefCell<Vec<Option<Rc<Compiled>>>>,
+    live_codes: RefCell<Vec<CodeId>>,
+    collections: Cell<u64>,
+    entries: Cell<u64>,
+    stats: RefCell<Stats>,
+}
+
+impl Tiering {
+    /// Becomes the optimizer of `vm`, which has run nothing yet.
+    pub fn install(vm: &mut Vm, settings: Settings) -> Rc<Tiering> {
+        let Settings { tier, pipeline, watcher, writes_perf_map } = settings;
+        let tier = match tier {
+            Tier::Native if !pipeline.reaches_code() => Tier::Graph,
+            Tier::Native if x64::host_support().is_err() => Tier::Interpreter,
+            tier => tier,
+        };
+        if pipeline.eager {
+            vm.options.hot_after_calls = 1;
+        }
+        let tiering = Rc::new_cyclic(|this: &Weak<Tiering>| {
+            let this = this.clone();
+            let on_exit: ExitHook = Rc::new(move |vm, id, node, is_lazy, frames| {
+                this.upgrade().expect("the optimizer outlives its frames").exited(vm, id, node, is_lazy, frames);
+            });
+            Tiering {
+                tier,
+                pipeline,
+                watcher,
+                machine: (tier == Tier::Native).then(|| Machine::new(vm, on_exit.clone(), writes_perf_map)),
+                evaluator: Evaluator::new(on_exit),
+                codes: RefCell::default(),
+                live_codes: RefCell::default(),
+                collections: Cell::new(0),
+                entries: Cell::new(0),
+                stats: RefCell::default(),
+            }
+        });
+        if tier != Tier::Interpreter {
+            vm.set_optimizer(tiering.clone());
+        }
+        tiering
+    }
+
+    /// Who really executes hot code, given the host and the pipeline.
+    pub fn tier(&self) -> Tier {
+        self.tier
+    }
+
+    pub fn stats(&self) -> Stats {
+        Stats { entries: self.entries.get(), ..self.stats.borrow().clone() }
+    }
+
+    /// How many compilations' code is still held.
+    pub fn live_code_count(&self) -> usize {
+        self.live_codes.borrow().len()
+    }
+
+    fn compiled(&self, id: CodeId) -> Option<Rc<Compiled>> {
+        self.codes.borrow()[id.0 as usize].clone()
+    }
+
+    fn machine(&self) -> &Machine {
+        self.machine.as_ref().expect("machine code has a machine")
+    }
+
+    fn active_watcher(&self) -> Option<&Rc<RefCell<dyn Watcher>>> {
+        self.watcher.as_ref().filter(|watcher| watcher.borrow().wants_more())
+    }
+
+    fn tell(&self, vm: &Vm, id: CodeId, event: Event) {
+        if let Some(watcher) = self.active_watcher() {
+            watcher.borrow_mut().happened(vm, id.0 as usize, event);
+        }
+    }
+
+    /// What to compile for `code`, of which `callee` is running if that is known.
+    fn job(&self, vm: &mut Vm, code: Gc<SharedCode>, callee: Option<Gc<Function>>, osr_header: Option<Pc>) -> Job {
+        let record = Record::of(vm, code);
+        let closure = callee.or(vm[record].only_closure).filter(|_| !vm[code].has_many_closures());
+        vm[record].only_closure = closure;
+        Job { code, closure, osr_header, is_forced: vm[code].is_forced, caution: vm[record].history.caution() }
+    }
+
+    /// Sends `code` back to the interpreter for a while, and for longer if `is_at_fault`.
+    fn back_off(&self, vm: &mut Vm, code: Gc<SharedCode>, is_at_fault: bool) {
+        let record = Record::of(vm, code);
+        if is_at_fault {
+            vm[record].history.count_discard();
+        }
+        vm[code].refill_budget(vm[record].history.wait());
+    }
+
+    /// Makes sure that `compiled` is not entered again, and that its frames leave as their calls return.
+    fn retire(&self, vm: &mut Vm, compiled: &Compiled, reason: &'static str, is_lazy: bool, place: Option<&Location>) {
+        let (id, code) = (compiled.id, compiled.job.code);
+        compiled.is_discarded.set(true);
+        match &compiled.form {
+            Form::Evaluated(program) => program.invalidate(),
+            Form::Native(_) => self.machine().invalidate(id),
+        }
+        for entry in vm[code].entries().into_iter().flatten() {
+            if vm[entry].optimized == Some(id) {
+                vm.uninstall_code(entry);
+            }
+        }
+        let record = Record::of(vm, code);
+        vm[record].codes.retain(|other| other.id != id);
+
+        let place = place.filter(|place| !place.source.is_builtin);
+        let line = place.map_or(0, |place| place.source.position(place.span.start).line);
+        let function = vm[code].display_name();
+        self.stats.borrow_mut().deoptimizations.push(DeoptimizationStats { function, reason, lazy: is_lazy, line });
+    }
+
+    /// A frame of the code `id` is about to be rebuilt, from the exit at `node`.
+    fn exited(&self, vm: &mut Vm, id: CodeId, node: NodeId, is_lazy: bool, frames: &Deoptimization) {
+        let compiled = self.compiled(id).expect("code outlives its frames");
+        let (graph, code) = (&*compiled.graph, compiled.job.code);
+        let reason = graph.op(node).deopt_reason().filter(|_| !is_lazy);
+        self.tell(vm, id, Event::Deoptimized { graph, node, reason, frames });
+        let Some(reason) = reason else { return self.stats.borrow_mut().lazy_exits += 1 };
+        vm.scope(|vm| {
+            let record = Record::of(vm, code);
+            let mut history = vm[record].history;
+            history.count_failure(vm, graph, node, reason);
+            vm[record].history = history;
+
+            let mut places = graph.code_points(node).map(|point| vm.location_of(point));
+            let place = places.find(|place| !place.source.is_builtin);
+            drop(places);
+            self.retire(vm, &compiled, reason.name(), false, place.as_ref());
+            // Code that was entered in one loop is expected to end at the next.
+            let pc = frames.frames[0].point.pc;
+            let is_later =
+                |header| vm[code].analyses().1.with_header(header).is_some_and(|entered| !entered.contains(pc));
+            let is_expected = reason == DeoptReason::NeverRan && compiled.job.osr_header.is_some_and(is_later);
+            self.back_off(vm, code, !is_expected);
+        });
+    }
+}
+
+impl Optimizer for Tiering {
+    fn call_stub(&self) -> u64 {
+        self.machine.as_ref().map_or(0, |machine| machine.call_stub())
+    }
+
+    fn function_is_hot(&self, vm: &mut Vm, function: Gc<Function>) {
+        let job = self.job(vm, vm.code_of(function), Some(function), None);
+        if let Some(compiled) = self.code_for(vm, &job) {
+            let entries = [Some(vm.entry_of(function)), vm[job.code].entries()[1].filter(|_| job.closure.is_none())];
+            entries.into_iter().flatten().for_each(|entry| vm.install_code(entry, compiled.id, compiled.address()));
+        }
+    }
+
+    fn loop_is_hot(&self, vm: &mut Vm, header: Pc) -> Option<Flow> {
+        let code = vm.call_stack(1).first()?.code;
+        let callee = vm.as_callable(vm.top_registers()[Reg::CALLEE.index()]);
+        let job = self.job(vm, code, callee, Some(header));
+        let compiled = self.code_for(vm, &job)?;
+        self.tell(vm, compiled.id, Event::EnteredLoop(CodePoint { code, pc: header }));
+        self.entries.set(self.entries.get() + 1);
+        // Compiling may have broken what other code assumed.
+        vm.deliver_invalidations();
+        // The frame is replaced, so nothing else would clear this.
+        vm[code].is_forced = false;
+        match &compiled.form {
+            Form::Evaluated(program) => self.evaluator.enter_loop(vm, program),
+            Form::Native(_) => self.machine().enter_loop(vm, compiled.id),
+        }
+    }
+
+    #[inline]
+    fn enter(&self, vm: &mut Vm, code: CodeId, call: Args) -> Flow {
+        self.entries.set(self.entries.get() + 1);
+        if let Some(machine) = &self.machine {
+            return machine.enter(vm, code, call);
+        }
+        match &self.compiled(code).expect("installed code is held").form {
+            Form::Evaluated(program) => self.evaluator.enter(vm, program, call),
+            Form::Native(_) => unreachable!("machine code has a machine"),
+        }
+    }
+
+    fn resume(&self, vm: &mut Vm, activation: usize, flow: Flow) -> Flow {
+        self.evaluator.resume(vm, activation, flow)
+    }
+
+    fn invalidate(&self, vm: &mut Vm, code: CodeId, cause: Cause, culprit: Option<Location>) {
+        if let Some(compiled) = self.compiled(code).filter(|compiled| !compiled.is_discarded.get()) {
+            self.tell(vm, code, Event::Invalidated { cause: Some(&cause), culprit: culprit.as_ref() });
+            self.retire(vm, &compiled, (&cause).into(), true, culprit.as_ref());
+            self.back_off(vm, compiled.job.code, true);
+        }
+    }
+
+    fn discard(&self, vm: &mut Vm, function: Gc<Function>) {
+        let code = vm.code_of(function);
+        if vm[code].entries()[0].is_none() {
+            return;
+        }
+        let record = Record::of(vm, code);
+        for compiled in vm[record].codes.clone() {
+            self.tell(vm, compiled.id, Event::Invalidated { cause: None, culprit: None });
+            self.retire(vm, &compiled, "requested", true, None);
+            self.back_off(vm, code, false);
+        }
+    }
+
+    fn trace_roots(&self, _heap: &Heap, tracer: &mut Tracer) {
+        let collection = self.collections.get() + 1;
+        self.collections.set(collection);
+        let codes = self.codes.borrow();
+        let mut keep = |id: CodeId| {
+            let compiled = codes[id.0 as usize].as_ref().expect("code outlives its frames");
+            if compiled.last_running.replace(collection) != collection {
+                compiled.trace(tracer);
+            }
+        };
+        self.evaluator.for_each_running(&mut keep);
+        if let Some(machine) = &self.machine {
+            machine.for_each_running(&mut keep);
+            machine.trace_roots(tracer);
+        }
+        self.evaluator.trace_roots(tracer);
+    }
+
+    fn sweep(&self, liveness: &Liveness) {
+        let mut codes = self.codes.borrow_mut();
+        self.live_codes.borrow_mut().retain(|&id| {
+            let is_unneeded = |compiled: &mut Rc<Compiled>| {
+                compiled.last_running.get() != self.collections.get()
+                    && (compiled.is_discarded.get() || !liveness.is_live(compiled.job.code))
+            };
+            let released = codes[id.0 as usize].take_if(is_unneeded);
+            if released.as_ref().is_some_and(|compiled| compiled.address().is_some()) {
+                self.machine().release(id);
+            }
+            released.is_none()
+        });
+    }
+
+    fn list_frames(&self, _vm: &Vm, activation: FrameKind, limit: usize, frames: &mut Vec<CodePoint>) {
+        match activation {
+            FrameKind::Evaluated(activation) => self.evaluator.list_frames(activation, frames),
+            FrameKind::Native(activation) => self.machine().list_frames(activation, limit, frames),
+            FrameKind::Interpreted => {}
+        }
+    }
+}

@@ -1,3 +1,8 @@
 //! The integration tests, in one binary so that they link once.
 
+mod builder;
+mod graph_reducer;
 mod links;
+mod support;
+mod tiering;
+mod verifier;

@@ -1,0 +1,99 @@
+//! Runs the operators that need the runtime, through the slow paths that the interpreter uses.
+//!
+//! The evaluator does this for every such node, and machine code when it has no quicker way.
+
+use super::Operator;
+use crate::heap::{Context, Gc, Object, Shape, Value};
+use crate::runtime::{Args, CodePoint, Flow, JsResult, Outcome, Vm};
+
+/// Applies `op`, which came from the instruction at `point`, to boxed `inputs`. Nothing needs to root them.
+///
+/// [`Flow::Start`] means that a call has begun, and the result will be that of its frame. No call is recorded as
+/// feedback, since generated code calls directly.
+pub fn execute(vm: &mut Vm, op: Operator, point: CodePoint, inputs: &[Value]) -> Flow {
+    use Operator::*;
+    let context = || -> Gc<Context> { inputs[0].as_internal().expect("the input is a context") };
+    let object = || -> Gc<Object> { inputs[0].as_object().expect("the input is an object") };
+    let done = Value::UNDEFINED;
+    Flow::Value(match op {
+        JSCall(_) => return vm.begin_call(Args::plain(inputs[0], inputs[1], &inputs[2..])),
+        JSConstruct(_) => {
+            return vm.begin_call(Args {
+                callee: inputs[0],
+                new_target: inputs[1],
+                this: inputs[2],
+                values: &inputs[3..],
+            });
+        }
+        JSCallWithArrayLike => return vm.begin_call_with_list(inputs[0], inputs[2], inputs[1], inputs[3]),
+        JSCallRuntime(function) => return vm.call_runtime(point, function, inputs).into(),
+        JSCreate => return vm.create_this(point, inputs[0], inputs[1]).into(),
+
+        JSLoadGlobal { .. } => return proceed(vm.load_global(point), vm),
+        JSStoreGlobal { .. } => return proceed(vm.store_global(point, inputs[0]), vm),
+        JSLoadNamed { .. } => return proceed(vm.get_named(point, inputs[0], inputs[0]), vm),
+        JSLoadNamedFromSuper { .. } => return proceed(vm.get_named(point, inputs[0], inputs[1]), vm),
+        JSStoreNamed { .. } => return proceed(vm.set_named(point, inputs[0], inputs[1]), vm),
+        JSDefineNamedOwnProperty { .. } => return vm.define_named(point, inputs[0], inputs[1]).into(),
+        JSLoadProperty => return proceed(vm.get_keyed(point, inputs[0], inputs[1]), vm),
+        JSStoreProperty => return proceed(vm.set_keyed(point, inputs[0], inputs[1], inputs[2]), vm),
+        JSDefineKeyedOwnProperty => return vm.define_keyed(point, inputs[0], inputs[1], inputs[2]).into(),
+        JSCheckInitialized { .. } if inputs[0].is_hole() => return vm.throw_uninitialized(point).into(),
+        JSCheckInitialized { .. } => done,
+
+        JSLoadContext { depth, slot, .. } => vm.context_slot(vm.context_at(context(), depth.into()), slot),
+        JSStoreContext { depth, slot } => {
+            let holder = vm.context_at(context(), depth.into());
+            vm.set_context_slot(holder, slot, inputs[1]);
+            done
+        }
+        JSCreateContext { scope } => {
+            let layout = &vm[point.code].bytecode().scopes[scope as usize];
+            let (slot_count, lexical_count) = (layout.names.len() as u32, layout.lexical_count);
+            Value::internal(vm.create_context(context(), slot_count, lexical_count))
+        }
+        JSCreateClosure(code) => vm.scope(|vm| vm.create_closure(code, context()).into()),
+        JSCreateEmptyLiteralObject { .. } => vm.create_object(point).into(),
+        JSCreateLiteralArray => vm.create_array(point, inputs).into(),
+        JSCreateArgumentList => vm.scope(|vm| vm.in_realm(vm[point.code].realm, |vm| vm.create_argument_list(inputs))),
+
+        TransitionElementsKind { from, to } => vm.slow_path(|vm| {
+            transition_elements(vm, object(), from, to);
+            done
+        }),
+        MaybeGrowFastElements => vm.slow_path(|vm| {
+            let index = super::held_as(super::Rep::Int32, inputs[2]).payload();
+            vm.reserve_elements(object(), index + 1);
+            Value::internal(vm[object()].elements)
+        }),
+        ExtendPropertiesBackingStore { index } => vm.slow_path(|vm| {
+            if index >= vm[vm[object()].properties].capacity() {
+                vm.grow_properties(object(), index);
+            }
+            Value::internal(vm[object()].properties)
+        }),
+
+        _ => {
+            return match (op.opcode().as_binary(), op.opcode().as_unary()) {
+                (Some(operator), _) => vm.binary(point, operator, inputs[0], inputs[1]).into(),
+                (_, Some(operator)) => vm.unary(point, operator, inputs[0]).into(),
+                _ => unreachable!("{op:?} needs no runtime"),
+            };
+        }
+    })
+}
+
+fn proceed(outcome: JsResult<Outcome>, vm: &mut Vm) -> Flow {
+    match outcome {
+        Ok(Outcome::Value(value)) => Flow::Value(value),
+        Ok(call) => vm.begin_outcome(call),
+        Err(thrown) => thrown.into(),
+    }
+}
+
+fn transition_elements(vm: &mut Vm, object: Gc<Object>, from: Gc<Shape>, to: Gc<Shape>) {
+    if vm[object].shape() == from {
+        let kind = vm[to].elements_kind;
+        vm.widen_elements(object, kind);
+    }
+}

@@ -1,0 +1,140 @@
+//! Runs a pipeline's phases over one function.
+
+use std::fmt;
+
+use super::phases::{GRAPH_BUILDING, Phase, REPRESENTATION};
+use super::{Part, Pipeline};
+use crate::builder::{Root, build_root};
+use crate::bytecode::Pc;
+use crate::heap::{Function, Gc};
+use crate::ir::{self, Graph, Schedule};
+use crate::reducers::{Compilation, Dependency, Observer, Reducing};
+use crate::runtime::{SharedCode, Vm};
+
+/// The most nodes, killed ones included, that one compilation may make.
+const MAX_NODES: usize = 400_000;
+/// The most instructions times registers in a function. Its frame states can take that much room.
+const MAX_STATE_SIZE: usize = 20_000_000;
+
+/// What is to be compiled.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Job {
+    pub code: Gc<SharedCode>,
+    /// The closure that the code will belong to, if it is to serve only one.
+    pub closure: Option<Gc<Function>>,
+    /// The running loop that the code is entered at, instead of at the function's start.
+    pub osr_header: Option<Pc>,
+    /// The function never got hot, so code that never ran stays in the graph.
+    pub is_forced: bool,
+    pub caution: Caution,
+}
+
+/// How far a function's earlier deoptimizations limit its next compilation.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Caution {
+    #[default]
+    None,
+    /// Code that never ran stays in the graph.
+    KeepAllCode,
+    /// The code rests on no assumption at all.
+    NeverDeoptimize,
+}
+
+/// A graph that has been through all its phases.
+#[derive(Debug)]
+pub struct Optimized {
+    pub graph: Graph,
+    pub schedule: Schedule,
+    pub dependencies: Vec<Dependency>,
+}
+
+/// Why a compilation gave no code.
+#[derive(Clone, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Abandoned {
+    FunctionTooLarge {
+        instructions: usize,
+        registers: usize,
+    },
+    GraphTooLarge {
+        phase: &'static str,
+        nodes: usize,
+    },
+    /// Something that the code took for granted changed before it was installed.
+    AssumptionBroke(String),
+    /// The back end's own reason.
+    Unsupported(String),
+}
+
+impl fmt::Display for Abandoned {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::FunctionTooLarge { instructions, registers } => {
+                write!(out, "the function is too large: {instructions} instructions over {registers} registers")
+            }
+            Self::GraphTooLarge { phase, nodes } => {
+                write!(out, "the graph reached {nodes} nodes in {phase}, and the limit is {MAX_NODES}")
+            }
+            Self::AssumptionBroke(assumption) => write!(out, "it stopped being so that {assumption}"),
+            Self::Unsupported(reason) => out.write_str(reason),
+        }
+    }
+}
+
+impl Pipeline {
+    /// Builds the graph for `job`, and takes it through the phases. No JavaScript runs, and nothing is collected.
+    pub fn optimize(
+        &self,
+        vm: &mut Vm,
+        job: &Job,
+        observer: Option<&mut dyn Observer>,
+    ) -> Result<Optimized, Abandoned> {
+        vm.prepare(job.code);
+        let bytecode = vm[job.code].bytecode();
+        let (instructions, registers) = (bytecode.ops.len(), usize::from(bytecode.register_count));
+        if instructions.saturating_mul(registers) > MAX_STATE_SIZE {
+            return Err(Abandoned::FunctionTooLarge { instructions, registers });
+        }
+
+        let may_deoptimize = self.has(Part::Deoptimization) && job.caution < Caution::NeverDeoptimize;
+        let prunes = may_deoptimize && !job.is_forced && job.caution < Caution::KeepAllCode;
+        let mut compilation = Compilation {
+            closure: job.closure,
+            may_deoptimize,
+            has_typing: self.has(Part::Typing),
+            is_forced: job.is_forced,
+            prunes,
+            dependencies: Default::default(),
+        };
+        let mut graph = Graph::new(observer.is_some());
+        build_root(&mut graph, vm, Root { code: job.code, osr_header: job.osr_header, prunes });
+
+        let observer = observer.map(|observer| observer as &mut dyn Observer);
+        let mut cx = Reducing::new(&mut graph, vm, &mut compilation, observer);
+        end_phase(&mut cx, GRAPH_BUILDING)?;
+        for Phase { name, steps } in self.phases() {
+            steps.iter().for_each(|step| step.run(&mut cx, self));
+            end_phase(&mut cx, name)?;
+        }
+        drop(cx);
+        let schedule = Schedule::new(&graph);
+        Ok(Optimized { graph, schedule, dependencies: compilation.dependencies.into_iter().collect() })
+    }
+}
+
+fn end_phase(cx: &mut Reducing, phase: &'static str) -> Result<(), Abandoned> {
+    cx.end_phase(phase);
+    let nodes = cx.graph.node_count();
+    if nodes > MAX_NODES {
+        return Err(Abandoned::GraphTooLarge { phase, nodes });
+    }
+    if cfg!(debug_assertions)
+        && let Err(fault) = ir::verify(cx.graph, phase == REPRESENTATION)
+    {
+        let function = cx.vm[cx.graph.functions[0].code].display_name();
+        let line = |node| ir::print_node(cx.vm, cx.graph, node);
+        let nodes: Vec<String> = cx.graph.live_nodes().take(2000).map(line).collect();
+        panic!("{}\nafter {phase} of {function}, {}: {}", nodes.join("\n"), line(fault.node), fault.problem);
+    }
+    Ok(())
+}

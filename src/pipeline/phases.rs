@@ -1,0 +1,113 @@
+//! The phases of each order, as data.
+
+use super::{Order, Part, Pipeline};
+use crate::reducers::{Reducer, Reducing, reduce_graph};
+
+pub(super) const GRAPH_BUILDING: &str = "graph-building";
+pub(super) const REPRESENTATION: &str = "representation";
+/// The phases that change no node.
+const BACK_END: [&str; 2] = ["schedule", "code"];
+
+/// Some steps after which the graph is trimmed, well formed, and fit to be evaluated.
+pub(super) struct Phase {
+    pub name: &'static str,
+    pub steps: &'static [Step],
+}
+
+/// One walk over the graph. What belongs to a part runs only when that is on.
+pub(super) enum Step {
+    /// Runs the reducers of these groups together, to a fixpoint.
+    Reduce(&'static [&'static [Member]]),
+    Pass(Option<Part>, fn(&mut Reducing)),
+}
+
+/// A reducer: the part that switches it off, and how to make it.
+pub(super) struct Member(Option<Part>, fn(&Pipeline) -> Box<dyn Reducer>);
+
+const fn plain<R: Reducer + Default + 'static>(part: Option<Part>) -> Member {
+    Member(part, |_| Box::new(R::default()))
+}
+
+/// Removes what cannot be reached, and folds what is constant.
+const CLEANUP: &[Member] = &[];
+
+const SPECIALIZERS: &[Member] = &[];
+
+const INLINER: &[Member] = &[];
+
+/// The same, but each callee's graph is specialized by itself before it meets its caller.
+const SPECIALIZING_INLINER: &[Member] = &[];
+
+const SPECIALIZE_AND_INLINE: Phase =
+    Phase { name: "specialization", steps: &[Step::Reduce(&[CLEANUP, SPECIALIZERS, INLINER])] };
+const SPECIALIZE: Phase = Phase { name: "specialization", steps: &[Step::Reduce(&[CLEANUP, SPECIALIZERS])] };
+const INLINE: Phase = Phase { name: "inlining", steps: &[Step::Reduce(&[CLEANUP, INLINER])] };
+const INLINE_SPECIALIZED: Phase = Phase { name: "inlining", steps: &[Step::Reduce(&[CLEANUP, SPECIALIZING_INLINER])] };
+const TYPE: Phase = Phase { name: "typing", steps: &[] };
+
+/// What follows specialization, inlining and typing in every order.
+const LOWERING: &[Phase] = &[
+    Phase { name: "typed-lowering", steps: &[Step::Reduce(&[CLEANUP])] },
+    Phase { name: "simplification", steps: &[Step::Reduce(&[CLEANUP])] },
+    Phase { name: REPRESENTATION, steps: &[] },
+];
+
+impl Order {
+    fn phases(self) -> impl Iterator<Item = &'static Phase> {
+        let first: &[Phase] = match self {
+            Order::Fixpoint => &[SPECIALIZE_AND_INLINE, TYPE],
+            Order::BeforeInlining => &[SPECIALIZE, INLINE_SPECIALIZED, TYPE],
+            Order::AfterInlining => &[INLINE, TYPE, SPECIALIZE],
+        };
+        first.iter().chain(LOWERING)
+    }
+}
+
+impl Step {
+    pub fn run(&self, cx: &mut Reducing, pipeline: &Pipeline) {
+        match *self {
+            Step::Reduce(groups) => reduce_graph(cx, &mut borrow_all(&mut pipeline.reducers(groups))),
+            Step::Pass(part, pass) if pipeline.allows(part) => pass(cx),
+            Step::Pass(..) => {}
+        }
+    }
+}
+
+fn borrow_all(reducers: &mut [Box<dyn Reducer>]) -> Vec<&mut dyn Reducer> {
+    reducers.iter_mut().map(|reducer| &mut **reducer as &mut dyn Reducer).collect()
+}
+
+impl Pipeline {
+    fn allows(&self, part: Option<Part>) -> bool {
+        part.is_none_or(|part| self.has(part))
+    }
+
+    fn reducers(&self, groups: &[&[Member]]) -> Vec<Box<dyn Reducer>> {
+        let members = groups.iter().copied().flatten().filter(|Member(part, _)| self.allows(*part));
+        members.map(|Member(_, make)| make(self)).collect()
+    }
+
+    /// The phases that run after graph building.
+    pub(super) fn phases(&self) -> impl Iterator<Item = &'static Phase> {
+        let last = self.phase_names().position(|name| Some(name) == self.last_phase);
+        self.order.phases().take(last.unwrap_or(usize::MAX))
+    }
+
+    /// The names of all phases of this pipeline's order.
+    pub fn phase_names(&self) -> impl Iterator<Item = &'static str> + use<> {
+        [GRAPH_BUILDING].into_iter().chain(self.order.phases().map(|phase| phase.name)).chain(BACK_END)
+    }
+
+    /// Ends each compilation after the phase `name`, so that the evaluator runs the graph as it then stands.
+    pub fn stop_after(&mut self, name: &str) -> Result<(), String> {
+        let known = || self.phase_names().collect::<Vec<_>>().join(", ");
+        let found = self.phase_names().find(|&phase| phase == name);
+        self.last_phase = Some(found.ok_or_else(|| format!("there is no phase `{name}`; the phases are {}", known()))?);
+        Ok(())
+    }
+
+    /// Whether its graphs get representations, which machine code needs.
+    pub fn reaches_code(&self) -> bool {
+        self.phases().any(|phase| phase.name == REPRESENTATION)
+    }
+}
