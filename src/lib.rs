@@ -5,6 +5,7 @@
 pub mod builder;
 pub mod builtins;
 pub mod bytecode;
+pub mod engine;
 pub mod evaluator;
 pub mod heap;
 pub mod ir;

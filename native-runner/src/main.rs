@@ -1,1 +1,61 @@
-fn main() {}
+//! The `fanlight` command: runs, explains and traces JavaScript, and makes playground links.
+
+mod arguments;
+mod diagnostic;
+mod execute;
+mod exit;
+mod input;
+mod output;
+mod watchdog;
+
+use std::env;
+use std::path::PathBuf;
+
+use clap::Parser;
+use fanlight::trace::link::View;
+
+use arguments::{Command, Options, ViewOptions};
+use exit::Problem;
+use input::Input;
+
+/// Where `cargo xtask serve` serves the playground.
+const LOCAL_PLAYGROUND: &str = "http://127.0.0.1:8642/";
+
+fn main() {
+    match perform(Command::parse()) {
+        Ok(()) => output::flush(),
+        Err(problem) => problem.exit(),
+    }
+}
+
+fn perform(command: Command) -> Result<(), Problem> {
+    match command {
+        Command::Run { inputs, options } => execute::run(read(&inputs, &options)?, &options),
+        Command::Link { input, base, view, options } => {
+            let Input { sources, mut link } = read(&[input], &options)?;
+            link.source = sources.into_iter().map(|source| source.text).collect();
+            link.pipeline.to_pipeline().map_err(Problem::usage)?;
+            override_view(&mut link.view, view);
+            let fragment = link.to_fragment().map_err(Problem::limit)?;
+            let base = base.or_else(|| env::var("FANLIGHT_PLAYGROUND").ok()).unwrap_or_else(|| LOCAL_PLAYGROUND.into());
+            output::write(&format!("{}#{fragment}\n", base.split('#').next().unwrap_or_default()));
+            Ok(())
+        }
+    }
+}
+
+fn read(inputs: &[PathBuf], options: &Options) -> Result<Input, Problem> {
+    let mut input = input::read(inputs)?;
+    options.apply_to(&mut input.link.pipeline);
+    Ok(input)
+}
+
+/// Lays the options over the view of a link. Each one drops what the link says of finer things.
+fn override_view(view: &mut View, ViewOptions { function, compilation, phase }: ViewOptions) {
+    if function.is_some() || compilation.is_some() || phase.is_some() {
+        (view.step, view.selection) = (None, None);
+    }
+    view.compilation = compilation.or(view.compilation.filter(|_| function.is_none()));
+    view.function = function.or(view.function.take());
+    view.phase = phase.or(view.phase.take());
+}

@@ -1,0 +1,109 @@
+//! The command line.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::builder::{PossibleValue, PossibleValuesParser};
+use clap::{Args, Parser};
+use fanlight::pipeline::{Order, Part};
+use fanlight::trace::link::Settings;
+use strum::{EnumMessage, VariantArray};
+
+/// A JavaScript optimizing JIT that you can watch.
+#[derive(Parser)]
+#[command(name = "fanlight", version)]
+pub enum Command {
+    /// Run scripts, in order, in one realm
+    Run {
+        /// Files, a playground link, or - for standard input
+        #[arg(required = true, value_name = "FILE|LINK|-")]
+        inputs: Vec<PathBuf>,
+        #[command(flatten)]
+        options: Options,
+    },
+    /// Print a playground link for a script, with the pipeline that the options give
+    Link {
+        /// A file, a link, or - for standard input
+        #[arg(value_name = "FILE|LINK|-")]
+        input: PathBuf,
+        /// The address of the playground [default: $FANLIGHT_PLAYGROUND, or else http://127.0.0.1:8642/]
+        #[arg(long, value_name = "URL")]
+        base: Option<String>,
+        #[command(flatten)]
+        view: ViewOptions,
+        #[command(flatten)]
+        options: Options,
+    },
+}
+
+/// Which graph is meant.
+#[derive(Args)]
+pub struct ViewOptions {
+    /// The function; one that never got hot is compiled when the script ends
+    #[arg(long, value_name = "NAME")]
+    pub function: Option<String>,
+    /// Which compilation of that function, from 1 [default: the last]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    pub compilation: Option<u32>,
+    /// The phase, such as graph-building, specialization, typing, typed-lowering, schedule or code
+    #[arg(long, value_name = "NAME")]
+    pub phase: Option<String>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Engine")]
+pub struct Options {
+    /// Optimize everything after its first call or a few turns of a loop
+    #[arg(long)]
+    eager: bool,
+    /// Switch off reducers or flags
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',', value_parser = names::<Part>())]
+    disable: Vec<String>,
+    /// When specialization runs, relative to inlining
+    #[arg(long, value_parser = names::<Order>())]
+    order: Option<String>,
+    /// Set inline-size, inline-small, inline-total, inline-depth or inline-recursion
+    #[arg(long, value_name = "NAME=N,...", value_delimiter = ',', value_parser = limit)]
+    limit: Vec<(String, u32)>,
+    /// Cut the pipeline after this phase, and evaluate the graph as it stands
+    #[arg(long, value_name = "PHASE")]
+    stop_after: Option<String>,
+    /// Collect very often, and poison what is freed
+    #[arg(long)]
+    pub gc_stress: bool,
+    /// End the script when its live objects need more than this
+    #[arg(long, value_name = "MIB", value_parser = clap::value_parser!(u32).range(1..))]
+    pub max_heap: Option<u32>,
+    /// End the script after this long
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    pub timeout: Option<Duration>,
+}
+
+impl Options {
+    /// Lays the options over the pipeline of a link.
+    pub fn apply_to(&self, settings: &mut Settings) {
+        settings.eager |= self.eager;
+        settings.disable.extend(self.disable.iter().cloned());
+        settings.disable.sort();
+        settings.disable.dedup();
+        settings.limits.extend(self.limit.iter().cloned());
+        settings.order =
+            self.order.clone().or(settings.order.take()).filter(|name| name.parse() != Ok(Order::default()));
+        settings.stop_after = self.stop_after.clone().or(settings.stop_after.take());
+    }
+}
+
+fn names<T: VariantArray + EnumMessage + Copy + Into<&'static str>>() -> PossibleValuesParser {
+    let value = |&variant: &T| PossibleValue::new(variant.into()).help(variant.get_documentation().unwrap_or_default());
+    PossibleValuesParser::new(T::VARIANTS.iter().map(value))
+}
+
+fn limit(text: &str) -> Result<(String, u32), &'static str> {
+    let parsed = text.split_once('=').and_then(|(name, value)| Some((name.into(), value.parse().ok()?)));
+    parsed.ok_or("expected a name and a whole number, as in inline-size=100")
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    duration.filter(|duration| !duration.is_zero()).ok_or("expected a positive number of seconds, such as 2.5")
+}

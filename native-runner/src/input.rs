@@ -1,0 +1,65 @@
+//! Turns the command's inputs, which are files, a link or standard input, into scripts.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use fanlight::bytecode::Source;
+use fanlight::trace::link::Link;
+
+use crate::exit::Problem;
+
+/// Positions in a script are 32 bits wide, and an endless device must not fill the memory.
+const MAX_SOURCE_BYTES: u64 = 256 << 20;
+
+/// The scripts to run, in order.
+pub struct Input {
+    pub sources: Vec<Source>,
+    /// The link that the one script came from, whose pipeline and view are the starting point for the options.
+    pub link: Link,
+}
+
+pub fn read(paths: &[PathBuf]) -> Result<Input, Problem> {
+    let is_link = |path: &&PathBuf| path.to_str().is_some_and(Link::is_meant_by) && !path.exists();
+    if let Some(text) = paths.iter().find(is_link) {
+        if paths.len() > 1 {
+            return Err(Problem::usage("a link holds a whole program: give it alone, without other files or links"));
+        }
+        let link = Link::parse(&text.to_string_lossy()).map_err(Problem::usage)?;
+        return Ok(Input { sources: vec![Source::new("link", link.source.clone())], link });
+    }
+    Ok(Input { sources: paths.iter().map(|path| read_script(path)).collect::<Result<_, _>>()?, link: Link::default() })
+}
+
+fn read_script(path: &Path) -> Result<Source, Problem> {
+    let is_stdin = path == Path::new("-");
+    let name = if is_stdin { "stdin".into() } else { path.display().to_string() };
+    let bytes = if is_stdin { read_limited(io::stdin()) } else { File::open(path).and_then(read_limited) };
+    let text = bytes.map_err(|error| error.to_string()).and_then(decode);
+    Ok(Source::new(&name, text.map_err(|cause| Problem::usage(format!("cannot read {name}: {cause}")))?))
+}
+
+fn read_limited(reader: impl Read) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    if reader.take(MAX_SOURCE_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_SOURCE_BYTES {
+        return Err(io::Error::other(format!("a script may have at most {} MiB", MAX_SOURCE_BYTES >> 20)));
+    }
+    Ok(bytes)
+}
+
+fn decode(bytes: Vec<u8>) -> Result<String, String> {
+    match bytes[..] {
+        [0xFF, 0xFE, 0, 0, ..] | [0, 0, 0xFE, 0xFF, ..] => Err("it is encoded as UTF-32; save it as UTF-8".into()),
+        [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] | [1..=255, 0, 1..=255, 0, ..] | [0, 1..=255, 0, 1..=255, ..] => {
+            Err("it is encoded as UTF-16; save it as UTF-8".into())
+        }
+        _ => String::from_utf8(bytes).map_err(|error| {
+            let (valid, rest) = error.as_bytes().split_at(error.utf8_error().valid_up_to());
+            let line = valid.iter().filter(|&&byte| byte == b'\n').count() + 1;
+            format!(
+                "byte {:#04X} on line {line} is not UTF-8, perhaps Latin-1 or Windows-1252; save it as UTF-8",
+                rest[0]
+            )
+        }),
+    }
+}

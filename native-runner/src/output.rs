@@ -1,0 +1,104 @@
+//! Standard output that streams, yet costs no system call per line when a script prints a flood.
+
+use std::io::{self, ErrorKind, Write};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+use std::{process, thread};
+
+use fanlight::engine::Host;
+
+use crate::exit::Problem;
+
+/// This many lines are written one by one, so that a short script never pays for a thread.
+const UNBUFFERED_LINES: u64 = 64;
+const FLUSH_INTERVAL: Duration = Duration::from_millis(20);
+const BUFFER_BYTES: usize = 64 << 10;
+
+static PENDING: Mutex<Vec<u8>> = Mutex::new(Vec::new());
+
+fn pending() -> MutexGuard<'static, Vec<u8>> {
+    PENDING.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Writes what is buffered.
+pub fn flush() {
+    drain(&mut pending());
+}
+
+/// Writes the command's own result.
+pub fn write(text: &str) {
+    let mut pending = pending();
+    pending.extend_from_slice(text.as_bytes());
+    drain(&mut pending);
+}
+
+/// Writes a line to standard error, in order with standard output.
+pub fn write_error_line(line: &str) {
+    flush();
+    // There is nowhere to report that standard error is closed.
+    let _ = writeln!(io::stderr(), "{line}");
+}
+
+fn drain(pending: &mut Vec<u8>) {
+    if pending.is_empty() {
+        return;
+    }
+    let mut stdout = io::stdout().lock();
+    match stdout.write_all(pending).and_then(|()| stdout.flush()) {
+        Ok(()) => pending.clear(),
+        // The reader has all that it wanted, as in `fanlight run script.js | head`.
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => process::exit(0),
+        Err(error) => Problem::limit(format!("cannot write the output: {error}")).exit_at_once(),
+    }
+}
+
+/// The script's console and clock.
+pub struct Terminal {
+    /// False when standard output carries a report instead.
+    shows_output: bool,
+    lines: u64,
+    start: Instant,
+}
+
+impl Terminal {
+    pub fn new(shows_output: bool) -> Self {
+        Self { shows_output, lines: 0, start: Instant::now() }
+    }
+}
+
+impl Host for Terminal {
+    fn print(&mut self, line: &str) {
+        if !self.shows_output {
+            return;
+        }
+        let mut pending = pending();
+        pending.extend_from_slice(line.as_bytes());
+        pending.push(b'\n');
+        self.lines += 1;
+        if self.lines <= UNBUFFERED_LINES || pending.len() >= BUFFER_BYTES {
+            drain(&mut pending);
+        }
+        if self.lines == UNBUFFERED_LINES + 1 {
+            thread::spawn(|| {
+                loop {
+                    thread::sleep(FLUSH_INTERVAL);
+                    flush();
+                }
+            });
+        }
+    }
+
+    fn print_error(&mut self, line: &str) {
+        if self.shows_output {
+            write_error_line(line);
+        }
+    }
+
+    fn now(&mut self) -> f64 {
+        self.start.elapsed().as_secs_f64() * 1e3
+    }
+
+    fn sleep(&mut self, milliseconds: f64) {
+        thread::sleep(Duration::try_from_secs_f64(milliseconds / 1e3).unwrap_or_default());
+    }
+}

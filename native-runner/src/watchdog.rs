@@ -1,0 +1,36 @@
+//! Enforces `--timeout`.
+
+use std::sync::mpsc::{self, RecvTimeoutError, Sender};
+use std::thread;
+use std::time::Duration;
+
+use crate::exit::Problem;
+
+/// How long the engine gets to stop by itself. A regular expression or a sleeping timer cannot be interrupted.
+const GRACE: Duration = Duration::from_millis(500);
+
+/// Watches until it is dropped.
+pub struct Watchdog {
+    _alive: Sender<()>,
+}
+
+impl Watchdog {
+    /// Calls `stop` after `limit`, and ends the process if that does not help.
+    pub fn start(limit: Duration, stop: impl FnOnce() + Send + 'static) -> Self {
+        let (alive, dropped) = mpsc::channel();
+        thread::spawn(move || {
+            let outlasts = |time| dropped.recv_timeout(time) == Err(RecvTimeoutError::Timeout);
+            if outlasts(limit) {
+                stop();
+                if outlasts(GRACE) {
+                    Problem::limit(message(limit)).exit_at_once();
+                }
+            }
+        });
+        Self { _alive: alive }
+    }
+}
+
+pub fn message(limit: Duration) -> String {
+    format!("timed out: the script ran for more than {} s (--timeout)", limit.as_secs_f64())
+}

@@ -1,0 +1,331 @@
+//! What a trace holds: plain data that needs no heap, so that it can leave the Worker or be saved.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use crate::bytecode::{Source, Span};
+use crate::ir::{EdgeKind, NodeId, Opcode};
+
+/// A range in one of the trace's scripts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Place {
+    /// An index into [`Trace::sources`].
+    pub source: usize,
+    pub span: Span,
+}
+
+impl Place {
+    /// Sorts places as a reader meets them: by where they start, and inner ones first.
+    pub fn reading_order(self) -> (usize, u32, u32) {
+        (self.source, self.span.start, self.span.end)
+    }
+}
+
+/// One bytecode instruction of one of a compilation's bodies.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Site {
+    pub body: usize,
+    pub pc: usize,
+}
+
+/// A node as it was at some time.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Node {
+    pub opcode: Opcode,
+    /// The operator's parameters, by symbol.
+    pub detail: String,
+    /// Empty until the node is typed.
+    pub ty: String,
+    /// How its value is held. Empty for a tagged value.
+    pub held_as: String,
+    /// Values, frame state, effects, controls.
+    pub inputs: Vec<NodeId>,
+    /// Where the first three kinds of input end.
+    pub ends: [usize; 3],
+    pub site: Site,
+}
+
+impl Node {
+    pub fn inputs_of_kind(&self, kind: EdgeKind) -> &[NodeId] {
+        let [values, state, effects] = self.ends;
+        let bounds = [0, values, state, effects, self.inputs.len()];
+        &self.inputs[bounds[kind as usize]..bounds[kind as usize + 1]]
+    }
+
+    pub fn values(&self) -> &[NodeId] {
+        self.inputs_of_kind(EdgeKind::Value)
+    }
+
+    pub fn controls(&self) -> &[NodeId] {
+        self.inputs_of_kind(EdgeKind::Control)
+    }
+
+    /// Every input with its kind, and whether it comes around a loop. `is_loop` tells whether a node is a Loop.
+    pub fn edges(&self, is_loop: impl Fn(NodeId) -> bool) -> impl Iterator<Item = (NodeId, EdgeKind, bool)> {
+        let is_phi = matches!(self.opcode, Opcode::Phi | Opcode::EffectPhi);
+        let joins_loop = self.opcode == Opcode::Loop || (is_phi && self.controls().iter().any(|&head| is_loop(head)));
+        [EdgeKind::Value, EdgeKind::FrameState, EdgeKind::Effect, EdgeKind::Control].into_iter().flat_map(move |kind| {
+            let inputs = self.inputs_of_kind(kind).iter().enumerate();
+            inputs.map(move |(index, &input)| (input, kind, joins_loop && index > 0))
+        })
+    }
+
+    pub fn is_frame_state(&self) -> bool {
+        matches!(self.opcode, Opcode::FrameState | Opcode::ObjectState)
+    }
+
+    /// The operator with its parameters.
+    pub fn title(&self) -> String {
+        format!("{} {}", self.opcode.name(), self.detail).trim_end().into()
+    }
+}
+
+/// A change to one node. Both sides index [`Compilation::versions`], and are missing where the node does not exist.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Edit {
+    pub node: NodeId,
+    pub before: Option<usize>,
+    pub after: Option<usize>,
+}
+
+/// What sort of step it is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum StepKind {
+    Replaced(NodeId),
+    Changed,
+    /// Something was learned or reused in the course of a rewrite.
+    Noted,
+    Refused,
+    /// The edits of a phase that belong to no decision.
+    EndOfPhase,
+}
+
+/// One decision, or the end of a phase.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Step {
+    pub kind: StepKind,
+    pub reducer: String,
+    pub reason: String,
+    pub sentence: String,
+    /// The node that it is about, and that node's version beforehand.
+    pub subject: Option<(NodeId, usize)>,
+    pub edits: Vec<Edit>,
+}
+
+/// A run of steps, the last of which is [`StepKind::EndOfPhase`].
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Phase {
+    pub name: String,
+    pub steps: Range<usize>,
+    /// How many nodes are alive at its end.
+    pub nodes: usize,
+}
+
+impl Phase {
+    pub fn last_step(&self) -> usize {
+        self.steps.end - 1
+    }
+}
+
+/// The function being compiled, or one inlining of a callee.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Body {
+    pub name: String,
+    /// Missing for a builtin.
+    pub place: Option<Place>,
+    pub call_site: Option<Site>,
+    /// An index into [`Compilation::bytecode`], which all inlinings of one function share.
+    pub bytecode: usize,
+}
+
+/// One line of the x86-64 listing.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Instruction {
+    /// Missing for a label.
+    pub offset: Option<u32>,
+    pub text: String,
+    pub comment: String,
+    pub node: Option<NodeId>,
+}
+
+/// Something in the heap, as a compilation saw it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct HeapFact {
+    pub group: String,
+    pub name: String,
+    pub text: String,
+    pub site: Option<Site>,
+}
+
+/// Why a function was compiled.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Trigger {
+    #[default]
+    HotCalls,
+    HotLoop,
+    /// It never got hot, and was compiled after the script had ended, on what was known.
+    Forced,
+}
+
+impl Trigger {
+    pub fn phrase(self) -> &'static str {
+        match self {
+            Self::HotCalls => "hot from calls",
+            Self::HotLoop => "hot in a loop",
+            Self::Forced => "never hot, compiled on what is known",
+        }
+    }
+}
+
+/// Everything about one run of the pipeline.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Compilation {
+    /// Counts the compilations of functions of this name, from 1.
+    pub ordinal: u32,
+    pub trigger: Trigger,
+    /// The first is the function itself.
+    pub bodies: Vec<Body>,
+    /// The text and the source of each instruction.
+    pub bytecode: Vec<Vec<(String, Span)>>,
+    pub versions: Vec<Node>,
+    pub steps: Vec<Step>,
+    pub phases: Vec<Phase>,
+    /// The nodes of each block in order, and the step from which that holds.
+    pub schedule: Option<(usize, Vec<Vec<NodeId>>)>,
+    pub listing: Vec<Instruction>,
+    pub code_bytes: usize,
+    /// What the code depends on.
+    pub assumptions: Vec<String>,
+    pub heap: Vec<HeapFact>,
+}
+
+impl Compilation {
+    pub fn function(&self) -> &str {
+        &self.bodies[0].name
+    }
+
+    /// The function's name and the compilation's number.
+    pub fn title(&self) -> String {
+        format!("{} #{}", self.function(), self.ordinal)
+    }
+
+    /// `site`, then the call that its body was inlined at, and so on outwards.
+    pub fn inlining_chain(&self, site: Site) -> impl Iterator<Item = Site> {
+        std::iter::successors(Some(site), |inner| self.bodies[inner.body].call_site)
+    }
+
+    /// The source of `site` itself, unless that is in a builtin.
+    pub fn own_place(&self, site: Site) -> Option<Place> {
+        let body = &self.bodies[site.body];
+        Some(Place { span: self.bytecode[body.bytecode].get(site.pc)?.1, ..body.place? })
+    }
+
+    /// The source of `site`, or within a builtin that of the call that led there.
+    pub fn place(&self, site: Site) -> Option<Place> {
+        self.inlining_chain(site).find_map(|site| self.own_place(site))
+    }
+
+    /// The node that `step` is about, as it was beforehand.
+    pub fn subject(&self, step: &Step) -> Option<(NodeId, &Node)> {
+        step.subject.map(|(id, version)| (id, &self.versions[version]))
+    }
+
+    pub fn step_place(&self, step: &Step) -> Option<Place> {
+        self.place(self.subject(step)?.1.site)
+    }
+
+    pub fn phase_of(&self, step: usize) -> &Phase {
+        &self.phases[self.phases.partition_point(|phase| phase.steps.end <= step)]
+    }
+
+    pub fn phase_named(&self, name: &str) -> Option<&Phase> {
+        self.phases.iter().rfind(|phase| phase.name == name)
+    }
+}
+
+/// What happened to optimized code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum EventKind {
+    Compiled,
+    Abandoned,
+    Entered,
+    Invalidated,
+    Deoptimized,
+    /// The trace is full, and records no more.
+    Truncated,
+}
+
+impl EventKind {
+    /// Whether code was lost.
+    pub fn is_setback(self) -> bool {
+        matches!(self, Self::Abandoned | Self::Invalidated | Self::Deoptimized)
+    }
+}
+
+/// One entry of the timeline.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Event {
+    pub kind: EventKind,
+    /// An index into [`Trace::compilations`].
+    pub compilation: Option<usize>,
+    pub sentence: String,
+    /// The loop, store or check.
+    pub place: Option<Place>,
+    /// What was assumed, or which frames were rebuilt.
+    pub details: Vec<String>,
+}
+
+/// A function in one of the scripts.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Function {
+    pub name: String,
+    pub place: Place,
+}
+
+/// A piece of a trace. They are made one by one while the script runs.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Record {
+    Script { name: String, text: String, functions: Vec<Function> },
+    Compilation(Box<Compilation>),
+    Event(Event),
+}
+
+/// All that was recorded of one run.
+#[derive(Debug, Default)]
+pub struct Trace {
+    pub sources: Vec<Source>,
+    pub functions: Vec<Function>,
+    pub compilations: Vec<Compilation>,
+    pub timeline: Vec<Event>,
+}
+
+impl Trace {
+    pub fn add(&mut self, record: Record) {
+        match record {
+            Record::Script { name, text, functions } => {
+                self.sources.push(Source::new(name, text));
+                self.functions.extend(functions);
+            }
+            Record::Compilation(compilation) => self.compilations.push(*compilation),
+            Record::Event(event) => self.timeline.push(event),
+        }
+    }
+
+    pub fn line(&self, place: Place) -> u32 {
+        self.sources[place.source].position(place.span.start).line
+    }
+
+    pub fn text(&self, place: Place) -> &str {
+        self.sources[place.source].slice(place.span)
+    }
+
+    /// The index of a compilation of `function`: the last, unless `ordinal` says which.
+    pub fn find(&self, function: &str, ordinal: Option<u32>) -> Option<usize> {
+        let is_wanted = |found: &Compilation| ordinal.is_none_or(|ordinal| found.ordinal == ordinal);
+        self.compilations.iter().rposition(|found| found.function() == function && is_wanted(found))
+    }
+}

@@ -1,0 +1,232 @@
+//! The graph at one step as a reader sees it: cards of lines, nested in loops and inlined callees.
+//!
+//! Constants are written in place, and frame states and effect phis are left out. Text and pictures share this.
+
+use std::borrow::Cow;
+
+use rustc_hash::FxHashMap;
+
+use super::blocks::{Block, arrange};
+use super::replay::differences;
+use super::text::shorten;
+use super::{Compilation, Difference, Node, Replay, Site, Snapshot, StepKind};
+use crate::ir::{NodeId, Opcode};
+
+/// The graphs on both sides of a step, and how they differ.
+pub struct Moment<'a> {
+    pub step: usize,
+    pub before: Snapshot<'a>,
+    pub after: Snapshot<'a>,
+    /// In the order of the nodes. Empty at the end of a phase, which shows the graph plainly.
+    pub differences: Vec<(NodeId, Difference)>,
+}
+
+impl<'a> Moment<'a> {
+    pub fn new(replay: &mut Replay, compilation: &'a Compilation, step: usize) -> Self {
+        let before = replay.before(compilation, step);
+        let after = replay.after(compilation, step);
+        let is_edit = matches!(compilation.steps[step].kind, StepKind::Replaced(_) | StepKind::Changed);
+        let differences = if is_edit { differences(&before, &after) } else { Vec::new() };
+        Self { step, before, after, differences }
+    }
+
+    pub fn compilation(&self) -> &'a Compilation {
+        self.after.compilation
+    }
+
+    pub fn difference(&self, id: NodeId) -> Option<Difference> {
+        self.differences.binary_search_by_key(&id, |&(id, _)| id).ok().map(|index| self.differences[index].1)
+    }
+
+    /// A node that is alive, or that this step removed.
+    pub fn node(&self, id: NodeId) -> Option<&'a Node> {
+        self.after.get(id).or_else(|| self.before.get(id).filter(|_| self.difference(id).is_some()))
+    }
+
+    /// The nodes that are alive, and then those that this step removed.
+    pub fn nodes(&self) -> impl Iterator<Item = (NodeId, &'a Node)> {
+        let removed = self.differences.iter().filter(|(_, difference)| *difference == Difference::Removed);
+        self.after.iter().chain(removed.filter_map(|&(id, _)| Some((id, self.before.get(id)?))))
+    }
+
+    /// A node's line: its name, operator, parameters, value inputs and type.
+    pub fn line(&self, id: NodeId, node: &'a Node) -> Vec<Word<'a>> {
+        let word = |role, text: Cow<'a, str>| Word { role, text };
+        let mut words = Vec::with_capacity(4 + node.values().len());
+        if node.opcode.has_value() {
+            words.push(word(Role::Name, format!("v{} =", id.0).into()));
+        }
+        words.push(word(Role::Operator, node.opcode.name().into()));
+        if !node.detail.is_empty() {
+            words.push(word(Role::Detail, shorten(&node.detail, 48)));
+        }
+        for (index, &input) in node.values().iter().enumerate() {
+            let comma = if index + 1 < node.values().len() { "," } else { "" };
+            words.push(match self.node(input).filter(|input| input.opcode.is_constant()) {
+                Some(constant) => {
+                    word(Role::Constant(input), format!("{}{comma}", shorten(&constant.detail, 28)).into())
+                }
+                None => word(Role::Input(input), format!("v{}{comma}", input.0).into()),
+            });
+        }
+        if !node.ty.is_empty() {
+            words.push(word(Role::Type, format!(": {}", shorten(&node.ty, 44)).into()));
+        }
+        words
+    }
+}
+
+/// A piece of a line, which is never broken.
+pub struct Word<'a> {
+    pub role: Role,
+    pub text: Cow<'a, str>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Name,
+    Operator,
+    Detail,
+    Input(NodeId),
+    Constant(NodeId),
+    Type,
+}
+
+/// Something that cards are nested in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Region {
+    Loop { header: usize, site: Site },
+    Inlined { body: usize },
+}
+
+/// Consecutive lines of one block that lie in the same regions.
+#[derive(Debug)]
+pub struct Card {
+    pub block: usize,
+    /// Outermost first.
+    pub regions: Vec<Region>,
+    /// Whether the block starts here.
+    pub is_first: bool,
+    pub nodes: Vec<NodeId>,
+}
+
+/// The cards of a graph, in reading order.
+pub struct Outline {
+    pub blocks: Vec<Block>,
+    pub cards: Vec<Card>,
+}
+
+fn has_line(node: &Node) -> bool {
+    let is_plumbing = matches!(node.opcode, Opcode::EffectPhi | Opcode::Terminate);
+    !(is_plumbing || node.is_frame_state() || node.opcode.is_constant())
+}
+
+impl Outline {
+    pub fn new(moment: &Moment) -> Self {
+        let compilation = moment.compilation();
+        let schedule = compilation.schedule.as_ref().filter(|(from, _)| moment.step >= *from);
+        let blocks = arrange(&moment.after, schedule.map(|(_, blocks)| &blocks[..]));
+        let removed = removed_lines(moment);
+        let mut cards: Vec<Card> = Vec::new();
+        for (index, block) in blocks.iter().enumerate() {
+            let mut current_body = None;
+            let with_removed = |id: &NodeId| [*id].into_iter().chain(removed.get(id).into_iter().flatten().copied());
+            for id in [block.head].iter().chain(&block.nodes).flat_map(with_removed) {
+                let Some(node) = moment.node(id).filter(|node| has_line(node)) else { continue };
+                let is_first = id == block.head;
+                if current_body.replace(node.site.body) != Some(node.site.body) {
+                    let regions = regions_of(&moment.after, &blocks, index, node.site.body);
+                    match cards.last_mut().filter(|_| !is_first) {
+                        // A head alone takes no card: it goes where its first line is.
+                        Some(card) if card.nodes.is_empty() || card.regions == regions => card.regions = regions,
+                        _ => cards.push(Card { block: index, regions, is_first, nodes: Vec::new() }),
+                    }
+                }
+                if let Some(card) = cards.last_mut().filter(|_| !is_first || node.opcode == Opcode::IfException) {
+                    card.nodes.push(id);
+                }
+            }
+        }
+        Self { blocks, cards }
+    }
+
+    /// How control arrives at a block, such as "if v7 is true".
+    pub fn heading(&self, graph: &Snapshot, block: usize) -> String {
+        let Some(head) = graph.get(self.blocks[block].head) else { return String::new() };
+        let split = head.controls().first().and_then(|&split| graph.get(split));
+        let tested = split.and_then(|split| split.values().first()).map_or("it".into(), |&id| match graph.get(id) {
+            Some(constant) if constant.opcode.is_constant() => shorten(&constant.detail, 16).into_owned(),
+            _ => format!("v{}", id.0),
+        });
+        let sources = || self.blocks[block].predecessors.iter().map(|block| format!("B{block}")).collect::<Vec<_>>();
+        let how = match head.opcode {
+            Opcode::Start => "start".into(),
+            Opcode::IfTrue => format!("if {tested} is true"),
+            Opcode::IfFalse => format!("if {tested} is false"),
+            Opcode::IfValue => format!("if {tested} is {}", head.detail),
+            Opcode::IfDefault => format!("if {tested} is anything else"),
+            Opcode::IfSuccess => "if nothing was thrown".into(),
+            Opcode::IfException => "if it threw".into(),
+            Opcode::Merge | Opcode::Loop => format!("from {}", shorten(&sources().join(", "), 36)),
+            _ => "never reached".into(),
+        };
+        format!("B{block}  {how}")
+    }
+}
+
+/// The lines that the step removed, under the nearest earlier line that it kept.
+fn removed_lines(moment: &Moment) -> FxHashMap<NodeId, Vec<NodeId>> {
+    let mut removed: FxHashMap<NodeId, Vec<NodeId>> = FxHashMap::default();
+    if moment.differences.iter().all(|&(_, difference)| difference != Difference::Removed) {
+        return removed;
+    }
+    let mut kept = crate::ir::Graph::START;
+    for block in arrange(&moment.before, None) {
+        for id in [block.head].into_iter().chain(block.nodes) {
+            match moment.after.get(id) {
+                Some(node) if has_line(node) => kept = id,
+                Some(_) => {}
+                None => removed.entry(kept).or_default().push(id),
+            }
+        }
+    }
+    removed
+}
+
+/// The loops around a block and the inlined callees around a body, interleaved from the outside in.
+fn regions_of(graph: &Snapshot, blocks: &[Block], block: usize, body: usize) -> Vec<Region> {
+    let bodies = &graph.compilation.bodies;
+    let add_callees = |regions: &mut Vec<Region>, body: usize| {
+        let chain = std::iter::successors(Some(body), |&body| Some(bodies[body].call_site?.body));
+        let callees = chain.filter(|&body| body != 0).map(|body| Region::Inlined { body });
+        let missing: Vec<Region> = callees.filter(|callee| !regions.contains(callee)).collect();
+        regions.extend(missing.into_iter().rev());
+    };
+    let loops = std::iter::successors(blocks[block].in_loop, |&header| blocks[header].outer_loop);
+    let mut regions = Vec::new();
+    for header in loops.take(blocks.len()).collect::<Vec<_>>().into_iter().rev() {
+        if let Some(head) = graph.get(blocks[header].head) {
+            add_callees(&mut regions, head.site.body);
+            regions.push(Region::Loop { header, site: head.site });
+        }
+    }
+    add_callees(&mut regions, body);
+    regions
+}
+
+impl Region {
+    /// Such as "loop on line 4".
+    pub fn title(self, trace: &super::Trace, compilation: &Compilation) -> String {
+        let (what, site) = match self {
+            Region::Loop { site, .. } => ("loop".into(), Some(site)),
+            Region::Inlined { body } => {
+                let body = &compilation.bodies[body];
+                (format!("{}, inlined", shorten(&body.name, 28)), body.call_site)
+            }
+        };
+        match site.and_then(|site| compilation.place(site)) {
+            Some(place) => format!("{what} on line {}", trace.line(place)),
+            None => what,
+        }
+    }
+}

@@ -1,0 +1,105 @@
+// The CodeMirror editor, and the marks that the engine puts on the source.
+import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
+import { javascriptLanguage } from "@codemirror/lang-javascript";
+import { bracketMatching, indentOnInput, syntaxHighlighting } from "@codemirror/language";
+import { Annotation, EditorState, StateEffect, StateField } from "@codemirror/state";
+import { Decoration, EditorView, keymap, lineNumbers } from "@codemirror/view";
+import { classHighlighter } from "@lezer/highlight";
+
+/** A range of UTF-16 code units. */
+interface Mark {
+  from: number;
+  to: number;
+  class: string;
+  title: string;
+}
+
+export interface Listener {
+  edited(text: string): void;
+  pointed(offset: number): void;
+}
+
+const fromPage = Annotation.define<true>();
+
+/** Marks that are replaced together, and that move with the text in between. */
+class Layer {
+  readonly replace = StateEffect.define<Mark[]>();
+  readonly field = StateField.define({
+    create: () => Decoration.none,
+    update: (current, transaction) => {
+      const wanted = transaction.effects.find((effect) => effect.is(this.replace));
+      if (!wanted) return current.map(transaction.changes);
+      const ranges = (wanted.value as Mark[]).map((mark) =>
+        Decoration.mark({ class: mark.class, attributes: mark.title ? { title: mark.title } : {} }).range(mark.from, mark.to),
+      );
+      return Decoration.set(ranges, true);
+    },
+    provide: (field) => EditorView.decorations.from(field),
+  });
+  shown = "";
+}
+
+export class Editor {
+  private readonly view: EditorView;
+  private readonly decisions = new Layer();
+  private readonly attention = new Layer();
+
+  constructor(parent: HTMLElement, listener: Listener) {
+    const extensions = [
+      lineNumbers(),
+      history(),
+      indentOnInput(),
+      bracketMatching(),
+      javascriptLanguage,
+      syntaxHighlighting(classHighlighter),
+      keymap.of([...defaultKeymap, ...historyKeymap]),
+      this.decisions.field,
+      this.attention.field,
+      EditorView.lineWrapping,
+      EditorView.contentAttributes.of({ "aria-label": "JavaScript source" }),
+      EditorView.updateListener.of((update) => {
+        if (update.transactions.some((transaction) => transaction.annotation(fromPage))) return;
+        if (update.docChanged) this.decisions.shown = this.attention.shown = "";
+        if (update.docChanged) listener.edited(update.state.doc.toString());
+        else if (update.selectionSet) listener.pointed(update.state.selection.main.head);
+      }),
+    ];
+    this.view = new EditorView({ parent, state: EditorState.create({ extensions }) });
+  }
+
+  /** Replaces the text, as an edit that can be undone. */
+  show(text: string): void {
+    const { doc } = this.view.state;
+    if (doc.eq(this.view.state.toText(text))) return;
+    this.mark("[]", "[]");
+    this.view.dispatch({
+      changes: { from: 0, to: doc.length, insert: text },
+      annotations: fromPage.of(true),
+    });
+    this.view.scrollDOM.scrollTop = 0;
+  }
+
+  mark(decisions: string | undefined, attention: string): void {
+    this.fill(this.decisions, decisions);
+    const selected = this.fill(this.attention, attention).find((mark) => mark.class === "selected");
+    if (selected && !this.view.hasFocus) this.reveal(selected.from);
+  }
+
+  /** Returns the marks, if they are new. */
+  private fill(layer: Layer, json: string | undefined): Mark[] {
+    if (json === undefined || json === layer.shown) return [];
+    layer.shown = json;
+    const marks: Mark[] = JSON.parse(json);
+    this.view.dispatch({ effects: layer.replace.of(marks), annotations: fromPage.of(true) });
+    return marks;
+  }
+
+  /** Scrolls the editor alone: on a phone, the page itself must stay where it is. */
+  private reveal(offset: number): void {
+    const { top, bottom } = this.view.lineBlockAt(offset);
+    const scroller = this.view.scrollDOM;
+    if (top < scroller.scrollTop || bottom > scroller.scrollTop + scroller.clientHeight) {
+      scroller.scrollTop = top - scroller.clientHeight / 2;
+    }
+  }
+}

@@ -1,0 +1,101 @@
+// Wires the engine's `Page`, which holds all state and logic, to the editor, the panes and the Workers.
+import init, { graph_styles, Page } from "../generated/fanlight_wasm";
+import wasmUrl from "../generated/fanlight_wasm_bg.wasm?url";
+import { element } from "./dom";
+import { Editor } from "./editor";
+import { GraphView } from "./graph";
+import { onShortcut } from "./keys";
+import { onAction, showPanes } from "./panes";
+import { Places } from "./places";
+import { Runner } from "./runner";
+import { wireSharing } from "./sharing";
+
+/** Typing must pause this long before the script is run again. */
+const EDIT_DELAY_MS = 25;
+/** While a run streams in, the page is redrawn this often. */
+const STREAM_DELAY_MS = 120;
+
+const module = await WebAssembly.compileStreaming(fetch(wasmUrl));
+await init({ module_or_path: module });
+document.head.append(Object.assign(document.createElement("style"), { textContent: graph_styles() }));
+
+const page = new Page();
+const graph = new GraphView(page);
+const runners = new Map<number, Runner>();
+let renderTimer: number | undefined;
+let editTimer: number | undefined;
+
+const editor = new Editor(element("editor", HTMLElement), {
+  edited(text) {
+    page.act("edit", text);
+    places.edited();
+    places.changed();
+    clearTimeout(editTimer);
+    editTimer = window.setTimeout(startRuns, EDIT_DELAY_MS);
+  },
+  // The editor cannot be updated from within its own update.
+  pointed: (offset) => queueMicrotask(() => act("point", String(offset))),
+});
+
+const places = new Places(page, () => {
+  editor.show(page.source());
+  startRuns();
+  render();
+});
+
+function render(): void {
+  clearTimeout(renderTimer);
+  renderTimer = undefined;
+  showPanes((pane) => page.render(pane));
+  graph.update();
+  editor.mark(page.decision_marks(), page.attention_marks());
+}
+
+function renderSoon(): void {
+  renderTimer ??= window.setTimeout(render, STREAM_DELAY_MS);
+}
+
+function runner(side: number): Runner {
+  const existing = runners.get(side);
+  if (existing) return existing;
+  const created = new Runner(module, {
+    record: (json) => (page.receive(side, json) ? render() : renderSoon()),
+    crashed(cause) {
+      page.crashed(side, cause);
+      render();
+    },
+  });
+  runners.set(side, created);
+  return created;
+}
+
+function startRuns(): void {
+  for (const side of page.take_stopped_sides()) runners.get(side)?.stop();
+  for (const side of page.stale_sides()) runner(side).start(page.start(side));
+  renderSoon();
+}
+
+function act(action: string, value: string): void {
+  if (page.act(action, value)) editor.show(page.source());
+  startRuns();
+  render();
+  places.changed();
+}
+
+onAction(act);
+onShortcut(act);
+wireSharing(page, (message) => act("notice", message));
+
+const search = element("search", HTMLInputElement);
+search.addEventListener("input", () => act("search", search.value));
+search.addEventListener("keydown", ({ key }) => key === "Enter" && act("search-next", ""));
+
+const pasted = element("paste-link", HTMLInputElement);
+const openPasted = () => {
+  if (pasted.value) places.openLink(pasted.value);
+  pasted.value = "";
+};
+pasted.addEventListener("change", openPasted);
+pasted.addEventListener("paste", () => setTimeout(openPasted));
+
+places.openAddress();
