@@ -137,8 +137,8 @@ pub struct Code {
     pub is_forced: bool,
     pub(super) feedback: Option<Feedback>,
     nested: Box<[Option<Gc<SharedCode>>]>,
-    /// How many closures were made, up to 2.
-    pub(super) closure_count: u8,
+    /// With strong feedback, the one closure made so far, so that a trace can compile it although it never got hot.
+    pub only_closure: Option<Gc<heap::Function>>,
     pub(super) closure_shape: Option<Gc<Shape>>,
     pub(super) first_entry: Option<Gc<Entry>>,
     pub(super) shared_entry: Option<Gc<Entry>>,
@@ -199,7 +199,7 @@ impl Code {
 
     /// Whether more than one closure has been made.
     pub fn has_many_closures(&self) -> bool {
-        self.closure_count > 1
+        self.shared_entry.is_some()
     }
 
     /// The entry of the first closure, and the one that all later ones share.
@@ -276,6 +276,7 @@ impl Trace for Code {
         self.nested.iter().for_each(|&nested| tracer.optional(nested));
         self.entries().into_iter().for_each(|entry| tracer.optional(entry));
         tracer.optional(self.closure_shape);
+        tracer.optional(self.only_closure);
         self.trace_feedback(tracer);
     }
 
@@ -311,7 +312,7 @@ impl Vm {
             is_forced: false,
             feedback: None,
             nested: Box::default(),
-            closure_count: 0,
+            only_closure: None,
             closure_shape: None,
             first_entry: None,
             shared_entry: None,

@@ -18,13 +18,15 @@ impl Vm {
     /// A closure of `code` over `context`. It is pinned.
     #[inline]
     pub fn create_closure(&mut self, code: Gc<SharedCode>, context: Gc<Context>) -> Gc<Function> {
-        let (shape, entry) = self[code].closure_template().unwrap_or_else(|| self.prepare_early_closure(code));
+        let Some((shape, entry)) = self[code].closure_template() else {
+            return self.create_early_closure(code, context);
+        };
         self.new_function(shape, Some(code.erase()), Some(context), Some(entry.erase()))
     }
 
     /// The first closure gets an entry of its own, and the second makes the one that all others share.
     #[cold]
-    fn prepare_early_closure(&mut self, code: Gc<SharedCode>) -> (Gc<Shape>, Gc<Entry>) {
+    fn create_early_closure(&mut self, code: Gc<SharedCode>, context: Gc<Context>) -> Gc<Function> {
         let prototype = match self[code].try_bytecode().map(|bytecode| bytecode.kind) {
             Some(FunctionKind::Generator) => Intrinsic::GeneratorFunctionPrototype,
             Some(FunctionKind::Async) => Intrinsic::AsyncFunctionPrototype,
@@ -33,10 +35,13 @@ impl Vm {
         };
         let prototype = self.in_realm(self[code].realm, |vm| vm.intrinsic(prototype));
         let (shape, entry) = (self.lazy_function_shape(CellKind::Closure, Some(prototype)), self.new_entry());
+        let closure = self.new_function(shape, Some(code.erase()), Some(context), Some(entry.erase()));
+        let is_kept = self.options.strong_feedback;
         let code = &mut self[code];
         code.closure_shape = Some(shape);
+        code.only_closure = (is_kept && code.first_entry.is_none()).then_some(closure);
         *(if code.first_entry.is_none() { &mut code.first_entry } else { &mut code.shared_entry }) = Some(entry);
-        (shape, entry)
+        closure
     }
 
     /// A callable of `shape` that is never optimized.

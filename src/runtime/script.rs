@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::{Failure, FailureKind, GlobalLexical, JsResult, Location, Thrown, Vm};
 use crate::bytecode::{Declaration, DeclarationKind, Script, Source, compile_script};
-use crate::heap::{Attributes, Context, Gc, Key, Value};
+use crate::heap::{Attributes, Context, Function, Gc, Key, Value};
 
 /// What `var` and `function` give a property of the global object.
 const DECLARED: Attributes = Attributes::WRITABLE.union(Attributes::ENUMERABLE);
@@ -17,8 +17,14 @@ impl Vm {
     /// Compiles and runs a script in the current realm. Its jobs wait for [`Vm::run_jobs`].
     /// The result is not pinned.
     pub fn run_source(&mut self, source: Rc<Source>) -> Result<Value, Failure> {
+        let script = self.load_source(source)?;
+        self.run_loaded(script)
+    }
+
+    /// Compiles a script and makes its declarations. The result is not pinned, and is for [`Vm::run_loaded`].
+    pub fn load_source(&mut self, source: Rc<Source>) -> Result<Gc<Function>, Failure> {
         self.run_for_host(|vm| match compile_script(source.clone()) {
-            Ok(script) => vm.run_script(&script).map(Ok),
+            Ok(script) => vm.load_script(&script).map(Ok),
             Err(error) => Ok(Err(Failure {
                 kind: FailureKind::Syntax,
                 message: format!("SyntaxError: {}", error.message),
@@ -28,12 +34,21 @@ impl Vm {
         })?
     }
 
+    /// Runs what [`Vm::load_source`] has just given.
+    pub fn run_loaded(&mut self, script: Gc<Function>) -> Result<Value, Failure> {
+        self.run_for_host(|vm| vm.call(script.into(), vm.global_object().into(), &[]))
+    }
+
     /// Runs a compiled script in the current realm.
     pub fn run_script(&mut self, script: &Script) -> JsResult<Value> {
+        let function = self.load_script(script)?;
+        self.call(function.into(), self.global_object().into(), &[])
+    }
+
+    fn load_script(&mut self, script: &Script) -> JsResult<Gc<Function>> {
         let context = self.declare_globals(script)?;
         let code = self.new_shared_code(script.top_level.clone());
-        let function = self.create_closure(code, context);
-        self.call(function.into(), self.global_object().into(), &[])
+        Ok(self.create_closure(code, context))
     }
 
     /// Adds all of the script's declarations to the realm, or throws and adds none. Gives the script's context.
