@@ -146,6 +146,11 @@ impl Graph {
         (0..self.nodes.len() as u32).map(NodeId).filter(|&node| !self.is_killed(node))
     }
 
+    /// Whether some node that has not been killed has this opcode.
+    pub fn contains(&self, opcode: Opcode) -> bool {
+        self.nodes.iter().any(|node| node.opcode == opcode && !node.is_killed)
+    }
+
     #[inline]
     pub fn op(&self, node: NodeId) -> Operator {
         self.operators[node.index()]

@@ -45,6 +45,18 @@ pub enum Part {
     ConversionCache,
     /// Lets one node serve for all that compute the same value.
     ValueNumbering,
+    /// Makes contexts and closures by bumping a pointer, without a call.
+    InlineAllocation,
+    /// Puts off allocations until something needs the object, which may be never.
+    EscapeAnalysis,
+    /// Removes loads and checks that repeat earlier ones.
+    LoadElimination,
+    /// Moves loads and checks that never vary out of their loops.
+    LoopInvariantMotion,
+    /// Checks the indices of a counted loop for its first and last turn only.
+    RangeCheckHoisting,
+    /// Lets a loop that allocates nothing run without stopping for the collector.
+    SafepointElimination,
     /// A flag: code may rest on assumptions, and leave for the interpreter when they fail.
     Deoptimization,
     /// A flag: nodes get types.

@@ -1,0 +1,233 @@
+//! Moves loads and checks that are the same on every turn out of their loops.
+//!
+//! A moved check runs even if the loop would not have reached it. If it then fails, the loop's back edge is marked,
+//! and checks of that sort stay in that loop from then on. A load is guarded only by the checks on its own object,
+//! so it moves only if none of those before it had to stay.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::memory_effects::{LoopWrites, Memory, is_value_check, without_checks};
+use super::{Dependency, Outcome, Reducing};
+use crate::bytecode::{Op, Pc};
+use crate::ir::{BlockId, ControlFlow, EdgeKind, Graph, Inputs, NodeId, Opcode, Operator, Origin, Slot};
+
+crate::reasons! {
+    /// Nothing in the loop changes this, so it is loaded once, before the loop.
+    InvariantLoad,
+    /// This check has the same outcome on every turn, so it is made once, before the loop.
+    InvariantCheck,
+    /// This is loaded on every turn, because a call in the loop could change it.
+    LoopHasCall,
+    /// This stays in the loop, because a check of its sort failed after it was moved out.
+    FailedBeforeLoop,
+}
+
+/// Deeper expressions count as varying.
+const MAX_DEPTH: u32 = 32;
+
+/// Runs the pass over the whole graph.
+pub fn hoist_invariants(cx: &mut Reducing) {
+    if !cx.graph.contains(Opcode::Loop) {
+        return;
+    }
+    let flow = ControlFlow::new(cx.graph);
+    let headers = flow.blocks().filter(|&block| flow[block].loop_header == Some(block));
+    let entries: FxHashMap<_, _> =
+        headers.filter_map(|header| Some((header, LoopEntry::find(cx.graph, &flow, header)?))).collect();
+    let mut pass = Hoisting {
+        writes: LoopWrites::new(cx.graph, &flow),
+        flow: &flow,
+        entries,
+        ready_in: vec![None; cx.graph.node_count()],
+        unsettled: FxHashSet::default(),
+        decided_in: vec![None; flow.block_count()],
+    };
+    for block in flow.blocks().filter(|&block| flow[block].loop_header.is_some()) {
+        pass.note_branch(cx.graph, block);
+        flow.effects(block).iter().for_each(|&node| pass.visit(cx, block, node));
+    }
+}
+
+/// The place in front of a loop where moved nodes go.
+#[derive(Clone, Copy)]
+pub(super) struct LoopEntry {
+    pub effect_phi: NodeId,
+    /// Where a check that fails there resumes.
+    pub state: NodeId,
+    /// The back edge's instruction, which has no checks of its own, and takes the blame for those moved here.
+    pub blamed: Origin,
+}
+
+impl LoopEntry {
+    pub(super) fn find(graph: &Graph, flow: &ControlFlow, header: BlockId) -> Option<LoopEntry> {
+        let effect_phi = graph.projection(flow[header].head, Opcode::EffectPhi)?;
+        let before = flow.effects(flow.predecessors(header)[0]);
+        let state = graph.frame_state(*before.iter().rfind(|&&node| graph.opcode(node) == Opcode::Checkpoint)?)?;
+        let at = graph.state_info(state).at;
+        let body = &graph.function(at.function).bytecode.ops[at.pc.index()..];
+        let length = body.iter().position(|&op| op == Op::JumpLoop { header: at.pc })?;
+        Some(LoopEntry { effect_phi, state, blamed: Origin { pc: Pc(at.pc.0 + length as u32), ..at } })
+    }
+
+    /// Makes an effectful node that runs just before the loop. `origin` serves unless it can deoptimize.
+    pub(super) fn append(self, graph: &mut Graph, op: Operator, values: &[NodeId], origin: Origin) -> NodeId {
+        let state = op.opcode().effects().needs_frame_state().then_some(self.state);
+        let (effect, control) = (graph.effect(self.effect_phi), graph.control(graph.control(self.effect_phi)));
+        graph.current_origin = if state.is_some() { self.blamed } else { origin };
+        let node = graph.add(op, Inputs { values, state, effects: &[effect], controls: &[control] });
+        graph.set_input_of_kind(self.effect_phi, EdgeKind::Effect, 0, node);
+        node
+    }
+}
+
+struct Hoisting<'a> {
+    flow: &'a ControlFlow,
+    writes: LoopWrites,
+    entries: FxHashMap<BlockId, LoopEntry>,
+    /// The first block in which a moved or pure node's value can be had.
+    ready_in: Vec<Option<BlockId>>,
+    /// The objects that a loop has a test of, which had to stay in it.
+    unsettled: FxHashSet<(BlockId, NodeId)>,
+    /// For each block, the outermost loop throughout which some branch to it always goes the same way.
+    decided_in: Vec<Option<BlockId>>,
+}
+
+impl Hoisting<'_> {
+    fn loops_around(&self, block: BlockId) -> impl Iterator<Item = BlockId> + use<'_> {
+        std::iter::successors(self.flow[block].loop_header, |&header| self.flow.outer_loop(header))
+    }
+
+    fn ready_in(&mut self, graph: &Graph, node: NodeId, depth: u32) -> Option<BlockId> {
+        if let Some(&Some(block)) = self.ready_in.get(node.index()) {
+            return Some(block);
+        }
+        if !graph.opcode(node).is_pure() {
+            let place = if graph.effects(node).is_empty() { *graph.controls(node).first()? } else { node };
+            return self.flow.block_of(place);
+        }
+        let block = self.operands_ready_in(graph, node, depth.checked_sub(1)?)?;
+        self.remember(node, block);
+        Some(block)
+    }
+
+    fn operands_ready_in(&mut self, graph: &Graph, node: NodeId, depth: u32) -> Option<BlockId> {
+        let mut blocks = graph.values(node).iter().map(|&input| self.ready_in(graph, input, depth));
+        blocks.try_fold(BlockId::ENTRY, |latest, block| Some(BlockId(latest.0.max(block?.0))))
+    }
+
+    fn remember(&mut self, node: NodeId, block: BlockId) {
+        if self.ready_in.len() <= node.index() {
+            self.ready_in.resize(node.index() + 1, None);
+        }
+        self.ready_in[node.index()] = Some(block);
+    }
+
+    /// A check under a test that never varies, as in `if (options) options.size`, may well fail without that test.
+    fn note_branch(&mut self, graph: &Graph, block: BlockId) {
+        let head = self.flow[block].head;
+        let mut decided_in = self.decided_in[self.flow[block].dominator.index()];
+        if matches!(graph.opcode(head), Opcode::IfTrue | Opcode::IfFalse | Opcode::IfValue | Opcode::IfDefault)
+            && let Some(ready) = self.operands_ready_in(graph, graph.control(head), MAX_DEPTH)
+        {
+            let invariant_in = self.loops_around(block).take_while(|header| ready.index() < header.index()).last();
+            decided_in = decided_in.or(invariant_in);
+        }
+        self.decided_in[block.index()] = decided_in;
+    }
+
+    fn visit(&mut self, cx: &mut Reducing, block: BlockId, node: NodeId) {
+        let opcode = cx.graph.opcode(node);
+        let is_check = is_value_check(opcode) || opcode == Opcode::CheckMaps;
+        if !is_check && Memory::read_by(&cx.graph.op(node)).is_none() {
+            return;
+        }
+        let ready = self.operands_ready_in(cx.graph, node, MAX_DEPTH);
+        let is_doubtful = self.flow[block].is_cold || (is_check && self.decided_in[block.index()].is_some());
+        let loops: Vec<BlockId> = self.loops_around(block).collect();
+        let may_leave = |&&header: &&BlockId| {
+            !is_doubtful
+                && ready.is_some_and(|ready| ready.index() < header.index())
+                && self.may_leave(cx, header, node)
+        };
+        let left = loops.iter().take_while(may_leave).count();
+        if is_check || opcode == Opcode::CompareMaps {
+            let tested = tested_objects(cx.graph, node);
+            self.unsettled
+                .extend(loops[left..].iter().flat_map(|&header| tested.iter().map(move |&object| (header, object))));
+        }
+        if let Some(&header) = loops[..left].last() {
+            self.hoist(cx, header, node, if is_check { Reason::InvariantCheck } else { Reason::InvariantLoad });
+        }
+    }
+
+    /// Whether `node`, whose operands do not vary in the loop at `header`, can run before it.
+    fn may_leave(&self, cx: &mut Reducing, header: BlockId, node: NodeId) -> bool {
+        let Some(entry) = self.entries.get(&header) else { return false };
+        let op = cx.graph.op(node);
+        if op.deopt_reason().is_some_and(|reason| !cx.may_speculate_at(entry.blamed, reason)) {
+            cx.report(node, Outcome::Refused, Reason::FailedBeforeLoop);
+            return false;
+        }
+        let Some(memory) = Memory::read_by(&op) else { return true };
+        if self.unsettled.contains(&(header, owner(cx.graph, cx.graph.value(node, 0)))) {
+            return false;
+        }
+        let (is_stored, has_calls) = (self.writes.stores_to(header, memory), self.writes.has_calls(header));
+        match op {
+            Operator::CheckMaps(shapes) if is_stored || has_calls => {
+                shapes.iter().all(|shape| cx.vm[shape].is_stable)
+                    && shapes.iter().all(|shape| cx.depend_on(Dependency::StableShape(shape)).is_some())
+            }
+            Operator::CompareMaps(_) => false,
+            Operator::LoadField(access) if access.is_immutable => !is_stored,
+            Operator::LoadElement(_) | Operator::LoadTypedElement(_) if !has_checked_index(cx.graph, node) => false,
+            Operator::LoadField(access) if matches!(access.slot, Slot::Element(_)) => false,
+            _ if has_calls && !is_stored => {
+                cx.report(node, Outcome::Refused, Reason::LoopHasCall);
+                false
+            }
+            _ => !is_stored,
+        }
+    }
+
+    fn hoist(&mut self, cx: &mut Reducing, header: BlockId, node: NodeId, reason: Reason) {
+        let (values, origin) = (cx.graph.values(node).to_vec(), cx.graph.origin(node));
+        let moved = self.entries[&header].append(cx.graph, cx.graph.op(node), &values, origin);
+        cx.graph.set_type(moved, cx.graph.ty(node));
+        self.remember(moved, self.flow.predecessors(header)[0]);
+        cx.replace_with_value(node, moved, cx.graph.effect(node), cx.graph.control(node));
+        cx.kill(node);
+        cx.report(node, Outcome::Replaced(moved), reason);
+    }
+}
+
+/// An index that a branch or a type keeps within bounds may be outside them before the loop.
+fn has_checked_index(graph: &Graph, load: NodeId) -> bool {
+    graph.values(load).last().is_some_and(|&index| graph.opcode(index) == Opcode::CheckBounds)
+}
+
+/// The object whose shape makes it safe to read `cell`, which is that object or one of its lists.
+fn owner(graph: &Graph, cell: NodeId) -> NodeId {
+    let cell = without_checks(graph, cell);
+    match graph.op(cell) {
+        Operator::LoadField(access) if matches!(access.slot, Slot::Properties | Slot::Elements) => {
+            without_checks(graph, graph.value(cell, 0))
+        }
+        _ => cell,
+    }
+}
+
+/// The objects that `test` looks at, itself or by way of a comparison of one of their fields.
+fn tested_objects(graph: &Graph, test: NodeId) -> Vec<NodeId> {
+    let subject = graph.value(test, 0);
+    if !matches!(graph.opcode(test), Opcode::DeoptimizeIf | Opcode::DeoptimizeUnless) {
+        return vec![without_checks(graph, subject)];
+    }
+    let looked_at = |&operand: &NodeId| match graph.op(operand) {
+        Operator::LoadField(access) if matches!(access.slot, Slot::Kind | Slot::Code | Slot::Shape) => {
+            owner(graph, graph.value(operand, 0))
+        }
+        _ => without_checks(graph, operand),
+    };
+    graph.values(subject).iter().map(looked_at).collect()
+}

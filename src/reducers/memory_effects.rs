@@ -1,0 +1,108 @@
+//! Which memory a node or a whole loop may change, and which nodes stand for one value.
+
+use rustc_hash::FxHashSet;
+
+use crate::ir::{BlockId, ControlFlow, Effects, Graph, NodeId, Opcode, Operator, Slot};
+
+/// A class of memory. Accesses of different classes never touch the same bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Memory {
+    Field(Slot),
+    Elements,
+    TypedElements,
+    /// Whatever is not immutable.
+    Anything,
+}
+
+impl Memory {
+    fn of_slot(slot: Slot) -> Memory {
+        if matches!(slot, Slot::Element(_)) { Memory::Elements } else { Memory::Field(slot) }
+    }
+
+    /// What `op` reads, if it is a load or looks at a shape.
+    pub(super) fn read_by(op: &Operator) -> Option<Memory> {
+        match op {
+            Operator::LoadField(access) => Some(Memory::of_slot(access.slot)),
+            Operator::LoadElement(_) => Some(Memory::Elements),
+            Operator::LoadTypedElement(_) => Some(Memory::TypedElements),
+            Operator::CheckMaps(_) | Operator::CompareMaps(_) => Some(Memory::Field(Slot::Shape)),
+            _ => None,
+        }
+    }
+
+    /// What `op` may change.
+    pub(super) fn written_by(op: &Operator) -> Option<Memory> {
+        Some(match op {
+            Operator::StoreField(access) => Memory::of_slot(access.slot),
+            Operator::StoreElement(_) => Memory::Elements,
+            Operator::StoreTypedElement(_) => Memory::TypedElements,
+            Operator::JSStoreContext { slot, .. } => Memory::Field(Slot::ContextSlot(*slot)),
+            // Rewriting int32s as doubles changes no element's value.
+            Operator::TransitionElementsKind { .. } => Memory::Field(Slot::Shape),
+            Operator::MaybeGrowFastElements => Memory::Field(Slot::Elements),
+            Operator::ExtendPropertiesBackingStore { .. } => Memory::Field(Slot::Properties),
+            _ if matches!(op.opcode().effects(), Effects::Writes | Effects::Calls) => Memory::Anything,
+            _ => return None,
+        })
+    }
+}
+
+/// What each loop may change in the cells that existed before it began.
+pub(super) struct LoopWrites(FxHashSet<(BlockId, Memory)>);
+
+impl LoopWrites {
+    pub(super) fn new(graph: &Graph, flow: &ControlFlow) -> Self {
+        let mut writes = FxHashSet::default();
+        for block in flow.blocks().filter(|&block| flow[block].loop_header.is_some()) {
+            for &node in flow.effects(block) {
+                let Some(memory) = Memory::written_by(&graph.op(node)) else { continue };
+                let base = graph.values(node).first().filter(|_| memory != Memory::Anything);
+                let allocation = base.filter(|&&base| graph.opcode(base) == Opcode::Allocate);
+                let birth = allocation.and_then(|&allocation| flow.block_of(allocation));
+                let loops = std::iter::successors(flow[block].loop_header, |&header| flow.outer_loop(header));
+                for header in loops.take_while(|header| birth.is_none_or(|birth| birth.index() < header.index())) {
+                    writes.insert((header, memory));
+                }
+            }
+        }
+        LoopWrites(writes)
+    }
+
+    /// Whether the loop at `header` has a store to `memory`, leaving calls aside.
+    pub(super) fn stores_to(&self, header: BlockId, memory: Memory) -> bool {
+        self.0.contains(&(header, memory))
+    }
+
+    pub(super) fn has_calls(&self, header: BlockId) -> bool {
+        self.stores_to(header, Memory::Anything)
+    }
+}
+
+/// The node that `node` merely gives a narrower type to, through any number of checks.
+pub(super) fn without_checks(graph: &Graph, mut node: NodeId) -> NodeId {
+    use Opcode::*;
+    while matches!(
+        graph.opcode(node),
+        TypeGuard | CheckSmi | CheckSafeInteger | CheckNumber | CheckString | CheckReceiver | CheckKinds | CheckBounds
+    ) {
+        node = graph.value(node, 0);
+    }
+    node
+}
+
+/// Whether `opcode` is a check whose outcome depends on its value inputs alone.
+pub(super) fn is_value_check(opcode: Opcode) -> bool {
+    use Opcode::*;
+    matches!(
+        opcode,
+        CheckSmi
+            | CheckSafeInteger
+            | CheckNumber
+            | CheckString
+            | CheckReceiver
+            | CheckKinds
+            | CheckBounds
+            | DeoptimizeIf
+            | DeoptimizeUnless
+    )
+}

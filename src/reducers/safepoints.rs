@@ -1,0 +1,38 @@
+//! Removes the safepoint of each loop that cannot allocate.
+
+use super::{Reducing, Rewrite};
+use crate::ir::{ControlFlow, Effects, Opcode};
+
+crate::reasons! {
+    /// This loop allocates nothing, so it need not stop for the collector.
+    NoAllocation,
+}
+
+/// Runs the pass over the whole graph.
+pub fn remove_safepoints(cx: &mut Reducing) {
+    if !cx.graph.contains(Opcode::Safepoint) {
+        return;
+    }
+    let flow = ControlFlow::new(cx.graph);
+    let mut allocates = vec![false; flow.block_count()];
+    for block in flow.blocks() {
+        let can_allocate = |&node| match cx.graph.opcode(node) {
+            Opcode::MaybeGrowFastElements | Opcode::ExtendPropertiesBackingStore | Opcode::StringConcat => true,
+            opcode => matches!(opcode.effects(), Effects::Allocates | Effects::Calls),
+        };
+        if flow.effects(block).iter().any(can_allocate) {
+            // An inner loop may be left before its first back edge, so the loops around it need theirs too.
+            for header in std::iter::successors(flow[block].loop_header, |&header| flow.outer_loop(header)) {
+                allocates[header.index()] = true;
+            }
+        }
+    }
+    for block in flow.blocks().filter(|&block| flow[block].loop_header.is_none_or(|header| !allocates[header.index()]))
+    {
+        for &node in flow.effects(block) {
+            if cx.graph.opcode(node) == Opcode::Safepoint {
+                cx.rewrite(node, |_| Some(Rewrite::remove().because(Reason::NoAllocation)));
+            }
+        }
+    }
+}
