@@ -4,7 +4,8 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::builder::{PossibleValue, PossibleValuesParser};
-use clap::{Args, Parser};
+use clap::{Args, Parser, ValueEnum};
+use fanlight::engine::Tier;
 use fanlight::pipeline::{Order, Part};
 use fanlight::trace::link::Settings;
 use strum::{EnumMessage, VariantArray};
@@ -21,6 +22,29 @@ pub enum Command {
         #[command(flatten)]
         options: Options,
     },
+    /// Run a script, then show decisions, refusals and deoptimizations on their source lines
+    Explain {
+        /// Files, a playground link, or - for standard input
+        #[arg(required = true, value_name = "FILE|LINK|-")]
+        inputs: Vec<PathBuf>,
+        /// Show only this function
+        #[arg(long, value_name = "NAME")]
+        function: Option<String>,
+        #[command(flatten)]
+        options: Options,
+    },
+    /// Run a script, then show the steps of its compilations and the graphs that they leave
+    Trace {
+        /// Files, a playground link, or - for standard input
+        #[arg(required = true, value_name = "FILE|LINK|-")]
+        inputs: Vec<PathBuf>,
+        #[command(flatten)]
+        view: ViewOptions,
+        #[arg(long, value_enum, default_value_t = Format::Text)]
+        format: Format,
+        #[command(flatten)]
+        options: Options,
+    },
     /// Print a playground link for a script, with the pipeline that the options give
     Link {
         /// A file, a link, or - for standard input
@@ -34,6 +58,18 @@ pub enum Command {
         #[command(flatten)]
         options: Options,
     },
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Format {
+    /// Steps, blocks and the x86-64 listing
+    Text,
+    /// The live nodes and the steps of one phase
+    Json,
+    /// The playground's picture of one phase
+    Svg,
+    /// The same as a sea of nodes
+    SeaSvg,
 }
 
 /// Which graph is meant.
@@ -53,6 +89,9 @@ pub struct ViewOptions {
 #[derive(Args)]
 #[command(next_help_heading = "Engine")]
 pub struct Options {
+    /// Who executes hot code
+    #[arg(long, value_parser = names::<Tier>(), default_value = "native")]
+    pub tier: String,
     /// Optimize everything after its first call or a few turns of a loop
     #[arg(long)]
     eager: bool,
@@ -77,6 +116,12 @@ pub struct Options {
     /// End the script after this long
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     pub timeout: Option<Duration>,
+    /// Write the compilations, deoptimizations and abandoned compilations as JSON
+    #[arg(long, value_name = "FILE")]
+    pub stats: Option<PathBuf>,
+    /// Name generated code for Linux's perf, in /tmp/perf-PID.map
+    #[arg(long)]
+    pub perf_map: bool,
 }
 
 impl Options {

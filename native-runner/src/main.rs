@@ -6,12 +6,14 @@ mod execute;
 mod exit;
 mod input;
 mod output;
+mod reports;
 mod watchdog;
 
 use std::env;
 use std::path::PathBuf;
 
 use clap::Parser;
+use fanlight::trace::Trace;
 use fanlight::trace::link::View;
 
 use arguments::{Command, Options, ViewOptions};
@@ -31,6 +33,17 @@ fn main() {
 fn perform(command: Command) -> Result<(), Problem> {
     match command {
         Command::Run { inputs, options } => execute::run(read(&inputs, &options)?, &options),
+        Command::Explain { inputs, function, options } => {
+            let mut input = read(&inputs, &options)?;
+            input.link.view.function.clone_from(&function);
+            report(input, &options, |trace| reports::explain(trace, function.as_deref()))
+        }
+        Command::Trace { inputs, view, format, options } => {
+            let mut input = read(&inputs, &options)?;
+            override_view(&mut input.link.view, view);
+            let view = input.link.view.clone();
+            report(input, &options, |trace| reports::trace(trace, &view, format))
+        }
         Command::Link { input, base, view, options } => {
             let Input { sources, mut link } = read(&[input], &options)?;
             link.source = sources.into_iter().map(|source| source.text).collect();
@@ -58,4 +71,14 @@ fn override_view(view: &mut View, ViewOptions { function, compilation, phase }: 
     view.compilation = compilation.or(view.compilation.filter(|_| function.is_none()));
     view.function = function.or(view.function.take());
     view.phase = phase.or(view.phase.take());
+}
+
+/// Prints a report on a traced run. If the script failed, that is the problem to tell, after whatever was traced.
+fn report(input: Input, options: &Options, write: impl Fn(&Trace) -> Result<String, Problem>) -> Result<(), Problem> {
+    let (trace, outcome) = execute::trace(input, options)?;
+    if outcome.is_err() && trace.compilations.is_empty() {
+        return outcome;
+    }
+    let written = write(&trace).map(|text| output::write(&text));
+    outcome.and(written)
 }

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Args, Body, Builtin, Entry, Intrinsic, JsResult, NativeFn, RealmId, SharedCode, Vm};
+use super::{Args, Body, Builtin, Intrinsic, JsResult, NativeFn, RealmId, SharedCode, Vm};
 use crate::bytecode::FunctionKind;
 use crate::heap::{Attributes, CellKind, Context, Function, Gc, Key, Object, Shape, ShapeFlags, Value};
 

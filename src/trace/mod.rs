@@ -9,10 +9,12 @@ pub mod json;
 pub mod link;
 mod log;
 pub mod outline;
+mod recorder;
 mod replay;
 pub mod settings;
 pub mod text;
 
 pub use anchor::{Cursor, Selection};
 pub use log::*;
+pub(crate) use recorder::Recorder;
 pub use replay::{Difference, Replay, Snapshot, history};

@@ -76,6 +76,9 @@ impl Settings {
             }
             *(limit.field)(&mut pipeline) = value;
         }
+        if let Some(phase) = &self.stop_after {
+            pipeline.stop_after(phase)?;
+        }
         Ok(pipeline)
     }
 

@@ -1,0 +1,62 @@
+//! What `explain` and `trace` print.
+
+use std::collections::BTreeSet;
+
+use fanlight::trace::drawing::{Drawing, SeaLayout};
+use fanlight::trace::link::View;
+use fanlight::trace::outline::Moment;
+use fanlight::trace::settings::unknown;
+use fanlight::trace::{Compilation, Cursor, Phase, Replay, Trace, explain, json, text};
+
+use crate::arguments::Format;
+use crate::exit::Problem;
+
+pub fn explain(trace: &Trace, function: Option<&str>) -> Result<String, Problem> {
+    function.map(|name| find(trace, name, None)).transpose()?;
+    Ok(explain::report(trace, function))
+}
+
+pub fn trace(trace: &Trace, view: &View, format: Format) -> Result<String, Problem> {
+    let compilations = match &view.function {
+        Some(name) => vec![find(trace, name, view.compilation)?],
+        None if view.compilation.is_some() => return Err(Problem::usage("--compilation needs --function")),
+        None if format == Format::Text => trace.compilations.iter().collect(),
+        None => Vec::from_iter(Cursor::find(trace, view).map(|(cursor, _)| &trace.compilations[cursor.compilation])),
+    };
+    if compilations.is_empty() {
+        return Err(Problem::usage("nothing was compiled: the script has no function, and no loop that got hot"));
+    }
+    let show = |compilation: &Compilation| {
+        let phases = phases(compilation, view.phase.as_deref())?;
+        let last = &phases[phases.len() - 1];
+        let moment = || Moment::new(&mut Replay::default(), compilation, last.last_step());
+        Ok(match format {
+            Format::Text => text::phases(trace, compilation, phases),
+            Format::Json => format!("{:#}\n", json::phase(trace, compilation, last)),
+            Format::Svg => Drawing::blocks(trace, &moment()).to_svg(&moment()),
+            Format::SeaSvg => Drawing::sea(&moment(), &SeaLayout::of_moment(&moment())).to_svg(&moment()),
+        })
+    };
+    compilations.into_iter().map(show).collect()
+}
+
+fn find<'a>(trace: &'a Trace, name: &str, ordinal: Option<u32>) -> Result<&'a Compilation, Problem> {
+    if let Some(index) = trace.find(name, ordinal) {
+        return Ok(&trace.compilations[index]);
+    }
+    let declared = trace.functions.iter().map(|function| function.name.as_str());
+    let names: BTreeSet<&str> = declared.chain(trace.compilations.iter().map(Compilation::function)).collect();
+    Err(Problem::usage(match trace.find(name, None) {
+        Some(last) => format!("the last compilation of `{name}` is number {}", trace.compilations[last].ordinal),
+        None if names.contains(name) => format!("`{name}` could not be compiled; --stats says why"),
+        None if names.is_empty() => format!("there is no function named `{name}`: the script has none"),
+        None => unknown("function", name, names.into_iter().take(60)),
+    }))
+}
+
+/// The phase of that name, or all of them.
+fn phases<'a>(compilation: &'a Compilation, name: Option<&str>) -> Result<&'a [Phase], Problem> {
+    let Some(name) = name else { return Ok(&compilation.phases) };
+    let known = compilation.phases.iter().map(|phase| &phase.name);
+    compilation.phase_named(name).map(std::slice::from_ref).ok_or_else(|| Problem::usage(unknown("phase", name, known)))
+}

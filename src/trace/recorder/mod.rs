@@ -1,0 +1,164 @@
+//! Watches the real compilations and the life of their code, and turns what it sees into records.
+
+mod draft;
+mod heap;
+mod timeline;
+
+use std::rc::Rc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Event, EventKind, Function, Place, Record};
+use crate::bytecode::{FunctionCode, Source, Span};
+use crate::ir::{Graph, NodeId};
+use crate::pipeline::Pipeline;
+use crate::reducers::{Decision, Observer};
+use crate::runtime::Vm;
+use crate::tiering::{self, Watcher};
+use draft::Draft;
+
+/// A trace is full once it holds this many compilations, or events, or this much in all.
+const MOST_COMPILATIONS: usize = 1_000;
+const MOST_EVENTS: usize = 5_000;
+const MOST_BYTES: usize = 400 << 20;
+
+/// The scripts of a run, in order.
+#[derive(Default)]
+struct Scripts(Vec<Rc<Source>>);
+
+impl Scripts {
+    /// `None` in a builtin, or in code made by `eval`.
+    fn place(&self, source: &Rc<Source>, span: Span) -> Option<Place> {
+        Some(Place { source: self.0.iter().position(|script| Rc::ptr_eq(script, source))?, span })
+    }
+
+    fn place_of(&self, function: &FunctionCode) -> Option<Place> {
+        self.place(&function.source, function.span)
+    }
+}
+
+/// The watcher of a traced run.
+pub struct Recorder {
+    pipeline: Pipeline,
+    sink: Box<dyn FnMut(Record)>,
+    scripts: Scripts,
+    draft: Option<Draft>,
+    /// From the optimizer's number for a compilation to its index in the trace.
+    indices: FxHashMap<usize, usize>,
+    ordinals: FxHashMap<String, u32>,
+    compiled: FxHashSet<Place>,
+    events: usize,
+    bytes: usize,
+    is_full: bool,
+    /// The next compilation was asked for by name, and is recorded even if the trace is full.
+    pub insists: bool,
+}
+
+impl Recorder {
+    pub fn new(pipeline: Pipeline, sink: Box<dyn FnMut(Record)>) -> Self {
+        let (scripts, indices, ordinals, compiled) = Default::default();
+        let (events, bytes, is_full, insists) = Default::default();
+        Self { pipeline, sink, scripts, draft: None, indices, ordinals, compiled, events, bytes, is_full, insists }
+    }
+
+    /// Records a script that is about to run.
+    pub fn add_script(&mut self, top_level: &FunctionCode) {
+        let source = &top_level.source;
+        self.scripts.0.push(source.clone());
+        let mut functions = Vec::new();
+        let mut pending: Vec<_> = top_level.functions.iter().rev().collect();
+        while let Some(function) = pending.pop() {
+            let name = function.display_name.to_string();
+            functions.extend(self.scripts.place_of(function).map(|place| Function { name, place }));
+            pending.extend(function.functions.iter().rev());
+        }
+        (self.sink)(Record::Script { name: source.name.clone(), text: source.text.clone(), functions });
+    }
+
+    /// Whether some function of this name has a compilation in the trace.
+    pub fn has_recorded(&self, name: &str) -> bool {
+        self.ordinals.contains_key(name)
+    }
+
+    /// Whether the optimizer has been at this very function.
+    pub fn has_compiled(&self, function: &FunctionCode) -> bool {
+        self.scripts.place_of(function).is_some_and(|place| self.compiled.contains(&place))
+    }
+
+    fn finish_draft(&mut self, number: usize) {
+        let Some(draft) = self.draft.take() else { return };
+        self.bytes += draft.bytes();
+        let Some(mut compilation) = draft.into_compilation() else { return };
+        let ordinal = self.ordinals.entry(compilation.function().into()).or_default();
+        *ordinal += 1;
+        compilation.ordinal = *ordinal;
+        self.indices.insert(number, self.indices.len());
+        (self.sink)(Record::Compilation(Box::new(compilation)));
+    }
+
+    fn add_event(&mut self, event: Event) {
+        self.events += 1;
+        (self.sink)(Record::Event(event));
+        let is_full = self.indices.len() >= MOST_COMPILATIONS || self.events >= MOST_EVENTS || self.bytes >= MOST_BYTES;
+        if is_full && !std::mem::replace(&mut self.is_full, true) {
+            let sentence = format!(
+                "The trace is full, so the script runs on unwatched. A trace holds {MOST_COMPILATIONS} compilations, \
+                 {MOST_EVENTS} events and {} MiB.",
+                MOST_BYTES >> 20
+            );
+            self.add_event(Event {
+                kind: EventKind::Truncated,
+                compilation: None,
+                sentence,
+                place: None,
+                details: vec![],
+            });
+        }
+    }
+}
+
+impl Observer for Recorder {
+    fn decided(&mut self, vm: &Vm, graph: &Graph, touched: &[NodeId], decision: Decision) {
+        if let Some(draft) = &mut self.draft {
+            draft.add_decision(vm, graph, touched, decision);
+        }
+    }
+
+    fn phase_ended(&mut self, vm: &Vm, graph: &Graph, touched: &[NodeId], phase: &'static str) {
+        if let Some(draft) = &mut self.draft {
+            draft.add_bodies(vm, graph, &self.scripts);
+            draft.end_phase(vm, graph, touched, phase);
+        }
+    }
+}
+
+impl Watcher for Recorder {
+    fn happened(&mut self, vm: &Vm, number: usize, event: tiering::Event) {
+        let job = self.draft.as_ref().map(|draft| draft.job);
+        match (event, &mut self.draft) {
+            (tiering::Event::Started(job), _) => {
+                self.compiled.extend(self.scripts.place_of(vm[job.code].bytecode()));
+                self.draft = Some(Draft::new(*job, MOST_BYTES / 2));
+            }
+            (tiering::Event::Compiled { graph, schedule, dependencies, listing, code_bytes }, Some(draft)) => {
+                draft.add_back_end(vm, graph, schedule, listing, &self.pipeline);
+                let compilation = &mut draft.compilation;
+                compilation.code_bytes = code_bytes;
+                compilation.assumptions = dependencies.iter().map(|dependency| dependency.describe(vm)).collect();
+                compilation.heap = heap::facts(vm, graph, &draft.job, compilation);
+                self.finish_draft(number);
+            }
+            (tiering::Event::Abandoned(_), _) => self.finish_draft(number),
+            _ => {}
+        }
+        let is_start = matches!(event, tiering::Event::Started(_));
+        if let Some(event) = timeline::describe(vm, &self.scripts, job.as_ref(), event) {
+            self.add_event(Event { compilation: self.indices.get(&number).copied(), ..event });
+        }
+        self.insists &= is_start;
+    }
+
+    fn wants_more(&self) -> bool {
+        !self.is_full || self.insists
+    }
+}

@@ -1,0 +1,79 @@
+//! Puts what happens to optimized code into sentences.
+
+use super::Scripts;
+use crate::ir::describe_value;
+use crate::pipeline::Job;
+use crate::runtime::{CodePoint, DeoptFrame, DeoptValue, Vm};
+use crate::tiering;
+use crate::trace::{Event, EventKind, Place, Trigger};
+
+const MOST_ASSUMPTIONS_LISTED: usize = 12;
+
+/// The timeline's entry for `event`, if it has one. `job` is the compilation in progress.
+pub fn describe(vm: &Vm, scripts: &Scripts, job: Option<&Job>, event: tiering::Event) -> Option<Event> {
+    let place_of = |point: CodePoint| -> Option<Place> {
+        let location = vm.location_of(point);
+        scripts.place(&location.source, location.span)
+    };
+    let mut details = Vec::new();
+    let (kind, sentence, place) = match event {
+        tiering::Event::Started(_) => return None,
+        tiering::Event::Compiled { dependencies, code_bytes, listing, .. } => {
+            let job = job?;
+            let listed = dependencies.iter().take(MOST_ASSUMPTIONS_LISTED);
+            details.extend(listed.map(|dependency| format!("assumes that {}", dependency.describe(vm))));
+            if dependencies.len() > details.len() {
+                details.push(format!("and {} more things", dependencies.len() - details.len()));
+            }
+            let why = match Trigger::of(job) {
+                Trigger::HotCalls => "It was called often",
+                Trigger::HotLoop => "A loop turned often",
+                Trigger::Forced => "It was not hot, and is compiled on what is known",
+            };
+            let size = listing.map(|_| format!(": {code_bytes} bytes of x86-64")).unwrap_or_default();
+            let place = job.osr_header.and_then(|pc| place_of(CodePoint { code: job.code, pc }));
+            (EventKind::Compiled, format!("{why}{size}."), place)
+        }
+        tiering::Event::Abandoned(reason) => {
+            (EventKind::Abandoned, format!("`{}` got no code: {reason}.", vm[job?.code].display_name()), None)
+        }
+        tiering::Event::EnteredLoop(header) => (
+            EventKind::Entered,
+            "It took over from the interpreter, in the middle of the loop.".into(),
+            place_of(header),
+        ),
+        tiering::Event::Invalidated { cause, culprit } => {
+            let cause = cause.map_or("the script asked for it".into(), ToString::to_string);
+            let place = culprit.and_then(|location| scripts.place(&location.source, location.span));
+            (EventKind::Invalidated, format!("The code was discarded, because {cause}."), place)
+        }
+        tiering::Event::Deoptimized { reason, frames, .. } => {
+            let frames = &frames.frames;
+            let sentence = match reason {
+                Some(reason) => {
+                    details.extend(frames.last().and_then(|frame| operands(vm, frame)));
+                    format!("A check failed. {}", reason.sentence())
+                }
+                None => "Its code had been discarded during a call, so the frame went on in the interpreter.".into(),
+            };
+            details.extend(frames.iter().rev().map(|frame| {
+                let location = vm.location_of(frame.point);
+                let line = place_of(frame.point)
+                    .map(|place| format!(" at line {}", location.source.position(place.span.start).line));
+                format!("rebuilt the frame of `{}`{}", vm[frame.point.code].display_name(), line.unwrap_or_default())
+            }));
+            (EventKind::Deoptimized, sentence, frames.iter().rev().find_map(|frame| place_of(frame.point)))
+        }
+    };
+    Some(Event { kind, compilation: None, sentence, place, details })
+}
+
+/// The values that the instruction was about to work on when its check failed.
+fn operands(vm: &Vm, frame: &DeoptFrame) -> Option<String> {
+    let value_of = |wanted| match frame.registers.iter().find(|(register, _)| *register == wanted)?.1 {
+        DeoptValue::Value(value) => Some(format!("`{}`", describe_value(vm, value))),
+        DeoptValue::Cell(_) => Some("a new object".into()),
+    };
+    let values: Vec<String> = vm.op_at(frame.point).reads().iter().copied().filter_map(value_of).take(4).collect();
+    (!values.is_empty()).then(|| format!("it met {}", values.join(" and ")))
+}

@@ -1,0 +1,225 @@
+//! What each control does.
+
+use fanlight::bytecode::Span;
+use fanlight::ir::NodeId;
+use fanlight::pipeline::Order;
+use fanlight::trace::drawing::Highlights;
+use fanlight::trace::link::{Comparison, Settings, View};
+use fanlight::trace::settings::LIMITS;
+use fanlight::trace::{Cursor, Place, Selection, Snapshot, StepKind};
+use wasm_bindgen::prelude::*;
+
+use crate::marks::byte_offset;
+use crate::page::{CURRENT, PINNED, Page};
+use crate::panes::TAB_GROUPS;
+use crate::run::Status;
+
+#[wasm_bindgen]
+impl Page {
+    /// Does what the control named `action` stands for. Returns whether the editor must show another source.
+    pub fn act(&mut self, action: &str, value: &str) -> bool {
+        self.settle();
+        // A control that was drawn for an older run may point at nothing, and then does nothing.
+        let _ = self.navigate(action, value).or_else(|| self.experiment(action, value));
+        action == "swap"
+    }
+}
+
+/// The numbers in the value of a control.
+fn numbers<const N: usize>(value: &str) -> Option<[usize; N]> {
+    value.split(' ').map(|number| number.parse().ok()).collect::<Option<Vec<usize>>>()?.try_into().ok()
+}
+
+fn place(start: usize, end: usize) -> Selection {
+    Selection { node: None, place: Some(Place { source: 0, span: Span { start: start as u32, end: end as u32 } }) }
+}
+
+impl Page {
+    fn navigate(&mut self, action: &str, value: &str) -> Option<()> {
+        match action {
+            "notice" => self.notice = value.into(),
+            "tab" => {
+                let group = TAB_GROUPS.iter().find(|group| group.iter().any(|&(name, _)| name == value))?;
+                self.link.view.tabs.retain(|tab| group.iter().all(|&(name, _)| name != tab));
+                self.link.view.tabs.push(value.into());
+            }
+            "page" => {
+                let (list, pages) = value.split_once(' ')?;
+                self.paging = (list.into(), pages.parse().ok()?);
+            }
+            "compilation" => self.choose_compilation(value)?,
+            "step" => self.go_to_step(value.parse().ok()?)?,
+            "step-by" => self.step_by(value.parse().ok()?)?,
+            "slide" => self.go_to_step(*self.visited_steps().get(value.parse::<usize>().ok()?)?)?,
+            "phase-by" => {
+                let (phases, step) = (&self.compilation()?.phases, self.cursor?.step);
+                let current = phases.iter().position(|phase| phase.steps.contains(&step))?;
+                self.go_to_step(phases.get(current.checked_add_signed(value.parse().ok()?)?)?.last_step())?;
+            }
+            "decision" => {
+                self.selection = Selection::default();
+                self.go_to_step(value.parse().ok()?)?;
+            }
+            "event" => {
+                let event = self.trace().timeline.get(value.parse::<usize>().ok()?)?;
+                let (compilation, place) = (event.compilation, event.place);
+                self.show_compilation(compilation?)?;
+                self.select(Selection { node: None, place });
+            }
+            "reducer" => self.link.view.reducer = Some(value.to_owned()).filter(|name| !name.is_empty()),
+            "graph" => {
+                self.link.view.graph = Some(value.to_owned()).filter(|mode| mode != "blocks");
+                (self.link.view.focus, self.cache.drawing, self.wants_reveal) = (false, None, true);
+            }
+            "focus" => {
+                (self.link.view.focus, self.cache.drawing, self.wants_reveal) = (!self.link.view.focus, None, true)
+            }
+            "select-node" => self.select_node(NodeId(value.parse().ok()?))?,
+            "select-source" => self.select(numbers(value).map(|[start, end]| place(start, end))?),
+            "select-by" => self.select_next(value.parse().ok()?, false)?,
+            "deselect" => self.select(Selection::default()),
+            "point" => self.point_at(byte_offset(&self.link.source, value.parse().ok()?))?,
+            "search" => {
+                self.search = value.trim().to_lowercase();
+                self.selection.node = None;
+                self.select_next(1, true)?;
+            }
+            "search-next" => self.select_next(1, true)?,
+            _ => return None,
+        }
+        Some(())
+    }
+
+    fn experiment(&mut self, action: &str, value: &str) -> Option<()> {
+        let pipeline = &mut self.link.pipeline;
+        match action {
+            "edit" => {
+                self.link.source = value.into();
+                // Positions have moved, and compilations may come in another order.
+                let View { step, selection, compilation, .. } = &mut self.link.view;
+                (*step, *selection, *compilation) = (None, None, None);
+                self.notice.clear();
+            }
+            "run" => self.runs.iter_mut().for_each(|run| run.request = None),
+            "stop" => {
+                for (side, run) in self.runs.iter_mut().enumerate().filter(|(_, run)| run.status == Status::Running) {
+                    run.status = Status::Stopped;
+                    self.stopped_sides.push(side as u32);
+                }
+            }
+            "toggle" => match pipeline.disable.iter().position(|name| name == value) {
+                Some(index) => drop(pipeline.disable.remove(index)),
+                None => pipeline.disable.push(value.into()),
+            },
+            "eager" => pipeline.eager ^= true,
+            "order" => pipeline.order = Some(value.to_owned()).filter(|name| name.parse() != Ok(Order::default())),
+            "cut" => pipeline.stop_after = Some(value.to_owned()).filter(|phase| !phase.is_empty()),
+            "reset" => *pipeline = Settings::default(),
+            "pin" => {
+                let source = (value == "source").then(|| self.link.source.clone());
+                self.link.comparison = Some(Comparison { source, pipeline: pipeline.clone() });
+            }
+            "unpin" => self.link.comparison = None,
+            "swap" => {
+                let pinned = self.link.comparison.as_mut()?;
+                std::mem::swap(&mut pinned.pipeline, pipeline);
+                if let Some(source) = &mut pinned.source {
+                    std::mem::swap(source, &mut self.link.source);
+                }
+                self.link.view.step = None;
+                self.stopped_sides.extend([CURRENT as u32, PINNED as u32]);
+                self.runs.iter_mut().for_each(|run| run.request = None);
+            }
+            _ => {
+                let limit = LIMITS.iter().find(|limit| limit.name == action)?;
+                match value.parse::<u32>().ok()?.min(limit.most) {
+                    number if number == limit.default_value() => pipeline.limits.remove(action),
+                    number => pipeline.limits.insert(action.into(), number),
+                };
+            }
+        }
+        Some(())
+    }
+
+    /// `value` is the index of a compilation, or `?` and the name of a function that has none.
+    fn choose_compilation(&mut self, value: &str) -> Option<()> {
+        let Some(name) = value.strip_prefix('?') else { return self.show_compilation(value.parse().ok()?) };
+        self.wanted_function = Some(name.into());
+        let View { function, compilation, step, selection, .. } = &mut self.link.view;
+        (*function, *compilation, *step, *selection) = (Some(name.into()), None, None, None);
+        Some(())
+    }
+
+    /// Goes to another compilation, and stays in the same phase if it has that.
+    fn show_compilation(&mut self, index: usize) -> Option<()> {
+        let compilation = self.trace().compilations.get(index)?;
+        let phase = compilation.phase_named(&self.compilation()?.phase_of(self.cursor?.step).name);
+        let step = phase.or(compilation.phases.last())?.last_step();
+        self.selection = Selection::default();
+        self.go_to(Cursor { compilation: index, step });
+        Some(())
+    }
+
+    fn go_to_step(&mut self, step: usize) -> Option<()> {
+        self.compilation()?.steps.get(step)?;
+        self.go_to(Cursor { step, ..self.cursor? });
+        Some(())
+    }
+
+    /// The steps that the filter lets through.
+    pub(crate) fn visited_steps(&self) -> Vec<usize> {
+        let steps = self.compilation().map_or(&[][..], |compilation| &compilation.steps);
+        let filter = self.link.view.reducer.as_ref().filter(|&name| steps.iter().any(|step| step.reducer == *name));
+        let is_visited = |&index: &usize| {
+            filter.is_none_or(|name| steps[index].reducer == *name && steps[index].kind != StepKind::EndOfPhase)
+        };
+        (0..steps.len()).filter(is_visited).collect()
+    }
+
+    fn step_by(&mut self, direction: isize) -> Option<()> {
+        let (mut steps, current) = (self.visited_steps().into_iter(), self.cursor?.step);
+        let next = if direction > 0 { steps.find(|&step| step > current) } else { steps.rfind(|&step| step < current) };
+        self.go_to_step(next?)
+    }
+
+    /// Selects a node of this step's graph, or else of the final one, which is where instructions come from.
+    fn select_node(&mut self, id: NodeId) -> Option<()> {
+        let compilation = self.compilation()?;
+        let node = self.moment()?.node(id).or_else(|| Snapshot::last(compilation).get(id))?;
+        self.select(Selection::of_node(compilation, id, node));
+        Some(())
+    }
+
+    /// Selects the next or previous node in the picture, of all or of those that the search finds.
+    fn select_next(&mut self, direction: isize, only_found: bool) -> Option<()> {
+        self.lay_out();
+        let moment = self.moment()?;
+        let highlights = Highlights { search: &self.search, ..Highlights::default() };
+        let is_wanted = |&id: &NodeId| !only_found || moment.node(id).is_some_and(|node| highlights.finds(id, node));
+        let nodes: Vec<NodeId> = self.cache.drawing.as_ref()?.nodes().map(|(id, _)| id).filter(is_wanted).collect();
+        let current = nodes.iter().position(|&id| Some(id) == self.selection.node);
+        let next = current.map_or(0, |index| (index as isize + direction).rem_euclid(nodes.len() as isize) as usize);
+        self.select_node(*nodes.get(next)?)
+    }
+
+    /// Selects the innermost operation at a byte of the source, in a compilation that has it.
+    fn point_at(&mut self, offset: u32) -> Option<()> {
+        if !self.runs[CURRENT].is_of(&self.link.source) {
+            return None;
+        }
+        let holds = |span: &Span| (span.start..=span.end).contains(&offset);
+        let length = |span: &Span| span.end - span.start;
+        let functions = self.trace().functions.iter().map(|function| function.place);
+        let owner = functions.filter(|place| holds(&place.span)).min_by_key(|place| length(&place.span));
+        if owner.is_some() && self.compilation()?.bodies.iter().all(|body| body.place != owner) {
+            let compilations = &self.trace().compilations;
+            self.show_compilation(compilations.iter().rposition(|compilation| compilation.bodies[0].place == owner)?)?;
+        }
+        let compilation = self.compilation()?;
+        let own_bodies = compilation.bodies.iter().filter(|body| body.place.is_some());
+        let spans = own_bodies.flat_map(|body| &compilation.bytecode[body.bytecode]).map(|&(_, span)| span);
+        let innermost = spans.filter(holds).min_by_key(length);
+        self.select(innermost.map(|span| place(span.start as usize, span.end as usize)).unwrap_or_default());
+        Some(())
+    }
+}

@@ -1,0 +1,132 @@
+//! Changing the pipeline, and comparing two runs.
+
+use fanlight::pipeline::{Order, Part};
+use fanlight::trace::compare::{Figures, first_difference};
+use fanlight::trace::drawing::{Drawing, Highlights, Rect};
+use fanlight::trace::outline::Moment;
+use fanlight::trace::settings::LIMITS;
+use fanlight::trace::text::shorten;
+use fanlight::trace::{Compilation, Replay};
+use maud::{Markup, PreEscaped, html};
+use strum::{EnumMessage, VariantArray};
+
+use super::sentence;
+use super::stepper::outcome;
+use crate::page::{CURRENT, PINNED, Page};
+use crate::run::Status;
+
+/// The pinned graph is a preview, and is drawn down to this height. Swapping the sides shows all of it.
+const PREVIEW_HEIGHT: f32 = 4_000.0;
+
+fn choice(kind: &str, action: &str, name: &str, is_on: bool, meaning: &str) -> Markup {
+    html! {
+        label.choice {
+            input type=(kind) name=(action) checked[is_on] data-action=(action) data-value=(name);
+            span { b { (name) } " " span.faint { (sentence(meaning)) } }
+        }
+    }
+}
+
+impl Page {
+    pub(super) fn pipeline(&self) -> Markup {
+        let settings = &self.link.pipeline;
+        let order = settings.order.clone().unwrap_or_else(|| Order::default().to_string());
+        html! {
+            p.caption { (settings.summary()) @if !settings.departures().is_empty() { " " button data-action="reset" { "Reset" } } }
+            h3 { "Reducers and flags" }
+            @for part in Part::VARIANTS {
+                @let name = part.to_string();
+                (choice("checkbox", "toggle", &name, !settings.disable.contains(&name), part.get_documentation().unwrap_or_default()))
+            }
+            h3 { "Order" }
+            @for each in Order::VARIANTS {
+                (choice("radio", "order", each.into(), each.to_string() == order, each.get_documentation().unwrap_or_default()))
+            }
+            h3 { "Inliner, in bytecode instructions" }
+            @for limit in LIMITS {
+                label.limit {
+                    (limit.meaning)
+                    input type="number" min="0" max=(limit.most) data-action=(limit.name)
+                        value=(settings.limits.get(limit.name).copied().unwrap_or_else(|| limit.default_value()));
+                }
+            }
+            h3 { "Tiering" }
+            (choice("checkbox", "eager", "eager", settings.eager, "Optimizes everything after its first call."))
+        }
+    }
+
+    pub(super) fn comparison(&self) -> Markup {
+        let Some(pinned) = &self.link.comparison else {
+            return html! {
+                div.empty {
+                    p { "Pin what you have now. Then change the pipeline or the source, and see both side by side." }
+                    p { button data-action="pin" data-value="pipeline" { "Pin the pipeline" } }
+                    p { button data-action="pin" data-value="source" { "Pin the pipeline and the source" } }
+                }
+            };
+        };
+        let other = &self.runs[PINNED];
+        let counterpart = self.compilation().and_then(|own| {
+            let index =
+                other.trace.find(own.function(), Some(own.ordinal)).or_else(|| other.trace.find(own.function(), None));
+            Some([own, &other.trace.compilations[index?]])
+        });
+        html! {
+            div.sides {
+                p { b { "Current: " } (self.link.pipeline.summary()) }
+                p { b { "Pinned: " } (pinned.pipeline.summary()) @if pinned.source.is_some() { ", with its own source" } }
+                p { button data-action="swap" { "Swap sides" } " " button data-action="unpin" { "Unpin" } }
+            }
+            @match counterpart {
+                Some(sides) => (self.side_by_side(sides)),
+                None if other.status == Status::Running => p.empty { "Running…" },
+                None => p.empty { "The pinned run did not compile this function." },
+            }
+        }
+    }
+
+    fn side_by_side(&self, sides: [&Compilation; 2]) -> Markup {
+        let figures = sides.map(Figures::of);
+        let rows = [
+            ("Nodes", figures.map(|side| side.nodes)),
+            ("Checks", figures.map(|side| side.checks)),
+            ("Generic operators", figures.map(|side| side.generic)),
+            ("Inlined calls", figures.map(|side| side.inlined)),
+            ("Code bytes", figures.map(|side| side.code_bytes)),
+        ];
+        html! {
+            table {
+                tr { th { (shorten(sides[0].function(), 18)) } th { "Current" } th { "Pinned" } }
+                @for (name, [current, pinned]) in rows {
+                    tr.differs[current != pinned] { th { (name) } td { (current) } td { (pinned) } }
+                }
+            }
+            h3 { "First decision that differs" }
+            @match first_difference(sides) {
+                None => p.caption { "None: both decide alike." },
+                Some(steps) => @for (side, label) in [(CURRENT, "Current"), (PINNED, "Pinned")] {
+                    @match steps[side] {
+                        None => p.caption { (label) ": no further decision." },
+                        Some(index) => button.row.decision.difference data-action="decision" data-value=[steps[CURRENT]] {
+                            @let step = &sides[side].steps[index];
+                            (outcome(step)) span { b { (label) ": " } (sentence(&step.sentence)) }
+                        },
+                    }
+                },
+            }
+            (self.pinned_graph(sides).unwrap_or_default())
+        }
+    }
+
+    fn pinned_graph(&self, [current, pinned]: [&Compilation; 2]) -> Option<Markup> {
+        let phase = pinned.phase_named(&current.phase_of(self.cursor?.step).name).or(pinned.phases.last())?;
+        let moment = Moment::new(&mut Replay::default(), pinned, phase.last_step());
+        let mut drawing = Drawing::blocks(&self.runs[PINNED].trace, &moment);
+        drawing.height = drawing.height.min(PREVIEW_HEIGHT);
+        let window = Rect { x: 0.0, y: 0.0, width: drawing.width, height: drawing.height };
+        Some(html! {
+            h3 { "Pinned, after " (phase.name) }
+            div.preview { (PreEscaped(drawing.to_inline_svg(&moment, Highlights::default(), window))) }
+        })
+    }
+}

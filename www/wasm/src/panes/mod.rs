@@ -1,0 +1,132 @@
+//! Writes the HTML of each pane. maud escapes all text, so a user's stays text.
+
+mod code;
+mod experiments;
+mod status;
+mod stepper;
+mod story;
+
+use fanlight::trace::Place;
+use maud::{Markup, html};
+use wasm_bindgen::prelude::*;
+
+use crate::page::Page;
+
+/// The tabs under the editor, and those on the right, each as its name in links and its label.
+pub const TAB_GROUPS: [&[(&str, &str)]; 2] = [
+    &[("decisions", "Decisions"), ("timeline", "Timeline"), ("heap", "Heap")],
+    &[
+        ("x64", "x86-64"),
+        ("bytecode", "Bytecode"),
+        ("steps", "Steps"),
+        ("pipeline", "Pipeline"),
+        ("compare", "Compare"),
+    ],
+];
+
+/// A list shows this many rows at a time, so that a step stays quick in a huge function.
+const ROWS_PER_PAGE: usize = 250;
+
+#[wasm_bindgen]
+impl Page {
+    /// The content of the element whose `data-pane` is `pane`.
+    pub fn render(&mut self, pane: &str) -> String {
+        self.settle();
+        let markup = match pane {
+            "story" => self.pane(self.open_tab(0)),
+            "detail" => self.pane(self.open_tab(1)),
+            _ => self.pane(pane),
+        };
+        markup.unwrap_or_default().into()
+    }
+}
+
+impl Page {
+    fn pane(&self, name: &str) -> Option<Markup> {
+        match name {
+            "status" => Some(self.status()),
+            "notice" => self.notice(),
+            "output" => Some(self.output()),
+            "story-tabs" => Some(self.tabs(0)),
+            "detail-tabs" => Some(self.tabs(1)),
+            "stepper" => self.stepper(),
+            "graph-modes" => Some(self.graph_modes()),
+            "node" => self.node_details(),
+            "steps" => self.steps(),
+            "decisions" => self.decision_list(),
+            "timeline" => Some(self.timeline()),
+            "heap" => self.heap(),
+            "x64" => self.listing(),
+            "bytecode" => self.bytecode(),
+            "pipeline" => Some(self.pipeline()),
+            "compare" => Some(self.comparison()),
+            _ => None,
+        }
+    }
+
+    fn open_tab(&self, group: usize) -> &'static str {
+        let mut names = TAB_GROUPS[group].iter().map(|&(name, _)| name);
+        names.find(|name| self.link.view.tabs.iter().any(|tab| tab == name)).unwrap_or(TAB_GROUPS[group][0].0)
+    }
+
+    fn tabs(&self, group: usize) -> Markup {
+        html! {
+            div role="tablist" {
+                @for &(name, label) in TAB_GROUPS[group] {
+                    button role="tab" aria-selected=(name == self.open_tab(group)) data-action="tab" data-value=(name) {
+                        (label)
+                        @if let Some(count) = self.badge(name) { " " span.badge { (count) } }
+                    }
+                }
+            }
+        }
+    }
+
+    fn badge(&self, tab: &str) -> Option<String> {
+        let count = match tab {
+            "timeline" => self.trace().timeline.iter().filter(|event| event.kind.is_setback()).count(),
+            "pipeline" => self.link.pipeline.departures().len(),
+            _ => 0,
+        };
+        (count > 0).then(|| count.to_string())
+    }
+
+    /// The page of a list of `count` rows that holds the `current` one, with buttons for the other pages.
+    fn paged(&self, list: &str, count: usize, current: Option<usize>, row: impl Fn(usize) -> Markup) -> Markup {
+        let turned = if self.paging.0 == list { self.paging.1 } else { 0 };
+        let page = (current.unwrap_or(0) / ROWS_PER_PAGE).saturating_add_signed(turned).min(count / ROWS_PER_PAGE);
+        let rows = page * ROWS_PER_PAGE..count.min((page + 1) * ROWS_PER_PAGE);
+        html! {
+            @if rows.start > 0 {
+                button.more data-action="page" data-value={ (list) " " (turned - 1) } { (rows.start) " earlier" }
+            }
+            @for index in rows.clone() { (row(index)) }
+            @if rows.end < count {
+                button.more data-action="page" data-value={ (list) " " (turned + 1) } { (count - rows.end) " more" }
+            }
+        }
+    }
+
+    fn line_label(&self, place: Option<Place>) -> Markup {
+        html! { @if let Some(place) = place { span.where { "line " (self.trace().line(place)) } } }
+    }
+}
+
+/// The value of a `select-source` control.
+fn source_value(place: Place) -> String {
+    format!("{} {}", place.span.start, place.span.end)
+}
+
+/// A sentence in which `code` is marked by backticks.
+fn sentence(text: &str) -> Markup {
+    html! {
+        @for (index, piece) in text.split('`').enumerate() {
+            @if index % 2 == 1 { code { (piece) } } @else { (piece) }
+        }
+    }
+}
+
+/// "1 node" or "2 nodes".
+fn count_of(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

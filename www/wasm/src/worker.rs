@@ -1,0 +1,129 @@
+//! Runs a script in the Worker, and reports what happens while it does.
+
+use std::cell::Cell;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::rc::Rc;
+
+use fanlight::bytecode::{Source, Span};
+use fanlight::engine::{Engine, Host, Options, Tier};
+use fanlight::trace::Record;
+use fanlight::trace::link::Settings;
+use serde::{Deserialize, Serialize};
+use wasm_bindgen::prelude::*;
+use web_time::Instant;
+
+/// Output beyond these is counted and not shown, so that a flood cannot swamp the page.
+const MOST_LINES: u64 = 1_000;
+const MOST_BYTES_IN_LINE: usize = 2_000;
+
+/// What to run.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Request {
+    pub source: String,
+    /// Missing for the interpreter alone.
+    pub pipeline: Option<Settings>,
+    /// A function that must be compiled, however many others never got hot.
+    pub function: Option<String>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Message {
+    Record(Record),
+    Line {
+        text: String,
+        is_error: bool,
+    },
+    /// No more lines will be sent.
+    Flood,
+    ReadClock,
+    Finished(Ending),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Ending {
+    pub error: Option<(String, Option<Span>)>,
+    pub printed: Printed,
+}
+
+/// Sums up all the output, shown or not.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Printed {
+    pub lines: u64,
+    digest: u64,
+}
+
+#[derive(Clone)]
+struct Outbox(js_sys::Function);
+
+impl Outbox {
+    fn post(&self, message: &Message) {
+        let json = serde_json::to_string(message).expect("messages are plain data");
+        self.0.call1(&JsValue::NULL, &json.into()).expect("the Worker can post a string");
+    }
+}
+
+struct Console {
+    outbox: Outbox,
+    printed: Rc<Cell<Printed>>,
+    start: Instant,
+    has_read_clock: bool,
+}
+
+impl Console {
+    fn line(&mut self, text: &str, is_error: bool) {
+        let Printed { lines, digest } = self.printed.get();
+        let mut hasher = DefaultHasher::new();
+        (digest, text).hash(&mut hasher);
+        self.printed.set(Printed { lines: lines + 1, digest: hasher.finish() });
+        if lines < MOST_LINES {
+            let shown = &text[..text.floor_char_boundary(MOST_BYTES_IN_LINE)];
+            let text = if shown.len() < text.len() { format!("{shown}…") } else { text.into() };
+            self.outbox.post(&Message::Line { text, is_error });
+        } else if lines == MOST_LINES {
+            self.outbox.post(&Message::Flood);
+        }
+    }
+}
+
+impl Host for Console {
+    fn print(&mut self, line: &str) {
+        self.line(line, false);
+    }
+
+    fn print_error(&mut self, line: &str) {
+        self.line(line, true);
+    }
+
+    fn now(&mut self) -> f64 {
+        if !std::mem::replace(&mut self.has_read_clock, true) {
+            self.outbox.post(&Message::ReadClock);
+        }
+        self.start.elapsed().as_secs_f64() * 1e3
+    }
+}
+
+/// Runs a [`Request`], and calls `post` with each [`Message`], both as JSON.
+#[wasm_bindgen]
+pub fn run(request: &str, post: js_sys::Function) -> Result<(), JsError> {
+    let (outbox, printed) = (Outbox(post), Rc::default());
+    let console =
+        Console { outbox: outbox.clone(), printed: Rc::clone(&printed), start: Instant::now(), has_read_clock: false };
+    let error = execute(serde_json::from_str(request)?, console).err();
+    outbox.post(&Message::Finished(Ending { error, printed: printed.get() }));
+    Ok(())
+}
+
+fn execute(request: Request, console: Console) -> Result<(), (String, Option<Span>)> {
+    let tier = if request.pipeline.is_some() { Tier::Graph } else { Tier::Interpreter };
+    let pipeline = request.pipeline.unwrap_or_default().to_pipeline().map_err(|message| (message, None))?;
+    let outbox = console.outbox.clone();
+    let options = Options { tier, pipeline, ..Options::default() };
+    let mut engine = Engine::traced(options, console, move |record| outbox.post(&Message::Record(record)));
+    let source = Rc::new(Source::new("script", request.source));
+    let result = engine.run_script(source.clone()).and_then(|()| engine.run_jobs());
+    engine.compile_cold_functions(request.function.as_deref());
+    result.map_err(|failure| {
+        let location = failure.location.filter(|location| Rc::ptr_eq(&location.source, &source));
+        (failure.message, location.map(|location| location.span))
+    })
+}
