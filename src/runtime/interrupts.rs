@@ -47,12 +47,6 @@ impl Vm {
         Terminator(self.termination.clone())
     }
 
-    #[inline(always)]
-    fn interrupt_flag(&self) -> &AtomicU32 {
-        // SAFETY: the flag is aligned, lives as long as the heap, and is only ever changed atomically.
-        unsafe { AtomicU32::from_ptr(self.address(std::mem::offset_of!(FixedArea, interrupt) as u32).cast()) }
-    }
-
     /// Whether the next safepoint has work to do.
     #[inline(always)]
     pub fn is_interrupted(&self) -> bool {

@@ -106,9 +106,7 @@ impl Vm {
     }
 
     fn find_builtin_name(&mut self, key: Key) -> Option<Value> {
-        let name = key.as_symbol().map_or(key.as_string(), |symbol| self[symbol].description)?;
-        let name = self.string_text(name);
-        let name = name.trim_start_matches("$$");
+        let name = &*self.key_text(key);
         if matches!(key, Key::UNDEFINED | Key::NAN | Key::INFINITY) {
             return Some(self.own_property(self.global_object(), key)?.value);
         }

@@ -42,7 +42,7 @@ impl Vm {
     /// A value in a few words.
     pub fn describe(&self, value: Value) -> String {
         if let Some(number) = value.as_number() {
-            number::to_text(number)
+            number::to_string(number)
         } else if let Some(text) = value.as_string() {
             format!("\"{}\"", shortened(&self.string_text(text)))
         } else if let Some(symbol) = value.as_symbol() {

@@ -1,6 +1,6 @@
 //! The runtime's view of whatever optimizes and executes hot code.
 
-use super::{Args, CodePoint, Flow, Location, Vm};
+use super::{Args, CodePoint, Flow, Location, SharedCode, Vm};
 use crate::bytecode::Pc;
 use crate::heap::{Cause, CodeId, Function, Gc, Heap, Liveness, Tracer};
 
@@ -38,8 +38,8 @@ pub trait Optimizer {
     /// when they are next resumed. `culprit` is where the script stood when it happened.
     fn invalidate(&self, vm: &mut Vm, code: CodeId, cause: Cause, culprit: Option<Location>);
 
-    /// A script asked, with `%DeoptimizeFunction` or `%DeoptimizeNow`, that all code of `function` be discarded.
-    fn discard(&self, vm: &mut Vm, function: Gc<Function>);
+    /// A script asked, with `%DeoptimizeFunction` or `%DeoptimizeNow`, that all optimized forms of `code` be discarded.
+    fn discard(&self, vm: &mut Vm, code: Gc<SharedCode>);
 
     /// Marks what optimized frames hold.
     fn trace_roots(&self, heap: &Heap, tracer: &mut Tracer);

@@ -268,8 +268,7 @@ impl Optimizer for Tiering {
         }
     }
 
-    fn discard(&self, vm: &mut Vm, function: Gc<Function>) {
-        let code = vm.code_of(function);
+    fn discard(&self, vm: &mut Vm, code: Gc<SharedCode>) {
         if vm[code].entries()[0].is_none() {
             return;
         }

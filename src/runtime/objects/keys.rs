@@ -120,18 +120,19 @@ impl Vm {
             self.has_only_fields(object) && self.fields(shape).all(|field| self[field].key.as_string().is_some());
         let keys = if is_simple { Vec::new() } else { self.own_keys(object)? };
         for position in 0..if is_simple { self[shape].field_count.into() } else { keys.len() } {
-            let field = is_simple.then(|| &self[self.field_at(shape, position as u32)]);
-            let key = field.map_or_else(|| keys[position], |field| field.key);
-            let value =
-                match field.filter(|field| field.attributes == Attributes::DEFAULT && self[object].shape() == shape) {
-                    _ if excluded(key) => continue,
-                    Some(field) => {
-                        let value = self.load(object, field.place);
-                        self.pin_value(value)
-                    }
-                    None if self.is_enumerable(object, key)? => self.get(object, key)?,
-                    None => continue,
-                };
+            let field = is_simple.then(|| self.field_at(shape, position as u32));
+            let key = field.map_or_else(|| keys[position], |field| self[field].key);
+            let value = match field
+                .filter(|&field| self[field].attributes == Attributes::DEFAULT && self[object].shape() == shape)
+            {
+                _ if excluded(key) => continue,
+                Some(field) => {
+                    let value = self.load(object, self[field].place);
+                    self.pin_value(value)
+                }
+                None if self.is_enumerable(object, key)? => self.get(object, key)?,
+                None => continue,
+            };
             visit(self, key, value)?;
         }
         Ok(())

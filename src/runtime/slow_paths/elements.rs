@@ -38,14 +38,14 @@ impl Vm {
     /// Reads an element that is there, if the site's feedback covers that.
     #[inline(always)]
     pub(in crate::runtime) fn load_element_cached(
-        &self,
+        &mut self,
         slot: &PropertySlot,
         receiver: Value,
         key: Value,
     ) -> Option<Value> {
         match self.known_access(slot, receiver, key)? {
             (object, index, mode) if mode < SPARSE => self.present_element(object, index),
-            (object, index, TYPED_ARRAY) => self.load_view_number(object.cast(), index),
+            (object, index, TYPED_ARRAY) => self.typed_element(object.cast(), index),
             _ => None,
         }
     }
@@ -61,7 +61,8 @@ impl Vm {
     ) -> Option<()> {
         let (object, index, mode) = self.known_access(slot, receiver, key)?;
         if mode == TYPED_ARRAY {
-            return self.store_view_number(object.cast(), index, value);
+            let is_plain = value.is_number() && index < self[object.cast::<TypedArray>()].length;
+            return is_plain.then(|| self.store_typed_element(object.cast(), index, value));
         }
         let kind = ElementsKind::from_repr(mode as u8).filter(|kind| kind.is_dense())?;
         let (value, list) = (kind.represent(value), self[object].elements);
@@ -114,7 +115,7 @@ impl Vm {
             }
             let (key, site) = vm.note_key(cache, receiver, key)?;
             match key.as_index() {
-                Some(index) => vm.load_by_index(cache, receiver, index).map(Outcome::Value),
+                Some(index) => vm.load_by_index(cache, receiver, index),
                 None => {
                     vm.load_by_name(Caches { site, shared: Some(MegamorphicCache::Loads) }, receiver, key, receiver)
                 }
@@ -123,27 +124,26 @@ impl Vm {
     }
 
     fn quote_key(&self, key: Value) -> String {
-        format!("'{}'", self.describe(key).trim_matches('"'))
+        format!("'{}'", self.show_value(key))
     }
 
-    fn load_by_index(&mut self, cache: Cache, receiver: Value, index: u32) -> JsResult<Value> {
+    fn load_by_index(&mut self, cache: Cache, receiver: Value, index: u32) -> JsResult<Outcome> {
         let dense = receiver.as_object().filter(|&object| self.elements_kind(object).is_dense());
         if let Some(value) = dense.and_then(|object| self.present_element(object, index)) {
-            return Ok(value);
+            return Ok(Outcome::Value(value));
         }
         if self.indexed_length(receiver).is_some_and(|length| index >= length) {
             self.observe(cache, Observed::OUT_OF_BOUNDS);
         } else if let Some(text) = receiver.as_string() {
             let unit = self.chars(text).at(index as usize);
-            return Ok(self.unit_string(unit).into());
+            return Ok(Outcome::Value(self.unit_string(unit).into()));
         } else if dense.is_some() {
             self.observe(cache, Observed::HOLES);
         }
         if dense.is_some() && self.is_intact(Protector::NoPrototypeElements) {
-            return Ok(Value::UNDEFINED);
+            return Ok(Outcome::Value(Value::UNDEFINED));
         }
-        self.pin_value(receiver);
-        self.get_uncached(receiver, Key::index(index), receiver)
+        self.load_generically(receiver, Key::index(index), receiver)
     }
 
     /// `SetKeyed`.

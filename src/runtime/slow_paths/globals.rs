@@ -22,7 +22,10 @@ impl Vm {
     /// What `name` stands for in `code`. It may install a builtin, but runs no code.
     pub fn resolve_global(&mut self, code: Gc<SharedCode>, name: Key) -> GlobalBinding {
         self.in_realm(self[code].realm, |vm| {
-            let holder = if vm[code].bytecode().source.is_builtin || name.as_symbol().is_some() {
+            // Compiled scripts reach the library's helpers by internal names.
+            let helper = name.as_symbol().and_then(|symbol| vm[symbol].description).map(|text| vm.string_text(text));
+            let name = helper.as_ref().map_or(name, |helper| vm.key(helper.trim_start_matches("$$")));
+            let holder = if vm[code].bytecode().source.is_builtin || helper.is_some() {
                 vm.materialize_builtin_name(name);
                 vm.intrinsic(Intrinsic::BuiltinScope)
             } else if let Some(lexical) = vm.realm(vm.realm).lexical(name) {
@@ -85,9 +88,7 @@ impl Vm {
                 Some(Value::UNDEFINED) => Ok(Outcome::Value(Value::UNDEFINED)),
                 Some(function) => Ok(Outcome::Call { function, receiver: global.into(), argument: None }),
                 None if !cell.is_absent() => Ok(Outcome::Value(cell.value)),
-                None if vm.has_property(global, name)? => {
-                    vm.get_uncached(global.into(), name, global.into()).map(Outcome::Value)
-                }
+                None if vm.has_property(global, name)? => vm.load_generically(global.into(), name, global.into()),
                 None if inside_typeof => Ok(Outcome::Value(Value::UNDEFINED)),
                 None => Err(vm.not_defined(name)),
             }
@@ -122,7 +123,7 @@ impl Vm {
             } else if is_absent && is_strict && !vm.has_property(global, name)? {
                 return Err(vm.not_defined(name));
             } else {
-                vm.set_uncached(global.into(), name, value, is_strict)?;
+                vm.set_value(global.into(), name, value, is_strict)?;
             }
             Ok(Outcome::DONE)
         })

@@ -3,11 +3,11 @@
 use super::Outcome;
 use super::caching::Caches;
 use crate::heap::{
-    AccessorPair, Array, Attributes, Field, Gc, Key, Lookup, Object, Place, Property, PropertyCell, SymbolKind,
-    TypedArray, Uncacheable, Value, ValueList,
+    AccessorPair, Array, Attributes, Field, Gc, Key, Lookup, Object, Place, Property, PropertyCell, TypedArray,
+    Uncacheable, Value, ValueList,
 };
 use crate::runtime::{
-    Builtin, CacheEntry, CodePoint, Handler, Intrinsic, JsResult, MegamorphicCache, PropertySlot, Vm,
+    Access, Builtin, CacheEntry, CodePoint, Handler, Intrinsic, JsResult, MegamorphicCache, PropertySlot, Vm,
 };
 
 const TYPED_ARRAY_LENGTH: Builtin = Builtin { holder: Some(Intrinsic::TypedArrayPrototype), name: "get length" };
@@ -119,55 +119,26 @@ impl Vm {
         key: Key,
         receiver: Value,
     ) -> JsResult<Outcome> {
-        if object.is_nullish() {
-            return Err(
-                self.type_error(format!("Cannot read properties of {object:?} (reading '{}')", self.key_text(key)))
-            );
-        }
-        self.require_private_member(object, key, "read")?;
-        if old.is_none_or(|entry| entry.handler != Handler::Uncached) {
+        if !object.is_nullish() && old.is_none_or(|entry| entry.handler != Handler::Uncached) {
             let entry = self.plan_load(object, key, object == receiver);
             self.remember_entry(caches, object, key, entry);
             if let Some(outcome) = self.follow_load(&entry, object, receiver) {
                 return Ok(outcome);
             }
         }
+        self.load_generically(object, key, receiver)
+    }
+
+    pub(super) fn load_generically(&mut self, object: Value, key: Key, receiver: Value) -> JsResult<Outcome> {
         self.pin_all([object, key.raw(), receiver]);
-        self.get_uncached(object, key, receiver).map(Outcome::Value)
-    }
-
-    #[inline]
-    pub(super) fn is_private_name(&self, key: Key) -> bool {
-        key.as_symbol().is_some_and(|symbol| self[symbol].kind == SymbolKind::Private)
-    }
-
-    /// Throws if `key` is a `#name` that `object` lacks.
-    #[inline]
-    pub(super) fn require_private_member(&mut self, object: Value, key: Key, verb: &str) -> JsResult<()> {
-        if !self.is_private_name(key)
-            || object.as_object().is_some_and(|object| self.own_property(object, key).is_some())
-        {
-            return Ok(());
-        }
-        let name = self.key_text(key);
-        Err(self.type_error(format!("Cannot {verb} private member {name} of an object whose class did not declare it")))
-    }
-
-    /// Where the properties of `value`, which is not nullish, are looked up: in itself, or in its wrapper's prototype.
-    pub fn lookup_start(&mut self, value: Value) -> Gc<Object> {
-        value.as_object().unwrap_or_else(|| {
-            self.intrinsic(match value.tag() {
-                Value::TAG_STRING => Intrinsic::StringPrototype,
-                Value::TAG_BOOLEAN => Intrinsic::BooleanPrototype,
-                Value::TAG_SYMBOL => Intrinsic::SymbolPrototype,
-                Value::TAG_BIGINT => Intrinsic::BigIntPrototype,
-                _ => Intrinsic::NumberPrototype,
-            })
+        Ok(match self.begin_get(object, key, receiver)? {
+            Access::Done(value) => Outcome::Value(value),
+            Access::Call(function) => Outcome::Call { function, receiver, argument: None },
         })
     }
 
     /// Looks `key` up for a cache, first making the property if it was put off. That can change the object's shape.
-    pub(super) fn look_up(&mut self, object: Gc<Object>, key: Key) -> Lookup {
+    pub(super) fn cache_lookup(&mut self, object: Gc<Object>, key: Key) -> Lookup {
         let mut holder = Some(object);
         loop {
             let shape = self[object].shape();
@@ -186,10 +157,10 @@ impl Vm {
             return CacheEntry::new(Handler::StringLength, 0, None);
         }
         if !value.is_object() && self.is_private(key) {
-            return CacheEntry::new(Handler::LoadMissing, 0, None);
+            return UNCACHED;
         }
-        let object = self.lookup_start(value);
-        let (handler, target) = match self.look_up(object, key) {
+        let Some(object) = value.as_object().or_else(|| self.prototype_of_primitive(value)) else { return UNCACHED };
+        let (handler, target) = match self.cache_lookup(object, key) {
             Lookup::Field(field) if self[field].attributes.contains(Attributes::ACCESSOR) => {
                 (Handler::OwnAccessor, Some(field.erase()))
             }
@@ -208,6 +179,7 @@ impl Vm {
                 };
                 (handler, Some(cell.erase()))
             }
+            Lookup::Missing | Lookup::Absent(_) if self.is_private_name(key) => return UNCACHED,
             Lookup::Absent(cell) => (Handler::LoadAbsent, Some(cell.erase())),
             Lookup::Missing => (Handler::LoadMissing, None),
             Lookup::ArrayLength => (Handler::ArrayLength, None),

@@ -1,8 +1,10 @@
 //! The operators and conversions on any values.
 
+use std::cmp::Ordering;
+
 use crate::bytecode::{BinaryOp, UnaryOp};
 use crate::heap::{CellKind, Key, Protector, Value};
-use crate::runtime::{CodePoint, Intrinsic, JsResult, OperatorSlot, Seen, Vm};
+use crate::runtime::{Arithmetic, CodePoint, Hint, Intrinsic, JsResult, OperatorSlot, Seen, Vm};
 
 impl Vm {
     /// The slot of the operator at `point`. The optimizer may also place an operator at another sort of instruction.
@@ -31,6 +33,37 @@ impl Vm {
             vm.record_operator(point, Seen::of(left), Seen::of(right), result);
             result
         })
+    }
+
+    /// Applies an operator, without feedback.
+    #[inline]
+    pub fn apply_binary(&mut self, operator: BinaryOp, left: Value, right: Value) -> JsResult<Value> {
+        let ordered = |vm: &mut Vm, holds: fn(Ordering) -> bool| Ok(vm.compare(left, right)?.is_some_and(holds).into());
+        let arithmetic = match operator {
+            BinaryOp::Add => return self.add(left, right),
+            BinaryOp::Equal => return self.loose_equals(left, right).map(Value::from),
+            BinaryOp::NotEqual => return self.loose_equals(left, right).map(|is_equal| (!is_equal).into()),
+            BinaryOp::StrictEqual => return Ok(self.strict_equals(left, right).into()),
+            BinaryOp::StrictNotEqual => return Ok((!self.strict_equals(left, right)).into()),
+            BinaryOp::LessThan => return ordered(self, Ordering::is_lt),
+            BinaryOp::LessThanOrEqual => return ordered(self, Ordering::is_le),
+            BinaryOp::GreaterThan => return ordered(self, Ordering::is_gt),
+            BinaryOp::GreaterThanOrEqual => return ordered(self, Ordering::is_ge),
+            BinaryOp::InstanceOf => return self.instance_of(left, right).map(Value::from),
+            BinaryOp::HasProperty => return self.has_in(left, right).map(Value::from),
+            BinaryOp::Subtract => Arithmetic::Subtract,
+            BinaryOp::Multiply => Arithmetic::Multiply,
+            BinaryOp::Divide => Arithmetic::Divide,
+            BinaryOp::Modulus => Arithmetic::Modulus,
+            BinaryOp::Exponentiate => Arithmetic::Exponentiate,
+            BinaryOp::BitwiseAnd => Arithmetic::BitwiseAnd,
+            BinaryOp::BitwiseOr => Arithmetic::BitwiseOr,
+            BinaryOp::BitwiseXor => Arithmetic::BitwiseXor,
+            BinaryOp::ShiftLeft => Arithmetic::ShiftLeft,
+            BinaryOp::ShiftRight => Arithmetic::ShiftRight,
+            BinaryOp::ShiftRightLogical => Arithmetic::ShiftRightLogical,
+        };
+        self.arithmetic(arithmetic, left, right)
     }
 
     fn record_constructor(&mut self, point: CodePoint, value: Value) {
@@ -63,7 +96,19 @@ impl Vm {
                     return Ok(is_pristine.into());
                 }
                 UnaryOp::ConvertReceiver if value.is_nullish() => Ok(vm.global_object().into()),
-                _ => vm.apply_unary(operator, value),
+                UnaryOp::ConvertReceiver => vm.to_object(value).map(Value::from),
+                UnaryOp::Negate => vm.negate(value),
+                UnaryOp::BitwiseNot => vm.bitwise_not(value),
+                UnaryOp::Increment => vm.increment(value, 1),
+                UnaryOp::Decrement => vm.increment(value, -1),
+                UnaryOp::ToNumber => vm.to_number(value).map(Value::from),
+                UnaryOp::ToNumeric => vm.to_numeric(value),
+                UnaryOp::ToString => vm.to_string(value).map(Value::from),
+                UnaryOp::ToPrimitiveKey if !value.is_object() => Ok(value),
+                UnaryOp::ToPrimitiveKey => vm.to_primitive(value, Hint::String).and_then(|key| match key.is_symbol() {
+                    true => Ok(key),
+                    false => vm.to_string(key).map(Value::from),
+                }),
             };
             vm.record_operator(point, Seen::of(value), Seen::empty(), result);
             result

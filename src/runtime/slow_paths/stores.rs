@@ -6,7 +6,9 @@ use super::loads::{UNCACHED, field_entry};
 use crate::heap::{
     Attributes, CellKind, CellState, Field, Gc, Host, Key, Lookup, Object, PropertyCell, Storage, Value,
 };
-use crate::runtime::{CacheEntry, CodePoint, Handler, JsResult, MegamorphicCache, PropertySlot, Transition, Vm};
+use crate::runtime::{
+    Access, CacheEntry, CodePoint, Handler, JsResult, MegamorphicCache, PropertySlot, Transition, Vm,
+};
 
 /// How a store treats what is there already.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -116,8 +118,7 @@ impl Vm {
         if let Some(outcome) = old.and_then(|entry| self.follow_store(&entry, object, value)) {
             return Ok(outcome);
         }
-        self.check_store(store)?;
-        if old.is_none_or(|entry| entry.handler != Handler::Uncached) {
+        if !object.is_nullish() && old.is_none_or(|entry| entry.handler != Handler::Uncached) {
             let entry =
                 object.as_object().map_or(UNCACHED, |object| self.plan_store(object, store, caches.site.is_none()));
             self.remember_entry(caches, object, key, entry);
@@ -128,31 +129,15 @@ impl Vm {
         self.store_generically(store)
     }
 
-    /// Throws if the receiver is nullish, or a `#name` is misused.
-    pub(super) fn check_store(&mut self, Store { mode, object, key, .. }: Store) -> JsResult<()> {
-        if object.is_nullish() {
-            return Err(
-                self.type_error(format!("Cannot set properties of {object:?} (setting '{}')", self.key_text(key)))
-            );
-        }
-        if mode == StoreMode::Set {
-            return self.require_private_member(object, key, "write");
-        }
-        if self.is_private_name(key)
-            && object.as_object().is_some_and(|object| self.own_property(object, key).is_some())
-        {
-            return Err(self.type_error(format!("Cannot initialize {} twice on the same object", self.key_text(key))));
-        }
-        Ok(())
-    }
-
     pub(super) fn store_generically(&mut self, Store { point, mode, object, key, value }: Store) -> JsResult<Outcome> {
         self.pin_all([object, key.raw(), value]);
-        match mode {
-            StoreMode::Set => self.set_uncached(object, key, value, self.is_strict_at(point))?,
-            StoreMode::Define => self.define_uncached(object, key, value)?,
+        if let Some(target) = object.as_object().filter(|_| mode == StoreMode::Define) {
+            return self.create_data_property(target, key, value).map(|()| Outcome::DONE);
         }
-        Ok(Outcome::DONE)
+        Ok(match self.begin_set(object, key, value, object, self.is_strict_at(point))? {
+            Access::Done(_) => Outcome::DONE,
+            Access::Call(function) => Outcome::Call { function, receiver: object, argument: Some(value) },
+        })
     }
 
     fn plan_store(&mut self, object: Gc<Object>, Store { mode, key, .. }: Store, is_computed: bool) -> CacheEntry {
@@ -161,7 +146,12 @@ impl Vm {
             self.materialize_function(object.cast());
         }
         let is_set = mode == StoreMode::Set;
-        let guard = match self.look_up(object, key) {
+        let lookup = self.cache_lookup(object, key);
+        // Assigning a `#name` that is missing throws, and so does defining one that is there.
+        if self.is_private_name(key) && is_set != matches!(lookup, Lookup::Field(_)) {
+            return UNCACHED;
+        }
+        let guard = match lookup {
             Lookup::Field(field) => {
                 let Field { attributes, place, .. } = self[field];
                 return if is_set && attributes.contains(Attributes::ACCESSOR) {

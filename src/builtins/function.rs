@@ -1,0 +1,57 @@
+//! `Function` and its prototype.
+
+use crate::heap::{Attributes, Key, Value};
+use crate::runtime::family::native;
+use crate::runtime::{Args, Binding, Family, Intrinsic, JsResult, Vm, number};
+
+pub static FUNCTION: Family =
+    Family::class(Intrinsic::Function, Intrinsic::FunctionPrototype, native("Function", 1, construct))
+        .exotic_prototype(Vm::new_empty_function)
+        .methods(&[
+            native("apply", 2, apply),
+            native("bind", 1, bind),
+            native("call", 1, |vm, call| vm.tail_call(call.this, call.get(0), call.from(1))),
+            native("toString", 0, to_string),
+            native("[Symbol.hasInstance]", 1, |vm, call| {
+                vm.ordinary_has_instance(call.this, call.get(0)).map(Value::from)
+            })
+            .with(Attributes::empty()),
+        ]);
+
+fn construct(vm: &mut Vm, _: Args) -> JsResult<Value> {
+    Err(vm.error("The Function constructor is not built yet"))
+}
+
+fn apply(vm: &mut Vm, call: Args) -> JsResult<Value> {
+    vm.require_callable(call.this)?;
+    let values = if call.get(1).is_nullish() { Vec::new() } else { vm.list_from_array_like(call.get(1))? };
+    vm.tail_call(call.this, call.get(0), &values)
+}
+
+fn bind(vm: &mut Vm, call: Args) -> JsResult<Value> {
+    let target = vm.require_callable(call.this)?.as_object();
+    let prototype = vm.get_prototype_of(target)?;
+    let binding = Binding { target: call.this, this: call.get(0), arguments: call.from(1) };
+    let bound = vm.new_bound_function(binding, prototype).as_object();
+
+    let length =
+        if vm.has_own_property(target, Key::LENGTH)? { vm.get(target, Key::LENGTH)?.as_number() } else { None };
+    let length = (number::to_integer(length.unwrap_or(0.0)) - binding.arguments.len() as f64).max(0.0);
+    vm.add_property(bound, Key::LENGTH, length.into(), Attributes::CONFIGURABLE);
+
+    let name = vm.get(target, Key::NAME)?.as_string().unwrap_or(Key::EMPTY.text());
+    let prefix = vm.intern("bound ");
+    let name = vm.concat_strings(prefix, name)?;
+    vm.add_property(bound, Key::NAME, name.into(), Attributes::CONFIGURABLE);
+    Ok(bound.into())
+}
+
+fn to_string(vm: &mut Vm, call: Args) -> JsResult<Value> {
+    let function = vm.require_callable(call.this)?;
+    let code = &vm[vm.code_of(function)];
+    let text = match code.try_bytecode().filter(|bytecode| !bytecode.source.is_builtin) {
+        Some(bytecode) => bytecode.source.slice(bytecode.span).to_owned(),
+        None => format!("function {}() {{ [native code] }}", code.builtin.map_or("", |builtin| builtin.name)),
+    };
+    Ok(vm.new_string(&text).into())
+}
