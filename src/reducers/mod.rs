@@ -18,12 +18,12 @@ mod inline_allocation;
 mod load_elimination;
 mod loop_invariants;
 mod memory_effects;
-mod range_checks;
+mod range_check_hoisting;
 mod safepoints;
 
 pub use escape_analysis::delay_allocations;
 pub use inline_allocation::InlineAllocation;
 pub use load_elimination::eliminate_loads;
 pub use loop_invariants::hoist_invariants;
-pub use range_checks::hoist_range_checks;
+pub use range_check_hoisting::hoist_range_checks;
 pub use safepoints::remove_safepoints;

@@ -26,8 +26,6 @@ crate::reasons! {
     StableShape,
     /// The same check of the same value has already passed.
     CheckedBefore,
-    /// A branch has already compared this index with the length, and it cannot be negative.
-    BranchBoundsIndex,
 }
 
 /// Runs the pass over the whole graph.
@@ -41,11 +39,9 @@ pub fn eliminate_loads(cx: &mut Reducing) {
         let head = flow[block].head;
         walk.identities.pass(head);
         walk.known = knowledge_on_entry(cx.graph, &flow, &loop_writes, &mut at_end, block);
-        if let side @ (Opcode::IfTrue | Opcode::IfFalse) = cx.graph.opcode(head) {
+        if cx.graph.opcode(head) == Opcode::IfTrue {
             let condition = cx.graph.value(cx.graph.control(head), 0);
-            passed.assume(cx.graph, &mut walk.identities, block, condition, side == Opcode::IfTrue);
-            let is_fresh = flow.effects(flow[block].dominator).last() == Some(&condition);
-            if side == Opcode::IfTrue && is_fresh {
+            if flow.effects(flow[block].dominator).last() == Some(&condition) {
                 walk.assume(cx.graph, condition);
             }
         }
