@@ -66,7 +66,12 @@ impl Printer<'_> {
         let (graph, head) = (self.graph, schedule[block].head);
         let label = |block: &BlockId| format!("B{}", block.0);
         if block != BlockId::ENTRY {
-            let kind = if schedule[block].is_loop_header() { " (loop)" } else { "" };
+            let predecessors = schedule.predecessors(block);
+            let kind = match schedule[block].is_loop_header() {
+                true => " (loop)".to_owned(),
+                false if predecessors.is_sorted() || schedule.phis(block).is_empty() => String::new(),
+                false => format!(" (from {})", list(predecessors.iter().map(label))),
+            };
             writeln!(self.text, "{}{kind}:", label(&block))?;
         }
         let caught = (graph.opcode(head) == Opcode::IfException).then_some(head);

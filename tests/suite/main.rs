@@ -1,6 +1,7 @@
 //! The integration tests, in one binary so that they link once.
 
 mod builder;
+mod cases;
 mod graph_reducer;
 mod links;
 mod support;
