@@ -48,6 +48,9 @@ impl Type {
 
     /// The value, if this type has no other.
     pub fn only_value(self) -> Option<Value> {
+        if self.is_plainly_many() {
+            return None;
+        }
         let oddballs = [
             (Type::UNDEFINED, Value::UNDEFINED),
             (Type::NULL, Value::NULL),

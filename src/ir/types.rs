@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::Float;
+use crate::bytecode::ValueTest;
 use crate::heap::{Gc, Object, Shape};
 
 const UNDEFINED: u16 = 1 << 0;
@@ -80,6 +81,8 @@ impl Type {
     pub const PRIMITIVE: Type = Type::PLAIN_PRIMITIVE.with_bits(SYMBOL | BIGINT);
     /// Every value that a script can see.
     pub const VALUE: Type = Type::PRIMITIVE.with_bits(RECEIVER);
+    /// The values that are equal just when they are identical.
+    pub const IDENTITY: Type = Type::of_bits(UNDEFINED | NULL | TRUE | FALSE | HOLE | SYMBOL | RECEIVER | INTERNAL);
     pub const ANY: Type = Type::VALUE.with_bits(HOLE | INTERNAL);
 
     const fn of_bits(bits: u16) -> Type {
@@ -162,6 +165,19 @@ impl Type {
         self.bits & FRACTION != 0
     }
 
+    pub fn may_be_nan(self) -> bool {
+        self.bits & NAN != 0
+    }
+
+    pub fn may_be_minus_zero(self) -> bool {
+        self.bits & MINUS_ZERO != 0
+    }
+
+    /// Whether it has more than one kind of value, or more than one number.
+    pub(super) fn is_plainly_many(self) -> bool {
+        (self.bits & !FRACTION).count_ones() > 1 || self.min.0 < self.max.0
+    }
+
     pub fn is_none(self) -> bool {
         self.bits == 0 && self.min.0 > self.max.0
     }
@@ -175,8 +191,9 @@ impl Type {
     }
 
     /// Whether some value may be in both types.
+    #[inline]
     pub fn maybe(self, other: Type) -> bool {
-        !self.intersect(other).is_none()
+        self.bits & other.bits & !(FRACTION | RECEIVER) != 0 || !self.intersect(other).is_none()
     }
 
     /// A type that holds the values of both.
@@ -195,7 +212,12 @@ impl Type {
     pub fn intersect(self, other: Type) -> Type {
         let mut bits = self.bits & other.bits;
         let (min, max) = (self.min.0.max(other.min.0), self.max.0.min(other.max.0));
-        let range = if bits & FRACTION == 0 { Type::integers(min, max) } else { Type::numbers(min, max) };
+        let range = match (self.bits | other.bits) & FRACTION {
+            _ if min > max => Type::NONE,
+            0 => Type { min: Float(min), max: Float(max), ..Type::NONE },
+            _ if bits & FRACTION == 0 => Type::integers(min, max),
+            _ => Type::numbers(min, max),
+        };
         let objects = match (self.objects, other.objects) {
             (Objects::Only(left), Objects::Only(right)) if left != right => {
                 bits &= !RECEIVER;
@@ -213,6 +235,25 @@ impl Type {
         let kinds = Type::ANY.bits & (kept | !other.bits);
         let range = Type { bits: self.bits & FRACTION, objects: Objects::Any, ..self };
         self.intersect(if range.is(other) { Type::of_bits(kinds & !FRACTION) } else { Type::INTEGER.with_bits(kinds) })
+    }
+}
+
+impl From<ValueTest> for Type {
+    /// The values that pass the test.
+    fn from(test: ValueTest) -> Type {
+        match test {
+            ValueTest::Undefined => Type::UNDEFINED,
+            ValueTest::Null => Type::NULL,
+            ValueTest::Nullish => Type::NULLISH,
+            ValueTest::Hole => Type::HOLE,
+            ValueTest::Boolean => Type::BOOLEAN,
+            ValueTest::Number => Type::NUMBER,
+            ValueTest::String => Type::STRING,
+            ValueTest::Symbol => Type::SYMBOL,
+            ValueTest::BigInt => Type::BIGINT,
+            ValueTest::Receiver => Type::RECEIVER,
+            ValueTest::Callable => Type::CALLABLE,
+        }
     }
 }
 

@@ -57,6 +57,14 @@ pub enum Part {
     RangeCheckHoisting,
     /// Lets a loop that allocates nothing run without stopping for the collector.
     SafepointElimination,
+    /// Folds constants, and simplifies branches and phis.
+    CommonFolding,
+    /// Removes branches whose condition has already been decided.
+    BranchElimination,
+    /// Removes the overflow and bounds checks that earlier conditions make needless.
+    RangeChecks,
+    /// Simplifies machine operators, and turns small branches into conditional moves.
+    MachineFolding,
     /// A flag: code may rest on assumptions, and leave for the interpreter when they fail.
     Deoptimization,
     /// A flag: nodes get types.

@@ -1,6 +1,15 @@
 //! The phases of each order, as data.
 
 use super::{Order, Part, Pipeline};
+use crate::reducers::branch_elimination::BranchElimination;
+use crate::reducers::common::CommonFolding;
+use crate::reducers::dead_code::DeadCodeElimination;
+use crate::reducers::machine_folding::MachineFolding;
+use crate::reducers::representation::select_representations;
+use crate::reducers::speculation::Speculation;
+use crate::reducers::typed_lowering::TypedLowering;
+use crate::reducers::typer::{remove_range_checks, type_graph};
+use crate::reducers::value_numbering::ValueNumbering;
 use crate::reducers::{Reducer, Reducing, reduce_graph};
 
 pub(super) const GRAPH_BUILDING: &str = "graph-building";
@@ -29,9 +38,18 @@ const fn plain<R: Reducer + Default + 'static>(part: Option<Part>) -> Member {
 }
 
 /// Removes what cannot be reached, and folds what is constant.
-const CLEANUP: &[Member] = &[];
+const CLEANUP: &[Member] = &[plain::<DeadCodeElimination>(None), plain::<CommonFolding>(Some(Part::CommonFolding))];
 
-const SPECIALIZERS: &[Member] = &[];
+const TYPED_LOWERING: &[Member] =
+    &[Member(Some(Part::TypedLowering), |pipeline| Box::new(TypedLowering::new(pipeline.has(Part::ConversionCache))))];
+
+/// Lets nothing be computed or tested twice.
+const SHARING: &[Member] =
+    &[plain::<ValueNumbering>(Some(Part::ValueNumbering)), plain::<BranchElimination>(Some(Part::BranchElimination))];
+
+const MACHINE_FOLDING: &[Member] = &[plain::<MachineFolding>(Some(Part::MachineFolding))];
+
+const SPECIALIZERS: &[Member] = &[plain::<Speculation>(Some(Part::Speculation))];
 
 const INLINER: &[Member] = &[];
 
@@ -43,13 +61,17 @@ const SPECIALIZE_AND_INLINE: Phase =
 const SPECIALIZE: Phase = Phase { name: "specialization", steps: &[Step::Reduce(&[CLEANUP, SPECIALIZERS])] };
 const INLINE: Phase = Phase { name: "inlining", steps: &[Step::Reduce(&[CLEANUP, INLINER])] };
 const INLINE_SPECIALIZED: Phase = Phase { name: "inlining", steps: &[Step::Reduce(&[CLEANUP, SPECIALIZING_INLINER])] };
-const TYPE: Phase = Phase { name: "typing", steps: &[] };
+const TYPE: Phase = Phase { name: "typing", steps: &[Step::Pass(Some(Part::Typing), type_graph)] };
 
 /// What follows specialization, inlining and typing in every order.
 const LOWERING: &[Phase] = &[
-    Phase { name: "typed-lowering", steps: &[Step::Reduce(&[CLEANUP])] },
-    Phase { name: "simplification", steps: &[Step::Reduce(&[CLEANUP])] },
-    Phase { name: REPRESENTATION, steps: &[] },
+    Phase { name: "typed-lowering", steps: &[Step::Reduce(&[CLEANUP, TYPED_LOWERING])] },
+    Phase { name: "simplification", steps: &[Step::Reduce(&[CLEANUP, TYPED_LOWERING, SHARING])] },
+    Phase { name: REPRESENTATION, steps: &[
+Step::Pass(Some(Part::RangeChecks), remove_range_checks),
+Step::Pass(None, select_representations),
+Step::Reduce(&[CLEANUP, MACHINE_FOLDING, SHARING]),
+] },
 ];
 
 impl Order {

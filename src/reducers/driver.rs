@@ -130,6 +130,13 @@ impl Worklist {
     }
 }
 
+impl Reducing<'_> {
+    /// Whether no node is waiting to be reduced, so that a finalizer sees a graph without Dead edges.
+    pub fn is_settled(&self) -> bool {
+        self.worklist.stack.is_empty() && self.worklist.queue.is_empty()
+    }
+}
+
 /// Reduces the whole graph until no reducer has anything to change.
 pub fn reduce_graph(cx: &mut Reducing, reducers: &mut [&mut dyn Reducer]) {
     reduce_from(cx, &[Graph::END], reducers);

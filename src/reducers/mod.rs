@@ -1,6 +1,16 @@
 //! The graph reducer, and one module per reducer.
 
+pub mod branch_elimination;
+pub mod common;
 mod compilation;
+pub mod dead_code;
+mod held;
+pub mod machine_folding;
+pub mod representation;
+pub mod speculation;
+pub mod typed_lowering;
+pub mod typer;
+pub mod value_numbering;
 mod driver;
 mod emit;
 mod observer;

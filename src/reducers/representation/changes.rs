@@ -1,0 +1,83 @@
+//! Converts values between representations. All users of one value share each conversion.
+
+use rustc_hash::FxHashMap;
+
+use super::plan::{Form, Need, untagged_rep};
+use crate::ir::{Graph, Input, NodeId, Opcode, Operator, Rep, Type};
+use crate::reducers::Reducing;
+
+/// The conversions made so far.
+pub(super) struct Changes {
+    /// The representation chosen for each of the nodes that were there at the start.
+    chosen: Vec<Rep>,
+    made: FxHashMap<(NodeId, Rep, bool), NodeId>,
+}
+
+impl Changes {
+    pub fn new(node_count: usize, reps: impl Iterator<Item = (NodeId, Rep)>) -> Self {
+        let mut chosen = vec![Rep::Tagged; node_count];
+        reps.for_each(|(node, rep)| chosen[node.index()] = rep);
+        Self { chosen, made: FxHashMap::default() }
+    }
+
+    fn rep(&self, graph: &Graph, node: NodeId) -> Rep {
+        self.chosen.get(node.index()).copied().unwrap_or_else(|| graph.rep(node))
+    }
+
+    /// `value`, held as its user needs it.
+    pub fn convert(&mut self, cx: &mut Reducing, value: NodeId, need: Need) -> NodeId {
+        let from = self.rep(cx.graph, value);
+        let to = match (need.form, from) {
+            (Form::Held(input), _) if input.accepts(from) => return value,
+            (Form::Held(Input::Exactly(to)), _) => to,
+            (Form::Held(Input::Word32), _) => Rep::Int32,
+            (Form::Held(_), _) => cell_rep(cx.graph, value),
+            (Form::NumberOrTagged, Rep::Tagged | Rep::Int32 | Rep::Int64 | Rep::Float64) => return value,
+            (Form::NumberOrTagged, Rep::Uint32) => Rep::Int64,
+            (Form::NumberOrTagged, _) => Rep::Tagged,
+        };
+        self.hold(cx, value, to)
+    }
+
+    fn hold(&mut self, cx: &mut Reducing, value: NodeId, to: Rep) -> NodeId {
+        use Rep::*;
+        let (from, ty) = (self.rep(cx.graph, value), cx.graph.ty(value));
+        if from == to {
+            return value;
+        }
+        if let Some(constant) = cx.graph.constant_value(value).filter(|constant| constant.is_cell() || !matches!(to, Cell(_))) {
+            return cx.constant_held_as(constant, to);
+        }
+        let is_number = |rep| matches!(rep, Int32 | Uint32 | Int64 | Float64);
+        let is_int32 = ty.intersect(Type::NUMBER).is(Type::SIGNED32);
+        let by_way_of = match (from, to) {
+            (Cell(_), Tagged) if self.has_boxed_input(cx.graph, value) => return cx.graph.value(value, 0),
+            (Uint32, Int32) => return self.make(cx, Operator::NumberToInt32, value, to),
+            (Int64 | Float64, Int32) => return self.make(cx, Operator::TruncateToWord32 { from }, value, to),
+            (Tagged, Int32) if !is_int32 => return self.make(cx, Operator::TruncateToWord32 { from }, value, to),
+            (Tagged, Int64 | Float64) | (Uint32 | Int64 | Float64, Tagged) if is_int32 => Int32,
+            (Tagged, _) | (_, Tagged) => return self.make(cx, Operator::Change { from, to }, value, to),
+            _ if is_number(from) && is_number(to) => return self.make(cx, Operator::Change { from, to }, value, to),
+            // Only code that is never reached asks for one of these.
+            _ => Tagged,
+        };
+        let between = self.hold(cx, value, by_way_of);
+        self.make(cx, Operator::Change { from: by_way_of, to }, between, to)
+    }
+
+    /// Whether `value` is a check that has its very value, still boxed, as its input.
+    fn has_boxed_input(&self, graph: &Graph, value: NodeId) -> bool {
+        matches!(graph.opcode(value), Opcode::CheckReceiver | Opcode::CheckString)
+            && self.rep(graph, graph.value(value, 0)) == Rep::Tagged
+    }
+
+    fn make(&mut self, cx: &mut Reducing, op: Operator, value: NodeId, to: Rep) -> NodeId {
+        let key = (value, to, op.opcode() == Opcode::Change);
+        *self.made.entry(key).or_insert_with(|| cx.held(to, op, &[value]))
+    }
+}
+
+/// How the cell `value` is held bare. Without types any tag will do, since the result is never boxed again.
+fn cell_rep(graph: &Graph, value: NodeId) -> Rep {
+    untagged_rep(graph.ty(value)).filter(|rep| matches!(rep, Rep::Cell(_))).unwrap_or(Rep::OBJECT)
+}

@@ -1,0 +1,54 @@
+//! Looks ahead at what a result is used for. The answers only steer bets, so they need not be certain.
+
+use crate::ir::{EdgeKind, Graph, Input, NodeId, Opcode, Use};
+use crate::reducers::typer::on_numbers;
+
+/// How many uses one question looks at.
+const BUDGET: u32 = 48;
+
+pub(super) fn is_bitwise(opcode: Opcode) -> bool {
+    on_numbers(opcode).is_some_and(|(op, _)| op.input(0) == Input::Word32)
+}
+
+fn is_additive(opcode: Opcode) -> bool {
+    matches!(opcode, Opcode::JSAdd | Opcode::JSSubtract)
+}
+
+/// The uses that compute with `node`.
+fn consumers(graph: &Graph, node: NodeId) -> impl Iterator<Item = Use> {
+    graph.uses(node).filter(|edge| edge.kind == EdgeKind::Value && graph.opcode(edge.user) != Opcode::FrameState)
+}
+
+fn truncates(graph: &Graph, edge: Use) -> bool {
+    let opcode = graph.opcode(edge.user);
+    is_bitwise(opcode) || matches!(opcode, Opcode::NumberToInt32 | Opcode::NumberToUint32 | Opcode::Int32Mul)
+}
+
+/// Whether only the low 32 bits of `node` matter, to bitwise operators or to sums that they wrap.
+pub(super) fn is_only_truncated(graph: &Graph, node: NodeId) -> bool {
+    fn all(graph: &Graph, node: NodeId, budget: &mut u32) -> bool {
+        let mut uses = consumers(graph, node).peekable();
+        uses.peek().is_some()
+            && uses.all(|edge| {
+                *budget = budget.saturating_sub(1);
+                *budget > 0 && (truncates(graph, edge) || (is_additive(graph.opcode(edge.user)) && all(graph, edge.user, budget)))
+            })
+    }
+    all(graph, node, &mut { BUDGET })
+}
+
+/// Whether `node`, or a sum or product of it, goes into a bitwise operator, a remainder or an index.
+pub(super) fn feeds_integer_code(graph: &Graph, node: NodeId) -> bool {
+    fn any(graph: &Graph, node: NodeId, budget: &mut u32) -> bool {
+        consumers(graph, node).any(|edge| {
+            *budget = budget.saturating_sub(1);
+            match graph.opcode(edge.user) {
+                Opcode::JSModulus | Opcode::CheckSmi | Opcode::CheckSafeInteger => true,
+                Opcode::JSLoadProperty | Opcode::JSStoreProperty => edge.index == 1,
+                Opcode::JSAdd | Opcode::JSSubtract | Opcode::JSMultiply => *budget > 0 && any(graph, edge.user, budget),
+                _ => truncates(graph, edge),
+            }
+        })
+    }
+    any(graph, node, &mut { BUDGET })
+}

@@ -1,0 +1,58 @@
+//! Value numbering: one node serves for all pure ones with the same operator and inputs.
+
+use std::hash::BuildHasher;
+
+use hashbrown::HashTable;
+use rustc_hash::FxBuildHasher;
+
+use super::{Reducer, Reducing, Rewrite};
+use crate::ir::{Effects, NodeId, Opcode};
+use crate::reasons;
+
+reasons! {
+    /// Another node already computes this value.
+    SameComputation,
+}
+
+/// The nodes met so far, each under the hash that it had then. One that has changed since simply no longer matches.
+#[derive(Debug, Default)]
+pub struct ValueNumbering {
+    table: HashTable<(u64, NodeId)>,
+}
+
+impl Reducer for ValueNumbering {
+    fn name(&self) -> &'static str {
+        "value-numbering"
+    }
+
+    fn wants(&self, opcode: Opcode) -> bool {
+        matches!(opcode.effects(), Effects::Pure | Effects::Pinned)
+            && !opcode.is_constant()
+            && !matches!(opcode, Opcode::FrameState | Opcode::ObjectState | Opcode::Parameter | Opcode::OsrValue)
+    }
+
+    fn reduce(&mut self, cx: &mut Reducing, node: NodeId) -> Option<Rewrite> {
+        let graph = &*cx.graph;
+        let hash = FxBuildHasher.hash_one((graph.opcode(node) as u16, graph.inputs(node)));
+        let mut is_listed = false;
+        let twin = self.table.iter_hash(hash).find(|&&(other_hash, other)| {
+            is_listed |= other == node && other_hash == hash;
+            other != node
+                && other_hash == hash
+                && graph.inputs(other) == graph.inputs(node)
+                && graph.op(other) == graph.op(node)
+                && graph.rep(other) == graph.rep(node)
+        });
+        let Some(&(_, twin)) = twin else {
+            if !is_listed {
+                self.table.insert_unique(hash, (hash, node), |&(hash, _)| hash);
+            }
+            return None;
+        };
+        // Each type is known to hold only where its own node is used.
+        if !graph.ty(node).is(graph.ty(twin)) {
+            cx.graph.set_type(twin, graph.ty(twin).union(graph.ty(node)));
+        }
+        Some(Rewrite::to(twin).because(Reason::SameComputation))
+    }
+}
