@@ -1,0 +1,124 @@
+//! The type lattice obeys its laws, and each operator's type holds whatever its meaning gives.
+
+use fanlight::bytecode::{BinaryOp, ValueTest};
+use fanlight::heap::{Kinds, Value};
+use fanlight::ir::{MathFunction, MinusZero, Operator, Rep, Type, meaning};
+use fanlight::reducers::typer::{on_numbers, operator_type};
+use fanlight::runtime::Vm;
+
+use crate::random::Random;
+use crate::support::script;
+
+const MAGNITUDES: &[f64] = &[
+    0.0, 0.0, 1.0, 1.0, 2.0, 3.0, 7.0, 31.0, 32.0, 33.0, 255.0, 256.0, 65535.0, 1073741824.0, 2147483647.0, 2147483648.0,
+    4294967295.0, 4294967296.0, 9007199254740991.0, 9007199254740992.0, 1e300, f64::MAX, f64::INFINITY, f64::NAN, 0.5,
+    0.49999999999999994, 1.5, 5e-324, 1e-300, 2147483647.5,
+];
+const ODDBALLS: [Value; 4] = [Value::UNDEFINED, Value::NULL, Value::TRUE, Value::FALSE];
+
+fn number(random: &mut Random) -> Value {
+    let magnitude = if random.below(4) == 0 { random.below(300) as f64 } else { random.pick(MAGNITUDES) };
+    if magnitude.is_nan() { Value::NAN } else { Value::number(magnitude * random.pick(&[1.0, 1.0, -1.0])) }
+}
+
+/// Draws values for one family of operators.
+type Draw = fn(&mut Random) -> Value;
+
+fn safe_integer(random: &mut Random) -> Value {
+    let is_small = |value: &Value| Type::of_number(value.as_number().unwrap()).is(Type::SAFE_INTEGER);
+    std::iter::repeat_with(|| number(random)).find(is_small).unwrap()
+}
+
+fn primitive(random: &mut Random) -> Value {
+    if random.below(3) == 0 { random.pick(&ODDBALLS) } else { number(random) }
+}
+
+/// A few values, and the narrowest type that holds them all.
+fn sample(vm: &Vm, random: &mut Random, draw: Draw) -> (Vec<Value>, Type) {
+    let values: Vec<Value> = (0..=random.below(3)).map(|_| draw(random)).collect();
+    let ty = values.iter().map(|&value| Type::of_value(vm, value)).fold(Type::NONE, Type::union);
+    (values, ty)
+}
+
+#[test]
+fn types_form_a_lattice() {
+    let (session, mut random) = (script("").start(), Random::new(1));
+    for _ in 0..5000 {
+        let [(values, a), (others, b), (_, c)] = [(); 3].map(|()| sample(&session.vm, &mut random, primitive));
+        assert!(Type::NONE.is(a) && a.is(a) && a.is(Type::ANY), "{a}");
+        assert_eq!((a.union(b), a.intersect(b)), (b.union(a), b.intersect(a)));
+        assert_eq!(a.union(b).union(c), a.union(b.union(c)));
+        assert_eq!(a.intersect(b).intersect(c), a.intersect(b.intersect(c)));
+        assert_eq!((a.union(a.intersect(b)), a.intersect(a.union(b))), (a, a), "{a} and {b}");
+        assert!(a.is(a.union(b)) && a.intersect(b).is(a) && a.without(b).is(a), "{a} and {b}");
+        assert_eq!(a.is(b), a.union(b) == b, "{a} and {b}");
+        assert_eq!(a.maybe(b), !a.intersect(b).is_none(), "{a} and {b}");
+        for &value in values.iter().chain(&others) {
+            let holds = |ty: Type| Type::of_value(&session.vm, value).is(ty);
+            assert_eq!(holds(a) && holds(b), holds(a.intersect(b)), "{value:?} in {a} and {b}");
+            assert!(!holds(a) || holds(b) || holds(a.without(b)), "{value:?} in {a} without {b}");
+            assert!(!holds(a) || a.kinds().contains(value.kind()), "{value:?} in the kinds of {a}");
+            assert!(!holds(a) || a.only_value().is_none_or(|only| only == value), "{value:?} and the only value of {a}");
+        }
+    }
+}
+
+/// Checks that the type of each of `operators` holds the results of `run` on values that `draw` gives.
+fn assert_sound(operators: &[Operator], draw: Draw, run: impl Fn(&mut Vm, Operator, &[Value]) -> Option<Value>) {
+    let (mut session, mut random) = (script("").start(), Random::new(2));
+    for &op in operators {
+        let arity = op.opcode().definition().inputs.len();
+        for _ in 0..700 {
+            let [(lefts, left), (rights, right)] = [(); 2].map(|()| sample(&session.vm, &mut random, draw));
+            let ty = operator_type(op, left, right);
+            for inputs in lefts.iter().flat_map(|&left| rights.iter().map(move |&right| [left, right])) {
+                let Some(result) = run(&mut session.vm, op, &inputs[..arity]) else { continue };
+                let found = Type::of_value(&session.vm, result);
+                assert!(found.is(ty), "{op:?} of {left} and {right} is typed {ty}, but {inputs:?} give {result:?}");
+            }
+        }
+    }
+}
+
+#[test]
+fn the_types_of_operators_on_numbers_hold_their_results() {
+    use Operator::*;
+    let mut operators = vec![
+        NumberAdd, NumberSubtract, NumberMultiply, NumberDivide, NumberModulus, NumberPow, NumberMin, NumberMax, NumberAbs,
+        NumberFloor, NumberCeil, NumberTrunc, NumberRound, NumberFround, NumberSqrt, NumberMath(MathFunction::Sin),
+        NumberEqual, NumberLessThan, NumberLessThanOrEqual, NumberToInt32, NumberToUint32, NumberToUint8Clamped, CheckBounds,
+        Word32And, Word32Or, Word32Xor, Word32Shl, Word32Sar, Word32Shr, Word32Ror, Word32Clz, Int32Add, Int32Sub, Int32Mul,
+        Int32Div, Int32Mod, Uint32Div, Uint32Mod, Word32Equal, Int32LessThan, Int32LessThanOrEqual, Uint32LessThan,
+        Uint32LessThanOrEqual, CheckedInt32Add, CheckedInt32Sub, TruncateToWord32 { from: Rep::Float64 },
+        Change { from: Rep::Uint32, to: Rep::Float64 },
+    ];
+    for minus_zero in [MinusZero::Deoptimize, MinusZero::Identify] {
+        operators.extend([CheckSmi, CheckSafeInteger, CheckedInt32Mul, CheckedInt32Div, CheckedInt32Mod].map(|op| op(minus_zero)));
+    }
+    assert_sound(&operators, number, meaning);
+}
+
+#[test]
+fn the_types_of_checked_operators_on_safe_integers_hold_their_results() {
+    use Operator::*;
+    let mut operators = vec![CheckedInt64Add, CheckedInt64Sub, Int64Mod, Word64Equal, Int64LessThan, Int64LessThanOrEqual];
+    for minus_zero in [MinusZero::Deoptimize, MinusZero::Identify] {
+        operators.extend([CheckedInt64Mul(minus_zero), CheckedInt64Mod(minus_zero)]);
+    }
+    assert_sound(&operators, safe_integer, meaning);
+}
+
+#[test]
+fn the_types_of_operators_on_primitives_hold_their_results() {
+    use Operator::*;
+    let tests = [ObjectIs(ValueTest::Nullish), ObjectIs(ValueTest::Number), CheckKinds(Kinds::NULLISH), CheckNumber];
+    assert_sound(&tests, primitive, meaning);
+    assert_sound(&[JSToBoolean, PlainPrimitiveToNumber, StrictEqual, SameValue, ReferenceEqual], primitive, meaning);
+
+    use BinaryOp::*;
+    let generic = [Add, Subtract, Multiply, Divide, Modulus, BitwiseAnd, BitwiseOr, ShiftLeft, ShiftRightLogical];
+    assert_sound(&generic.map(Operator::from), primitive, |vm, op, inputs| {
+        let numbers: Vec<Value> = inputs.iter().map(|&input| vm.plain_to_number(input).into()).collect();
+        meaning(vm, on_numbers(op.opcode())?.0, &numbers)
+    });
+}
