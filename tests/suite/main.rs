@@ -3,7 +3,10 @@
 mod builder;
 mod cases;
 mod graph_reducer;
+mod differential;
 mod links;
+mod random;
+mod types;
 mod support;
 mod tiering;
 mod verifier;
