@@ -69,7 +69,9 @@ impl Operator {
             CheckBounds => DeoptReason::OutOfBounds,
             StringConcat => DeoptReason::StringTooLong,
             HasInPrototypeChain => DeoptReason::Proxy,
-            CheckedInt32Add | CheckedInt32Sub | CheckedInt32Mul(_) | CheckedInt32Div(_) | CheckedInt32Mod(_) => DeoptReason::Overflow,
+            CheckedInt32Add | CheckedInt32Sub | CheckedInt32Mul(_) | CheckedInt32Div(_) | CheckedInt32Mod(_) => {
+                DeoptReason::Overflow
+            }
             CheckedInt64Add | CheckedInt64Sub | CheckedInt64Mul(_) | CheckedInt64Mod(_) => DeoptReason::NotSafeInteger,
             _ => return None,
         })

@@ -45,7 +45,8 @@ fn word(value: Value) -> i32 {
 #[inline]
 fn integer_within(result: f64, min: f64, max: f64, minus_zero: MinusZero) -> Option<Value> {
     let is_allowed = result != 0.0 || result.is_sign_positive() || minus_zero == MinusZero::Identify;
-    (min <= result && result <= max && result as i64 as f64 == result && is_allowed).then(|| Value::number(result + 0.0))
+    (min <= result && result <= max && result as i64 as f64 == result && is_allowed)
+        .then(|| Value::number(result + 0.0))
 }
 
 fn int32(result: f64, minus_zero: MinusZero) -> Option<Value> {

@@ -67,11 +67,14 @@ const TYPE: Phase = Phase { name: "typing", steps: &[Step::Pass(Some(Part::Typin
 const LOWERING: &[Phase] = &[
     Phase { name: "typed-lowering", steps: &[Step::Reduce(&[CLEANUP, TYPED_LOWERING])] },
     Phase { name: "simplification", steps: &[Step::Reduce(&[CLEANUP, TYPED_LOWERING, SHARING])] },
-    Phase { name: REPRESENTATION, steps: &[
-Step::Pass(Some(Part::RangeChecks), remove_range_checks),
-Step::Pass(None, select_representations),
-Step::Reduce(&[CLEANUP, MACHINE_FOLDING, SHARING]),
-] },
+    Phase {
+        name: REPRESENTATION,
+        steps: &[
+            Step::Pass(Some(Part::RangeChecks), remove_range_checks),
+            Step::Pass(None, select_representations),
+            Step::Reduce(&[CLEANUP, MACHINE_FOLDING, SHARING]),
+        ],
+    },
 ];
 
 impl Order {

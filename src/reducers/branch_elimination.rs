@@ -52,7 +52,8 @@ impl Reducer for BranchElimination {
         self.repeated.sort_unstable();
         self.repeated.dedup();
         let flow = ControlFlow::new(cx.graph);
-        let decided: Vec<_> = self.repeated.drain(..).filter_map(|test| Some((test, truth_at(cx.graph, &flow, test)?))).collect();
+        let decided: Vec<_> =
+            self.repeated.drain(..).filter_map(|test| Some((test, truth_at(cx.graph, &flow, test)?))).collect();
         for (test, truth) in decided {
             cx.rewrite(test, |cx| {
                 cx.fact("truth", |_| truth);
@@ -76,7 +77,9 @@ fn truth_at(graph: &Graph, flow: &ControlFlow, test: NodeId) -> Option<bool> {
         flow.block_of(check) != Some(block) || effects.find(|&&node| node == check || node == test) == Some(&check)
     };
     other_tests(graph, test).find_map(|other| match graph.opcode(other) {
-        Opcode::Branch => graph.users(other).find(|&side| dominates(side)).map(|side| graph.opcode(side) == Opcode::IfTrue),
+        Opcode::Branch => {
+            graph.users(other).find(|&side| dominates(side)).map(|side| graph.opcode(side) == Opcode::IfTrue)
+        }
         opcode => (dominates(other) && comes_first(other)).then_some(opcode == Opcode::DeoptimizeUnless),
     })
 }

@@ -33,7 +33,8 @@ impl Reducer for DeadCodeElimination {
     }
 
     fn wants(&self, opcode: Opcode) -> bool {
-        !opcode.is_constant() && !matches!(opcode, Opcode::Start | Opcode::Dead | Opcode::FrameState | Opcode::ObjectState)
+        !opcode.is_constant()
+            && !matches!(opcode, Opcode::Start | Opcode::Dead | Opcode::FrameState | Opcode::ObjectState)
     }
 
     fn reduce(&mut self, cx: &mut Reducing, node: NodeId) -> Option<Rewrite> {
@@ -43,7 +44,9 @@ impl Reducer for DeadCodeElimination {
             Opcode::Phi | Opcode::EffectPhi => (cx.graph.control(node) == Graph::DEAD).then(|| die(cx, node)),
             _ if cx.graph.inputs(node).contains(&Graph::DEAD) => Some(die(cx, node)),
             opcode => match opcode.effects() {
-                Effects::Checks if cx.graph.ty(node).is_none() => Some(always_fail(cx, node)?.because(Reason::AlwaysFails)),
+                Effects::Checks if cx.graph.ty(node).is_none() => {
+                    Some(always_fail(cx, node)?.because(Reason::AlwaysFails))
+                }
                 Effects::Reads | Effects::Allocates if opcode.has_value() => remove_unused(cx, node),
                 _ => None,
             },
@@ -65,7 +68,8 @@ pub(super) fn always_fail(cx: &mut Reducing, check: NodeId) -> Option<super::Cha
     let (reason, control) = (cx.graph.op(check).deopt_reason()?, cx.graph.control(check));
     let goes_on = |user: NodeId| {
         let opcode = cx.graph.opcode(user);
-        matches!(opcode.effects(), Effects::Control | Effects::Calls) && !matches!(opcode, Opcode::EffectPhi | Opcode::Terminate)
+        matches!(opcode.effects(), Effects::Control | Effects::Calls)
+            && !matches!(opcode, Opcode::EffectPhi | Opcode::Terminate)
     };
     let successors: SmallVec<[_; 2]> =
         cx.graph.uses(control).filter(|edge| edge.kind == EdgeKind::Control && goes_on(edge.user)).collect();
@@ -131,12 +135,16 @@ fn trim_merge(cx: &mut Reducing, merge: NodeId) -> Option<Rewrite> {
 
 /// Leaves `merge` and its phis with only the inputs at the positions `kept`.
 pub(super) fn keep_paths(cx: &mut Reducing, merge: NodeId, kept: &[usize]) {
-    let pick = |graph: &Graph, node| kept.iter().map(|&index| graph.inputs(node)[index]).collect::<SmallVec<[NodeId; 8]>>();
+    let pick =
+        |graph: &Graph, node| kept.iter().map(|&index| graph.inputs(node)[index]).collect::<SmallVec<[NodeId; 8]>>();
     let at_merge = Inputs::controls(std::slice::from_ref(&merge));
     for phi in phis(cx.graph, merge) {
         let inputs = pick(cx.graph, phi);
         let is_value = cx.graph.opcode(phi) == Opcode::Phi;
-        cx.graph.set_inputs(phi, if is_value { Inputs { values: &inputs, ..at_merge } } else { Inputs { effects: &inputs, ..at_merge } });
+        cx.graph.set_inputs(
+            phi,
+            if is_value { Inputs { values: &inputs, ..at_merge } } else { Inputs { effects: &inputs, ..at_merge } },
+        );
     }
     let paths = pick(cx.graph, merge);
     cx.graph.set_inputs(merge, Inputs::controls(&paths));

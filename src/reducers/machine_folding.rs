@@ -93,8 +93,22 @@ fn canonicalize(cx: &mut Reducing, node: NodeId) -> Option<Reason> {
     }
     let commutes = matches!(
         cx.graph.opcode(node),
-        Word32And | Word32Or | Word32Xor | Word32Equal | Int32Add | Int32Mul | CheckedInt32Add | CheckedInt32Mul
-            | Int64Add | Int64Mul | Word64Equal | CheckedInt64Add | CheckedInt64Mul | Float64Add | Float64Mul | Float64Equal
+        Word32And
+            | Word32Or
+            | Word32Xor
+            | Word32Equal
+            | Int32Add
+            | Int32Mul
+            | CheckedInt32Add
+            | CheckedInt32Mul
+            | Int64Add
+            | Int64Mul
+            | Word64Equal
+            | CheckedInt64Add
+            | CheckedInt64Mul
+            | Float64Add
+            | Float64Mul
+            | Float64Equal
     );
     let [left, right] = cx.graph.operands(node);
     if commutes && cx.graph.opcode(left).is_constant() && !cx.graph.opcode(right).is_constant() {
@@ -133,10 +147,14 @@ fn fold_with_word(cx: &mut Reducing, node: NodeId, left: NodeId, word: i32) -> O
         | (Int32Mul | Int32Div | Uint32Div | CheckedInt32Mul(_) | CheckedInt32Div(_), 1)
         | (Word32And, -1) => return Some((left, Reason::Identity)),
         (Word32Shl | Word32Sar | Word32Shr | Word32Ror, _) if word & 31 == 0 => return Some((left, Reason::Identity)),
-        (Word32And, _) if is_low_mask && graph.ty(left).is(Type::integers(0.0, word.into())) => return Some((left, Reason::Identity)),
+        (Word32And, _) if is_low_mask && graph.ty(left).is(Type::integers(0.0, word.into())) => {
+            return Some((left, Reason::Identity));
+        }
         (Word32And | Int32Mul, 0) | (Word32Or, -1) => return Some((cx.word(word), Reason::Absorbed)),
         (Word32Equal, 0) => return compare_with_zero(cx, node, left).map(|direct| (direct, Reason::DirectComparison)),
-        (CheckedInt32Div(_), 2..) => return Some((divide_exactly(cx, node, left, exponent?)?, Reason::CheaperInstruction)),
+        (CheckedInt32Div(_), 2..) => {
+            return Some((divide_exactly(cx, node, left, exponent?)?, Reason::CheaperInstruction));
+        }
         (Int32Sub, _) => (Int32Add, left, word.wrapping_neg(), Reason::CheaperInstruction),
         (Int32Mul, _) => (Word32Shl, left, exponent?, Reason::CheaperInstruction),
         (Uint32Div, _) => (Word32Shr, left, exponent?, Reason::CheaperInstruction),
@@ -168,7 +186,8 @@ fn compare_with_zero(cx: &mut Reducing, node: NodeId, word: NodeId) -> Option<No
     }
     .or_else(|| {
         // A remainder by a power of two is 0 just when the low bits are, whatever the sign.
-        let (dividend, divisor) = with_word(cx.graph, word, Opcode::Int32Mod).filter(|&(_, divisor)| divisor.count_ones() == 1)?;
+        let (dividend, divisor) =
+            with_word(cx.graph, word, Opcode::Int32Mod).filter(|&(_, divisor)| divisor.count_ones() == 1)?;
         let [mask, zero] = [divisor.wrapping_sub(1), 0].map(|word| cx.word(word));
         let low_bits = cx.held(Rep::Int32, Operator::Word32And, &[dividend, mask]);
         Some(instead(cx, node, Operator::Word32Equal, [low_bits, zero]))
@@ -232,7 +251,9 @@ fn fold_label(cx: &mut Reducing, node: NodeId) -> Option<(NodeId, Reason)> {
     match cx.graph.opcode(node) {
         Opcode::TypeGuard if rep.may_be_cell() => None,
         _ if cx.graph.rep(input) == rep => Some((input, Reason::Identity)),
-        _ if is_label(cx.graph, node) && is_label(cx.graph, input) => Some((cx.graph.value(input, 0), Reason::SameBits)),
+        _ if is_label(cx.graph, node) && is_label(cx.graph, input) => {
+            Some((cx.graph.value(input, 0), Reason::SameBits))
+        }
         _ => None,
     }
 }
@@ -289,8 +310,23 @@ fn is_cheap(graph: &Graph, value: NodeId, budget: &mut u32) -> bool {
     let opcode = graph.opcode(value);
     let is_quick = matches!(
         opcode,
-        Word32And | Word32Or | Word32Xor | Word32Shl | Word32Sar | Word32Shr | Int32Add | Int32Sub | Int64Add | Int64Sub
-            | NumberToInt32 | NumberToUint32 | Select | Word32Equal | Int32LessThan | Int32LessThanOrEqual | Uint32LessThan
+        Word32And
+            | Word32Or
+            | Word32Xor
+            | Word32Shl
+            | Word32Sar
+            | Word32Shr
+            | Int32Add
+            | Int32Sub
+            | Int64Add
+            | Int64Sub
+            | NumberToInt32
+            | NumberToUint32
+            | Select
+            | Word32Equal
+            | Int32LessThan
+            | Int32LessThanOrEqual
+            | Uint32LessThan
     ) || (opcode == Change && graph.rep(value) != Rep::Float64);
     // What something else needs too is most likely computed anyway.
     if !opcode.is_pure() || opcode.is_constant() || (is_quick && graph.users(value).nth(1).is_some()) {

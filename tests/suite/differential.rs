@@ -24,8 +24,33 @@ const POOLS: &[&str] = &[
     "'3', '', '-0', 'x', '1e3', 2",
 ];
 const CONSTANTS: &[&str] = &[
-    "0", "1", "1", "2", "3", "4", "7", "8", "16", "31", "32", "33", "255", "(-1)", "(-2)", "(-8)", "(-0)", "0.5", "65521",
-    "16807", "1664525", "2147483647", "(-2147483648)", "2147483648", "4294967295", "4294967296", "9007199254740991",
+    "0",
+    "1",
+    "1",
+    "2",
+    "3",
+    "4",
+    "7",
+    "8",
+    "16",
+    "31",
+    "32",
+    "33",
+    "255",
+    "(-1)",
+    "(-2)",
+    "(-8)",
+    "(-0)",
+    "0.5",
+    "65521",
+    "16807",
+    "1664525",
+    "2147483647",
+    "(-2147483648)",
+    "2147483648",
+    "4294967295",
+    "4294967296",
+    "9007199254740991",
 ];
 const ARITHMETIC: &[&str] = &["+", "+", "+", "-", "-", "*", "*", "/", "%", "%", "&", "|", "^", "<<", ">>", ">>>"];
 const COMPARISONS: &[&str] = &["<", "<", "<=", ">", ">=", "===", "!==", "==", "!="];
@@ -77,10 +102,17 @@ impl Generator {
         match self.random.below(24) {
             0..2 => self.leaf(),
             2..13 => format!("({} {} {})", self.expression(inner), self.pick(ARITHMETIC), self.expression(inner)),
-            13..16 => format!("({} {})", self.expression(inner), self.pick(&["| 0", ">>> 0", "& 255", "* 1", "% 8", ">> 1"])),
+            13..16 => {
+                format!("({} {})", self.expression(inner), self.pick(&["| 0", ">>> 0", "& 255", "* 1", "% 8", ">> 1"]))
+            }
             16 => format!("({}{})", self.pick(&["-", "~", "+"]), self.expression(inner)),
             17..19 => format!("Math.{}({})", self.pick(FUNCTIONS), self.expression(inner)),
-            19 => format!("Math.{}({}, {})", self.pick(&["min", "max", "imul"]), self.expression(inner), self.expression(inner)),
+            19 => format!(
+                "Math.{}({}, {})",
+                self.pick(&["min", "max", "imul"]),
+                self.expression(inner),
+                self.expression(inner)
+            ),
             20 => format!("({} ? {} : {})", self.condition(inner), self.expression(inner), self.expression(inner)),
             21 => format!("(+{})", self.condition(inner)),
             22 => {
@@ -175,7 +207,8 @@ fn generated_programs_print_the_same_in_every_tier() {
                 let settings = settings.clone().tier(tier).eager();
                 let run = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| settings.run()));
                 let run = run.unwrap_or_else(|_| panic!("{}", context()));
-                let difference = run.output.lines().zip(expected.lines()).enumerate().find(|(_, (got, wanted))| got != wanted);
+                let difference =
+                    run.output.lines().zip(expected.lines()).enumerate().find(|(_, (got, wanted))| got != wanted);
                 assert!(run.output == expected, "line, got and wanted are {difference:?} for {}", context());
                 assert!(run.stats.abandoned.is_empty() && !run.stats.compilations.is_empty(), "{}", context());
             }

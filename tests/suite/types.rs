@@ -10,9 +10,36 @@ use crate::random::Random;
 use crate::support::script;
 
 const MAGNITUDES: &[f64] = &[
-    0.0, 0.0, 1.0, 1.0, 2.0, 3.0, 7.0, 31.0, 32.0, 33.0, 255.0, 256.0, 65535.0, 1073741824.0, 2147483647.0, 2147483648.0,
-    4294967295.0, 4294967296.0, 9007199254740991.0, 9007199254740992.0, 1e300, f64::MAX, f64::INFINITY, f64::NAN, 0.5,
-    0.49999999999999994, 1.5, 5e-324, 1e-300, 2147483647.5,
+    0.0,
+    0.0,
+    1.0,
+    1.0,
+    2.0,
+    3.0,
+    7.0,
+    31.0,
+    32.0,
+    33.0,
+    255.0,
+    256.0,
+    65535.0,
+    1073741824.0,
+    2147483647.0,
+    2147483648.0,
+    4294967295.0,
+    4294967296.0,
+    9007199254740991.0,
+    9007199254740992.0,
+    1e300,
+    f64::MAX,
+    f64::INFINITY,
+    f64::NAN,
+    0.5,
+    0.49999999999999994,
+    1.5,
+    5e-324,
+    1e-300,
+    2147483647.5,
 ];
 const ODDBALLS: [Value; 4] = [Value::UNDEFINED, Value::NULL, Value::TRUE, Value::FALSE];
 
@@ -58,7 +85,10 @@ fn types_form_a_lattice() {
             assert_eq!(holds(a) && holds(b), holds(a.intersect(b)), "{value:?} in {a} and {b}");
             assert!(!holds(a) || holds(b) || holds(a.without(b)), "{value:?} in {a} without {b}");
             assert!(!holds(a) || a.kinds().contains(value.kind()), "{value:?} in the kinds of {a}");
-            assert!(!holds(a) || a.only_value().is_none_or(|only| only == value), "{value:?} and the only value of {a}");
+            assert!(
+                !holds(a) || a.only_value().is_none_or(|only| only == value),
+                "{value:?} and the only value of {a}"
+            );
         }
     }
 }
@@ -84,16 +114,58 @@ fn assert_sound(operators: &[Operator], draw: Draw, run: impl Fn(&mut Vm, Operat
 fn the_types_of_operators_on_numbers_hold_their_results() {
     use Operator::*;
     let mut operators = vec![
-        NumberAdd, NumberSubtract, NumberMultiply, NumberDivide, NumberModulus, NumberPow, NumberMin, NumberMax, NumberAbs,
-        NumberFloor, NumberCeil, NumberTrunc, NumberRound, NumberFround, NumberSqrt, NumberMath(MathFunction::Sin),
-        NumberEqual, NumberLessThan, NumberLessThanOrEqual, NumberToInt32, NumberToUint32, NumberToUint8Clamped, CheckBounds,
-        Word32And, Word32Or, Word32Xor, Word32Shl, Word32Sar, Word32Shr, Word32Ror, Word32Clz, Int32Add, Int32Sub, Int32Mul,
-        Int32Div, Int32Mod, Uint32Div, Uint32Mod, Word32Equal, Int32LessThan, Int32LessThanOrEqual, Uint32LessThan,
-        Uint32LessThanOrEqual, CheckedInt32Add, CheckedInt32Sub, TruncateToWord32 { from: Rep::Float64 },
+        NumberAdd,
+        NumberSubtract,
+        NumberMultiply,
+        NumberDivide,
+        NumberModulus,
+        NumberPow,
+        NumberMin,
+        NumberMax,
+        NumberAbs,
+        NumberFloor,
+        NumberCeil,
+        NumberTrunc,
+        NumberRound,
+        NumberFround,
+        NumberSqrt,
+        NumberMath(MathFunction::Sin),
+        NumberEqual,
+        NumberLessThan,
+        NumberLessThanOrEqual,
+        NumberToInt32,
+        NumberToUint32,
+        NumberToUint8Clamped,
+        CheckBounds,
+        Word32And,
+        Word32Or,
+        Word32Xor,
+        Word32Shl,
+        Word32Sar,
+        Word32Shr,
+        Word32Ror,
+        Word32Clz,
+        Int32Add,
+        Int32Sub,
+        Int32Mul,
+        Int32Div,
+        Int32Mod,
+        Uint32Div,
+        Uint32Mod,
+        Word32Equal,
+        Int32LessThan,
+        Int32LessThanOrEqual,
+        Uint32LessThan,
+        Uint32LessThanOrEqual,
+        CheckedInt32Add,
+        CheckedInt32Sub,
+        TruncateToWord32 { from: Rep::Float64 },
         Change { from: Rep::Uint32, to: Rep::Float64 },
     ];
     for minus_zero in [MinusZero::Deoptimize, MinusZero::Identify] {
-        operators.extend([CheckSmi, CheckSafeInteger, CheckedInt32Mul, CheckedInt32Div, CheckedInt32Mod].map(|op| op(minus_zero)));
+        operators.extend(
+            [CheckSmi, CheckSafeInteger, CheckedInt32Mul, CheckedInt32Div, CheckedInt32Mod].map(|op| op(minus_zero)),
+        );
     }
     assert_sound(&operators, number, meaning);
 }
@@ -101,7 +173,8 @@ fn the_types_of_operators_on_numbers_hold_their_results() {
 #[test]
 fn the_types_of_checked_operators_on_safe_integers_hold_their_results() {
     use Operator::*;
-    let mut operators = vec![CheckedInt64Add, CheckedInt64Sub, Int64Mod, Word64Equal, Int64LessThan, Int64LessThanOrEqual];
+    let mut operators =
+        vec![CheckedInt64Add, CheckedInt64Sub, Int64Mod, Word64Equal, Int64LessThan, Int64LessThanOrEqual];
     for minus_zero in [MinusZero::Deoptimize, MinusZero::Identify] {
         operators.extend([CheckedInt64Mul(minus_zero), CheckedInt64Mod(minus_zero)]);
     }

@@ -36,7 +36,8 @@ pub(super) fn fold(cx: &mut Reducing, node: NodeId) -> Option<Rewrite> {
     if !graph.values(node).iter().all(|&input| graph.opcode(input).is_constant()) {
         return None;
     }
-    let operands: SmallVec<[Value; 3]> = graph.values(node).iter().filter_map(|&input| graph.boxed_constant(input)).collect();
+    let operands: SmallVec<[Value; 3]> =
+        graph.values(node).iter().filter_map(|&input| graph.boxed_constant(input)).collect();
     let result = match op.opcode().effects() {
         Effects::Calls => generic_result(cx, op.opcode(), operands)?,
         _ if op == Operator::StringConcat && is_long(cx, &operands) => return None,

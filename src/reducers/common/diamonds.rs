@@ -22,10 +22,12 @@ pub(in crate::reducers) struct Diamond {
 /// The diamonds that end in `merge`.
 pub(in crate::reducers) fn find_diamonds(graph: &Graph, merge: NodeId) -> impl Iterator<Item = Diamond> {
     let paths = Some(graph.controls(merge)).filter(|paths| paths.len() <= WIDEST_MERGE).unwrap_or_default();
-    let is_bare = move |side: NodeId, opcode| graph.opcode(side) == opcode && graph.users(side).all(|user| user == merge);
+    let is_bare =
+        move |side: NodeId, opcode| graph.opcode(side) == opcode && graph.users(side).all(|user| user == merge);
     (0..paths.len()).filter(move |&index| is_bare(paths[index], Opcode::IfTrue)).filter_map(move |if_true| {
         let branch = graph.control(paths[if_true]);
-        let if_false = paths.iter().position(|&side| is_bare(side, Opcode::IfFalse) && graph.control(side) == branch)?;
+        let if_false =
+            paths.iter().position(|&side| is_bare(side, Opcode::IfFalse) && graph.control(side) == branch)?;
         (branch != Graph::DEAD).then_some(Diamond { branch, merge, sides: [if_true, if_false] })
     })
 }
@@ -34,7 +36,8 @@ impl Diamond {
     /// Each phi whose value depends on the side taken, with its values on the true and the false side.
     pub fn choices(self, graph: &Graph) -> impl Iterator<Item = (NodeId, [NodeId; 2])> {
         let phis = graph.users(self.merge).filter(|&user| graph.opcode(user) == Opcode::Phi);
-        phis.map(move |phi| (phi, self.sides.map(|side| graph.value(phi, side)))).filter(|(_, [left, right])| left != right)
+        phis.map(move |phi| (phi, self.sides.map(|side| graph.value(phi, side))))
+            .filter(|(_, [left, right])| left != right)
     }
 
     /// Takes the branch out, and lets a Select make each choice.
@@ -49,7 +52,8 @@ impl Diamond {
         }
         let projections = sides.map(|side| cx.graph.controls(merge)[side]);
         cx.graph.set_input(merge, sides[0], cx.graph.control(branch));
-        let kept: SmallVec<[usize; 8]> = (0..cx.graph.controls(merge).len()).filter(|&index| index != sides[1]).collect();
+        let kept: SmallVec<[usize; 8]> =
+            (0..cx.graph.controls(merge).len()).filter(|&index| index != sides[1]).collect();
         keep_paths(cx, merge, &kept);
         projections.into_iter().chain([branch]).for_each(|node| cx.graph.kill(node));
         phis(cx.graph, merge).into_iter().for_each(|phi| cx.revisit(phi));

@@ -59,7 +59,9 @@ impl Reducer for CommonFolding {
             Opcode::Merge => diamonds::remove_empty(cx, node),
             Opcode::Phi => fold_phi(cx, node),
             Opcode::Select => fold_select(cx, node),
-            Opcode::DeoptimizeIf | Opcode::DeoptimizeUnless => constants::fold(cx, node).or_else(|| flip_check(cx, node)),
+            Opcode::DeoptimizeIf | Opcode::DeoptimizeUnless => {
+                constants::fold(cx, node).or_else(|| flip_check(cx, node))
+            }
             Opcode::BooleanNot => constants::fold(cx, node).or_else(|| {
                 Some(Rewrite::to(negated(cx.graph, cx.graph.value(node, 0))?).because(Reason::DoubleNegation))
             }),
@@ -94,7 +96,8 @@ fn fold_branch(cx: &mut Reducing, branch: NodeId) -> Option<Rewrite> {
     let Some(opposite) = negated(cx.graph, condition) else { return threading::thread(cx, branch) };
     let sides: SmallVec<[NodeId; 2]> = cx.graph.users(branch).collect();
     for side in sides {
-        cx.graph.set_op(side, if cx.graph.opcode(side) == Opcode::IfTrue { Operator::IfFalse } else { Operator::IfTrue });
+        cx.graph
+            .set_op(side, if cx.graph.opcode(side) == Opcode::IfTrue { Operator::IfFalse } else { Operator::IfTrue });
     }
     let hint = match cx.graph.op(branch) {
         Operator::Branch(Hint::True) => Hint::False,
@@ -128,7 +131,9 @@ fn fold_select(cx: &mut Reducing, select: NodeId) -> Option<Rewrite> {
     let (chosen, reason) = match [condition, if_true, if_false].map(|input| constant_truth(cx.graph, input)) {
         [Some(truth), ..] => (if truth { if_true } else { if_false }, Reason::ConstantCondition),
         _ if if_true == if_false => (if_true, Reason::SameChoices),
-        [_, Some(true), Some(false)] if cx.graph.rep(select) == cx.graph.rep(condition) => (condition, Reason::BooleanChoice),
+        [_, Some(true), Some(false)] if cx.graph.rep(select) == cx.graph.rep(condition) => {
+            (condition, Reason::BooleanChoice)
+        }
         [_, Some(false), Some(true)] if cx.graph.rep(select) == cx.graph.rep(condition) => {
             (cx.held(cx.graph.rep(select), Operator::BooleanNot, &[condition]), Reason::BooleanChoice)
         }

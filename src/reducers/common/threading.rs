@@ -16,7 +16,8 @@ pub(super) fn thread(cx: &mut Reducing, branch: NodeId) -> Option<Rewrite> {
         return None;
     }
     let is_needed = |user: NodeId| user != branch && graph.is_used(user);
-    if graph.users(phi).any(is_needed) || graph.values(phi).iter().all(|&value| constant_truth(graph, value).is_none()) {
+    if graph.users(phi).any(is_needed) || graph.values(phi).iter().all(|&value| constant_truth(graph, value).is_none())
+    {
         return None;
     }
     let effect_phi = graph.projection(merge, Opcode::EffectPhi);
@@ -36,7 +37,8 @@ pub(super) fn thread(cx: &mut Reducing, branch: NodeId) -> Option<Rewrite> {
     let mut paths: [SmallVec<[NodeId; 4]>; 2] = Default::default();
     for index in 0..graph.controls(merge).len() {
         let (condition, control) = (cx.graph.value(phi, index), cx.graph.controls(merge)[index]);
-        let copy = cx.graph.add(cx.graph.op(branch), Inputs { values: &[condition], controls: &[control], ..Inputs::NONE });
+        let copy =
+            cx.graph.add(cx.graph.op(branch), Inputs { values: &[condition], controls: &[control], ..Inputs::NONE });
         for (paths, side) in paths.iter_mut().zip([Operator::IfTrue, Operator::IfFalse]) {
             paths.push(cx.graph.add(side, Inputs::controls(&[copy])));
         }
@@ -45,7 +47,8 @@ pub(super) fn thread(cx: &mut Reducing, branch: NodeId) -> Option<Rewrite> {
     for (index, side) in sides.into_iter().enumerate() {
         let joined = cx.graph.add(Operator::Merge, Inputs::controls(&paths[index]));
         if effect_phi.is_some() {
-            let effect = cx.graph.add(Operator::EffectPhi, Inputs { effects: &effects, controls: &[joined], ..Inputs::NONE });
+            let effect =
+                cx.graph.add(Operator::EffectPhi, Inputs { effects: &effects, controls: &[joined], ..Inputs::NONE });
             for (edge, _) in effect_uses.iter().filter(|(_, side)| *side == index) {
                 cx.graph.set_input(edge.user, edge.index, effect);
                 cx.revisit(edge.user);

@@ -45,7 +45,9 @@ impl Changes {
         if from == to {
             return value;
         }
-        if let Some(constant) = cx.graph.constant_value(value).filter(|constant| constant.is_cell() || !matches!(to, Cell(_))) {
+        if let Some(constant) =
+            cx.graph.constant_value(value).filter(|constant| constant.is_cell() || !matches!(to, Cell(_)))
+        {
             return cx.constant_held_as(constant, to);
         }
         let is_number = |rep| matches!(rep, Int32 | Uint32 | Int64 | Float64);

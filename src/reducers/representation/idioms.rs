@@ -15,7 +15,9 @@ pub(super) fn prepare(cx: &mut Reducing) {
         let rule = match cx.graph.opcode(node) {
             _ if cx.graph.is_killed(node) => continue,
             Checkpoint => |_: &mut Reducing, _| Some(Rewrite::remove().because(Reason::SpentCheckpoint)),
-            CheckSmi | CheckSafeInteger | CheckNumber => |cx: &mut Reducing, node| drop_check(cx, node).or_else(|| fuse_check(cx, node)),
+            CheckSmi | CheckSafeInteger | CheckNumber => {
+                |cx: &mut Reducing, node| drop_check(cx, node).or_else(|| fuse_check(cx, node))
+            }
             NumberMin | NumberMax | NumberAbs => choose_among_integers,
             NumberFloor => floor_of_quotient,
             NumberModulus => mask_remainder,
@@ -53,7 +55,8 @@ fn fuse_check(cx: &mut Reducing, check: NodeId) -> Option<Rewrite> {
     let operands: [NodeId; 2] = graph.operands(value);
     let both = graph.ty(operands[0]).union(graph.ty(operands[1]));
     let both = if minus_zero == MinusZero::Identify { identify_zeros(both) } else { both };
-    let is_exact_already = if minus_zero == MinusZero::Identify { identify_zeros(result) } else { result }.is(Type::SAFE_INTEGER);
+    let is_exact_already =
+        if minus_zero == MinusZero::Identify { identify_zeros(result) } else { result }.is(Type::SAFE_INTEGER);
     let wants_int32 = matches!(check_op, CheckSmi(_));
     let fused = if wants_int32 && both.is(Type::SIGNED32) && cx.may_speculate(check, DeoptReason::Overflow) {
         word

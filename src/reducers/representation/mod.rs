@@ -55,7 +55,8 @@ pub fn select_representations(cx: &mut Reducing) {
     cx.graph.trim();
     let order = inputs_first(cx.graph);
     let plans = propagate(cx.graph, &order);
-    let mut changes = Changes::new(cx.graph.node_count(), order.iter().zip(&plans).map(|(&node, plan)| (node, plan.rep)));
+    let mut changes =
+        Changes::new(cx.graph.node_count(), order.iter().zip(&plans).map(|(&node, plan)| (node, plan.rep)));
     for (&node, plan) in order.iter().zip(&plans) {
         lower(cx, &mut changes, node, plan);
     }

@@ -44,7 +44,8 @@ impl Demand {
     /// Takes in one more need, and says whether that changed anything.
     pub fn raise(&mut self, need: Need) -> bool {
         let unboxes = !matches!(need.form, Form::Held(Input::Exactly(Rep::Tagged) | Input::Selected));
-        let raised = Demand { truncation: self.truncation.max(need.truncation), is_unboxed: self.is_unboxed || unboxes };
+        let raised =
+            Demand { truncation: self.truncation.max(need.truncation), is_unboxed: self.is_unboxed || unboxes };
         std::mem::replace(self, raised) != raised
     }
 
@@ -112,7 +113,12 @@ fn integer_rep(ty: Type) -> Option<Rep> {
 
 /// How values of `ty` are held without a tag, if they are not numbers.
 pub(super) fn untagged_rep(ty: Type) -> Option<Rep> {
-    let reps = [(Type::BOOLEAN, Rep::Bit), (Type::RECEIVER, Rep::OBJECT), (Type::STRING, Rep::STRING), (Type::INTERNAL, Rep::INTERNAL)];
+    let reps = [
+        (Type::BOOLEAN, Rep::Bit),
+        (Type::RECEIVER, Rep::OBJECT),
+        (Type::STRING, Rep::STRING),
+        (Type::INTERNAL, Rep::INTERNAL),
+    ];
     reps.into_iter().find(|(sort, _)| ty.is(*sort)).map(|(_, rep)| rep)
 }
 
@@ -133,15 +139,20 @@ pub(super) fn plan(graph: &Graph, node: NodeId, demand: Demand) -> Plan {
         NumberModulus => remainder(graph, node, demand),
         NumberEqual => comparison(graph, node, [Word32Equal, Word32Equal, Word64Equal, Float64Equal]),
         NumberLessThan => comparison(graph, node, [Int32LessThan, Uint32LessThan, Int64LessThan, Float64LessThan]),
-        NumberLessThanOrEqual => {
-            comparison(graph, node, [Int32LessThanOrEqual, Uint32LessThanOrEqual, Int64LessThanOrEqual, Float64LessThanOrEqual])
-        }
+        NumberLessThanOrEqual => comparison(
+            graph,
+            node,
+            [Int32LessThanOrEqual, Uint32LessThanOrEqual, Int64LessThanOrEqual, Float64LessThanOrEqual],
+        ),
         NumberFloor | NumberTrunc
-            if (op == NumberTrunc || input(0).min() >= 0.0) && (demand.wraps() || demand.sees(graph.ty(node)).is(Type::SIGNED32)) =>
+            if (op == NumberTrunc || input(0).min() >= 0.0)
+                && (demand.wraps() || demand.sees(graph.ty(node)).is(Type::SIGNED32)) =>
         {
             Plan::declared(NumberToInt32)
         }
-        NumberFloor | NumberCeil | NumberTrunc | NumberRound | NumberMin | NumberMax => declared.identifying([ignores_sign; 2]),
+        NumberFloor | NumberCeil | NumberTrunc | NumberRound | NumberMin | NumberMax => {
+            declared.identifying([ignores_sign; 2])
+        }
         NumberAbs => declared.identifying([true; 2]),
         NumberToUint8Clamped | Switch if identify_zeros(input(0)).is(Type::SIGNED32) => {
             declared.with_inputs(Input::Exactly(Rep::Int32)).identifying([true; 2])
@@ -164,7 +175,9 @@ pub(super) fn plan(graph: &Graph, node: NodeId, demand: Demand) -> Plan {
         Parameter(Reg::CALLEE) => Plan::new(op, Rep::OBJECT),
         Parameter(Reg::CONTEXT) => Plan::new(op, Rep::INTERNAL),
         CellConstant(value) => Plan::new(op, Rep::Cell(CellTag::of(value).unwrap_or(CellTag::Internal))),
-        _ if declared.rep == Rep::Uint32 && graph.ty(node).is(Type::SIGNED32) && op.opcode().is_pure() => Plan::new(op, Rep::Int32),
+        _ if declared.rep == Rep::Uint32 && graph.ty(node).is(Type::SIGNED32) && op.opcode().is_pure() => {
+            Plan::new(op, Rep::Int32)
+        }
         _ => declared,
     }
 }
@@ -191,7 +204,8 @@ fn additive(graph: &Graph, node: NodeId, demand: Demand, [word, long, double]: [
         None if demand.truncation <= Truncation::IdentifyZeros => Plan::declared(double).identifying([true; 2]),
         None => {
             // Added to anything but -0, the two zeros give the same.
-            let [left, right] = graph.operands(node).map(|side| double == Operator::Float64Add && !graph.ty(side).may_be_minus_zero());
+            let [left, right] =
+                graph.operands(node).map(|side| double == Operator::Float64Add && !graph.ty(side).may_be_minus_zero());
             Plan::declared(double).identifying([right && !left, left && !right])
         }
     }
@@ -201,7 +215,8 @@ fn remainder(graph: &Graph, node: NodeId, demand: Demand) -> Plan {
     let result = demand.sees(graph.ty(node));
     // The NaN of a division by 0 wraps to 0, which is what the integer operators give.
     if !operand_types(graph, node).is(Type::SAFE_INTEGER) || !(demand.wraps() || result.is(Type::SAFE_INTEGER)) {
-        return Plan::declared(Operator::Float64Mod).identifying([demand.truncation <= Truncation::IdentifyZeros, true]);
+        return Plan::declared(Operator::Float64Mod)
+            .identifying([demand.truncation <= Truncation::IdentifyZeros, true]);
     }
     match word_operands(graph, node) {
         Some(Rep::Int32) => Plan::declared(Operator::Int32Mod),

@@ -27,7 +27,8 @@ const SEEN_KINDS: [(Seen, Kinds, &str); 8] = [
 ];
 
 pub(super) fn describe(seen: Seen) -> String {
-    let names: Vec<&str> = SEEN_KINDS.iter().filter(|(sort, ..)| seen.intersects(*sort)).map(|(.., name)| *name).collect();
+    let names: Vec<&str> =
+        SEEN_KINDS.iter().filter(|(sort, ..)| seen.intersects(*sort)).map(|(.., name)| *name).collect();
     if names.is_empty() { "nothing else".to_owned() } else { names.join(" or ") }
 }
 
@@ -43,7 +44,8 @@ pub(super) struct Operand {
 impl Operand {
     pub fn new(graph: &Graph, node: NodeId, seen: Seen) -> Operand {
         let ty = evident_type(graph, node);
-        let computes_doubles = graph.op(node).output() == Output::Exactly(Rep::Float64) || on_numbers(graph.opcode(node)).is_some();
+        let computes_doubles =
+            graph.op(node).output() == Output::Exactly(Rep::Float64) || on_numbers(graph.opcode(node)).is_some();
         let is_double = computes_doubles && ty.is(Type::NUMBER) && ty.may_be_fraction();
         // An operand that has become a constant need not be what other callers passed.
         let seen = match ty.only_value() {
@@ -109,7 +111,8 @@ pub(super) fn choose(cx: &Reducing, node: NodeId, operands: &[Operand], result: 
             kinds(Reason::SawStrings, Type::STRING)
         }
         JSAdd if one_saw(Seen::STRING) => {
-            let is_uniform = |operand: &Operand| operand.seen.is_only(Seen::STRING) || operand.seen.is_only(Seen::NUMBER);
+            let is_uniform =
+                |operand: &Operand| operand.seen.is_only(Seen::STRING) || operand.seen.is_only(Seen::NUMBER);
             let wanted = |operand: Operand| if operand.seen == Seen::STRING { Type::STRING } else { Type::NUMBER };
             let bets = || each(operands, Reason::SawStrings, |operand| operand.check_unless(wanted(operand)));
             operands.iter().all(is_uniform).then(bets)
@@ -120,13 +123,19 @@ pub(super) fn choose(cx: &Reducing, node: NodeId, operands: &[Operand], result: 
             let checks = [0, 1].map(|index| operands[index].check_unless(Type::IDENTITY).filter(|_| index == side));
             Some(Bets { operands: checks, result: None, reason: Reason::SawIdentities })
         }
-        JSEqual | JSNotEqual if all_saw(OBJECT_OR_NULLISH) => kinds(Reason::SawIdentities, Type::RECEIVER.union(Type::NULLISH)),
+        JSEqual | JSNotEqual if all_saw(OBJECT_OR_NULLISH) => {
+            kinds(Reason::SawIdentities, Type::RECEIVER.union(Type::NULLISH))
+        }
         JSEqual | JSNotEqual if all_saw(Seen::NUMBER | Seen::BOOLEAN) => {
             kinds(Reason::SawPlainPrimitives, Type::NUMBER.union(Type::BOOLEAN))
         }
         JSEqual | JSNotEqual | JSToString | JSToPrimitiveKey => None,
-        _ if all_saw(PLAIN - Seen::STRING) => kinds(Reason::SawPlainPrimitives, Type::PLAIN_PRIMITIVE.without(Type::STRING)),
-        _ if all_saw(PLAIN) && opcode != JSAdd && !is_comparison => kinds(Reason::SawPlainPrimitives, Type::PLAIN_PRIMITIVE),
+        _ if all_saw(PLAIN - Seen::STRING) => {
+            kinds(Reason::SawPlainPrimitives, Type::PLAIN_PRIMITIVE.without(Type::STRING))
+        }
+        _ if all_saw(PLAIN) && opcode != JSAdd && !is_comparison => {
+            kinds(Reason::SawPlainPrimitives, Type::PLAIN_PRIMITIVE)
+        }
         _ => None,
     }
 }
@@ -138,7 +147,9 @@ fn on_seen_numbers(cx: &Reducing, node: NodeId, operands: &[Operand], result: Se
     if is_bitwise(opcode) || on_numbers(opcode).is_none() || opcode == Opcode::JSExponentiate {
         // These do as well with any number, so one that is plainly a number needs no check.
         let check = |operand: Operand| match operand.check_unless(Type::NUMBER) {
-            Some(_) if operand.seen == Seen::INT32 && (are_int32s || is_bitwise(opcode)) => operand.integer_check(cx, node),
+            Some(_) if operand.seen == Seen::INT32 && (are_int32s || is_bitwise(opcode)) => {
+                operand.integer_check(cx, node)
+            }
             check => check,
         };
         return each(operands, if are_int32s { Reason::SawIntegers } else { Reason::SawNumbers }, check);
@@ -154,7 +165,8 @@ fn on_seen_numbers(cx: &Reducing, node: NodeId, operands: &[Operand], result: Se
         ty.intersect(bets.operands[index].and_then(checked_type).unwrap_or(Type::ANY))
     };
     let evident = operator_type(graph.op(node), checked(0), checked(1));
-    let wraps_exactly = matches!(opcode, Opcode::JSDivide | Opcode::JSModulus) || identify_zeros(evident).is(Type::SAFE_INTEGER);
+    let wraps_exactly =
+        matches!(opcode, Opcode::JSDivide | Opcode::JSModulus) || identify_zeros(evident).is(Type::SAFE_INTEGER);
     if result.contains(Seen::MINUS_ZERO) || (wraps_exactly && is_only_truncated(graph, node)) {
         return bets;
     }

@@ -31,7 +31,9 @@ pub(super) fn is_only_truncated(graph: &Graph, node: NodeId) -> bool {
         uses.peek().is_some()
             && uses.all(|edge| {
                 *budget = budget.saturating_sub(1);
-                *budget > 0 && (truncates(graph, edge) || (is_additive(graph.opcode(edge.user)) && all(graph, edge.user, budget)))
+                *budget > 0
+                    && (truncates(graph, edge)
+                        || (is_additive(graph.opcode(edge.user)) && all(graph, edge.user, budget)))
             })
     }
     all(graph, node, &mut { BUDGET })

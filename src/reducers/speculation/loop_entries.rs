@@ -47,7 +47,8 @@ pub(super) fn check_entry(cx: &mut Reducing, phi: NodeId) -> Option<()> {
 
     // The loop's own checks tell what it has seen of the variable, its first value included.
     let checks = graph.users(phi).filter_map(|user| checked_type(graph.op(user)));
-    let expected = checks.reduce(Type::intersect).or_else(|| (graph.opcode(entry) == Opcode::OsrValue).then_some(in_loop))?;
+    let expected =
+        checks.reduce(Type::intersect).or_else(|| (graph.opcode(entry) == Opcode::OsrValue).then_some(in_loop))?;
     let firsts = sources(graph, phi, entry)?;
     let is_known = |ty: &Type| !Type::VALUE.is(*ty);
     let is_word = in_loop.is(Type::SIGNED32.union(Type::UNSIGNED32)) && expected == Type::NUMBER;

@@ -108,8 +108,11 @@ fn speculate(cx: &mut Reducing, node: NodeId) -> Option<Rewrite> {
         return cx.refuse(Reason::NeverRan);
     };
     let mut values: SmallVec<[NodeId; 2]> = graph.values(node).into();
-    let operands: SmallVec<[Operand; 2]> =
-        values.iter().zip([feedback.left, feedback.right]).map(|(&value, seen)| Operand::new(graph, value, seen)).collect();
+    let operands: SmallVec<[Operand; 2]> = values
+        .iter()
+        .zip([feedback.left, feedback.right])
+        .map(|(&value, seen)| Operand::new(graph, value, seen))
+        .collect();
     let Some(Bets { operands: checks, result, reason }) = bets::choose(cx, node, &operands, feedback.result) else {
         cx.fact("left", |_| bets::describe(feedback.left));
         cx.fact("right", |_| bets::describe(feedback.right));
@@ -123,7 +126,9 @@ fn speculate(cx: &mut Reducing, node: NodeId) -> Option<Rewrite> {
     for (index, check) in checks.iter().enumerate() {
         publish_type(cx, values[index]);
         match *check {
-            Some(_) if index == 1 && checks[0] == *check && cx.graph.value(node, 0) == values[1] => values[1] = values[0],
+            Some(_) if index == 1 && checks[0] == *check && cx.graph.value(node, 0) == values[1] => {
+                values[1] = values[0]
+            }
             Some(check) => {
                 values[index] = cx.emit(check, &[values[index]]);
                 publish_type(cx, values[index]);
@@ -137,7 +142,11 @@ fn speculate(cx: &mut Reducing, node: NodeId) -> Option<Rewrite> {
         let checked = cx.emit(check, &[copy]);
         publish_type(cx, checked);
         let is_int32 = matches!(check, Operator::CheckSmi(_));
-        return Some(Rewrite::to(checked).because(if is_int32 { Reason::SawInt32Results } else { Reason::SawSafeIntegerResults }));
+        return Some(Rewrite::to(checked).because(if is_int32 {
+            Reason::SawInt32Results
+        } else {
+            Reason::SawSafeIntegerResults
+        }));
     }
     values.iter().enumerate().for_each(|(index, &value)| cx.graph.set_input(node, index, value));
     checks.iter().any(Option::is_some).then(|| {

@@ -71,7 +71,14 @@ impl TypedLowering {
         let (input, opcode) = (cx.graph.value(node, 0), cx.graph.opcode(node));
         let ty = cx.graph.ty(input);
         if opcode == Opcode::PlainPrimitiveToNumber {
-            return self.lower_pure_conversion(cx, node, Conversion::Number, Type::NUMBER, number_by_type, Self::number);
+            return self.lower_pure_conversion(
+                cx,
+                node,
+                Conversion::Number,
+                Type::NUMBER,
+                number_by_type,
+                Self::number,
+            );
         }
         if ty.is(if opcode == Opcode::JSToNumeric { Type::NUMERIC } else { Type::NUMBER }) {
             return Some(Rewrite::to(input).because(Reason::AlreadyConverted));
@@ -133,7 +140,8 @@ fn is_worth_pushing(graph: &Graph, conversion: NodeId, choice: NodeId, results: 
         _ => return false,
     };
     let op = graph.op(conversion);
-    let is_free = |&arm: &NodeId| graph.ty(arm).is(results) || operator_type(op, graph.ty(arm), Type::ANY).only_value().is_some();
+    let is_free =
+        |&arm: &NodeId| graph.ty(arm).is(results) || operator_type(op, graph.ty(arm), Type::ANY).only_value().is_some();
     let computes = |user: NodeId| user != conversion && graph.opcode(user) != Opcode::FrameState;
     // A phi's type may be narrower than those of its inputs.
     let is_convertible = |&arm: &NodeId| op == Operator::JSToBoolean || graph.ty(arm).is(Type::PLAIN_PRIMITIVE);

@@ -33,7 +33,9 @@ pub(super) fn fold(cx: &mut Reducing, node: NodeId) -> Option<Rewrite> {
     let (ty, other_type) = (cx.graph.ty(value), cx.graph.ty(other));
     let is_below = |low: Type, high: Type| !low.may_be_nan() && !high.may_be_nan() && low.max() < high.min();
     let (result, reason) = match op {
-        JSCheckInitialized { .. } if !ty.maybe(Type::HOLE) => return Some(Rewrite::remove().because(Reason::AlwaysInitialized)),
+        JSCheckInitialized { .. } if !ty.maybe(Type::HOLE) => {
+            return Some(Rewrite::remove().because(Reason::AlwaysInitialized));
+        }
         TypeGuard(guarded) if ty.is(guarded) => (value, Reason::NeedlessGuard),
         CheckBounds if ty.is(Type::UNSIGNED31) && is_below(ty, other_type) && other_type.is(Type::UNSIGNED32) => {
             (value, Reason::CheckAlwaysPasses)
@@ -43,7 +45,9 @@ pub(super) fn fold(cx: &mut Reducing, node: NodeId) -> Option<Rewrite> {
         NumberToInt32 if ty.is(Type::SIGNED32) => (value, Reason::AlreadyConverted),
         NumberToUint32 if ty.is(Type::UNSIGNED32) => (value, Reason::AlreadyConverted),
         NumberToUint8Clamped if ty.is(Type::integers(0.0, 255.0)) => (value, Reason::AlreadyConverted),
-        Word32Or | Word32Xor | Word32Shl | Word32Sar if ty.is(Type::SIGNED32) && other_type.only_number() == Some(0.0) => {
+        Word32Or | Word32Xor | Word32Shl | Word32Sar
+            if ty.is(Type::SIGNED32) && other_type.only_number() == Some(0.0) =>
+        {
             (value, Reason::AlreadyInt32)
         }
         NumberFloor | NumberCeil | NumberTrunc | NumberRound if ty.is(Type::NUMBER) && !ty.may_be_fraction() => {

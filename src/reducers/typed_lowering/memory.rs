@@ -6,7 +6,8 @@ use crate::ir::{FieldAccess, Hint, NodeId, Opcode, Operator, Type};
 use crate::reducers::{Dependency, Reducing, Rewrite};
 
 pub(super) fn lower_context_access(cx: &mut Reducing, node: NodeId) -> Option<Rewrite> {
-    let (Operator::JSLoadContext { depth, slot, .. } | Operator::JSStoreContext { depth, slot }) = cx.graph.op(node) else {
+    let (Operator::JSLoadContext { depth, slot, .. } | Operator::JSStoreContext { depth, slot }) = cx.graph.op(node)
+    else {
         return None;
     };
     let mut context = cx.graph.value(node, 0);
@@ -30,7 +31,9 @@ impl TypedLowering {
         let [array, key] = cx.graph.operands(node);
         let object = cx.graph.constant_value(array)?.as_object()?;
         let kind = cx.vm[object].kind();
-        if !kind.is_typed_array() || matches!(kind, CellKind::Float16Array | CellKind::BigInt64Array | CellKind::BigUint64Array) {
+        if !kind.is_typed_array()
+            || matches!(kind, CellKind::Float16Array | CellKind::BigInt64Array | CellKind::BigUint64Array)
+        {
             return None;
         }
         let TypedArray { length, data, buffer, .. } = cx.vm[object.cast::<TypedArray>()];
@@ -50,7 +53,8 @@ impl TypedLowering {
         }
 
         let stored = stored.map(|value| self.element(cx, kind, value));
-        let data = cx.graph.constant(Operator::DataConstant { array: Value::object(object), offset: data }, Type::INTERNAL);
+        let data =
+            cx.graph.constant(Operator::DataConstant { array: Value::object(object), offset: data }, Type::INTERNAL);
         let access = |cx: &mut Reducing, index: NodeId| match stored {
             Some(value) => cx.emit(Operator::StoreTypedElement(kind), &[array, data, index, value]),
             None => cx.emit(Operator::LoadTypedElement(kind), &[array, data, index]),

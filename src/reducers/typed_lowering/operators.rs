@@ -44,7 +44,10 @@ impl TypedLowering {
     pub(super) fn lower_arithmetic(&mut self, cx: &mut Reducing, node: NodeId) -> Option<Rewrite> {
         let opcode = cx.graph.opcode(node);
         let (op, constant) = on_numbers(opcode)?;
-        let right = match constant { Some(constant) => cx.number(constant), None => cx.graph.value(node, 1) };
+        let right = match constant {
+            Some(constant) => cx.number(constant),
+            None => cx.graph.value(node, 1),
+        };
         let operands = Operands::new(cx, [cx.graph.value(node, 0), right]);
         let [left, right] = operands.nodes;
         if !operands.both_are(Type::PLAIN_PRIMITIVE) {
@@ -172,7 +175,8 @@ fn concatenate(cx: &mut Reducing, node: NodeId, operands: Operands) -> Option<Re
     if operands.opposite(Type::STRING).is_none() || !operands.types.into_iter().all(has_plain_string) {
         return operands.refuse(cx, Reason::MayBeStrings);
     }
-    let is_empty = |side| cx.graph.constant_value(side).and_then(Value::as_string).is_some_and(|text| cx.vm[text].length() == 0);
+    let is_empty =
+        |side| cx.graph.constant_value(side).and_then(Value::as_string).is_some_and(|text| cx.vm[text].length() == 0);
     if let Some(empty) = operands.nodes.into_iter().position(is_empty) {
         return Some(Rewrite::to(string(cx, operands.nodes[1 - empty])).because(Reason::EmptyString));
     }

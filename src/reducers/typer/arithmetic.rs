@@ -102,13 +102,15 @@ pub fn multiply(left: Type, right: Type) -> Type {
         return Type::NAN;
     }
     let product = |left: f64, right: f64| if left == 0.0 || right == 0.0 { 0.0 } else { left * right };
-    let corners = [(left.min(), right.min()), (left.min(), right.max()), (left.max(), right.min()), (left.max(), right.max())];
+    let corners =
+        [(left.min(), right.min()), (left.min(), right.max()), (left.max(), right.min()), (left.max(), right.max())];
     let products = hull(corners.map(|(left, right)| product(left, right)), either(left, right, Type::may_be_fraction));
     let is_undefined = |zero: Type, infinite: Type| may_be_zero(zero) && may_be_infinite(infinite);
     let has_nan = either(left, right, Type::may_be_nan) || is_undefined(left, right) || is_undefined(right, left);
     let may_underflow = left.may_be_fraction() && right.may_be_fraction();
     let signs_zero = |zero: Type, signed: Type| (may_be_zero(zero) || may_underflow) && may_have_sign(signed);
-    let has_minus_zero = either(left, right, Type::may_be_minus_zero) || signs_zero(left, right) || signs_zero(right, left);
+    let has_minus_zero =
+        either(left, right, Type::may_be_minus_zero) || signs_zero(left, right) || signs_zero(right, left);
     with_oddities(products, has_nan, has_minus_zero)
 }
 
@@ -122,10 +124,14 @@ pub fn divide(left: Type, right: Type) -> Type {
     let quotients = if may_be_zero(right) || are_infinite {
         Type::numbers(if is_unsigned { 0.0 } else { -INFINITY }, INFINITY)
     } else {
-        hull([left.min() / right.min(), left.min() / right.max(), left.max() / right.min(), left.max() / right.max()], true)
+        hull(
+            [left.min() / right.min(), left.min() / right.max(), left.max() / right.min(), left.max() / right.max()],
+            true,
+        )
     };
     // A whole number over a finite one cannot underflow.
-    let keeps_sign = !left.may_be_fraction() && !left.may_be_minus_zero() && right.min() > 0.0 && right.max() < INFINITY;
+    let keeps_sign =
+        !left.may_be_fraction() && !left.may_be_minus_zero() && right.min() > 0.0 && right.max() < INFINITY;
     with_oddities(quotients, has_nan, !is_unsigned && !keeps_sign)
 }
 
@@ -146,7 +152,8 @@ pub fn extremum(left: Type, right: Type, pick: fn(f64, f64) -> f64) -> Type {
     if either(left, right, is_only_nan) {
         return Type::NAN;
     }
-    let picked = span(pick(left.min(), right.min()), pick(left.max(), right.max()), either(left, right, Type::may_be_fraction));
+    let picked =
+        span(pick(left.min(), right.min()), pick(left.max(), right.max()), either(left, right, Type::may_be_fraction));
     with_oddities(picked, either(left, right, Type::may_be_nan), either(left, right, Type::may_be_minus_zero))
 }
 

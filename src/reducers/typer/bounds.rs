@@ -203,7 +203,10 @@ impl Bounds {
                 false => self.flow.dominates(from.block, place.block),
             };
             let is_valid = |side: Sum| types[side.whole.index()].is(domain);
-            let holds = is_reached && is_valid(low) && is_valid(high) && if bound.is_upper { low } else { high }.is_exact(types);
+            let holds = is_reached
+                && is_valid(low)
+                && is_valid(high)
+                && if bound.is_upper { low } else { high }.is_exact(types);
             holds.then_some((inequality, bound.is_upper))
         })
     }

@@ -82,10 +82,12 @@ impl Typer {
     fn run(graph: &mut Graph, places_checks: bool) -> Typer {
         let mut order = inputs_first(graph);
         order.retain(|&node| graph.opcode(node).has_value());
-        let can_ask = |&node: &NodeId| is_loop_phi(graph, node) || (places_checks && is_range_check(graph.opcode(node)));
+        let can_ask =
+            |&node: &NodeId| is_loop_phi(graph, node) || (places_checks && is_range_check(graph.opcode(node)));
         let bounds = order.iter().any(can_ask).then(|| Bounds::new(graph, &order));
         let count = graph.node_count();
-        let mut typer = Typer { types: vec![Type::NONE; count], is_stale: vec![true; count], bounds, places: vec![None; count] };
+        let mut typer =
+            Typer { types: vec![Type::NONE; count], is_stale: vec![true; count], bounds, places: vec![None; count] };
         if places_checks {
             typer.place_checks(graph);
         }

@@ -37,7 +37,9 @@ pub fn remove_range_checks(cx: &mut Reducing) {
             cx.fact("range", |_| range);
             match (reason, cx.graph.op(node)) {
                 (Reason::IndexNotBounded, _) => return cx.refuse(reason),
-                (Reason::NeverMinusZero, Operator::CheckSmi(_)) => cx.graph.set_op(node, Operator::CheckSmi(MinusZero::Identify)),
+                (Reason::NeverMinusZero, Operator::CheckSmi(_)) => {
+                    cx.graph.set_op(node, Operator::CheckSmi(MinusZero::Identify))
+                }
                 (Reason::NeverMinusZero, _) => cx.graph.set_op(node, Operator::CheckSafeInteger(MinusZero::Identify)),
                 _ => return Some(Rewrite::to(unchecked(cx, node)).because(reason)),
             }
@@ -54,7 +56,11 @@ fn judge(cx: &Reducing, typer: &Typer, check: NodeId, place: Place) -> Option<(R
         op @ (Operator::CheckSmi(minus_zero) | Operator::CheckSafeInteger(minus_zero)) => {
             let seen = if minus_zero == MinusZero::Identify { identify_zeros(range) } else { range };
             let looks_in_vain = minus_zero == MinusZero::Deoptimize && !range.may_be_minus_zero();
-            if seen.is(checked_type(op)?) { Reason::WithinRange } else { looks_in_vain.then_some(Reason::NeverMinusZero)? }
+            if seen.is(checked_type(op)?) {
+                Reason::WithinRange
+            } else {
+                looks_in_vain.then_some(Reason::NeverMinusZero)?
+            }
         }
         _ => {
             let length = graph.value(check, 1);

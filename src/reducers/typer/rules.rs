@@ -39,7 +39,9 @@ fn fixed_type(op: Operator) -> Option<Type> {
         Parameter(Reg::CALLEE) => Type::CALLABLE,
         Parameter(register) if register >= Reg::NEW_TARGET => Type::VALUE,
         Parameter(_) | OsrValue(_) | ObjectState { .. } | JSLoadContext { .. } | JSCallRuntime(_) => Type::ANY,
-        IfException | JSLoadGlobal { .. } | JSLoadNamed { .. } | JSLoadNamedFromSuper { .. } | JSLoadProperty => Type::VALUE,
+        IfException | JSLoadGlobal { .. } | JSLoadNamed { .. } | JSLoadNamedFromSuper { .. } | JSLoadProperty => {
+            Type::VALUE
+        }
         JSCall(_) | JSConstruct(_) | JSCallWithArrayLike => Type::VALUE,
         JSCreate => Type::RECEIVER.union(Type::HOLE),
         JSCreateClosure(_) => Type::CALLABLE,
@@ -241,7 +243,8 @@ fn generic_arithmetic(generic: Operator, on_numbers: Operator, left: Type, right
     };
     let may_be_bigint = |ty: Type| ty.maybe(Type::BIGINT.union(Type::RECEIVER));
     let is_unary = generic.opcode().as_unary().is_some();
-    let result = if may_be_bigint(left) && (is_unary || may_be_bigint(right)) { numbers.union(Type::BIGINT) } else { numbers };
+    let result =
+        if may_be_bigint(left) && (is_unary || may_be_bigint(right)) { numbers.union(Type::BIGINT) } else { numbers };
     if may_join { result.union(Type::STRING) } else { result }
 }
 
@@ -254,7 +257,8 @@ fn negation(ty: Type) -> Type {
 }
 
 fn truthiness(ty: Type) -> Type {
-    let falsy = Type::NULLISH.union(Type::FALSE).union(Type::NAN).union(Type::MINUS_ZERO).union(Type::integers(0.0, 0.0));
+    let falsy =
+        Type::NULLISH.union(Type::FALSE).union(Type::NAN).union(Type::MINUS_ZERO).union(Type::integers(0.0, 0.0));
     let truthy = Type::RECEIVER.union(Type::SYMBOL).union(Type::TRUE).union(Type::PLAIN_NUMBER);
     answers(!ty.is(falsy), ty.maybe(falsy) || !ty.is(truthy))
 }
