@@ -2,8 +2,8 @@
 
 mod builder;
 mod cases;
-mod graph_reducer;
 mod differential;
+mod graph_reducer;
 mod graph_reducer;
 mod links;
 mod random;

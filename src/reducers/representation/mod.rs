@@ -18,7 +18,7 @@ use plan::{Demand, Plan, plan};
 use super::typer::arithmetic::identify_zeros;
 use super::typer::inputs_first;
 use super::{Outcome, Reducing};
-use crate::ir::{Graph, Layer, NodeId, Operator, Output, Rep, Type};
+use crate::ir::{Graph, Inputs, Layer, NodeId, Operator, Output, Rep, Type};
 use crate::reasons;
 
 reasons! {
@@ -99,6 +99,9 @@ fn lower(cx: &mut Reducing, changes: &mut Changes, node: NodeId, plan: &Plan) {
     }
     if plan.op != op {
         cx.graph.set_op(node, plan.op);
+        if matches!(op, Operator::TypeGuard(_)) {
+            cx.graph.set_inputs(node, Inputs::values(&cx.graph.operands::<1>(node)));
+        }
     }
     if plan.rep != Rep::Tagged {
         cx.graph.set_rep(node, plan.rep);
