@@ -4,8 +4,14 @@ use super::{Order, Part, Pipeline};
 use crate::reducers::branch_elimination::BranchElimination;
 use crate::reducers::common::CommonFolding;
 use crate::reducers::dead_code::DeadCodeElimination;
+use crate::reducers::escape_analysis::{delay_allocations, remove_freed_allocations};
+use crate::reducers::inline_allocation::InlineAllocation;
+use crate::reducers::load_elimination::eliminate_loads;
+use crate::reducers::loop_invariants::hoist_invariants;
 use crate::reducers::machine_folding::MachineFolding;
+use crate::reducers::range_check_hoisting::hoist_range_checks;
 use crate::reducers::representation::select_representations;
+use crate::reducers::safepoints::remove_safepoints;
 use crate::reducers::speculation::Speculation;
 use crate::reducers::typed_lowering::TypedLowering;
 use crate::reducers::typer::{remove_range_checks, type_graph};
@@ -28,6 +34,8 @@ pub(super) enum Step {
     /// Runs the reducers of these groups together, to a fixpoint.
     Reduce(&'static [&'static [Member]]),
     Pass(Option<Part>, fn(&mut Reducing)),
+    /// Runs the first steps, and the second only if those changed something.
+    Then(&'static [Step], &'static [Step]),
 }
 
 /// A reducer: the part that switches it off, and how to make it.
@@ -46,6 +54,12 @@ const TYPED_LOWERING: &[Member] =
 /// Lets nothing be computed or tested twice.
 const SHARING: &[Member] =
     &[plain::<ValueNumbering>(Some(Part::ValueNumbering)), plain::<BranchElimination>(Some(Part::BranchElimination))];
+
+const ALLOCATION: &[Member] = &[plain::<InlineAllocation>(Some(Part::InlineAllocation))];
+
+/// Makes use of values that no longer pass through memory.
+const FOLD_AGAIN: &[Step] =
+    &[Step::Pass(Some(Part::Typing), type_graph), Step::Reduce(&[CLEANUP, TYPED_LOWERING, SHARING])];
 
 const MACHINE_FOLDING: &[Member] = &[plain::<MachineFolding>(Some(Part::MachineFolding))];
 
@@ -66,11 +80,27 @@ const TYPE: Phase = Phase { name: "typing", steps: &[Step::Pass(Some(Part::Typin
 /// What follows specialization, inlining and typing in every order.
 const LOWERING: &[Phase] = &[
     Phase { name: "typed-lowering", steps: &[Step::Reduce(&[CLEANUP, TYPED_LOWERING])] },
-    Phase { name: "simplification", steps: &[Step::Reduce(&[CLEANUP, TYPED_LOWERING, SHARING])] },
+    Phase {
+        name: "simplification",
+        steps: &[
+            Step::Reduce(&[CLEANUP, TYPED_LOWERING, SHARING, ALLOCATION]),
+            Step::Then(
+                &[
+                    Step::Pass(Some(Part::EscapeAnalysis), delay_allocations),
+                    Step::Pass(Some(Part::LoadElimination), eliminate_loads),
+                ],
+                FOLD_AGAIN,
+            ),
+            Step::Then(&[Step::Pass(Some(Part::EscapeAnalysis), remove_freed_allocations)], FOLD_AGAIN),
+            Step::Pass(Some(Part::LoopInvariantMotion), hoist_invariants),
+            Step::Pass(Some(Part::SafepointElimination), remove_safepoints),
+        ],
+    },
     Phase {
         name: REPRESENTATION,
         steps: &[
             Step::Pass(Some(Part::RangeChecks), remove_range_checks),
+            Step::Pass(Some(Part::RangeCheckHoisting), hoist_range_checks),
             Step::Pass(None, select_representations),
             Step::Reduce(&[CLEANUP, MACHINE_FOLDING, SHARING]),
         ],
@@ -92,8 +122,19 @@ impl Step {
     pub fn run(&self, cx: &mut Reducing, pipeline: &Pipeline) {
         match *self {
             Step::Reduce(groups) => reduce_graph(cx, &mut borrow_all(&mut pipeline.reducers(groups))),
-            Step::Pass(part, pass) if pipeline.allows(part) => pass(cx),
+            Step::Pass(part, pass) if pipeline.allows(part) => {
+                cx.reducer = part.map_or("", Into::into);
+                cx.trim();
+                pass(cx);
+            }
             Step::Pass(..) => {}
+            Step::Then(first, second) => {
+                let edits = cx.edit_count();
+                first.iter().for_each(|step| step.run(cx, pipeline));
+                if cx.edit_count() != edits {
+                    second.iter().for_each(|step| step.run(cx, pipeline));
+                }
+            }
         }
     }
 }

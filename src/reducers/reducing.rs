@@ -19,6 +19,9 @@ pub struct Reducing<'a> {
     pub reducer: &'static str,
     observer: Option<&'a mut dyn Observer>,
     facts: Vec<Fact>,
+    edit_count: usize,
+    /// The count of edits when the graph was last trimmed.
+    trimmed_at: Option<usize>,
     /// The node being reduced.
     pub(super) node: NodeId,
     pub(super) cursor: Option<Cursor>,
@@ -33,7 +36,19 @@ impl<'a> Reducing<'a> {
         observer: Option<&'a mut dyn Observer>,
     ) -> Self {
         let (facts, worklist) = Default::default();
-        Self { graph, vm, compilation, reducer: "", observer, facts, node: Graph::START, cursor: None, worklist }
+        Self {
+            graph,
+            vm,
+            compilation,
+            reducer: "",
+            observer,
+            facts,
+            edit_count: 0,
+            trimmed_at: None,
+            node: Graph::START,
+            cursor: None,
+            worklist,
+        }
     }
 
     /// The node for the constant `value`.
@@ -68,8 +83,9 @@ impl<'a> Reducing<'a> {
     /// Tells the observer of a decision. A pass that edits the graph by itself calls this after each edit.
     #[inline]
     pub fn report(&mut self, node: NodeId, outcome: Outcome, reason: impl Into<Explanation>) {
+        let is_edit = matches!(outcome, Outcome::Replaced(_) | Outcome::ChangedInPlace);
+        self.edit_count += usize::from(is_edit);
         if let Some(observer) = &mut self.observer {
-            let is_edit = matches!(outcome, Outcome::Replaced(_) | Outcome::ChangedInPlace);
             let touched = if is_edit { self.graph.take_journal() } else { Vec::new() };
             let decision = Decision { reducer: self.reducer, node, outcome, reason: reason.into(), facts: &self.facts };
             observer.decided(self.vm, self.graph, &touched, decision);
@@ -79,9 +95,22 @@ impl<'a> Reducing<'a> {
         }
     }
 
+    /// How many edits have been reported.
+    pub fn edit_count(&self) -> usize {
+        self.edit_count
+    }
+
+    /// Trims the graph, unless no edit has been reported since the last time.
+    pub fn trim(&mut self) {
+        if self.trimmed_at.replace(self.edit_count) != Some(self.edit_count) {
+            self.graph.trim();
+        }
+    }
+
     /// Trims the graph, and tells the observer that `phase` is over.
     pub fn end_phase(&mut self, phase: &'static str) {
         self.graph.trim();
+        self.trimmed_at = Some(self.edit_count);
         if let Some(observer) = &mut self.observer {
             let touched = self.graph.take_journal();
             observer.phase_ended(self.vm, self.graph, &touched, phase);

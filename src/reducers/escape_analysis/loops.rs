@@ -2,8 +2,8 @@
 
 use super::merges::phis_of;
 use super::objects::{Objects, Virtual};
-use super::{Analysis, known_field};
-use crate::ir::{BlockId, EdgeKind, Graph, Inputs, NodeId, Opcode, Operator, Slot, Use};
+use super::{Access, Analysis, fixed_access, known_field};
+use crate::ir::{BlockId, EdgeKind, Graph, Inputs, NodeId, Opcode, Operator, Slot, Type, Use};
 use crate::reducers::{Path, Reducing};
 
 /// A phi that waits for the value which a virtual cell's field has on the back edge.
@@ -23,21 +23,21 @@ enum Touch {
 
 fn touch(graph: &Graph, object: &Virtual, edge: Use) -> Touch {
     let escapes = Touch::Escapes(edge.user);
-    match graph.op(edge.user) {
+    match (graph.op(edge.user), fixed_access(graph, edge.user)) {
         _ if edge.index != 0 => escapes,
-        Operator::LoadField(access) => match object.field_index(&access) {
+        (_, Some(Access::Load(access))) => match object.field_index(&access) {
             Some(index) => Touch::Reads(index),
             None if known_field(object.allocation, access.slot).is_some() => Touch::Nothing,
             None => escapes,
         },
-        Operator::StoreField(access) if access.slot != Slot::Shape => {
+        (_, Some(Access::Store(access))) if access.slot != Slot::Shape => {
             let index = object.field_index(&access).filter(|&index| object.fields[index].0.storage == access.storage);
             index.map_or(escapes, Touch::Writes)
         }
-        Operator::CheckMaps(shapes) if object.allocation.shape().is_some_and(|shape| shapes.contains(shape)) => {
+        (Operator::CheckMaps(shapes), _) if object.allocation.shape().is_some_and(|shape| shapes.contains(shape)) => {
             Touch::Nothing
         }
-        Operator::CompareMaps(_) => Touch::Nothing,
+        (Operator::CompareMaps(_), _) => Touch::Nothing,
         _ => escapes,
     }
 }
@@ -115,11 +115,11 @@ fn open_field_phi(
     name: NodeId,
     field: usize,
 ) -> Option<FieldPhi> {
-    let (access, initial) = objects.virtual_object(name)?.fields[field];
+    let initial = objects.virtual_object(name)?.fields[field].1;
     let initial = objects.realize(cx, initial, head);
     cx.graph.current_origin = cx.graph.origin(head);
     let phi = cx.graph.add(Operator::Phi, Inputs { values: &[initial, initial], controls: &[head], ..Inputs::NONE });
-    cx.graph.set_type(phi, access.ty.union(cx.graph.ty(initial)));
+    cx.graph.set_type(phi, Type::ANY);
     objects.virtual_mut(name)?.fields[field].1 = phi;
     Some(FieldPhi { name, field, phi })
 }

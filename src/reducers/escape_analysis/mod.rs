@@ -15,9 +15,13 @@ use objects::{Objects, Status, Virtual};
 use rustc_hash::FxHashMap;
 use states::{Descriptions, discard_unused};
 
+use super::memory_effects::without_checks;
 use super::{Outcome, Path, Reducing};
 use crate::heap::{Cell, Gc, Value};
-use crate::ir::{Allocation, BlockId, ControlFlow, EdgeKind, Effects, Graph, Inputs, NodeId, Opcode, Operator, Slot};
+use crate::ir::{
+    Allocation, BlockId, ControlFlow, EdgeKind, Effects, ElementAccess, FieldAccess, Graph, Inputs, NodeId, Opcode,
+    Operator, Slot, Use,
+};
 
 crate::reasons! {
     /// This allocation is put off until something needs the object itself. If nothing does, it never happens.
@@ -37,15 +41,27 @@ crate::reasons! {
 /// No more cells than this are tracked on one path, which keeps the pass linear.
 const MAX_TRACKED: usize = 64;
 
-/// Runs the pass over the whole graph. Tells whether a cell was freed from another, so that a second run may gain.
-pub fn delay_allocations(cx: &mut Reducing) -> bool {
-    if !cx.graph.contains(Opcode::Allocate) {
-        return false;
+/// Runs the pass again, if folding has left an allocation that nothing needs any more.
+pub fn remove_freed_allocations(cx: &mut Reducing) {
+    let graph = &*cx.graph;
+    let is_harmless = |edge: Use| match graph.opcode(edge.user) {
+        _ if edge.kind != EdgeKind::Value => true,
+        Opcode::FrameState | Opcode::ObjectState | Opcode::CheckMaps | Opcode::CompareMaps => true,
+        _ => edge.index == 0 && fixed_access(graph, edge.user).is_some(),
+    };
+    if graph.live_nodes().any(|node| graph.opcode(node) == Opcode::Allocate && graph.uses(node).all(is_harmless)) {
+        delay_allocations(cx);
     }
-    cx.graph.trim();
+}
+
+/// Runs the pass over a trimmed graph.
+pub fn delay_allocations(cx: &mut Reducing) {
+    if !cx.graph.contains(Opcode::Allocate) {
+        return;
+    }
     let flow = ControlFlow::new(cx.graph);
     let (births, open_phis, descriptions) = Default::default();
-    let mut analysis = Analysis { flow: &flow, births, open_phis, descriptions, has_loaded_cell: false };
+    let mut analysis = Analysis { flow: &flow, births, open_phis, descriptions };
     let mut at_end: Vec<Option<Objects>> = vec![None; flow.block_count()];
     for block in flow.blocks() {
         let mut objects = analysis.enter(cx, block, &mut at_end);
@@ -58,8 +74,6 @@ pub fn delay_allocations(cx: &mut Reducing) -> bool {
             _ => at_end[block.index()] = Some(objects),
         }
     }
-    cx.graph.trim();
-    analysis.has_loaded_cell
 }
 
 struct Analysis<'a> {
@@ -68,7 +82,6 @@ struct Analysis<'a> {
     births: FxHashMap<NodeId, BlockId>,
     open_phis: FxHashMap<BlockId, Vec<loops::FieldPhi>>,
     descriptions: Descriptions,
-    has_loaded_cell: bool,
 }
 
 impl Analysis<'_> {
@@ -150,22 +163,22 @@ impl Analysis<'_> {
         let base = *cx.graph.values(node).first()?;
         let object = objects.virtual_object(base)?;
         let allocation = object.allocation;
-        match op {
-            Operator::CheckMaps(shapes) if shapes.contains(allocation.shape()?) => {
+        match (op, fixed_access(cx.graph, node)) {
+            (Operator::CheckMaps(shapes), _) if shapes.contains(allocation.shape()?) => {
                 Some((Graph::DEAD, Reason::VirtualShape))
             }
-            Operator::CompareMaps(shapes) => {
+            (Operator::CompareMaps(shapes), _) => {
                 Some((cx.constant(Value::boolean(shapes.contains(allocation.shape()?))), Reason::VirtualShape))
             }
-            Operator::LoadField(access) => {
+            (_, Some(Access::Load(access))) => {
                 let value = match object.field_index(&access) {
                     Some(index) => object.fields[index].1,
                     None => cx.constant(known_field(allocation, access.slot)?),
                 };
                 Some((self.loaded(cx, objects, node, value), Reason::VirtualField))
             }
-            Operator::StoreField(access) => {
-                let value = cx.graph.value(node, 1);
+            (_, Some(Access::Store(access))) if access.offset < allocation.bytes => {
+                let value = *cx.graph.values(node).last()?;
                 let index = object.field_index(&access);
                 let object = objects.virtual_mut(base)?;
                 match index {
@@ -185,7 +198,6 @@ impl Analysis<'_> {
     fn loaded(&mut self, cx: &mut Reducing, objects: &mut Objects, load: NodeId, value: NodeId) -> NodeId {
         if let Some(status) = objects.status(value) {
             let stays_virtual = matches!(status, Status::Virtual(_)) && !has_floating_user(cx.graph, load);
-            self.has_loaded_cell |= !stays_virtual;
             return if stays_virtual { value } else { objects.realize(cx, value, load) };
         }
         let ty = cx.graph.ty(load);
@@ -211,6 +223,28 @@ impl Analysis<'_> {
         }
         cx.graph.set_input_of_kind(node, EdgeKind::Effect, 0, objects.path.effect);
         objects.path.effect = node;
+    }
+}
+
+/// A load or store at an offset that is known.
+#[derive(Clone, Copy)]
+enum Access {
+    Load(FieldAccess),
+    Store(FieldAccess),
+}
+
+fn fixed_access(graph: &Graph, node: NodeId) -> Option<Access> {
+    let element = |access: ElementAccess| {
+        let index = graph.constant_value(without_checks(graph, graph.value(node, 1)))?.as_int32()?;
+        let index = u32::try_from(index).ok().filter(|&index| index < Allocation::MAX_BYTES)?;
+        Some(FieldAccess::element(index).holding(access.rep, access.ty))
+    };
+    match graph.op(node) {
+        Operator::LoadField(access) => Some(Access::Load(access)),
+        Operator::StoreField(access) => Some(Access::Store(access)),
+        Operator::LoadElement(access) => element(access).map(Access::Load),
+        Operator::StoreElement(access) => element(access).map(Access::Store),
+        _ => None,
     }
 }
 

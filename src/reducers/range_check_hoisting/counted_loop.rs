@@ -8,7 +8,7 @@ const MAX_DEPTH: u32 = 12;
 
 /// A loop whose `counter` goes from `first` by `step`, for as long as it has not passed `limit + slack`.
 #[derive(Clone, Copy, Debug)]
-pub(in crate::reducers) struct CountedLoop {
+pub(super) struct CountedLoop {
     pub header: BlockId,
     /// The first block after the test.
     pub body: BlockId,
@@ -20,7 +20,7 @@ pub(in crate::reducers) struct CountedLoop {
 }
 
 /// Whether `node` has its value before the loop at `header` begins.
-pub(in crate::reducers) fn is_invariant(graph: &Graph, flow: &ControlFlow, header: BlockId, node: NodeId) -> bool {
+pub(super) fn is_invariant(graph: &Graph, flow: &ControlFlow, header: BlockId, node: NodeId) -> bool {
     fn within(graph: &Graph, flow: &ControlFlow, header: BlockId, node: NodeId, depth: u32) -> bool {
         if graph.opcode(node).is_pure() {
             return depth > 0 && graph.values(node).iter().all(|&input| within(graph, flow, header, input, depth - 1));
@@ -48,7 +48,7 @@ fn split_constant(graph: &Graph, node: NodeId) -> (NodeId, i32) {
 
 impl CountedLoop {
     /// The loop at `header`, if the test that ends its first block makes it a counted one.
-    pub(in crate::reducers) fn find(graph: &Graph, flow: &ControlFlow, header: BlockId) -> Option<CountedLoop> {
+    pub(super) fn find(graph: &Graph, flow: &ControlFlow, header: BlockId) -> Option<CountedLoop> {
         let branch = flow[header].terminator.filter(|&node| graph.opcode(node) == Opcode::Branch)?;
         let &[body, exit] = flow.successors(header) else { return None };
         let condition = graph.value(branch, 0);

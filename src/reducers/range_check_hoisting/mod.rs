@@ -185,7 +185,9 @@ impl Linear<'_> {
         let mut values = graph.values(node).to_vec();
         values.iter_mut().for_each(|value| *value = self.copy(graph, entry, copies, *value));
         let copy = match op.opcode() {
-            Opcode::TypeGuard => values[0],
+            Opcode::TypeGuard if graph.ty(values[0]).is(Type::SIGNED32) => values[0],
+            // What made the guard true may not hold for a turn that the loop never reaches.
+            Opcode::TypeGuard => entry.append(graph, Operator::CheckSmi(MinusZero::Identify), &values, entry.blamed),
             opcode if opcode.is_pure() => graph.pure(op, &values),
             _ => entry.append(graph, op, &values, entry.blamed),
         };
