@@ -9,10 +9,10 @@ use crate::heap::Gc;
 use crate::pipeline::Pipeline;
 use crate::runtime::{self, SharedCode, Vm};
 pub use crate::runtime::{Failure, FailureKind, Host, Location, Terminator};
-use crate::tiering::pending as x64;
 use crate::tiering::{self, Tiering, Watcher};
 pub use crate::tiering::{Stats, Tier};
 use crate::trace::{Record, Recorder};
+use crate::x64;
 
 /// How many functions that never got hot are compiled at the end of a traced run, besides one that is asked for.
 const MOST_COLD_FUNCTIONS: usize = 40;

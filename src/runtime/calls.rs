@@ -244,6 +244,20 @@ impl Vm {
             Body::Bound => Vm::call_bound,
             Body::Proxy => Vm::call_proxy,
         };
+        self.pin_and_run(native, code, call)
+    }
+
+    /// [`Vm::begin_call`] for a function that is known to be written in Rust.
+    #[inline]
+    pub fn call_native(&mut self, function: Gc<Function>, call: Args) -> Flow {
+        let code = self.code_of(function);
+        let Body::Native(native) = self[code].body else { unreachable!("the function is native") };
+        let flow = self.pin_and_run(native, code, call);
+        self.follow_tail_calls(flow)
+    }
+
+    #[inline(always)]
+    fn pin_and_run(&mut self, native: NativeFn, code: Gc<SharedCode>, call: Args) -> Flow {
         self.scope(|vm| {
             [call.callee, call.this, call.new_target]
                 .iter()

@@ -6,13 +6,13 @@ use std::rc::Rc;
 use web_time::Instant;
 
 use super::code::{Compiled, Form, Record};
-use super::pending::{self as x64, Assembled};
 use super::{AbandonedStats, CompilationStats, Event, Tiering};
 use crate::evaluator::Program;
 use crate::heap::{CodeId, Function, Gc};
 use crate::pipeline::{Abandoned, Caution, Job, Optimized};
 use crate::reducers::Observer;
 use crate::runtime::{SharedCode, Vm};
+use crate::x64::{self, Assembled};
 
 /// How many compilations pass before the heap forgets the dependencies of code that is gone.
 const PRUNING_INTERVAL: u32 = 256;

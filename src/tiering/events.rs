@@ -2,12 +2,12 @@
 
 use serde::Serialize;
 
-use super::pending::Listing;
 use crate::heap::Cause;
 use crate::ir::{DeoptReason, Graph, NodeId, Schedule};
 use crate::pipeline::{Abandoned, Job};
 use crate::reducers::{Dependency, Observer};
 use crate::runtime::{CodePoint, Deoptimization, Location, Vm};
+use crate::x64::Listing;
 
 /// Something that happened to one compilation or its code.
 #[derive(Clone, Copy)]

@@ -6,8 +6,8 @@ mod backoff;
 mod code;
 mod compile;
 mod events;
+#[cfg(not(target_arch = "x86_64"))]
 mod no_machine;
-pub mod pending;
 
 use std::cell::{Cell, RefCell};
 use std::rc::{Rc, Weak};
@@ -20,10 +20,13 @@ use crate::heap::{Cause, CodeId, Function, Gc, Heap, Liveness, Tracer};
 use crate::ir::{DeoptReason, ExitHook, NodeId};
 use crate::pipeline::{Job, Pipeline};
 use crate::runtime::{Args, CodePoint, Deoptimization, Flow, FrameKind, Location, Optimizer, SharedCode, Vm};
-use pending as x64;
+use crate::x64;
+#[cfg(target_arch = "x86_64")]
+use crate::x64::Machine;
 
 use code::{Compiled, Form, Record};
 pub use events::{AbandonedStats, CompilationStats, DeoptimizationStats, Event, Stats, Watcher};
+#[cfg(not(target_arch = "x86_64"))]
 use no_machine::Machine;
 
 /// Who executes hot code.

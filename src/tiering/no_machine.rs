@@ -2,10 +2,10 @@
 
 use std::rc::Rc;
 
-use super::pending::Assembled;
 use crate::heap::{CodeId, Tracer};
 use crate::ir::{ExitHook, Graph};
 use crate::runtime::{Args, CodePoint, Flow, Vm};
+use crate::x64::Assembled;
 
 pub(super) enum Machine {}
 

@@ -42,7 +42,7 @@ pub fn script(source: &str) -> Script {
 
 /// The tiers that optimize, and can run on this host.
 pub fn optimizing_tiers() -> impl Iterator<Item = Tier> {
-    [Tier::Graph].into_iter().chain(fanlight::tiering::pending::host_support().ok().map(|()| Tier::Native))
+    [Tier::Graph].into_iter().chain(fanlight::x64::host_support().ok().map(|()| Tier::Native))
 }
 
 impl Script {

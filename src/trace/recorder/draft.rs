@@ -10,8 +10,8 @@ use crate::ir::{EdgeKind, Graph, NodeId, Origin, Rep, Schedule, Type, describe_p
 use crate::pipeline::{Job, Pipeline};
 use crate::reducers::{Decision, Outcome};
 use crate::runtime::Vm;
-use crate::tiering::pending::Listing;
 use crate::trace::{Body, Compilation, Edit, Node, Phase, Site, Step, StepKind, Trigger};
+use crate::x64::Listing;
 
 pub struct Draft {
     pub job: Job,
@@ -120,7 +120,13 @@ impl Draft {
         for name in pipeline.phase_names().skip(self.compilation.phases.len()) {
             self.end_phase(vm, graph, &[], name);
         }
-        let _ = listing;
+        let instruction = |line: &crate::x64::Line| crate::trace::Instruction {
+            offset: (!line.is_label).then_some(line.offset),
+            text: line.text.clone(),
+            comment: line.comment.clone().unwrap_or_default(),
+            node: line.node,
+        };
+        self.compilation.listing = listing.lines.iter().map(instruction).collect();
     }
 
     /// Adds the functions that have been inlined since the last call.

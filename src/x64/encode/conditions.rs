@@ -1,0 +1,252 @@
+//! Encodes comparisons, and the jumps and conditional moves that follow them.
+
+use std::mem::offset_of;
+
+use regalloc2::RegClass;
+
+use super::super::assembler::Condition::{self, *};
+use super::super::assembler::Width::{Byte, Dword, Qword};
+use super::super::assembler::{Alu, Extension, FLOAT_SCRATCH, Gpr, Label, Memory, Place, RSP, SCRATCH};
+use super::super::fixed::{OPERANDS, Stub};
+use super::super::instruction::{Comparison, Op, Source, Test};
+use super::Encoder;
+use crate::heap::{CellKind, Header, JsString, Kinds, Value};
+use crate::ir::Operator;
+
+/// A switch with fewer cases compares them one by one.
+const MIN_TABLE_CASES: usize = 4;
+/// How many entries a jump table may have for each case.
+const MAX_TABLE_SPARSENESS: i64 = 16;
+
+impl Encoder<'_> {
+    /// Answers whether `op` tests or jumps.
+    pub(super) fn encode_condition(&mut self, op: Op) -> bool {
+        match op {
+            Op::Set { target, test } => {
+                let condition = self.test(test);
+                self.asm.set_if(condition, self.gpr(target));
+            }
+            Op::Select { target, test, value } => {
+                let condition = self.test(test);
+                if self.program.operands_of(self.instruction())[target.0 as usize].class() == RegClass::Int {
+                    self.asm.move_if(condition, Qword, self.gpr(target), self.gpr(value));
+                } else {
+                    let done = self.asm.near_label();
+                    self.asm.jump_if(condition.negated(), done);
+                    self.asm.mov_float(self.xmm(target), self.xmm(value));
+                    self.asm.bind(done);
+                }
+            }
+            Op::ExitIf(test) => {
+                let condition = self.test(test);
+                self.exit_if(condition);
+            }
+            Op::Exit => {
+                let exit = self.exit();
+                self.asm.jump(exit);
+            }
+            Op::Jump => self.go_to(self.successor(0)),
+            Op::Branch(test) => {
+                let (condition, if_true, if_false) = (self.test(test), self.successor(0), self.successor(1));
+                let first = self.schedule.successors(self.at.block)[0];
+                let stays_in_loop = self.schedule[first].loop_depth >= self.schedule[self.at.block].loop_depth;
+                let falls_to_true =
+                    Some(if_true) == self.next_block || (Some(if_false) != self.next_block && !stays_in_loop);
+                let (condition, taken, other) = if falls_to_true {
+                    (condition.negated(), if_false, if_true)
+                } else {
+                    (condition, if_true, if_false)
+                };
+                self.asm.jump_if(condition, taken);
+                self.go_to(other);
+            }
+            Op::Switch { value, spare } => self.switch(self.gpr(value), self.gpr(spare)),
+            _ => return false,
+        }
+        true
+    }
+
+    fn successor(&self, index: usize) -> Label {
+        self.block_labels[self.schedule.successors(self.at.block)[index].index()]
+    }
+
+    fn go_to(&mut self, target: Label) {
+        if Some(target) != self.next_block {
+            self.asm.jump(target);
+        }
+    }
+
+    fn switch(&mut self, value: Gpr, spare: Gpr) {
+        let arms = self.schedule.successors(self.at.block);
+        let default = self.successor(arms.len() - 1);
+        let case_of = |(index, &arm): (usize, &crate::ir::BlockId)| match self.graph.op(self.schedule[arm].head) {
+            Operator::IfValue(case) => Some((case, self.successor(index))),
+            _ => None,
+        };
+        let mut cases: Vec<(i32, Label)> = arms.iter().enumerate().filter_map(case_of).collect();
+        cases.sort_unstable_by_key(|&(case, _)| case);
+        let first = cases.first().map_or(0, |&(case, _)| case);
+        let length = cases.last().map_or(0, |&(last, _)| i64::from(last) - i64::from(first) + 1);
+        if cases.len() < MIN_TABLE_CASES || length > MAX_TABLE_SPARSENESS * cases.len() as i64 {
+            for (case, target) in cases {
+                self.asm.compare_immediate(Dword, value, case);
+                self.asm.jump_if(Equal, target);
+            }
+            return self.go_to(default);
+        }
+        let (table, mut targets) = (self.asm.label(), vec![default; length as usize]);
+        cases.into_iter().for_each(|(case, target)| targets[case.abs_diff(first) as usize] = target);
+        self.jump_tables.push((table, targets));
+        self.asm.lea(Dword, SCRATCH, Memory::at(value, first.wrapping_neg()));
+        self.asm.compare_immediate(Dword, SCRATCH, length as i32);
+        self.asm.jump_if(AboveOrEqual, default);
+        self.asm.lea(Qword, spare, Place::Label(table));
+        self.asm.extend(Extension::Sign(Dword), SCRATCH, Memory::indexed(spare, SCRATCH, 2, 0));
+        self.asm.alu(Alu::Add, Qword, SCRATCH, spare);
+        self.asm.jump_through(SCRATCH);
+    }
+
+    /// Sets the flags, and answers with what they say if the test holds.
+    pub(super) fn test(&mut self, test: Test) -> Condition {
+        match test.comparison {
+            Comparison::Integers { width, left, right } => match (self.place(left), right) {
+                (Place::Register(left), Source::Immediate(0)) => self.asm.test(width, Gpr(left), Gpr(left)),
+                (left, Source::Immediate(right)) => self.asm.compare_immediate(width, left, right),
+                (Place::Register(left), right) => {
+                    let right = self.place(right);
+                    self.asm.compare(width, Gpr(left), right);
+                }
+                _ => unreachable!("memory is only compared with an immediate"),
+            },
+            Comparison::Bits { left, right: Source::Immediate(mask) } => {
+                self.asm.test_immediate(Dword, self.gpr(left), mask)
+            }
+            Comparison::Bits { left, right } => {
+                let right = self.place(right);
+                self.asm.test(Dword, self.gpr(left), right);
+            }
+            Comparison::FitsInt32 { value } => self.compare_with_low_half(self.gpr(value)),
+            Comparison::Floats { left, right } | Comparison::FloatsEqual { left, right } => {
+                let right = self.float_place(right);
+                self.asm.compare_floats(self.xmm(left), right);
+                if matches!(test.comparison, Comparison::FloatsEqual { .. }) {
+                    self.rarely(Parity, |this| this.asm.test(Qword, RSP, RSP));
+                }
+            }
+            Comparison::Tag { value, tag } => {
+                let value = self.place(value);
+                self.compare_tag(value, tag);
+            }
+            Comparison::Kinds { value, kinds } => {
+                let (value, double) = (self.place(value), Value::TAG_INT32 - 1);
+                self.asm.rotate_right(Qword, SCRATCH, value, 32);
+                if kinds.contains(Kinds::DOUBLE) {
+                    let tag = self.asm.constant(double.into());
+                    self.asm.compare(Dword, SCRATCH, tag);
+                    self.asm.move_if(Below, Dword, SCRATCH, tag);
+                }
+                let tags: Vec<u32> = kinds.iter().map(|kind| double + kind.bits().ilog2()).collect();
+                tags.iter().for_each(|&tag| self.name_tag(tag, tag.into()));
+                self.compare_with_each(SCRATCH.into(), &tags);
+            }
+            Comparison::Shapes { word, shapes } => {
+                let shapes: smallvec::SmallVec<[u32; 4]> = shapes.iter().map(|shape| shape.offset()).collect();
+                self.compare_with_each(self.memory(word).into(), &shapes);
+            }
+            Comparison::Callable { value } => {
+                let done = self.asm.near_label();
+                self.compare_tag(self.gpr(value), Value::TAG_OBJECT);
+                self.asm.jump_if(NotEqual, done);
+                self.asm.mov(Dword, SCRATCH, self.gpr(value));
+                self.compare_kind(SCRATCH, CellKind::FIRST_CALLABLE);
+                self.asm.bind(done);
+            }
+            Comparison::Falsy { value, kinds } => self.falsy(self.gpr(value), kinds),
+            Comparison::Strings { left, right } => self.compare_strings(self.gpr(left), self.gpr(right)),
+            Comparison::Values { left, right } => {
+                let (left, right) = (self.gpr(left), self.gpr(right));
+                self.compare_tag(left, Value::TAG_OBJECT);
+                let back = self.detour(NotEqual, move |this, _| {
+                    this.asm.store(Qword, OPERANDS[0], left);
+                    this.asm.store(Qword, OPERANDS[1], right);
+                    this.call_keeping_registers(Stub::CompareValues);
+                });
+                self.asm.compare(Qword, left, right);
+                self.asm.bind(back);
+            }
+        }
+        test.condition
+    }
+
+    pub(super) fn compare_with_low_half(&mut self, value: Gpr) {
+        self.asm.extend(Extension::Sign(Dword), SCRATCH, value);
+        self.asm.compare(Qword, SCRATCH, value);
+    }
+
+    pub(super) fn compare_kind(&mut self, cell: Gpr, kind: CellKind) {
+        self.name(kind as u64, || format!("{}_kind", kind.name()));
+        self.asm.compare_immediate(Byte, Memory::field(cell, offset_of!(Header, kind)), kind as i32);
+    }
+
+    /// Sets the zero flag if the word is one of the candidates.
+    fn compare_with_each(&mut self, word: Place, candidates: &[u32]) {
+        let Some((&last, others)) = candidates.split_last() else { return self.asm.test(Qword, RSP, RSP) };
+        let done = self.asm.near_label();
+        for &candidate in others {
+            self.asm.compare_immediate(Dword, word, candidate as i32);
+            self.asm.jump_if(Equal, done);
+        }
+        self.asm.compare_immediate(Dword, word, last as i32);
+        self.asm.bind(done);
+    }
+
+    /// But for doubles, strings and BigInts, a value is falsy if its payload is 0.
+    fn falsy(&mut self, value: Gpr, kinds: Kinds) {
+        let done = self.asm.label();
+        if kinds.intersects(Kinds::DOUBLE | Kinds::STRING | Kinds::BIGINT) {
+            self.compare_tag(value, Value::TAG_INT32);
+        }
+        if kinds.contains(Kinds::DOUBLE) {
+            let double = self.cold(move |this| {
+                let zero = this.float_constant(0.0);
+                this.asm.bits_to_float(FLOAT_SCRATCH, value);
+                this.asm.compare_floats(FLOAT_SCRATCH, zero);
+                this.asm.jump(done);
+            });
+            self.asm.jump_if(Below, double);
+        }
+        if kinds.intersects(Kinds::STRING | Kinds::BIGINT) {
+            let counted = self.cold(move |this| {
+                this.asm.mov(Dword, SCRATCH, value);
+                this.asm.compare_immediate(Dword, Memory::field(SCRATCH, offset_of!(Header, word)), 0);
+                this.asm.jump(done);
+            });
+            self.name_tag(Value::TAG_BIGINT, Value::TAG_BIGINT.into());
+            self.asm.alu_immediate(Alu::Or, Dword, SCRATCH, (Value::TAG_STRING ^ Value::TAG_BIGINT) as i32);
+            self.asm.compare_immediate(Dword, SCRATCH, Value::TAG_BIGINT as i32);
+            self.asm.jump_if(Equal, counted);
+        }
+        self.asm.test(Dword, value, value);
+        self.asm.bind(done);
+    }
+
+    fn compare_strings(&mut self, left: Gpr, right: Gpr) {
+        let flags = |string| Memory::field(string, offset_of!(JsString, flags));
+        let done = self.asm.near_label();
+        self.asm.compare(Dword, left, right);
+        self.asm.jump_if(Equal, done);
+        self.asm.mov(Dword, SCRATCH, flags(left));
+        self.asm.alu(Alu::And, Dword, SCRATCH, flags(right));
+        self.asm.test_immediate(Byte, SCRATCH, JsString::INTERNED as i32);
+        self.rarely(Equal, move |this| {
+            for (operand, string) in OPERANDS.into_iter().zip([left, right]) {
+                this.add_tag(SCRATCH, string, Value::TAG_STRING);
+                this.asm.store(Qword, operand, SCRATCH);
+            }
+            this.call_keeping_registers(Stub::CompareValues);
+        });
+        self.asm.bind(done);
+    }
+}
+
+const _: () = assert!(Value::TAG_STRING | 2 == Value::TAG_BIGINT, "one test finds both");

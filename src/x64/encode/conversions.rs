@@ -1,0 +1,214 @@
+//! Encodes boxing and unboxing.
+
+use super::super::assembler::Condition::*;
+use super::super::assembler::Width::{Dword, Qword};
+use super::super::assembler::{
+    Alu, Extension, FLOAT_SCRATCH, FloatOp, Gpr, Label, Place, Rounding, SCRATCH, Width, Xmm,
+};
+use super::super::fixed::OPERANDS;
+use super::super::instruction::{At, Op, Otherwise};
+use super::super::sites::Task;
+use super::Encoder;
+use crate::heap::{Kinds, Value};
+use crate::ir::{MinusZero, Rep};
+
+impl Encoder<'_> {
+    /// Answers whether `op` changes how a value is held.
+    pub(super) fn encode_conversion(&mut self, op: Op) -> bool {
+        match op {
+            Op::Extend { extension, target, source } => {
+                let source = self.place(source);
+                self.asm.extend(extension, self.gpr(target), source);
+            }
+            Op::AddTag { target, payload, tag } => self.add_tag(self.gpr(target), self.gpr(payload), tag),
+            Op::BoxInteger { target, value } => {
+                let (target, value) = (self.gpr(target), self.gpr(value));
+                self.compare_with_low_half(value);
+                let back = self.detour(NotEqual, move |this, _| {
+                    this.asm.integer_to_float(Qword, FLOAT_SCRATCH, value);
+                    this.asm.float_to_bits(target, FLOAT_SCRATCH);
+                });
+                self.asm.mov(Dword, SCRATCH, value);
+                self.add_tag(target, SCRATCH, Value::TAG_INT32);
+                self.asm.bind(back);
+            }
+            Op::BoxFloat { target, value, prefers_int32 } => {
+                self.box_float(self.gpr(target), self.xmm(value), prefers_int32)
+            }
+            Op::Canonicalize { target } => {
+                let target = self.xmm(target);
+                self.asm.compare_floats(target, target);
+                self.rarely(Parity, move |this| {
+                    let nan = this.float_constant(f64::from_bits(Value::NAN.bits()));
+                    this.asm.mov_float(target, nan);
+                });
+            }
+            Op::IntegerToFloat { width, target, source } => {
+                let source = self.place(source);
+                self.asm.integer_to_float(width, self.xmm(target), source);
+            }
+            Op::FloatToInteger { width, target, value } => {
+                self.asm.truncate_float(width, self.gpr(target), self.xmm(value))
+            }
+            Op::WrapFloat { target, value, may_be_huge } => {
+                self.wrap_float(self.gpr(target), self.xmm(value), may_be_huge)
+            }
+            Op::UnboxNumber { to, target, source, kinds } => {
+                let source = self.place(source);
+                self.unbox_number(to, target, source, kinds);
+            }
+            Op::UnboxInteger { width, target, source, minus_zero, otherwise } => {
+                let source = self.place(source);
+                self.unbox_integer(width, self.gpr(target), source, minus_zero, otherwise);
+            }
+            Op::ExactInteger { width, target, value, minus_zero } => {
+                let (target, value, exit) = (self.gpr(target), self.xmm(value), self.exit());
+                self.whole_or_jump(width, target, value, exit);
+                if width == Qword {
+                    self.jump_unless_safe(target, exit);
+                }
+                if minus_zero == MinusZero::Deoptimize {
+                    self.asm.test(width, target, target);
+                    self.rarely(Equal, move |this| {
+                        this.asm.float_to_bits(SCRATCH, value);
+                        this.asm.test(Qword, SCRATCH, SCRATCH);
+                        this.exit_if(Sign);
+                    });
+                }
+            }
+            Op::UnboxCell { target, source, tag } => {
+                let source = self.place(source);
+                self.compare_tag(source, tag);
+                self.exit_if(NotEqual);
+                self.asm.mov(Dword, self.gpr(target), source);
+            }
+            Op::ClampToByte { target, value, from } => self.clamp_to_byte(self.gpr(target), value, from),
+            _ => return false,
+        }
+        true
+    }
+
+    fn box_float(&mut self, target: Gpr, value: Xmm, prefers_int32: bool) {
+        self.asm.float_to_bits(target, value);
+        if prefers_int32 {
+            // Comparing bits keeps -0 and NaN as doubles.
+            let done = self.asm.near_label();
+            self.round_trip(Dword, value);
+            self.asm.compare(Qword, SCRATCH, target);
+            self.asm.jump_if(NotEqual, done);
+            self.asm.truncate_float(Dword, SCRATCH, value);
+            self.add_tag(target, SCRATCH, Value::TAG_INT32);
+            self.asm.bind(done);
+        }
+    }
+
+    /// Leaves the double that `value` becomes by way of an integer in both scratch registers.
+    fn round_trip(&mut self, width: Width, value: Xmm) {
+        self.asm.truncate_float(width, SCRATCH, value);
+        self.asm.integer_to_float(width, FLOAT_SCRATCH, SCRATCH);
+        self.asm.float_to_bits(SCRATCH, FLOAT_SCRATCH);
+    }
+
+    fn wrap_float(&mut self, target: Gpr, value: Xmm, may_be_huge: bool) {
+        self.asm.truncate_float(Qword, SCRATCH, value);
+        if may_be_huge {
+            // Only the least integer, which stands for failure, overflows here.
+            self.asm.compare_immediate(Qword, SCRATCH, 1);
+            self.rarely(Overflow, move |this| {
+                this.asm.store_float(OPERANDS[0], value);
+                this.serve(Task::WrapFloat, &[]);
+            });
+        }
+        self.asm.mov(Dword, target, SCRATCH);
+    }
+
+    fn unbox_number(&mut self, to: Rep, target: At, source: Place, kinds: Kinds) {
+        let is_checked = !Kinds::NUMBER.contains(kinds);
+        let from_int32 = move |this: &mut Self| match to {
+            Rep::Float64 => this.asm.integer_to_float(Dword, this.xmm(target), source),
+            Rep::Int64 => this.asm.extend(Extension::Sign(Dword), this.gpr(target), source),
+            _ => this.asm.mov(Dword, this.gpr(target), source),
+        };
+        if Kinds::INT32.contains(kinds) {
+            return from_int32(self);
+        }
+        self.compare_tag(source, Value::TAG_INT32);
+        let back = self.detour(if to == Rep::Float64 { AboveOrEqual } else { NotEqual }, move |this, _| {
+            if is_checked {
+                this.exit_if(Above);
+            }
+            if to == Rep::Float64 {
+                return from_int32(this);
+            }
+            this.asm.bits_to_float(FLOAT_SCRATCH, source);
+            match to {
+                Rep::Int64 => this.asm.truncate_float(Qword, this.gpr(target), FLOAT_SCRATCH),
+                _ => this.wrap_float(this.gpr(target), FLOAT_SCRATCH, true),
+            }
+        });
+        if to == Rep::Float64 {
+            self.asm.bits_to_float(self.xmm(target), source)
+        } else {
+            from_int32(self)
+        }
+        self.asm.bind(back);
+    }
+
+    fn unbox_integer(&mut self, width: Width, target: Gpr, source: Place, minus_zero: MinusZero, otherwise: Otherwise) {
+        self.compare_tag(source, Value::TAG_INT32);
+        let back = self.detour(NotEqual, move |this, back| {
+            let failure = match otherwise {
+                Otherwise::Exit => this.exit(),
+                Otherwise::Give(instead) => this.cold(move |this| {
+                    this.asm.mov_immediate(target, u64::from(instead as u32));
+                    this.asm.jump(back);
+                }),
+            };
+            this.integer_of_double(width, target, source, minus_zero, failure);
+        });
+        self.asm.extend(if width == Qword { Extension::Sign(Dword) } else { Extension::Zero(Dword) }, target, source);
+        self.asm.bind(back);
+    }
+
+    /// For a boxed value that is no int32. Any that is no double either is a NaN, and fails as one.
+    fn integer_of_double(&mut self, width: Width, target: Gpr, source: Place, minus_zero: MinusZero, failure: Label) {
+        self.asm.bits_to_float(FLOAT_SCRATCH, source);
+        self.round_trip(width, FLOAT_SCRATCH);
+        self.asm.alu(Alu::Xor, Qword, SCRATCH, source);
+        if minus_zero == MinusZero::Identify {
+            // Only -0 comes back with nothing changed but its sign.
+            self.asm.alu(Alu::Add, Qword, SCRATCH, SCRATCH);
+        }
+        self.asm.jump_if(NotEqual, failure);
+        if width == Qword {
+            for (limit, beyond) in [(crate::ir::MAX_SAFE_INTEGER, Above), (-crate::ir::MAX_SAFE_INTEGER, Below)] {
+                let limit = self.float_constant(limit);
+                self.asm.compare_floats(FLOAT_SCRATCH, limit);
+                self.asm.jump_if(beyond, failure);
+            }
+        } else if minus_zero == MinusZero::Identify {
+            // And so does 2^31, which becomes the least int32.
+            self.asm.bits_to_float(FLOAT_SCRATCH, source);
+            let limit = self.float_constant(i32::MAX.into());
+            self.asm.compare_floats(FLOAT_SCRATCH, limit);
+            self.asm.jump_if(Above, failure);
+        }
+        self.asm.truncate_float(width, target, FLOAT_SCRATCH);
+    }
+
+    fn clamp_to_byte(&mut self, target: Gpr, value: At, from: Rep) {
+        if from == Rep::Float64 {
+            let [least, greatest] = [0.0, 255.0].map(|number| self.float_constant(number));
+            self.asm.float(FloatOp::Max, FLOAT_SCRATCH, self.xmm(value), least);
+            self.asm.float(FloatOp::Min, FLOAT_SCRATCH, FLOAT_SCRATCH, greatest);
+            self.asm.round(Rounding::NearestEven, FLOAT_SCRATCH, FLOAT_SCRATCH);
+            return self.asm.truncate_float(Dword, target, FLOAT_SCRATCH);
+        }
+        self.asm.copy(Dword, target, self.gpr(value));
+        for (limit, beyond) in [(0, Less), (255, Greater)] {
+            self.asm.mov_immediate(SCRATCH, limit);
+            self.asm.compare(Dword, target, SCRATCH);
+            self.asm.move_if(beyond, Dword, target, SCRATCH);
+        }
+    }
+}

@@ -1,0 +1,118 @@
+//! What generated code finds in the region's fixed area: the table of stubs, and a few words of its own.
+
+use std::mem::offset_of;
+
+use strum::VariantArray;
+
+use super::assembler::Memory;
+use crate::heap::FixedArea;
+use crate::runtime::EntryData;
+
+/// What a call returns in place of a value when it threw. No value has these bits.
+pub const THROWN: u64 = u64::MAX;
+
+/// A routine that all generated code shares.
+///
+/// Those for a generic node take its inputs as a call's arguments, its [`Request`](super::sites::Request) in `rsi`,
+/// its feedback slot in `edi` and its name in `eax`. They keep no register, and end in `RunOperator` if they must.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "snake_case")]
+pub enum Stub {
+    /// Calls a function that has no machine code.
+    CallInterpreted,
+    /// Calls the constant function written in Rust that is in `edi`.
+    CallBuiltin,
+    /// Stands in for the entry of [`CALLEE`], which is no function.
+    NotCallable,
+    /// Serves the request in the scratch register, answers there, and keeps all other registers.
+    Serve,
+    /// The same for code that holds no doubles.
+    ServeWithoutFloats,
+    Deoptimize,
+    /// Compares the two [`OPERANDS`] as `===` does, into the zero flag. It keeps all registers.
+    CompareValues,
+    RunOperator,
+    LoadGlobal,
+    StoreGlobal,
+    LoadNamed,
+    StoreNamed,
+    LoadKeyed,
+    StoreKeyed,
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    BitwiseAnd,
+    BitwiseOr,
+    BitwiseXor,
+    ShiftLeft,
+    ShiftRight,
+    Increment,
+    Decrement,
+    ToNumber,
+    Equal,
+    NotEqual,
+    LessThan,
+    LessThanOrEqual,
+    GreaterThan,
+    GreaterThanOrEqual,
+    ConvertReceiver,
+}
+
+impl Stub {
+    pub const fn offset(self) -> usize {
+        offset_of!(FixedArea, runtime_entries) + 8 * self as usize
+    }
+
+    /// Where its address is.
+    pub const fn address(self) -> Memory {
+        Memory::region(self.offset())
+    }
+
+    /// Its place in the table, read as if it lay in a function's entry cell.
+    pub const fn as_entry(self) -> u32 {
+        self.offset() as u32 - EntryData::ADDRESS_OFFSET
+    }
+}
+
+const fn own_word(index: usize) -> Memory {
+    Memory::region(offset_of!(FixedArea, exit_frame) + 8 * index)
+}
+
+pub const ALLOCATION_TOP: Memory = Memory::region(offset_of!(FixedArea, allocation_top));
+pub const ALLOCATION_LIMIT: Memory = Memory::region(offset_of!(FixedArea, allocation_limit));
+pub const INTERRUPT: Memory = Memory::region(offset_of!(FixedArea, interrupt));
+/// The 48 bits of the stack's limit, below the low 16 of the interrupt flag. So one comparison with the stack
+/// pointer fails both when the stack is full and when a safepoint has work to do.
+pub const POLL_LIMIT: Memory = Memory::region(offset_of!(FixedArea, poll_limit) + 2);
+/// Two values on their way to [`Stub::CompareValues`].
+pub const OPERANDS: [Memory; 2] = [own_word(0), own_word(1)];
+/// The value that [`Stub::NotCallable`] complains of.
+pub const CALLEE: Memory = own_word(2);
+/// How many words come before those that only the stubs know.
+pub const SHARED_WORDS: usize = 3;
+
+const _: () = assert!(offset_of!(FixedArea, poll_limit) + 8 == offset_of!(FixedArea, interrupt));
+
+/// Where the argument at `index` goes, if it is not among the first four.
+pub const fn argument(index: usize) -> Memory {
+    Memory::region(offset_of!(FixedArea, argument_buffer) + 8 * index)
+}
+
+/// What a listing calls the word at `offset` in the fixed area.
+pub fn name(offset: u64) -> Option<String> {
+    let words = [
+        (ALLOCATION_TOP, "allocation_top"),
+        (ALLOCATION_LIMIT, "allocation_limit"),
+        (INTERRUPT, "interrupt"),
+        (POLL_LIMIT, "poll_limit"),
+        (OPERANDS[0], "left_operand"),
+        (OPERANDS[1], "right_operand"),
+        (CALLEE, "callee"),
+    ];
+    let stubs = Stub::VARIANTS.iter().map(|&stub| (stub.address(), stub.into()));
+    let word = words.into_iter().chain(stubs).find(|(word, _)| word.displacement as u64 == offset);
+    let arguments = argument(0).displacement as u64..size_of::<FixedArea>() as u64;
+    let argument = || arguments.contains(&offset).then(|| format!("argument_{}", (offset - arguments.start) / 8));
+    word.map(|(_, name)| name.to_owned()).or_else(argument)
+}

@@ -1,0 +1,472 @@
+//! Macro instructions: what selection makes, and what becomes a few machine instructions once it has registers.
+//!
+//! No flag and no scratch register is live from one to the next. `target` is the operand that receives the result.
+
+use super::assembler::{Alu, Condition, Extension, FloatOp, Rounding, Shift, Unary, Width};
+use super::fixed::Stub;
+use crate::heap::{Kinds, Value};
+use crate::ir::{MinusZero, Rep, ShapeSet};
+
+/// The position of an operand among those of its instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct At(pub u32);
+
+/// `[base + (index << shift) + displacement]`, where no base means the region's.
+#[derive(Clone, Copy, Debug)]
+pub struct Address {
+    pub base: Option<At>,
+    pub index: Option<At>,
+    pub shift: u8,
+    pub displacement: i32,
+}
+
+/// Where an instruction reads an input.
+#[derive(Clone, Copy, Debug)]
+pub enum Source {
+    Register(At),
+    Immediate(i32),
+    Memory(Address),
+    /// Eight bytes that follow the code.
+    Constant(u64),
+}
+
+/// Where a value is that the runtime may have to read.
+#[derive(Clone, Copy, Debug)]
+pub enum Held {
+    Constant(Value),
+    /// In a register or a slot of the frame.
+    Operand {
+        at: At,
+        rep: Rep,
+    },
+    /// Boxed, and still where it was to be loaded from: at `cell + 8 * index + offset` in the region.
+    Heap {
+        cell: Option<At>,
+        index: Option<At>,
+        offset: u32,
+    },
+}
+
+/// Something that sets the flags.
+#[derive(Clone, Copy, Debug)]
+pub enum Comparison {
+    /// `left` is a register or memory.
+    Integers {
+        width: Width,
+        left: Source,
+        right: Source,
+    },
+    /// Tests the bits that both have.
+    Bits {
+        left: At,
+        right: Source,
+    },
+    /// Sets the zero flag if a 64-bit integer is an int32.
+    FitsInt32 {
+        value: At,
+    },
+    Floats {
+        left: At,
+        right: Source,
+    },
+    /// Sets the zero flag only if they are equal, and so not for NaN.
+    FloatsEqual {
+        left: At,
+        right: Source,
+    },
+    Tag {
+        value: Source,
+        tag: u32,
+    },
+    /// Sets the zero flag if the value is of one of the kinds.
+    Kinds {
+        value: Source,
+        kinds: Kinds,
+    },
+    /// Sets the zero flag if the word is one of the shapes.
+    Shapes {
+        word: Address,
+        shapes: ShapeSet,
+    },
+    /// Sets the carry flag unless the value is a function.
+    Callable {
+        value: At,
+    },
+    /// Sets the zero flag if the value, which is of one of the kinds, is falsy.
+    Falsy {
+        value: At,
+        kinds: Kinds,
+    },
+    /// Sets the zero flag if two strings, as cells, have the same code units.
+    Strings {
+        left: At,
+        right: At,
+    },
+    /// Sets the zero flag if `===` holds.
+    Values {
+        left: At,
+        right: At,
+    },
+}
+
+/// A question that a branch, a check or a conditional move asks.
+#[derive(Clone, Copy, Debug)]
+pub struct Test {
+    pub comparison: Comparison,
+    pub condition: Condition,
+}
+
+impl Test {
+    pub fn negated(self) -> Test {
+        Test { condition: self.condition.negated(), ..self }
+    }
+}
+
+/// What an integer operation does about a result that is no integer of its width.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Checking {
+    Wrap,
+    Exit(MinusZero),
+}
+
+/// A division with its special cases. The flags say what the types leave possible.
+#[derive(Clone, Copy, Debug)]
+pub struct Division {
+    pub width: Width,
+    pub wants_remainder: bool,
+    pub checking: Checking,
+    pub dividend_may_be_negative: bool,
+    pub divisor_may_be_negative: bool,
+    pub divisor_may_be_zero: bool,
+}
+
+/// What happens to a number that is not the integer that it should be.
+#[derive(Clone, Copy, Debug)]
+pub enum Otherwise {
+    Exit,
+    Give(i32),
+}
+
+/// How a value moves between a register and memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Transfer {
+    Integer(Extension),
+    Double,
+    Single,
+}
+
+/// What a call goes to.
+#[derive(Clone, Copy, Debug)]
+pub enum Callee {
+    /// The boxed value in `rdi`, which has one of these kinds.
+    Unknown(Kinds),
+    /// The function in `edi`.
+    Function,
+    /// Whatever the entry cell at this offset leads to.
+    Entry(u32),
+    /// The start of the code that is being made.
+    Own,
+    Builtin,
+}
+
+/// One macro instruction.
+#[derive(Clone, Copy, Debug)]
+pub enum Op {
+    /// Makes no code: its operands arrive, or have to stay alive, here.
+    Marker,
+    /// Makes a frame, and checks the stack and the interrupt flag.
+    EnterFrame,
+    LeaveFrame,
+    Poll,
+    /// Reads an argument from the buffer, or `undefined` if `count` says that it is missing.
+    Argument {
+        target: At,
+        count: At,
+        index: u32,
+    },
+    NewTarget {
+        target: At,
+        count: At,
+    },
+    /// Makes the array of the arguments, which are still where the caller put them.
+    ArgumentList {
+        target: At,
+        rep: Rep,
+    },
+
+    Constant {
+        target: At,
+        bits: u64,
+    },
+    FloatConstant {
+        target: At,
+        bits: u64,
+    },
+    /// `target` starts as the left operand.
+    Alu {
+        op: Alu,
+        width: Width,
+        target: At,
+        right: Source,
+        exits_on_overflow: bool,
+    },
+    /// `target` starts as the operand.
+    Unary {
+        op: Unary,
+        width: Width,
+        target: At,
+    },
+    Lea {
+        width: Width,
+        target: At,
+        address: Address,
+    },
+    Multiply {
+        width: Width,
+        target: At,
+        left: At,
+        right: Source,
+        checking: Checking,
+    },
+    /// By an immediate count, and in a rotation by any, `target` starts as `value`.
+    Shift {
+        shift: Shift,
+        target: At,
+        value: At,
+        count: Source,
+    },
+    Rotate {
+        target: At,
+        value: At,
+        count: u8,
+    },
+    CountLeadingZeros {
+        target: At,
+        value: At,
+    },
+    /// The result is in `rax` or `rdx`, and both are overwritten.
+    Divide {
+        division: Division,
+        left: At,
+        right: At,
+    },
+    /// The magnitude of `left` is at most `bound`. One of over 31 bits overwrites `rdx`.
+    DivideByConstant {
+        division: Division,
+        target: At,
+        left: At,
+        divisor: u64,
+        bound: u64,
+    },
+    ExitUnlessSafeInteger {
+        value: At,
+    },
+
+    Float {
+        op: FloatOp,
+        target: At,
+        left: At,
+        right: Source,
+    },
+    Round {
+        rounding: Rounding,
+        target: At,
+        value: At,
+    },
+    RoundHalfUp {
+        target: At,
+        value: At,
+    },
+    RoundToSingle {
+        target: At,
+        value: At,
+    },
+    /// `Math.min` or `Math.max`, which mind NaN and -0.
+    Extremum {
+        op: FloatOp,
+        target: At,
+        left: At,
+        right: At,
+    },
+    /// Overwrites `rax` and `rdx`. Without `right`, the divisor is `divisor`.
+    FloatRemainder {
+        target: At,
+        left: At,
+        right: Option<At>,
+        divisor: u64,
+    },
+    /// Makes a NaN one that cannot be taken for a tag. `target` starts as the double.
+    Canonicalize {
+        target: At,
+    },
+
+    Extend {
+        extension: Extension,
+        target: At,
+        source: Source,
+    },
+    AddTag {
+        target: At,
+        payload: At,
+        tag: u32,
+    },
+    /// Boxes a 64-bit integer, as an int32 if it is one.
+    BoxInteger {
+        target: At,
+        value: At,
+    },
+    /// Boxes a double, as an int32 if it is one and `prefers_int32`.
+    BoxFloat {
+        target: At,
+        value: At,
+        prefers_int32: bool,
+    },
+    IntegerToFloat {
+        width: Width,
+        target: At,
+        source: Source,
+    },
+    /// For a double that is known to fit.
+    FloatToInteger {
+        width: Width,
+        target: At,
+        value: At,
+    },
+    /// ToInt32 of a double.
+    WrapFloat {
+        target: At,
+        value: At,
+        may_be_huge: bool,
+    },
+    /// Unboxes a number of one of `kinds` to a double, an Int64 or, wrapping, an Int32. Other kinds exit.
+    UnboxNumber {
+        to: Rep,
+        target: At,
+        source: Source,
+        kinds: Kinds,
+    },
+    /// Unboxes a number that should be an integer of this width.
+    UnboxInteger {
+        width: Width,
+        target: At,
+        source: Source,
+        minus_zero: MinusZero,
+        otherwise: Otherwise,
+    },
+    /// Converts a double that should be an integer of this width, or exits.
+    ExactInteger {
+        width: Width,
+        target: At,
+        value: At,
+        minus_zero: MinusZero,
+    },
+    /// Unboxes a cell with this tag, or exits.
+    UnboxCell {
+        target: At,
+        source: Source,
+        tag: u32,
+    },
+    ClampToByte {
+        target: At,
+        value: At,
+        from: Rep,
+    },
+
+    Load {
+        transfer: Transfer,
+        target: At,
+        address: Address,
+    },
+    Store {
+        transfer: Transfer,
+        address: Address,
+        source: Source,
+    },
+    /// Follows a store to `slot`, in the cell whose header is at `owner`.
+    Barrier {
+        owner: Address,
+        slot: Address,
+    },
+    Allocate {
+        target: At,
+        header: u64,
+        bytes: u32,
+    },
+    CharCodeAt {
+        target: At,
+        string: At,
+        index: At,
+    },
+    HasInPrototypeChain {
+        target: At,
+        value: At,
+        prototype: Source,
+        kinds: Kinds,
+    },
+    /// Has the runtime execute the node, whose inputs are the held values after those of any exit.
+    /// With a test, it does so only if that holds, and `target` starts as the result for when it does not.
+    Operate {
+        target: Option<At>,
+        only_if: Option<Test>,
+    },
+
+    Set {
+        target: At,
+        test: Test,
+    },
+    /// `target` starts as the value for when the test fails.
+    Select {
+        target: At,
+        test: Test,
+        value: At,
+    },
+    ExitIf(Test),
+    /// Calls with the receiver and the arguments in place, and any `new.target` in `rax`.
+    Call {
+        callee: Callee,
+        count: u32,
+        passes_count: bool,
+        has_new_target: bool,
+        padded_registers: u8,
+    },
+    /// Executes a generic node, whose inputs are in place. `slot` and `name` are for the stub, or 0.
+    Generic {
+        stub: Stub,
+        slot: u32,
+        name: u32,
+    },
+    Catch {
+        target: At,
+    },
+
+    Jump,
+    Branch(Test),
+    /// The successors but the last have their integers in their heads.
+    Switch {
+        value: At,
+        spare: At,
+    },
+    Return,
+    Throw,
+    Exit,
+}
+
+impl Op {
+    pub fn leaves_function(&self) -> bool {
+        matches!(self, Op::Return | Op::Throw | Op::Exit)
+    }
+
+    pub fn is_branch(&self) -> bool {
+        matches!(self, Op::Jump | Op::Branch(_) | Op::Switch { .. })
+    }
+
+    /// Whether it keeps no register, and needs a frame.
+    pub fn is_call(&self) -> bool {
+        matches!(self, Op::Call { .. } | Op::Generic { .. })
+    }
+
+    /// Whether the collector may run during it.
+    pub fn is_safepoint(&self) -> bool {
+        self.is_call() || matches!(self, Op::Poll | Op::EnterFrame)
+    }
+}

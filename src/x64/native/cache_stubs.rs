@@ -1,0 +1,420 @@
+//! Generic accesses to globals, properties and elements, as far as the inline caches cover them.
+//!
+//! They do what the interpreter's short ways do, and leave whatever would change feedback, break an assumption or
+//! need the barrier to the runtime. Until then they keep the node's inputs and its request.
+
+use std::mem::offset_of;
+
+use super::super::assembler::Condition::*;
+use super::super::assembler::Width::{Byte, Dword, Qword, Word};
+use super::super::assembler::*;
+use super::stubs::StubWriter;
+use crate::heap::{
+    AccessorPair, Array, Attributes, CellState, ElementsKind, Field, Function, HOST_DATA_OFFSET, Header, JsString,
+    Kinds, Object, PropertyCell, Shape, TypedArray, Value, ValueList,
+};
+use crate::runtime::{
+    CacheEntry, EntryData, GlobalSlot, Handler, MegamorphicCache, MegamorphicEntry, MoreEntries, Observed,
+    PropertySlot, Transition,
+};
+
+const RECEIVER: Gpr = RDX;
+const KEY: Gpr = RCX;
+const SLOT: Gpr = RDI;
+/// The offset of the interned string or symbol.
+const NAME: Gpr = RAX;
+const SHAPE: Gpr = R10;
+const ENTRY: Gpr = RBX;
+/// The offset of the cell that is read or written.
+const OWNER: Gpr = R13;
+/// The entry's field, cell or transition.
+const TARGET: Gpr = R12;
+/// What is stored.
+const VALUE: Gpr = R14;
+
+const HOST: usize = HOST_DATA_OFFSET as usize;
+const OBSERVED: Memory = Memory::field(SLOT, offset_of!(PropertySlot, first.observed));
+const MORE: Memory = Memory::field(SLOT, offset_of!(PropertySlot, more));
+const HANDLER: Memory = Memory::field(ENTRY, offset_of!(CacheEntry, handler));
+const CELL_VALUE: Memory = Memory::field(TARGET, offset_of!(PropertyCell, value));
+
+impl StubWriter {
+    pub fn load_global(&mut self) {
+        self.asm.mov(Dword, OWNER, Memory::field(SLOT, offset_of!(GlobalSlot, value_offset)));
+        self.require_cell(OWNER);
+        self.return_unless_hole(Memory::field(OWNER, 0));
+    }
+
+    pub fn store_global(&mut self) {
+        self.asm.mov(Qword, VALUE, RECEIVER);
+        self.asm.mov(Dword, OWNER, Memory::field(SLOT, offset_of!(GlobalSlot, holder)));
+        self.require_cell(OWNER);
+        self.asm.mov(Dword, TARGET, Memory::field(SLOT, offset_of!(GlobalSlot, field)));
+        self.asm.test(Dword, TARGET, TARGET);
+        self.when(Equal, |this| {
+            this.asm.mov(Dword, TARGET, OWNER);
+            this.store_cell();
+        });
+        self.require_overwritten_field();
+        self.asm.mov(Dword, ENTRY, Memory::field(SLOT, offset_of!(GlobalSlot, value_offset)));
+        self.store_and_return(Memory::field(ENTRY, 0));
+    }
+
+    pub fn load_named(&mut self) {
+        self.shape_of_receiver();
+        self.find_named(MegamorphicCache::Loads);
+        self.follow_load();
+    }
+
+    pub fn store_named(&mut self) {
+        self.asm.mov(Qword, VALUE, RCX);
+        self.shape_of_object();
+        self.find_named(MegamorphicCache::Stores);
+        self.follow_store();
+    }
+
+    pub fn load_keyed(&mut self) {
+        self.shape_of_object();
+        self.asm.compare_tag(KEY, Value::TAG_INT32);
+        self.when(Equal, |this| {
+            let element = this.present_element();
+            this.asm.mov(Qword, RAX, element);
+            this.asm.ret();
+        });
+        self.find_keyed(MegamorphicCache::Loads);
+        self.follow_load();
+    }
+
+    pub fn store_keyed(&mut self) {
+        self.asm.mov(Qword, VALUE, R8);
+        self.shape_of_object();
+        self.asm.compare_tag(KEY, Value::TAG_INT32);
+        self.when(Equal, Self::store_element);
+        self.find_keyed(MegamorphicCache::Stores);
+        self.follow_store();
+    }
+
+    fn store_element(&mut self) {
+        let (element, kind) = (self.present_element(), Memory::field(SHAPE, offset_of!(Shape, elements_kind)));
+        self.asm.compare_immediate(Byte, kind, ElementsKind::PackedDouble as i32);
+        self.when(Below, |this| this.require_tag(VALUE, Value::TAG_INT32));
+        self.asm.compare_immediate(Byte, kind, ElementsKind::PackedDouble as i32);
+        self.when(AboveOrEqual, |this| {
+            this.asm.compare_immediate(Byte, kind, ElementsKind::PackedAny as i32);
+            this.when(Below, |this| {
+                this.asm.compare_tag(VALUE, Value::TAG_INT32);
+                this.give_up_if(Above);
+                this.when(Equal, |this| {
+                    this.asm.integer_to_float(Dword, FLOAT_SCRATCH, VALUE);
+                    this.asm.float_to_bits(VALUE, FLOAT_SCRATCH);
+                });
+            });
+        });
+        self.store_and_return(element);
+    }
+
+    fn require_cell(&mut self, cell: Gpr) {
+        self.asm.test(Dword, cell, cell);
+        self.give_up_if(Equal);
+    }
+
+    fn require_flag(&mut self, byte: Memory, flag: u8) {
+        self.asm.test_immediate(Byte, byte, flag.into());
+        self.give_up_if(Equal);
+    }
+
+    fn return_unless_hole(&mut self, place: Memory) {
+        self.asm.compare_tag(place, Value::TAG_HOLE);
+        self.give_up_if(Equal);
+        self.asm.mov(Qword, RAX, place);
+        self.asm.ret();
+    }
+
+    fn return_undefined(&mut self) {
+        self.asm.mov_immediate(RAX, Value::UNDEFINED.bits());
+        self.asm.ret();
+    }
+
+    /// Sets `OWNER` and `SHAPE`.
+    fn shape_of_object(&mut self) {
+        self.require_tag(RECEIVER, Value::TAG_OBJECT);
+        self.asm.mov(Dword, OWNER, RECEIVER);
+        self.asm.mov(Dword, SHAPE, Memory::field(OWNER, offset_of!(Header, word)));
+    }
+
+    /// The same for any value, as [`CacheEntry::shape_of`] has it. A double is left to the runtime.
+    fn shape_of_receiver(&mut self) {
+        self.asm.mov(Dword, OWNER, RECEIVER);
+        self.asm.compare_tag(RECEIVER, Value::TAG_INT32);
+        self.give_up_if(Below);
+        self.asm.mov(Dword, SHAPE, SCRATCH);
+        self.asm.compare_immediate(Dword, SCRATCH, Value::TAG_OBJECT as i32);
+        self.when(Equal, |this| this.asm.mov(Dword, SHAPE, Memory::field(OWNER, offset_of!(Header, word))));
+    }
+
+    /// Jumps to `found` with `ENTRY` set, if the site has one for the shape.
+    fn probe_site(&mut self, found: Label) {
+        self.asm.mov(Dword, ENTRY, SLOT);
+        self.asm.compare(Dword, SHAPE, Memory::field(ENTRY, offset_of!(CacheEntry, shape)));
+        self.asm.jump_if(Equal, found);
+        self.asm.mov(Dword, SCRATCH, MORE);
+        self.require_cell(SCRATCH);
+        let entries = HOST + offset_of!(MoreEntries, entries)..HOST + size_of::<MoreEntries>();
+        for offset in entries.step_by(size_of::<CacheEntry>()).take(3) {
+            self.asm.lea(Dword, ENTRY, Memory::at(SCRATCH, offset as i32));
+            self.asm.compare(Dword, SHAPE, Memory::field(SCRATCH, offset + offset_of!(CacheEntry, shape)));
+            self.asm.jump_if(Equal, found);
+        }
+        self.require_flag(OBSERVED, Observed::MEGAMORPHIC.bits());
+    }
+
+    /// Sets `ENTRY`.
+    fn probe_shared(&mut self, cache: MegamorphicCache) {
+        self.asm.rotate_right(Dword, ENTRY, NAME, 32 - 13);
+        self.asm.alu(Alu::Xor, Dword, ENTRY, SHAPE);
+        self.asm.multiply_immediate(Dword, ENTRY, ENTRY, MegamorphicCache::MULTIPLIER as i32);
+        self.asm.shift_immediate(Shift::Right, Dword, ENTRY, (32 - MegamorphicCache::INDEX_BITS) as u8);
+        self.asm.shift_immediate(Shift::Left, Dword, ENTRY, size_of::<MegamorphicEntry>().ilog2() as u8);
+        self.asm.alu_immediate(Alu::Add, Dword, ENTRY, cache.offset() as i32);
+        for (expected, offset) in
+            [(SHAPE, offset_of!(MegamorphicEntry, entry.shape)), (NAME, offset_of!(MegamorphicEntry, key))]
+        {
+            self.asm.compare(Dword, expected, Memory::field(ENTRY, offset));
+            self.give_up_if(NotEqual);
+        }
+    }
+
+    fn find_named(&mut self, cache: MegamorphicCache) {
+        let found = self.asm.label();
+        self.probe_site(found);
+        self.probe_shared(cache);
+        self.asm.bind(found);
+    }
+
+    /// The same for a key that is a symbol, or a string that is interned or has an interned twin.
+    fn find_keyed(&mut self, cache: MegamorphicCache) {
+        let (found, flags) = (self.asm.label(), Memory::field(NAME, offset_of!(JsString, flags)));
+        self.asm.mov(Dword, NAME, KEY);
+        self.asm.compare_tag(KEY, Value::TAG_SYMBOL);
+        self.when(NotEqual, |this| {
+            this.require_tag(KEY, Value::TAG_STRING);
+            this.asm.test_immediate(Byte, flags, JsString::HAS_TWIN as i32);
+            this.when(NotEqual, |this| this.asm.mov(Dword, NAME, Memory::field(NAME, offset_of!(JsString, owner))));
+        });
+        // A string that is still not interned, or is an index, matches no entry.
+        self.asm.test_immediate(Byte, OBSERVED, Observed::MANY_KEYS.bits().into());
+        self.when(Equal, |this| {
+            let only_key = Memory::field(SCRATCH, HOST + offset_of!(MoreEntries, key));
+            this.asm.mov(Dword, SCRATCH, MORE);
+            this.require_cell(SCRATCH);
+            this.asm.compare(Dword, NAME, only_key);
+            this.give_up_if(NotEqual);
+            this.probe_site(found);
+        });
+        self.probe_shared(cache);
+        self.asm.bind(found);
+    }
+
+    /// The place of the dense element at the int32 `KEY`, if it is no hole. `OWNER` becomes the list.
+    fn present_element(&mut self) -> Memory {
+        let found = self.asm.label();
+        self.probe_site(found);
+        self.asm.bind(found);
+        self.asm.compare_immediate(
+            Byte,
+            Memory::field(SLOT, offset_of!(PropertySlot, first.handler)),
+            Handler::Element as i32,
+        );
+        self.give_up_if(NotEqual);
+        self.asm.compare_immediate(
+            Byte,
+            Memory::field(SHAPE, offset_of!(Shape, elements_kind)),
+            ElementsKind::Sparse as i32,
+        );
+        self.give_up_if(Equal);
+        self.asm.mov(Dword, OWNER, Memory::field(OWNER, offset_of!(Object, elements)));
+        self.asm.compare(Dword, KEY, Memory::field(OWNER, offset_of!(Header, word)));
+        self.give_up_if(AboveOrEqual);
+        self.asm.lea(Dword, ENTRY, Memory::indexed(OWNER, KEY, 3, ValueList::VALUES_OFFSET as i32));
+        let element = Memory::field(ENTRY, 0);
+        self.asm.compare_tag(element, Value::TAG_HOLE);
+        self.give_up_if(Equal);
+        element
+    }
+
+    fn for_handler(&mut self, handler: Handler, body: impl FnOnce(&mut Self)) {
+        self.asm.compare_immediate(Byte, HANDLER, handler as i32);
+        self.when(Equal, body);
+    }
+
+    /// The place that the entry's offset names in `OWNER`. It overwrites `ENTRY`.
+    fn place_in_owner(&mut self) -> Memory {
+        self.asm.extend(Extension::Zero(Word), ENTRY, Memory::field(ENTRY, offset_of!(CacheEntry, offset)));
+        self.asm.alu(Alu::Add, Dword, ENTRY, OWNER);
+        Memory::field(ENTRY, 0)
+    }
+
+    fn go_to_properties(&mut self) {
+        self.asm.mov(Dword, OWNER, Memory::field(OWNER, offset_of!(Object, properties)));
+    }
+
+    fn return_length(&mut self, offset: usize) {
+        self.asm.mov(Dword, RAX, Memory::field(OWNER, offset));
+        self.asm.test(Dword, RAX, RAX);
+        self.give_up_if(Sign);
+        self.return_tagged(Value::TAG_INT32);
+    }
+
+    fn follow_load(&mut self) {
+        let load = |this: &mut Self| {
+            let place = this.place_in_owner();
+            this.asm.mov(Qword, RAX, place);
+            this.asm.ret();
+        };
+        self.for_handler(Handler::LoadInline, load);
+        self.asm.mov(Dword, TARGET, Memory::field(ENTRY, offset_of!(CacheEntry, target)));
+        self.for_handler(Handler::LoadCell, |this| this.return_unless_hole(CELL_VALUE));
+        self.for_handler(Handler::LoadOutline, |this| {
+            this.go_to_properties();
+            load(this);
+        });
+        self.for_handler(Handler::LoadAbsent, |this| {
+            this.asm.compare_immediate(
+                Byte,
+                Memory::field(TARGET, offset_of!(PropertyCell, state)),
+                CellState::Deleted as i32,
+            );
+            this.give_up_if(Above);
+            this.return_undefined();
+        });
+        self.for_handler(Handler::LoadMissing, Self::return_undefined);
+        self.for_handler(Handler::ArrayLength, |this| this.return_length(offset_of!(Array, length)));
+        self.for_handler(Handler::StringLength, |this| this.return_length(offset_of!(Header, word)));
+        self.for_handler(Handler::TypedArrayLength, |this| {
+            this.require_tag(CELL_VALUE, Value::TAG_INTERNAL);
+            this.return_length(offset_of!(TypedArray, length));
+        });
+        self.for_handler(Handler::Accessor, Self::call_getter);
+        self.give_up();
+    }
+
+    /// The getter returns straight to the site.
+    fn call_getter(&mut self) {
+        let getter = Memory::field(TARGET, offset_of!(AccessorPair, getter));
+        self.require_tag(CELL_VALUE, Value::TAG_INTERNAL);
+        self.asm.mov(Dword, TARGET, CELL_VALUE);
+        self.require_tag(getter, Value::TAG_OBJECT);
+        self.asm.mov(Dword, RDI, getter);
+        self.asm.mov(Qword, RSI, RECEIVER);
+        self.asm.clear(RAX);
+        ARGUMENT_REGISTERS.into_iter().for_each(|register| self.asm.mov_immediate(register, Value::UNDEFINED.bits()));
+        self.asm.mov(Dword, SCRATCH, Memory::field(RDI, offset_of!(Function, entry)));
+        self.asm.jump_through(Memory::field(SCRATCH, EntryData::ADDRESS_OFFSET as usize));
+    }
+
+    fn follow_store(&mut self) {
+        let overwrite = |this: &mut Self| {
+            this.require_overwritten_field();
+            let place = this.place_in_owner();
+            this.store_and_return(place);
+        };
+        self.asm.mov(Dword, TARGET, Memory::field(ENTRY, offset_of!(CacheEntry, target)));
+        self.for_handler(Handler::StoreInline, overwrite);
+        self.for_handler(Handler::AddInline, Self::add_field);
+        self.for_handler(Handler::StoreOutline, |this| {
+            this.go_to_properties();
+            overwrite(this);
+        });
+        self.for_handler(Handler::StoreCell, Self::store_cell);
+        self.give_up();
+    }
+
+    fn add_field(&mut self) {
+        let transition = |offset| Memory::field(TARGET, HOST + offset);
+        self.require_no_barrier();
+        self.asm.mov(Dword, SCRATCH, transition(offset_of!(Transition, guard)));
+        self.asm.test(Dword, SCRATCH, SCRATCH);
+        self.when(NotEqual, |this| this.require_writable(SCRATCH));
+        self.asm.mov(Dword, RAX, transition(offset_of!(Transition, shape)));
+        self.asm.mov(Dword, TARGET, transition(offset_of!(Transition, field)));
+        self.require_admitted();
+        self.asm.store(Dword, Memory::field(OWNER, offset_of!(Header, word)), RAX);
+        let place = self.place_in_owner();
+        self.asm.store(Qword, place, VALUE);
+        self.return_undefined();
+    }
+
+    /// To the property cell `TARGET`, if that leaves its state as it is.
+    fn store_cell(&mut self) {
+        self.require_writable(TARGET);
+        self.asm.compare_immediate(
+            Byte,
+            Memory::field(TARGET, offset_of!(PropertyCell, state)),
+            CellState::Mutable as i32,
+        );
+        self.when(NotEqual, |this| {
+            this.require_kind_among(Memory::field(TARGET, offset_of!(PropertyCell, kinds)));
+            this.give_up_if(Equal);
+        });
+        self.asm.mov(Dword, OWNER, TARGET);
+        self.store_and_return(CELL_VALUE);
+    }
+
+    fn require_writable(&mut self, cell: Gpr) {
+        self.require_flag(Memory::field(cell, offset_of!(PropertyCell, attributes)), Attributes::WRITABLE.bits());
+    }
+
+    fn require_overwritten_field(&mut self) {
+        self.require_flag(Memory::field(TARGET, offset_of!(Field, is_overwritten)), 1);
+        self.require_admitted();
+    }
+
+    /// Gives up unless the field `TARGET` is as wide as the value needs.
+    fn require_admitted(&mut self) {
+        self.require_kind_among(Memory::field(TARGET, offset_of!(Field, kinds)));
+        self.when(Equal, |this| {
+            this.asm.mov(Dword, SHAPE, Memory::field(TARGET, offset_of!(Field, value_shape)));
+            this.asm.test(Dword, SHAPE, SHAPE);
+            this.when(NotEqual, |this| {
+                this.asm.mov(Dword, SCRATCH, VALUE);
+                this.asm.compare(Dword, SHAPE, Memory::field(SCRATCH, offset_of!(Header, word)));
+                this.give_up_if(NotEqual);
+            });
+        });
+    }
+
+    /// Overwrites `SHAPE`, and sets the zero flag if the value is an object.
+    fn require_kind_among(&mut self, kinds: Memory) {
+        self.asm.clear(SHAPE);
+        self.asm.rotate_right(Qword, SCRATCH, VALUE, 32);
+        self.asm.alu_immediate(Alu::Subtract, Dword, SCRATCH, (Value::TAG_INT32 - 1) as i32);
+        self.asm.move_if(Below, Dword, SCRATCH, SHAPE);
+        self.asm.extend(Extension::Zero(Word), SHAPE, kinds);
+        self.asm.test_bit(SHAPE, SCRATCH);
+        self.give_up_if(AboveOrEqual);
+        self.asm.compare_immediate(Dword, SCRATCH, Kinds::OBJECT.bits().ilog2() as i32);
+    }
+
+    fn require_no_barrier(&mut self) {
+        self.asm.test_immediate(
+            Byte,
+            Memory::field(OWNER, offset_of!(Header, collector)),
+            Header::NEEDS_BARRIER.into(),
+        );
+        self.give_up_if(NotEqual);
+    }
+
+    /// `place` lies in `OWNER`.
+    fn store_and_return(&mut self, place: Memory) {
+        self.asm.compare_tag(VALUE, Value::TAG_STRING);
+        self.when(AboveOrEqual, Self::require_no_barrier);
+        self.asm.store(Qword, place, VALUE);
+        self.return_undefined();
+    }
+}
+
+const _: () = assert!(size_of::<MegamorphicEntry>().is_power_of_two());
+const _: () = assert!(
+    MegamorphicCache::index(0, 1)
+        == (1u32 << 13).wrapping_mul(MegamorphicCache::MULTIPLIER) >> (32 - MegamorphicCache::INDEX_BITS)
+);

@@ -1,0 +1,174 @@
+//! The Rust functions that the stubs call.
+
+use smallvec::SmallVec;
+
+use super::super::assembler::{ARGUMENT_REGISTERS, RAX, SCRATCH};
+use super::super::fixed::{CALLEE, OPERANDS, THROWN};
+use super::super::sites::{Request, Task, boxed, unbox};
+use super::stack::Suspended;
+use super::stubs::EXIT_FRAME;
+use super::{Machine, PendingExit};
+use crate::heap::{Gc, Value};
+use crate::ir::{self, Rep};
+use crate::runtime::{Args, Flow, JsResult, Thrown, Vm, number};
+
+/// What a stub returns, and which frame it returns from: its own, unless an exception skips some.
+#[repr(C)]
+pub struct Answer {
+    bits: u64,
+    frame: u64,
+}
+
+impl Machine {
+    /// Lends `work` the engine, and unwinds if it throws.
+    #[inline(always)]
+    fn answer(&self, work: impl FnOnce(&mut Vm) -> JsResult<u64>) -> Answer {
+        // SAFETY: whoever entered generated code lent it the engine, and does not touch that until it returns.
+        match work(unsafe { &mut *self.vm.get() }) {
+            Ok(bits) => Answer { bits, frame: self.word(EXIT_FRAME) },
+            Err(Thrown) => Answer { bits: THROWN, frame: self.unwind() },
+        }
+    }
+
+    /// The same for work that may start a frame, which is run to its end.
+    #[inline(always)]
+    fn complete(&self, work: impl FnOnce(&mut Vm) -> Flow) -> Answer {
+        self.answer(|vm| {
+            let depth = vm.frame_depth();
+            match work(vm) {
+                Flow::Value(value) if vm.frame_depth() == depth => Ok(value.bits()),
+                flow => vm.run_frames(depth, flow).map(Value::bits),
+            }
+        })
+    }
+}
+
+/// The number of arguments and `new.target`, as a call passes them.
+fn split_count(count: u64) -> (usize, Value) {
+    let new_target = (count >> 32) as u32;
+    (count as u32 as usize, if new_target == 0 { Value::UNDEFINED } else { boxed(new_target.into(), Rep::OBJECT) })
+}
+
+/// Hands `work` a copy of a call's arguments, of which `first` came in registers.
+#[inline(always)]
+fn with_arguments<T>(vm: &mut Vm, first: [Value; 4], count: usize, work: impl FnOnce(&mut Vm, &[Value]) -> T) -> T {
+    let spilled: SmallVec<[Value; 16]>;
+    let values = match first.get(..count) {
+        Some(values) => values,
+        None => {
+            spilled = first.iter().chain(&vm.fixed().argument_buffer[first.len()..count]).copied().collect();
+            &spilled
+        }
+    };
+    work(vm, values)
+}
+
+/// All arguments are in the buffer.
+pub extern "sysv64" fn call_interpreted(machine: &Machine, this: Value, callee: u64, count: u64) -> Answer {
+    let (count, new_target) = split_count(count);
+    machine
+        .answer(|vm| vm.call_from_generated_code(boxed(callee, Rep::OBJECT), this, new_target, count).map(Value::bits))
+}
+
+/// All arguments are in the buffer.
+pub extern "sysv64" fn call_builtin(machine: &Machine, this: Value, callee: u64, count: u64) -> Answer {
+    let (count, new_target) = split_count(count);
+    machine.complete(|vm| {
+        let first = std::array::from_fn(|index| vm.fixed().argument_buffer[index]);
+        with_arguments(vm, first, count, |vm, values| {
+            vm.call_native(Gc::at(callee as u32), Args { callee: boxed(callee, Rep::OBJECT), this, new_target, values })
+        })
+    })
+}
+
+pub extern "sysv64" fn not_callable(machine: &Machine) -> Answer {
+    machine.complete(|vm| vm.begin_call(Args::plain(Value::from_bits(machine.word(CALLEE)), Value::UNDEFINED, &[])))
+}
+
+pub extern "sysv64" fn run_operator(
+    machine: &Machine,
+    request: &Request,
+    first: Value,
+    second: Value,
+    third: Value,
+    fourth: Value,
+) -> Answer {
+    let Task::Generic { op, point, count } = request.task else { unreachable!("only generic nodes come here") };
+    machine.complete(|vm| {
+        with_arguments(vm, [first, second, third, fourth], count as usize, |vm, inputs| {
+            ir::execute(vm, op, point, inputs)
+        })
+    })
+}
+
+/// All registers are saved.
+pub extern "sysv64" fn serve(machine: &Machine, request: &Request) -> Answer {
+    let frame = Suspended { base: machine.base, callee: machine.word(EXIT_FRAME) };
+    let input = |index: usize| frame.value(request.inputs[index], &request.allocations);
+    let operand = |index: usize| machine.word(OPERANDS[index]);
+    machine.answer(|vm| {
+        Ok(match request.task {
+            Task::Operate { op, point, result } => {
+                let inputs: SmallVec<[Value; 4]> = (0..request.inputs.len()).map(input).collect();
+                let value = vm.scope(|vm| match op.opcode().has_meaning() {
+                    true => Ok(ir::meaning(vm, op, &inputs)),
+                    false => match ir::execute(vm, op, point, &inputs) {
+                        Flow::Value(value) => Ok(Some(value)),
+                        _ => Err(Thrown),
+                    },
+                })?;
+                value.map_or(THROWN, |value| unbox(value, result))
+            }
+            Task::Refill(bytes) => vm.allocate_slowly(bytes).into(),
+            Task::Remember { owner, slot } => {
+                vm.remember(frame.offset_of(owner), frame.offset_of(slot));
+                0
+            }
+            Task::Flatten => {
+                vm.scope(|vm| vm.flatten(Gc::at(input(0).payload())));
+                0
+            }
+            Task::WrapFloat => number::to_int32(f64::from_bits(operand(0))) as u64,
+            Task::CompareValues => {
+                u64::from(!vm.scope(|vm| vm.strict_equals(Value::from_bits(operand(0)), Value::from_bits(operand(1)))))
+            }
+            Task::ArgumentList { point, result } => {
+                let first = ARGUMENT_REGISTERS.map(|register| Value::from_bits(frame.register(register)));
+                let list = with_arguments(vm, first, split_count(frame.register(RAX)).0, |vm, values| {
+                    vm.scope(|vm| vm.in_realm(vm[point.code].realm, |vm| vm.create_argument_list(values)))
+                });
+                unbox(list, result)
+            }
+            Task::Poll => vm.scope(Vm::poll).map(|()| 0)?,
+            Task::CheckStack => vm.scope(|vm| vm.check_stack().and_then(|()| vm.poll())).map(|()| 0)?,
+            Task::Throw(point) => return Err(vm.scope(|vm| vm.throw_at(point, input(0)))),
+            Task::Catch => vm.catch(Thrown)?.bits(),
+            Task::Generic { .. } => unreachable!("a generic node is a call"),
+        })
+    })
+}
+
+/// The first half of an exit: reads the frame, which the stub then pops. All registers are saved.
+pub extern "sysv64" fn describe_exit(machine: &Machine) {
+    let (codes, callee) = (machine.codes.borrow(), machine.word(EXIT_FRAME));
+    let frame = machine.frames(&codes, callee).next().expect("an exit has a frame");
+    let (node, is_lazy) = (frame.site.node, machine.is_redirected(callee));
+    let outcome = is_lazy.then(|| match (Suspended { base: machine.base, callee }).register(SCRATCH) {
+        THROWN => Err(Thrown),
+        result => Ok(Value::from_bits(result)),
+    });
+    let mut values = frame.values();
+    let frames = frame.code.graph.describe_exit(node, outcome, |_| values.next().expect("the site holds each value"));
+    machine.redirected.borrow_mut().remove(&callee);
+    machine.pending_exit.set(Some(PendingExit { id: frame.code.id, node, is_lazy, frames }));
+}
+
+/// The second half, which stands in for the frame. If Rust called that, the driver there runs the rebuilt frames, so
+/// that leaving and entering again does not deepen the machine stack.
+pub extern "sysv64" fn finish_exit(machine: &Machine) -> Answer {
+    let frame = machine.word(EXIT_FRAME);
+    if machine.is_outermost(frame) {
+        return Answer { bits: THROWN, frame };
+    }
+    machine.complete(|vm| machine.rebuild(vm, machine.pending_exit.take().expect("the exit was described")))
+}

@@ -1,0 +1,245 @@
+//! The routines that all generated code shares, and those among them that cross the border with Rust.
+
+use std::mem::offset_of;
+use std::ops::Range;
+use std::rc::Rc;
+
+use strum::VariantArray;
+
+use super::super::assembler::Condition::*;
+use super::super::assembler::Width::{Dword, Qword};
+use super::super::assembler::*;
+use super::super::fixed::{self, SHARED_WORDS, Stub};
+use super::super::sites::Request;
+use super::entries;
+use super::memory::{CodeMemory, Placed};
+use crate::heap::FixedArea;
+
+/// The frame of the stub through which generated code last called Rust.
+pub const EXIT_FRAME: Memory = Memory::region(offset_of!(FixedArea, exit_frame) + 8 * SHARED_WORDS);
+/// The address of the [`Machine`](super::Machine).
+pub const MACHINE: Memory = Memory { displacement: EXIT_FRAME.displacement + 8, ..EXIT_FRAME };
+
+const SAVED_BYTES: i32 = 256;
+/// The registers that Rust functions keep, but for `rbp`.
+const KEPT_BY_RUST: [Gpr; 5] = [RBX, R12, R13, R14, BASE];
+
+/// Where a stub that keeps all registers saves one.
+pub const fn saved_register(register: Gpr) -> Memory {
+    Memory::at(RBP, -SAVED_BYTES / 2 + 8 * register.0 as i32)
+}
+
+pub const fn saved_float(number: u8) -> Memory {
+    Memory::at(RBP, -SAVED_BYTES + 8 * number as i32)
+}
+
+/// Calls `code` with the first arguments from the buffer.
+type Trampoline = unsafe extern "sysv64" fn(base: *mut u8, receiver: u64, callee: u64, count: u64, code: u64) -> u64;
+
+/// The shared routines, in place.
+pub struct Routines {
+    pub trampoline: Trampoline,
+    /// Where code returns to in the trampoline.
+    pub return_to_rust: u64,
+    /// What the return addresses of invalidated frames become.
+    pub lazy_exit: u64,
+    pub stubs: Vec<(Stub, Range<u64>)>,
+    _placed: Placed,
+}
+
+/// Writes the routines.
+pub struct StubWriter {
+    pub asm: Assembler,
+    labels: Vec<Label>,
+    /// The address of the request that compares two values.
+    pub compare_values: u64,
+}
+
+impl Routines {
+    pub fn new(memory: &mut CodeMemory, compare_values: &Rc<Request>) -> Routines {
+        let mut asm = Assembler::new(512);
+        let labels = Stub::VARIANTS.iter().map(|_| asm.label()).collect();
+        let mut writer =
+            StubWriter { asm, labels, compare_values: Rc::as_ptr(compare_values).expose_provenance() as u64 };
+        let return_to_rust = writer.trampoline();
+        let lazy_exit = writer.lazy_exit();
+        let write = |&stub: &Stub| {
+            writer.asm.align(16);
+            let start = writer.asm.offset();
+            writer.asm.bind(writer.label(stub));
+            writer.write(stub);
+            (stub, start, writer.asm.offset())
+        };
+        let stubs: Vec<(Stub, u32, u32)> = Stub::VARIANTS.iter().map(write).collect();
+        let placed = memory.place(&writer.asm.finish());
+        let address = |offset: u32| placed.address + u64::from(offset);
+        Routines {
+            // SAFETY: the trampoline was written first, and has this signature.
+            trampoline: unsafe {
+                std::mem::transmute::<*const u8, Trampoline>(std::ptr::with_exposed_provenance(placed.address as usize))
+            },
+            return_to_rust: address(return_to_rust),
+            lazy_exit: address(lazy_exit),
+            stubs: stubs.into_iter().map(|(stub, start, end)| (stub, address(start)..address(end))).collect(),
+            _placed: placed,
+        }
+    }
+}
+
+impl StubWriter {
+    pub fn label(&self, stub: Stub) -> Label {
+        self.labels[stub as usize]
+    }
+
+    fn write(&mut self, stub: Stub) {
+        match stub {
+            Stub::CallInterpreted => self.call_function(entries::call_interpreted as *const ()),
+            Stub::CallBuiltin => self.call_function(entries::call_builtin as *const ()),
+            Stub::NotCallable => self.call_rust(entries::not_callable as *const ()),
+            Stub::RunOperator => self.call_rust(entries::run_operator as *const ()),
+            Stub::Serve => self.serve(true),
+            Stub::ServeWithoutFloats => self.serve(false),
+            Stub::Deoptimize => {
+                self.save_registers(true);
+                self.enter_rust(entries::describe_exit as *const ());
+                self.asm.mov(Qword, RBP, Memory::at(RBP, 0));
+                self.asm.leave();
+                self.call_rust(entries::finish_exit as *const ());
+            }
+            Stub::LoadGlobal => self.load_global(),
+            Stub::StoreGlobal => self.store_global(),
+            Stub::LoadNamed => self.load_named(),
+            Stub::StoreNamed => self.store_named(),
+            Stub::LoadKeyed => self.load_keyed(),
+            Stub::StoreKeyed => self.store_keyed(),
+            operator => self.operator(operator),
+        }
+    }
+
+    /// Answers with the offset that code returns to.
+    fn trampoline(&mut self) -> u32 {
+        self.open_frame();
+        KEPT_BY_RUST.into_iter().for_each(|register| self.asm.push(register));
+        // One more word aligns the stack.
+        self.asm.push(RAX);
+        for (target, source) in [(BASE, RDI), (RDI, RDX), (RAX, RCX), (SCRATCH, R8)] {
+            self.asm.mov(Qword, target, source);
+        }
+        for (index, register) in ARGUMENT_REGISTERS.into_iter().enumerate() {
+            self.asm.mov(Qword, register, fixed::argument(index));
+        }
+        self.asm.call(SCRATCH);
+        let return_offset = self.asm.offset();
+        self.asm.pop(SCRATCH);
+        KEPT_BY_RUST.into_iter().rev().for_each(|register| self.asm.pop(register));
+        self.asm.pop(RBP);
+        self.asm.ret();
+        return_offset
+    }
+
+    /// Puts the return address back, so that the frame seems to have called the exit.
+    fn lazy_exit(&mut self) -> u32 {
+        let start = self.asm.here();
+        self.asm.lea(Qword, SCRATCH, Place::Label(start));
+        self.asm.push(SCRATCH);
+        self.asm.mov(Qword, SCRATCH, RAX);
+        self.asm.jump(self.label(Stub::Deoptimize));
+        self.asm.offset_of(start)
+    }
+
+    fn open_frame(&mut self) {
+        self.asm.push(RBP);
+        self.asm.mov(Qword, RBP, RSP);
+    }
+
+    /// Calls `function` from a frame that is open, with the machine as its first argument.
+    fn enter_rust(&mut self, function: *const ()) {
+        self.asm.store(Qword, EXIT_FRAME, RBP);
+        self.asm.mov(Qword, RDI, MACHINE);
+        self.asm.mov_wide_immediate(RAX, function.expose_provenance() as u64);
+        self.asm.call(RAX);
+    }
+
+    /// Returns from the frame that an [`Answer`](entries::Answer) names.
+    fn return_answer(&mut self) {
+        self.asm.mov(Qword, RSP, RDX);
+        self.asm.pop(RBP);
+        self.asm.ret();
+    }
+
+    fn call_rust(&mut self, function: *const ()) {
+        self.open_frame();
+        self.enter_rust(function);
+        self.return_answer();
+    }
+
+    fn call_function(&mut self, function: *const ()) {
+        for (index, register) in ARGUMENT_REGISTERS.into_iter().enumerate() {
+            self.asm.store(Qword, fixed::argument(index), register);
+        }
+        self.asm.mov(Dword, RDX, RDI);
+        self.asm.mov(Qword, RCX, RAX);
+        self.call_rust(function);
+    }
+
+    fn save_registers(&mut self, with_floats: bool) {
+        self.open_frame();
+        self.asm.alu_immediate(Alu::Subtract, Qword, RSP, SAVED_BYTES);
+        for register in VALUE_REGISTERS.into_iter().chain([SCRATCH]) {
+            self.asm.store(Qword, saved_register(register), register);
+        }
+        for number in (0..FLOAT_SCRATCH.0).filter(|_| with_floats) {
+            self.asm.store_float(saved_float(number), Xmm(number));
+        }
+    }
+
+    /// Also sets the zero flag from the answer.
+    fn serve(&mut self, with_floats: bool) {
+        let threw = self.asm.label();
+        self.save_registers(with_floats);
+        self.asm.mov(Qword, RSI, SCRATCH);
+        self.enter_rust(entries::serve as *const ());
+        self.asm.compare(Qword, RDX, RBP);
+        self.asm.jump_if(NotEqual, threw);
+        self.asm.mov(Qword, SCRATCH, RAX);
+        for register in VALUE_REGISTERS.into_iter().filter(|register| !KEPT_BY_RUST.contains(register)) {
+            self.asm.mov(Qword, register, saved_register(register));
+        }
+        for number in (0..FLOAT_SCRATCH.0).filter(|_| with_floats) {
+            self.asm.mov_float(Xmm(number), saved_float(number));
+        }
+        self.asm.test(Qword, SCRATCH, SCRATCH);
+        self.asm.leave();
+        self.asm.ret();
+        self.asm.bind(threw);
+        self.return_answer();
+    }
+
+    /// Leaves the generic node to the runtime if `condition` holds.
+    pub fn give_up_if(&mut self, condition: Condition) {
+        self.asm.jump_if(condition, self.label(Stub::RunOperator));
+    }
+
+    pub fn give_up(&mut self) {
+        self.asm.jump(self.label(Stub::RunOperator));
+    }
+
+    pub fn require_tag(&mut self, value: impl Into<Place>, tag: u32) {
+        self.asm.compare_tag(value, tag);
+        self.give_up_if(NotEqual);
+    }
+
+    /// Returns the zero-extended payload in `rax`, boxed.
+    pub fn return_tagged(&mut self, tag: u32) {
+        self.asm.add_tag(RAX, RAX, tag);
+        self.asm.ret();
+    }
+
+    /// Writes `body`, to be skipped unless `condition` holds.
+    pub fn when(&mut self, condition: Condition, body: impl FnOnce(&mut Self)) {
+        let after = self.asm.label();
+        self.asm.jump_if(condition.negated(), after);
+        body(self);
+        self.asm.bind(after);
+    }
+}

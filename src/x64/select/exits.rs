@@ -1,0 +1,99 @@
+//! Tells an instruction where the values are that the runtime may read. None is boxed or loaded just for that.
+
+use regalloc2::{Operand, OperandConstraint, OperandKind, OperandPos};
+
+use super::super::assembler::Width;
+use super::super::instruction::{At, Held, Op, Test};
+use super::Selector;
+use super::operands::whole;
+use crate::ir::{NodeId, Operator, Rep};
+
+impl Selector<'_> {
+    /// Adds the values of the current check's exit. The instruction must jump there before it writes a late result.
+    pub(super) fn add_exit(&mut self) {
+        self.add_exit_at(OperandPos::Early);
+    }
+
+    pub(super) fn add_exit_at(&mut self, when: OperandPos) {
+        if when == OperandPos::Late {
+            // The operands so far are gone by then, and cannot be shared.
+            self.pending.serial += 1;
+        }
+        self.graph.for_each_exit_value(self.node, |value| self.hold(value, when));
+        self.pending.exit_values = self.pending.held.len() as u32;
+    }
+
+    pub(super) fn exit_if(&mut self, test: Test) {
+        self.add_exit();
+        self.emit(Op::ExitIf(test));
+    }
+
+    /// Adds the current node's inputs, for the runtime to execute it.
+    pub(super) fn hold_inputs(&mut self) {
+        self.graph.values(self.node).iter().for_each(|&input| self.hold(input, OperandPos::Early));
+    }
+
+    /// Lets later exits take the current node in place of `boxed`, whose value it has.
+    pub(super) fn stand_in_for(&mut self, boxed: NodeId) {
+        let boxed = self.facts[boxed.index()].same_as;
+        let known = self.facts[boxed.index()].unboxed;
+        if known.is_none_or(|known| !self.is_available(known)) {
+            self.facts[boxed.index()].unboxed = Some(self.node);
+        }
+    }
+
+    fn is_available(&self, earlier: NodeId) -> bool {
+        self.schedule.block_of(earlier).is_some_and(|block| self.schedule.dominates(block, self.block))
+    }
+
+    fn hold(&mut self, node: NodeId, when: OperandPos) {
+        let node = self.cheapest_form(node);
+        let held = if let Some(bits) = self.constant_bits(node) {
+            let constant = self.graph.boxed_constant(self.facts[node.index()].same_as);
+            let rep = self.graph.rep(node);
+            Held::Constant(
+                constant.filter(|_| !rep.is_word32()).unwrap_or_else(|| super::super::sites::boxed(bits, rep)),
+            )
+        } else if let Some(load) = self.unloaded_value(node).filter(|_| when == OperandPos::Early) {
+            let (cell, index, offset) = self.parts_of(load);
+            let [cell, index] = [cell, index].map(|part| part.map(|part| self.anywhere(part, when)));
+            Held::Heap { cell, index, offset }
+        } else {
+            Held::Operand { at: self.anywhere(node, when), rep: self.graph.rep(node) }
+        };
+        self.pending.held.push(held);
+    }
+
+    /// The load that gives the boxed `node`, if its one user may yet do without it.
+    fn unloaded_value(&self, node: NodeId) -> Option<NodeId> {
+        let load = self.foldable_load(node, whole(Width::Qword))?;
+        (self.facts[load.index()].last_use >= self.position).then_some(load)
+    }
+
+    /// The node with the value of `node` that is the least trouble to keep.
+    fn cheapest_form(&self, node: NodeId) -> NodeId {
+        let (producer, op) = self.producer(node);
+        let is_used_later =
+            |node: NodeId| self.facts[self.facts[node.index()].same_as.index()].last_use > self.position;
+        match (op, self.facts[producer.index()].unboxed) {
+            (Operator::Change { to: Rep::Tagged, .. }, _) => self.graph.value(producer, 0),
+            (_, Some(unboxed)) if self.is_available(unboxed) && (is_used_later(unboxed) || !is_used_later(node)) => {
+                unboxed
+            }
+            _ => node,
+        }
+    }
+
+    /// The node's value in a register or in the frame.
+    fn anywhere(&mut self, node: NodeId, when: OperandPos) -> At {
+        let producer = self.facts[node.index()].same_as;
+        let (serial, at) = self.facts[producer.index()].operand;
+        if serial == self.pending.serial {
+            return at;
+        }
+        let register = self.register_of(node);
+        let at = self.push(Operand::new(register, OperandConstraint::Any, OperandKind::Use, when));
+        self.facts[producer.index()].operand = (self.pending.serial, at);
+        at
+    }
+}

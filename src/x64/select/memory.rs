@@ -1,0 +1,376 @@
+//! Loads, stores, allocation and strings.
+
+use std::mem::offset_of;
+
+use regalloc2::{Operand, RegClass, VReg};
+
+use super::super::assembler::Width::{Byte, Dword, Qword, Word};
+use super::super::assembler::{Alu, Condition, Extension};
+use super::super::instruction::{Address, At, Comparison, Op, Source, Test, Transfer};
+use super::Selector;
+use super::operands::whole;
+use crate::heap::{
+    CellKind, Context, Header, Kinds, Object, SINGLE_CHARACTER_STRIDE, SINGLE_CHARACTER_STRINGS, Value, ValueList,
+};
+use crate::ir::{FieldAccess, NodeId, Operator, Rep, ShapeSet, Slot, Storage};
+
+impl Selector<'_> {
+    /// Answers whether `op` touches the heap, and has instructions of its own.
+    pub(super) fn select_memory(&mut self, op: Operator) -> bool {
+        match op {
+            Operator::LoadField(_)
+            | Operator::LoadElement(_)
+            | Operator::LoadTypedElement(_)
+            | Operator::StringLength => return self.load(op),
+            Operator::StoreField(access) => self.store(access.storage, access.has_barrier),
+            Operator::StoreElement(access) => self.store(Storage::Boxed(access.rep), access.has_barrier),
+            Operator::StoreTypedElement(kind) => {
+                let Some(transfer) = element_transfer(kind) else { return false };
+                let value = self.inputs::<4>()[3];
+                let source = if matches!(transfer, Transfer::Integer(_)) {
+                    self.stored_word(value)
+                } else {
+                    Source::Register(self.read(value))
+                };
+                let address = self.address_of(self.node);
+                self.emit(Op::Store { transfer, address, source });
+            }
+            Operator::JSLoadContext { depth, slot, .. } => {
+                let (address, target) = (self.context_slot(depth, slot).1, self.define());
+                self.emit(Op::Load { transfer: whole(Qword), target, address });
+            }
+            Operator::JSStoreContext { depth, slot } => {
+                let (source, address) =
+                    (Source::Register(self.read(self.inputs::<2>()[1])), self.context_slot(depth, slot).1);
+                self.emit(Op::Store { transfer: whole(Qword), address, source });
+                let (owner, slot) = self.context_slot(depth, slot);
+                self.emit(Op::Barrier { owner, slot });
+            }
+            Operator::Allocate(allocation) => {
+                let (header, target) = (allocation.header(), self.define());
+                match allocation.shape() {
+                    Some(shape) => self.name_cell(Value::internal(shape), header, ".header"),
+                    None => self.names.give(self.node, header, || {
+                        format!("<{} of {}>.header", allocation.kind.name(), allocation.word)
+                    }),
+                }
+                self.emit_as(Op::Allocate { target, header, bytes: allocation.bytes }, true);
+            }
+            Operator::StringCharCodeAt => {
+                let ([string, index], target) = (self.inputs().map(|input| self.read(input)), self.define());
+                self.emit(Op::CharCodeAt { target, string, index });
+            }
+            Operator::StringFromSingleCharCode => self.single_character(),
+            Operator::HasInPrototypeChain => {
+                let [value, prototype] = self.inputs();
+                let prototype =
+                    self.constant_source(prototype, Dword).unwrap_or_else(|| Source::Register(self.read(prototype)));
+                let op = Op::HasInPrototypeChain {
+                    kinds: self.kinds(value),
+                    value: self.read(value),
+                    prototype,
+                    target: self.define_early(),
+                };
+                self.add_exit();
+                self.emit(op);
+            }
+            Operator::TransitionElementsKind { from, .. } => {
+                let test = self.has_shape(self.inputs::<1>()[0], ShapeSet::of(from));
+                self.operate_if(test, None);
+            }
+            Operator::MaybeGrowFastElements => {
+                let [_, elements, index] = self.inputs();
+                let left = Source::Register(self.read(index));
+                let right = Source::Memory(self.field_address(elements, offset_of!(Header, word) as u32));
+                let comparison = Comparison::Integers { width: Dword, left, right };
+                let elements = self.register_of(elements);
+                self.operate_if(Test { comparison, condition: Condition::AboveOrEqual }, Some(elements));
+            }
+            Operator::ExtendPropertiesBackingStore { index } => {
+                let object = self.register_of(self.inputs::<1>()[0]);
+                let list = self.load_link(object, offset_of!(Object, properties));
+                let left = Source::Memory(field(self.push(Operand::reg_use(list)), offset_of!(Header, word) as u32));
+                let comparison = Comparison::Integers { width: Dword, left, right: Source::Immediate(index as i32) };
+                self.operate_if(Test { comparison, condition: Condition::BelowOrEqual }, Some(list));
+            }
+            _ => return false,
+        }
+        true
+    }
+
+    /// Leaves the node to the runtime if `test` holds. Otherwise its result is `usual`.
+    fn operate_if(&mut self, test: Test, usual: Option<VReg>) {
+        let target = usual.map(|usual| {
+            let usual = self.push(Operand::reg_use(usual));
+            self.define_over_operand(usual)
+        });
+        self.hold_inputs();
+        self.emit(Op::Operate { target, only_if: Some(test) });
+    }
+
+    fn single_character(&mut self) {
+        let [code] = self.inputs();
+        let [scaled, string] = [(); 2].map(|()| self.temporary(RegClass::Int));
+        let (register, right) = (self.register_of(code), Source::Immediate(SINGLE_CHARACTER_STRIDE as i32));
+        let op = Op::Multiply {
+            width: Dword,
+            target: At(0),
+            left: At(1),
+            right,
+            checking: super::super::instruction::Checking::Wrap,
+        };
+        self.emit_first(op, &[Operand::reg_def(scaled), Operand::reg_use(register)]);
+        self.names.give(self.node, SINGLE_CHARACTER_STRINGS.into(), || "single_characters".to_owned());
+        let right = Source::Immediate(SINGLE_CHARACTER_STRINGS as i32);
+        let op = Op::Alu { op: Alu::Add, width: Dword, target: At(0), right, exits_on_overflow: false };
+        self.emit_first(op, &[Operand::reg_reuse_def(string, 1), Operand::reg_use(scaled)]);
+        let comparison = Comparison::Integers {
+            width: Dword,
+            left: Source::Register(self.read(code)),
+            right: Source::Immediate(0xFF),
+        };
+        self.operate_if(Test { comparison, condition: Condition::Above }, Some(string));
+    }
+
+    /// The cell that a field of `cell` names.
+    pub(super) fn load_link(&mut self, cell: VReg, offset: usize) -> VReg {
+        let link = self.temporary(RegClass::Int);
+        self.load_link_into(link, cell, offset);
+        link
+    }
+
+    pub(super) fn load_link_into(&mut self, link: VReg, cell: VReg, offset: usize) {
+        let op = Op::Load { transfer: whole(Dword), target: At(0), address: field(At(1), offset as u32) };
+        self.emit_first(op, &[Operand::reg_def(link), Operand::reg_use(cell)]);
+    }
+
+    /// The addresses of a context up the chain, and of one of its slots.
+    fn context_slot(&mut self, depth: u16, slot: u32) -> (Address, Address) {
+        let innermost = self.register_of(self.inputs::<1>()[0]);
+        let context = (0..depth).fold(innermost, |context, _| self.load_link(context, offset_of!(Context, parent)));
+        let context = self.push(Operand::reg_use(context));
+        (field(context, 0), field(context, FieldAccess::context_slot(slot).offset))
+    }
+
+    fn load(&mut self, op: Operator) -> bool {
+        let rep = self.graph.rep(self.node);
+        if let Some(transfer) = transfer_of(op) {
+            let (address, target) = (self.address_of(self.node), self.define());
+            self.emit(Op::Load { transfer, target, address });
+        } else if rep == Rep::Address {
+            let (address, offset) = (self.address_of(self.node), self.temporary(RegClass::Int));
+            let target = self.push(Operand::reg_def(offset));
+            self.emit(Op::Load { transfer: whole(Dword), target, address });
+            let (address, target) = (field(self.push(Operand::reg_use(offset)), 0), self.define());
+            self.emit(Op::Lea { width: Qword, target, address });
+        } else if matches!(op, Operator::LoadTypedElement(_)) {
+            return false;
+        } else {
+            let (source, target) = (Source::Memory(self.address_of(self.node)), self.define());
+            self.emit(Op::UnboxNumber { to: rep, target, source, kinds: Kinds::NUMBER });
+        }
+        true
+    }
+
+    /// The load that gives `node`, if the instruction that is being put together may do it instead.
+    pub(super) fn foldable_load(&self, node: NodeId, transfer: Transfer) -> Option<NodeId> {
+        let load = self.facts[node.index()].same_as;
+        let facts = &self.facts[load.index()];
+        let is_movable = facts.epoch == self.epoch && facts.use_count == 1 && !facts.is_needed && load != self.node;
+        (is_movable && transfer_of(self.graph.op(load)) == Some(transfer)).then_some(load)
+    }
+
+    fn store(&mut self, storage: Storage, has_barrier: bool) {
+        let inputs = self.graph.values(self.node);
+        let (owner, mut value) = (inputs[0], inputs[inputs.len() - 1]);
+        if let (change, Operator::Change { from: Rep::Float64, to: Rep::Tagged }) = self.producer(value)
+            && self.graph.ty(change).may_be_fraction()
+        {
+            value = self.graph.value(change, 0);
+        }
+        let rep = self.graph.rep(value);
+        let is_int32_cell =
+            matches!(self.graph.op(self.node), Operator::StoreField(FieldAccess { slot: Slot::CellValue(_), .. }));
+        let (transfer, source) = match storage {
+            Storage::Byte => (whole(Byte), self.stored_word(value)),
+            Storage::Bare(_) => (whole(Dword), self.stored_word(value)),
+            // The tag is there already.
+            Storage::Boxed(Rep::Int32) if is_int32_cell => (whole(Dword), self.stored_word(value)),
+            Storage::Boxed(_) if rep == Rep::Float64 => {
+                let register = self.canonical_register(value);
+                (Transfer::Double, Source::Register(self.push(Operand::reg_use(register))))
+            }
+            Storage::Boxed(stored) => {
+                let register = self.boxed_register(value, stored);
+                (whole(Qword), Source::Register(self.push(Operand::reg_use(register))))
+            }
+        };
+        let address = self.address_of(self.node);
+        self.emit(Op::Store { transfer, address, source });
+
+        // Constants live as long as this code, but may be young. Only those in the fixed area never die.
+        let is_immortal =
+            self.constant_bits(value).is_some_and(|bits| (bits as u32 as usize) < size_of::<crate::heap::FixedArea>());
+        let may_be_cell =
+            if rep == Rep::Tagged { self.kinds(value).intersects(Kinds::CELL) } else { rep.may_be_cell() };
+        if has_barrier && may_be_cell && !is_immortal {
+            let owner = self.field_address(owner, 0);
+            self.name_constant_part(inputs[0], offset_of!(Header, collector) as u32);
+            let slot = if inputs.len() == 2 && !self.stores_to_list() { owner } else { self.address_of(self.node) };
+            self.emit(Op::Barrier { owner, slot });
+        }
+    }
+
+    /// Whether the current StoreField may go to a value list, whose barrier wants to know the slot.
+    fn stores_to_list(&self) -> bool {
+        matches!(
+            self.graph.op(self.node),
+            Operator::StoreField(FieldAccess { slot: Slot::Element(_) | Slot::Property(_), .. })
+        )
+    }
+
+    fn stored_word(&mut self, value: NodeId) -> Source {
+        self.constant_source(value, Dword).unwrap_or_else(|| Source::Register(self.read(value)))
+    }
+
+    /// A field's or an element's place, as `cell + 8 * index + offset` with what is constant in the offset.
+    pub(super) fn parts_of(&self, access: NodeId) -> (Option<NodeId>, Option<NodeId>, u32) {
+        let (cell, index, offset) = match self.graph.op(access) {
+            Operator::LoadField(field) | Operator::StoreField(field) => {
+                (self.graph.value(access, 0), None, field.offset)
+            }
+            _ => (self.graph.value(access, 0), Some(self.graph.value(access, 1)), ValueList::VALUES_OFFSET),
+        };
+        let (cell_bits, index_bits) = (self.constant_bits(cell), index.and_then(|index| self.constant_bits(index)));
+        let offset = u64::from(offset) + cell_bits.unwrap_or(0) + 8 * index_bits.unwrap_or(0);
+        (cell_bits.is_none().then_some(cell), index.filter(|_| index_bits.is_none()), offset as u32)
+    }
+
+    /// The address that a load or a store touches.
+    pub(super) fn address_of(&mut self, access: NodeId) -> Address {
+        let cell = self.graph.value(access, 0);
+        match self.graph.op(access) {
+            Operator::LoadField(field) | Operator::StoreField(field) => self.field_address(cell, field.offset),
+            Operator::StringLength => self.field_address(cell, offset_of!(Header, word) as u32),
+            Operator::LoadTypedElement(kind) | Operator::StoreTypedElement(kind) => {
+                if self.constant_bits(cell).is_none() {
+                    self.pending.keeps_alive = Some(self.register_of(cell));
+                }
+                let [_, data, index] = self.graph.operands(access);
+                let shift = kind.element_shift() as u8;
+                let (index, displacement) = self.index_or_displacement(index, shift, 0);
+                match self.displacement_of(data, displacement) {
+                    Some(displacement) => Address { base: None, index, shift, displacement },
+                    None => Address { base: Some(self.read(data)), index, shift, displacement: displacement as i32 },
+                }
+            }
+            _ => {
+                let (index, displacement) =
+                    self.index_or_displacement(self.graph.value(access, 1), 3, ValueList::VALUES_OFFSET);
+                match (index, self.displacement_of(cell, displacement)) {
+                    (_, Some(displacement)) => Address { base: None, index, shift: 3, displacement },
+                    (None, None) => self.field_address(cell, displacement),
+                    (Some(_), None) => Address {
+                        base: Some(self.list_address(cell)),
+                        index,
+                        shift: 3,
+                        displacement: displacement as i32,
+                    },
+                }
+            }
+        }
+    }
+
+    fn index_or_displacement(&mut self, index: NodeId, shift: u8, start: u32) -> (Option<At>, u32) {
+        match self.constant_bits(index).map(|index| (index << shift) + u64::from(start)) {
+            Some(displacement) if displacement < 1 << 30 => (None, displacement as u32),
+            _ => (Some(self.read(index)), start),
+        }
+    }
+
+    /// What to add to the region's base to get `offset` bytes into a constant, if that fits a displacement.
+    fn displacement_of(&mut self, start: NodeId, offset: u32) -> Option<i32> {
+        let displacement = self.constant_bits(start)? + u64::from(offset);
+        // The tag of a value, and the collector's byte of a cell, lie a little further on.
+        i32::try_from(displacement + 8).ok()?;
+        self.name_constant_part(start, offset);
+        self.name_constant_part(start, offset + 4);
+        Some(displacement as i32)
+    }
+
+    fn name_constant_part(&mut self, start: NodeId, offset: u32) {
+        let (value, part) = match self.producer(start).1 {
+            Operator::DataConstant { array, .. } => (array, ".data"),
+            Operator::CellConstant(value) | Operator::HeapConstant(value) => (value, ""),
+            _ => return,
+        };
+        if let Some(bits) = self.constant_bits(start).filter(|_| self.names.are_wanted()) {
+            let suffix = if offset == 0 { part.to_owned() } else { format!("{part}+{offset}") };
+            self.name_cell(value, bits + u64::from(offset), &suffix);
+        }
+    }
+
+    pub(super) fn field_address(&mut self, cell: NodeId, offset: u32) -> Address {
+        match self.displacement_of(cell, offset) {
+            Some(displacement) => Address { base: None, index: None, shift: 0, displacement },
+            None => field(self.read(cell), offset),
+        }
+    }
+
+    fn list_address(&mut self, list: NodeId) -> At {
+        let list = self.producer(list).0;
+        let known =
+            self.list_addresses.iter().rev().take(4).find(|(known, _)| *known == list).map(|&(_, address)| address);
+        let address = known.unwrap_or_else(|| {
+            let offset = self.register_of(list);
+            let address = self.address_in_register(offset);
+            self.list_addresses.push((list, address));
+            address
+        });
+        self.push(Operand::reg_use(address))
+    }
+
+    /// The region's base plus `offset`.
+    pub(super) fn address_in_register(&mut self, offset: VReg) -> VReg {
+        let address = self.temporary(RegClass::Int);
+        let op = Op::Lea { width: Qword, target: At(0), address: field(At(1), 0) };
+        self.emit_first(op, &[Operand::reg_def(address), Operand::reg_use(offset)]);
+        address
+    }
+}
+
+/// A field of the cell whose offset is the operand `cell`.
+fn field(cell: At, offset: u32) -> Address {
+    Address { base: None, index: Some(cell), shift: 0, displacement: offset as i32 }
+}
+
+/// The one move that does all of a load.
+fn transfer_of(load: Operator) -> Option<Transfer> {
+    let storage = match load {
+        Operator::LoadField(access) => access.storage,
+        Operator::LoadElement(access) => Storage::Boxed(access.rep),
+        Operator::LoadTypedElement(kind) => return element_transfer(kind),
+        Operator::StringLength => Storage::Bare(Rep::Int32),
+        _ => return None,
+    };
+    match storage {
+        Storage::Boxed(Rep::Uint32 | Rep::Int64) | Storage::Bare(Rep::Address) => None,
+        Storage::Boxed(Rep::Tagged) => Some(whole(Qword)),
+        Storage::Boxed(Rep::Float64) => Some(Transfer::Double),
+        Storage::Boxed(_) | Storage::Bare(_) => Some(whole(Dword)),
+        Storage::Byte => Some(whole(Byte)),
+    }
+}
+
+fn element_transfer(kind: CellKind) -> Option<Transfer> {
+    Some(match kind {
+        CellKind::Int8Array => Transfer::Integer(Extension::Sign(Byte)),
+        CellKind::Uint8Array | CellKind::Uint8ClampedArray => whole(Byte),
+        CellKind::Int16Array => Transfer::Integer(Extension::Sign(Word)),
+        CellKind::Uint16Array => whole(Word),
+        CellKind::Int32Array | CellKind::Uint32Array => whole(Dword),
+        CellKind::Float32Array => Transfer::Single,
+        CellKind::Float64Array => Transfer::Double,
+        _ => return None,
+    })
+}

@@ -1,0 +1,95 @@
+//! What selection wants to know of each node before it starts.
+
+use regalloc2::VReg;
+
+use super::super::instruction::At;
+use crate::heap::CellKind;
+use crate::ir::{Graph, NodeId, Opcode, Operator, Rep, Schedule, Type};
+
+/// What is known of one node.
+#[derive(Clone, Copy)]
+pub struct Facts {
+    /// The node that has the same bits, and so lends its register. The other facts are kept there.
+    pub same_as: NodeId,
+    /// Leaving frame states aside.
+    pub use_count: u32,
+    /// The position of its last user, again leaving frame states aside.
+    pub last_use: u32,
+    /// It may be a NaN from a typed array, which can look like a tag.
+    pub may_be_wild_nan: bool,
+    /// Some instruction needs it in a register of its own.
+    pub is_needed: bool,
+    pub register: VReg,
+    pub epoch: u32,
+    /// A node that holds the same value unboxed, which exits can take instead.
+    pub unboxed: Option<NodeId>,
+    /// The latest instruction that has it as an operand, and where.
+    pub operand: (u32, At),
+}
+
+/// The facts of every node.
+pub fn survey(graph: &Graph, schedule: &Schedule) -> Vec<Facts> {
+    let blank = |node| Facts {
+        same_as: NodeId(node),
+        use_count: 0,
+        last_use: 0,
+        may_be_wild_nan: false,
+        is_needed: false,
+        register: VReg::invalid(),
+        epoch: u32::MAX,
+        unboxed: None,
+        operand: (u32::MAX, At(0)),
+    };
+    let mut facts: Vec<Facts> = (0..graph.node_count() as u32).map(blank).collect();
+    let nodes = || schedule.blocks().flat_map(|block| schedule.nodes(block)).copied();
+    let mut wild = Vec::new();
+    for node in nodes() {
+        if keeps_bits(graph, node) {
+            facts[node.index()].same_as = facts[graph.value(node, 0).index()].same_as;
+        } else if matches!(graph.op(node), Operator::LoadTypedElement(CellKind::Float32Array | CellKind::Float64Array))
+        {
+            wild.push(node);
+        }
+    }
+    for (position, node) in nodes().enumerate() {
+        let is_free = facts[node.index()].same_as != node && !graph.opcode(node).effects().is_effectful();
+        for input in graph.values(node).iter().filter(|_| !is_free) {
+            let input = facts[input.index()].same_as;
+            facts[input.index()].use_count += 1;
+            facts[input.index()].last_use = position as u32;
+        }
+    }
+    while let Some(node) = wild.pop() {
+        if graph.ty(node).maybe(Type::NAN) && !std::mem::replace(&mut facts[node.index()].may_be_wild_nan, true) {
+            let passes_it_on =
+                |edge: &crate::ir::Use| edge.kind == crate::ir::EdgeKind::Value && graph.rep(edge.user) == Rep::Float64;
+            wild.extend(graph.uses(node).filter(passes_it_on).map(|edge| edge.user));
+        }
+    }
+    facts
+}
+
+/// Whether the node gives its first input back as it is held, perhaps after checking it.
+fn keeps_bits(graph: &Graph, node: NodeId) -> bool {
+    use Rep::{Bit, Int32, Int64, Uint32};
+    let same_bits = |from: Rep, to: Rep| match (from, to) {
+        (Int32 | Uint32 | Bit, Int32 | Uint32) | (Uint32 | Bit, Int64) | (Rep::Cell(_), Rep::Cell(_)) => true,
+        (Int32, Int64) => graph.ty(graph.value(node, 0)).is(Type::UNSIGNED31),
+        (Int64, Int32 | Uint32) => graph.ty(graph.value(node, 0)).is(Type::UNSIGNED32),
+        _ => from == to,
+    };
+    match graph.opcode(node) {
+        Opcode::TypeGuard
+        | Opcode::NumberToInt32
+        | Opcode::NumberToUint32
+        | Opcode::BooleanToNumber
+        | Opcode::CheckBounds
+        | Opcode::CheckKinds => true,
+        Opcode::Change
+        | Opcode::TruncateToWord32
+        | Opcode::CheckNumber
+        | Opcode::CheckSmi
+        | Opcode::CheckSafeInteger => same_bits(graph.rep(graph.value(node, 0)), graph.rep(node)),
+        _ => false,
+    }
+}
