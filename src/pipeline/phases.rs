@@ -1,8 +1,11 @@
 //! The phases of each order, as data.
 
 use super::{Order, Part, Pipeline};
+use crate::ir::NodeId;
 use crate::reducers::branch_elimination::BranchElimination;
+use crate::reducers::calls::CallReduction;
 use crate::reducers::common::CommonFolding;
+use crate::reducers::contexts::ContextSpecialization;
 use crate::reducers::dead_code::DeadCodeElimination;
 use crate::reducers::escape_analysis::{delay_allocations, remove_freed_allocations};
 use crate::reducers::inline_allocation::InlineAllocation;
@@ -10,13 +13,17 @@ use crate::reducers::load_elimination::eliminate_loads;
 use crate::reducers::loop_invariants::hoist_invariants;
 use crate::reducers::machine_folding::MachineFolding;
 use crate::reducers::range_check_hoisting::hoist_range_checks;
+use crate::reducers::globals::GlobalSpecialization;
+use crate::reducers::inlining::Inlining;
+use crate::reducers::osr::OsrFrame;
+use crate::reducers::properties::NativeContextSpecialization;
 use crate::reducers::representation::select_representations;
 use crate::reducers::safepoints::remove_safepoints;
 use crate::reducers::speculation::Speculation;
 use crate::reducers::typed_lowering::TypedLowering;
 use crate::reducers::typer::{remove_range_checks, type_graph};
 use crate::reducers::value_numbering::ValueNumbering;
-use crate::reducers::{Reducer, Reducing, reduce_graph};
+use crate::reducers::{Reducer, Reducing, reduce_from, reduce_graph};
 
 pub(super) const GRAPH_BUILDING: &str = "graph-building";
 pub(super) const REPRESENTATION: &str = "representation";
@@ -63,12 +70,23 @@ const FOLD_AGAIN: &[Step] =
 
 const MACHINE_FOLDING: &[Member] = &[plain::<MachineFolding>(Some(Part::MachineFolding))];
 
-const SPECIALIZERS: &[Member] = &[plain::<Speculation>(Some(Part::Speculation))];
+const SPECIALIZERS: &[Member] = &[
+    plain::<OsrFrame>(Some(Part::ContextSpecialization)),
+    plain::<GlobalSpecialization>(Some(Part::GlobalSpecialization)),
+    plain::<NativeContextSpecialization>(Some(Part::NativeContextSpecialization)),
+    plain::<ContextSpecialization>(Some(Part::ContextSpecialization)),
+    plain::<CallReduction>(Some(Part::CallReduction)),
+    plain::<Speculation>(Some(Part::Speculation)),
+];
 
-const INLINER: &[Member] = &[];
+const INLINER: &[Member] = &[Member(Some(Part::Inlining), |pipeline| Box::new(Inlining::new(pipeline.inlining)))];
 
 /// The same, but each callee's graph is specialized by itself before it meets its caller.
-const SPECIALIZING_INLINER: &[Member] = &[];
+const SPECIALIZING_INLINER: &[Member] = &[Member(Some(Part::Inlining), |pipeline| {
+    let mut own = pipeline.reducers(&[CLEANUP, SPECIALIZERS]);
+    let specialize = move |cx: &mut Reducing, roots: &[NodeId]| reduce_from(cx, roots, &mut borrow_all(&mut own));
+    Box::new(Inlining::new(pipeline.inlining).with_hook(Box::new(specialize)))
+})];
 
 const SPECIALIZE_AND_INLINE: Phase =
     Phase { name: "specialization", steps: &[Step::Reduce(&[CLEANUP, SPECIALIZERS, INLINER])] };

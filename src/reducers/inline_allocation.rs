@@ -1,7 +1,8 @@
 //! Spells out the making of contexts, closures and argument lists as an Allocate and stores.
 
+use super::properties::{allocate_array, allocate_object, initialize};
 use super::{Reducer, Reducing, Rewrite};
-use crate::heap::{CellKind, ElementsKind, Gc, Shape, Value, ValueList};
+use crate::heap::{ElementsKind, Gc, Value};
 use crate::ir::{Allocation, FieldAccess, NodeId, Opcode, Operator};
 use crate::runtime::SharedCode;
 
@@ -43,9 +44,10 @@ impl Reducer for InlineAllocation {
 fn context(cx: &mut Reducing, node: NodeId, scope: u32) -> Option<Rewrite> {
     let layout = &cx.graph.function(cx.graph.origin(node).function).bytecode.scopes[scope as usize];
     let (slot_count, lexical_count) = (layout.names.len() as u32, layout.lexical_count);
-    let context = allocate(cx, Allocation::context(slot_count))?;
+    let allocation = require_small(cx, Allocation::context(slot_count))?;
+    let context = cx.emit(Operator::Allocate(allocation), &[]);
     let native = cx.vm.realm(cx.vm[cx.graph.code_of(node)].realm).native_context;
-    store(cx, context, FieldAccess::CONTEXT_PARENT, cx.graph.value(node, 0));
+    initialize(cx, context, FieldAccess::CONTEXT_PARENT, cx.graph.value(node, 0));
     store_constant(cx, context, FieldAccess::NATIVE_CONTEXT, Value::internal(native));
     for slot in 0..slot_count {
         let initial = if slot < lexical_count { Value::HOLE } else { Value::UNDEFINED };
@@ -56,49 +58,26 @@ fn context(cx: &mut Reducing, node: NodeId, scope: u32) -> Option<Rewrite> {
 
 fn closure(cx: &mut Reducing, node: NodeId, code: Gc<SharedCode>) -> Option<Rewrite> {
     let Some((shape, entry)) = cx.vm[code].closure_template() else { return cx.refuse(Reason::FewClosures) };
-    let closure = object(cx, CellKind::Closure, shape, None)?;
+    let closure = allocate_object(cx, shape, None);
     store_constant(cx, closure, FieldAccess::FUNCTION_CODE, Value::internal(code));
-    store(cx, closure, FieldAccess::FUNCTION_CONTEXT, cx.graph.value(node, 0));
+    initialize(cx, closure, FieldAccess::FUNCTION_CONTEXT, cx.graph.value(node, 0));
     store_constant(cx, closure, FieldAccess::FUNCTION_ENTRY, Value::internal(entry));
     Some(Rewrite::to(closure).because(Reason::InlineClosure))
 }
 
 fn argument_list(cx: &mut Reducing, node: NodeId) -> Option<Rewrite> {
     let arguments = cx.graph.values(node).to_vec();
-    let count = arguments.len() as u32;
-    let elements = if count == 0 { None } else { Some(allocate(cx, Allocation::list(count))?) };
-    for (index, argument) in (0..).zip(arguments) {
-        store(cx, elements?, FieldAccess::element(index), argument);
-    }
-    let realm = cx.vm[cx.graph.code_of(node)].realm;
-    let shape = cx.vm.in_realm(realm, |vm| vm.plain_array_shape(ElementsKind::PackedAny));
-    let list = object(cx, CellKind::Array, shape, elements)?;
-    store_constant(cx, list, FieldAccess::ARRAY_LENGTH, Value::uint32(count));
-    Some(Rewrite::to(list).because(Reason::InlineArgumentList))
+    require_small(cx, Allocation::list(arguments.len() as u32))?;
+    let shape = cx.array_shape_for(node, ElementsKind::PackedAny);
+    Some(Rewrite::to(allocate_array(cx, shape, &arguments, None)).because(Reason::InlineArgumentList))
 }
 
-fn allocate(cx: &mut Reducing, allocation: Allocation) -> Option<NodeId> {
-    if allocation.bytes > Allocation::MAX_BYTES {
-        cx.fact("limit", |_| Allocation::MAX_BYTES);
-        return cx.refuse(Reason::TooLarge);
-    }
-    Some(cx.emit(Operator::Allocate(allocation), &[]))
-}
-
-/// An object without named properties.
-fn object(cx: &mut Reducing, kind: CellKind, shape: Gc<Shape>, elements: Option<NodeId>) -> Option<NodeId> {
-    let object = allocate(cx, Allocation::object(kind, shape, cx.vm.instance_size(shape)))?;
-    let empty = cx.constant(Value::internal(ValueList::EMPTY));
-    store(cx, object, FieldAccess::PROPERTIES, empty);
-    store(cx, object, FieldAccess::ELEMENTS, elements.unwrap_or(empty));
-    Some(object)
-}
-
-fn store(cx: &mut Reducing, cell: NodeId, access: FieldAccess, value: NodeId) {
-    cx.emit(Operator::StoreField(FieldAccess { has_barrier: false, ..access }), &[cell, value]);
+fn require_small(cx: &mut Reducing, allocation: Allocation) -> Option<Allocation> {
+    cx.fact("limit", |_| Allocation::MAX_BYTES);
+    if allocation.bytes > Allocation::MAX_BYTES { cx.refuse(Reason::TooLarge) } else { Some(allocation) }
 }
 
 fn store_constant(cx: &mut Reducing, cell: NodeId, access: FieldAccess, value: Value) {
     let value = cx.constant(value);
-    store(cx, cell, access, value);
+    initialize(cx, cell, access, value);
 }

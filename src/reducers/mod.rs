@@ -30,3 +30,25 @@ pub use emit::Path;
 pub use observer::{Decision, Observer, Outcome};
 pub use reason::{Explanation, Fact};
 pub use reducing::Reducing;
+mod escape_analysis;
+mod inline_allocation;
+mod load_elimination;
+mod loop_invariants;
+mod memory_effects;
+mod range_check_hoisting;
+mod safepoints;
+
+pub use escape_analysis::delay_allocations;
+pub use inline_allocation::InlineAllocation;
+pub use load_elimination::eliminate_loads;
+pub use loop_invariants::hoist_invariants;
+pub use range_check_hoisting::hoist_range_checks;
+pub use safepoints::remove_safepoints;
+
+pub mod calls;
+pub mod contexts;
+pub mod globals;
+pub mod inlining;
+pub mod osr;
+pub mod properties;
+pub mod specializing;

@@ -11,7 +11,7 @@ mod rules;
 
 use bounds::{Bounds, Place};
 pub use range_checks::{Reason, remove_range_checks};
-pub use rules::{checked_type, on_numbers, operator_type, passes, type_node};
+pub use rules::{checked_type, on_numbers, operator_type, passes, type_node, type_with};
 
 use super::Reducing;
 use crate::ir::{Graph, MAX_SAFE_INTEGER, NodeId, Opcode, Type};

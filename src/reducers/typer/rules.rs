@@ -12,7 +12,7 @@ pub fn type_node(graph: &Graph, node: NodeId) -> Type {
 }
 
 /// The type of `node`, if each input has the type that `type_of` gives.
-pub(super) fn type_with(graph: &Graph, node: NodeId, type_of: impl Fn(NodeId) -> Type) -> Type {
+pub fn type_with(graph: &Graph, node: NodeId, type_of: impl Fn(NodeId) -> Type) -> Type {
     let values = graph.values(node);
     match graph.opcode(node) {
         // Its back edge may not be in place yet.

@@ -1,0 +1,150 @@
+//! `push`, `pop`, `Array.isArray` and `new Array`.
+
+use smallvec::SmallVec;
+
+use super::{Call, Reason};
+use crate::bytecode::ValueTest;
+use crate::heap::{CellKind, ElementsKind, Gc, Kinds, Shape, Value};
+use crate::ir::{DeoptReason, ElementAccess, FieldAccess, Hint, NodeId, Opcode, Operator, Rep, ShapeSet, Type};
+use crate::reducers::properties::{
+    DenseElements, allocate_array, append_element, if_within, or_else_undefined, prototypes_have_no_elements,
+    unless_hole, widest_relative,
+};
+use crate::reducers::specializing::{Certainty, KnownShapes};
+use crate::reducers::{Path, Reducing, Rewrite};
+
+/// The longest array that `new Array(length)` allocates inline.
+const MAX_LENGTH: i32 = 16;
+
+/// The shapes of the receiver, if they are all of dense arrays. Looking the method up has mostly just checked them.
+fn dense_arrays(cx: &mut Reducing, call: Call) -> Option<KnownShapes> {
+    let receiver = call.receiver(cx);
+    let is_dense_array =
+        |shape: Gc<Shape>| cx.vm[shape].kind == CellKind::Array && cx.vm[shape].elements_kind.is_dense();
+    let known = cx.shapes_at(receiver, cx.graph.effect(call.node)).filter(|known| {
+        known.shapes.iter().all(is_dense_array)
+            && cx.may_speculate(call.node, DeoptReason::WrongShape)
+            && cx.may_expect(call.node, receiver, Type::RECEIVER, DeoptReason::NotReceiver)
+    });
+    let Some(known) = known else { return cx.refuse(Reason::UnknownArray) };
+    cx.tell_shapes(known.shapes);
+    Some(known)
+}
+
+fn elements_of(cx: &Reducing, shape: Gc<Shape>) -> DenseElements {
+    DenseElements::of_kind(cx.vm[shape].elements_kind)
+}
+
+/// `array.push(value)` → a check of the value for the array's kind, and an append.
+pub(super) fn push(cx: &mut Reducing, call: Call) -> Option<Rewrite> {
+    let &[value] = call.arguments(cx) else { return None };
+    let mut known = dense_arrays(cx, call)?;
+    let may_fit = |shape| match elements_of(cx, shape).contents.kinds {
+        Kinds::INT32 => cx.may_expect(call.node, value, Type::SIGNED32, DeoptReason::NotInt32),
+        Kinds::DOUBLE => cx.may_expect(call.node, value, Type::NUMBER, DeoptReason::NotNumber),
+        _ => true,
+    };
+    // An array that the value would widen is widened beforehand, if the site has met such wider arrays.
+    let (fitting, narrow): (SmallVec<[_; 4]>, SmallVec<[_; 4]>) =
+        known.shapes.iter().partition(|&shape| may_fit(shape));
+    let widen = |&from| {
+        Some(Operator::TransitionElementsKind { from, to: widest_relative(cx.vm, from, fitting.iter().copied())? })
+    };
+    let transitions: Option<SmallVec<[Operator; 3]>> = narrow.iter().map(widen).collect();
+    let Some(transitions) = transitions.filter(|_| cx.compilation.may_deoptimize && prototypes_have_no_elements(cx))
+    else {
+        return cx.refuse(Reason::UnknownArray);
+    };
+
+    let array = cx.expect_receiver(call.receiver(cx));
+    for transition in transitions {
+        cx.emit(transition, &[array]);
+        known = KnownShapes { shapes: ShapeSet::collect(fitting.iter().copied())?, certainty: Certainty::Likely };
+    }
+    cx.confirm_shapes(array, known);
+    let mut results = SmallVec::<[(Path, NodeId); 3]>::new();
+    let mut rest = fitting;
+    while let Some(&first) = rest.first() {
+        let dense = elements_of(cx, first);
+        let alike: SmallVec<[_; 4]>;
+        (alike, rest) = rest.into_iter().partition(|&shape| elements_of(cx, shape).contents == dense.contents);
+        let mut otherwise = Path::DEAD;
+        if !rest.is_empty() {
+            let matches = cx.emit(Operator::CompareMaps(ShapeSet::collect(alike)?), &[array]);
+            otherwise = cx.branch(matches, Hint::None);
+        }
+        let value = dense.contents.guard(cx, value);
+        let length = cx.emit(Operator::LoadField(FieldAccess::ARRAY_LENGTH), &[array]);
+        let longer = append_element(cx, dense, array, length, value);
+        results.push((cx.path(), longer));
+        cx.resume(otherwise);
+    }
+    Some(Rewrite::to(cx.join(&results)).because(Reason::ArrayOperator))
+}
+
+/// `array.pop()` → the last element, with the hole put in its place.
+pub(super) fn pop(cx: &mut Reducing, call: Call) -> Option<Rewrite> {
+    let known = dense_arrays(cx, call)?;
+    let mut kinds = known.shapes.iter().map(|shape| elements_of(cx, shape));
+    let dense = kinds.next().and_then(|first| kinds.try_fold(first, |all, next| all.join(next, false)))?;
+    drop(kinds);
+    if dense.is_holey && !prototypes_have_no_elements(cx) {
+        return cx.refuse(Reason::UnknownArray);
+    }
+    let array = cx.expect_receiver(call.receiver(cx));
+    cx.confirm_shapes(array, known);
+    let (list, length) = dense.storage(cx, array);
+    let one = cx.number(1);
+    let last = cx.emit(Operator::NumberSubtract, &[length, one]);
+    let may_be_empty = !cx.may_speculate(call.node, DeoptReason::OutOfBounds);
+    let (last, empty) = if_within(cx, last, length, may_be_empty);
+    let mut element = cx.emit(Operator::LoadElement(dense.loading()), &[list, last]);
+    let hole = cx.constant(Value::HOLE);
+    cx.emit(
+        Operator::StoreElement(ElementAccess { rep: Rep::Tagged, ty: Type::HOLE, has_barrier: false }),
+        &[list, last, hole],
+    );
+    cx.emit(Operator::StoreField(FieldAccess::ARRAY_LENGTH), &[array, last]);
+    let mut missing = Path::DEAD;
+    if dense.is_holey {
+        missing = unless_hole(cx, element);
+        element = cx.emit(Operator::TypeGuard(Type::of_kinds(dense.contents.kinds)), &[element]);
+    }
+    Some(Rewrite::to(or_else_undefined(cx, element, &[empty, missing])).because(Reason::ArrayOperator))
+}
+
+/// `Array.isArray(value)` → a look at the value's class. A proxy answers for its target, so that deoptimizes.
+pub(super) fn is_array(cx: &mut Reducing, call: Call) -> Option<Rewrite> {
+    if !cx.may_speculate(call.node, DeoptReason::Proxy) {
+        return None;
+    }
+    let value = call.argument(cx, 0);
+    let is_object = cx.test_value(value, ValueTest::Receiver);
+    let primitive = (cx.branch(is_object, Hint::None), cx.constant(Value::FALSE));
+    let object = cx.emit(Operator::TypeGuard(Type::RECEIVER), &[value]);
+    for proxy in [CellKind::Proxy, CellKind::CallableProxy] {
+        let is_proxy = cx.has_class(object, proxy);
+        cx.emit(Operator::DeoptimizeIf(DeoptReason::Proxy), &[is_proxy]);
+    }
+    let result = cx.has_class(object, CellKind::Array);
+    let arms = [(cx.path(), result), primitive];
+    Some(Rewrite::to(cx.join(&arms)).because(Reason::BuiltinTest))
+}
+
+/// `new Array()` and `new Array(3)` → an array of holes.
+pub(super) fn construct(cx: &mut Reducing, node: NodeId) -> Option<Rewrite> {
+    let arguments = match (cx.graph.opcode(node), cx.graph.values(node)) {
+        (Opcode::JSCall, [_, _, arguments @ ..]) => arguments,
+        (_, [callee, new_target, _, arguments @ ..]) if callee == new_target => arguments,
+        _ => return None,
+    };
+    let length = match *arguments {
+        [] => 0,
+        [length] => cx.known_value(length)?.as_int32().filter(|length| (0..=MAX_LENGTH).contains(length))?,
+        _ => return None,
+    };
+    let shape =
+        cx.array_shape_for(node, if length == 0 { ElementsKind::PackedInt32 } else { ElementsKind::HoleyInt32 });
+    let holes = vec![cx.constant(Value::HOLE); length as usize];
+    Some(Rewrite::to(allocate_array(cx, shape, &holes, None)).because(Reason::SmallArray))
+}

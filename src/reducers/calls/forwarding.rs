@@ -1,0 +1,126 @@
+//! Calls that only hand their arguments on: `call`, `apply`, bound functions and spread.
+
+use super::{Call, Reason};
+use crate::bytecode::{Op, RuntimeFunction};
+use crate::heap::{Function, Gc, Value};
+use crate::ir::{EdgeKind, NodeId, Opcode, Operator, Target, Type};
+use crate::reducers::{Reducing, Rewrite};
+
+/// The most values that are taken out of a list.
+const MAX_ARGUMENTS: usize = 64;
+
+fn call_instead(
+    cx: &mut Reducing,
+    op: Operator,
+    fixed: &[NodeId],
+    arguments: &[NodeId],
+    reason: Reason,
+) -> Option<Rewrite> {
+    cx.fact("count", |_| arguments.len());
+    (arguments.len() <= MAX_ARGUMENTS).then(|| Rewrite::to(cx.emit(op, &[fixed, arguments].concat())).because(reason))
+}
+
+/// `f.call(receiver, ...arguments)` → `f` called on `receiver`.
+pub(super) fn function_call(cx: &mut Reducing, call: Call) -> Option<Rewrite> {
+    let fixed = [call.receiver(cx), call.argument(cx, 0)];
+    let arguments = call.arguments(cx).get(1..).unwrap_or_default().to_vec();
+    call_instead(cx, Operator::JSCall(Target::Unknown), &fixed, &arguments, Reason::ForwardedCall)
+}
+
+/// `f.apply(receiver, list)` → `f` called on `receiver`, if what the list holds is known.
+pub(super) fn function_apply(cx: &mut Reducing, call: Call) -> Option<Rewrite> {
+    let (callee, receiver, list) = (call.receiver(cx), call.argument(cx, 0), call.argument(cx, 1));
+    let known = if cx.evident_type(list).is(Type::NULLISH) { Some(&[][..]) } else { cx.untouched_list(list) };
+    if let Some(arguments) = known.map(<[NodeId]>::to_vec) {
+        return call_instead(
+            cx,
+            Operator::JSCall(Target::Unknown),
+            &[callee, receiver],
+            &arguments,
+            Reason::KnownArguments,
+        );
+    }
+    let Some(own) = cx.list_behind(list).filter(|&own| own != list && cx.is_only_read(own)) else {
+        return cx.refuse(Reason::UnknownArguments);
+    };
+    let undefined = cx.constant(Value::UNDEFINED);
+    Some(
+        Rewrite::to(cx.emit(Operator::JSCallWithArrayLike, &[callee, undefined, receiver, own]))
+            .because(Reason::OwnArguments),
+    )
+}
+
+/// A call of a bound function → a call of its target, with what was bound in front of the arguments.
+pub(super) fn bound_function(cx: &mut Reducing, node: NodeId, function: Gc<Function>) -> Option<Rewrite> {
+    if cx.graph.opcode(node) != Opcode::JSCall {
+        return None;
+    }
+    let binding = cx.vm.binding_of(function.into())?;
+    let bound = [&[binding.target, binding.this], binding.arguments].concat();
+    let fixed: Vec<NodeId> = bound.into_iter().map(|value| cx.constant(value)).collect();
+    let arguments = cx.graph.values(node)[2..].to_vec();
+    (fixed.len() <= MAX_ARGUMENTS)
+        .then(|| call_instead(cx, Operator::JSCall(Target::Unknown), &fixed, &arguments, Reason::ForwardedCall))?
+}
+
+/// `JSCallWithArrayLike` of a list that is known → a plain call.
+pub(super) fn call_with_list(cx: &mut Reducing, node: NodeId) -> Option<Rewrite> {
+    let [callee, new_target, receiver, list] = cx.graph.operands(node);
+    let Some(arguments) = cx.untouched_list(list).map(<[NodeId]>::to_vec) else {
+        return cx.refuse(Reason::UnknownArguments);
+    };
+    // What came from `apply` has that as its feedback.
+    let is_own_site = matches!(cx.graph.instruction(cx.graph.origin(node)), Op::CallWithList { .. });
+    let target = if is_own_site { Target::FromFeedback } else { Target::Unknown };
+    if cx.known_value(new_target) == Some(Value::UNDEFINED) {
+        call_instead(cx, Operator::JSCall(target), &[callee, receiver], &arguments, Reason::KnownArguments)
+    } else {
+        call_instead(
+            cx,
+            Operator::JSConstruct(target),
+            &[callee, new_target, receiver],
+            &arguments,
+            Reason::KnownArguments,
+        )
+    }
+}
+
+pub(super) fn runtime_function(cx: &mut Reducing, node: NodeId, function: RuntimeFunction) -> Option<Rewrite> {
+    match function {
+        RuntimeFunction::CreateRest => rest(cx, node),
+        RuntimeFunction::AppendSpread => spread(cx, node),
+        _ => None,
+    }
+}
+
+/// `CreateRest(list, start)` of an inlined call → the array of the arguments from `start` on.
+fn rest(cx: &mut Reducing, node: NodeId) -> Option<Rewrite> {
+    let [list, start] = cx.graph.operands(node);
+    let start = cx.known_value(start)?.as_int32()? as usize;
+    let values = cx.untouched_list(list)?.get(start..).unwrap_or_default().to_vec();
+    Some(Rewrite::to(cx.emit(Operator::JSCreateArgumentList, &values)).because(Reason::KnownRest))
+}
+
+/// `AppendSpread(list, more)`, straight after `list` was made for a call → a list made with all the values at once.
+fn spread(cx: &mut Reducing, node: NodeId) -> Option<Rewrite> {
+    let [list, more] = cx.graph.operands(node);
+    let is_literal = matches!(cx.graph.opcode(list), Opcode::JSCreateLiteralArray | Opcode::JSCreateArgumentList);
+    let is_for_call = cx.graph.users(list).any(|user| cx.graph.opcode(user) == Opcode::JSCallWithArrayLike);
+    // No frame state may lie between the two, or the interpreter would append the values again.
+    let is_adjacent = is_literal
+        && cx.graph.effect(node) == list
+        && cx.graph.uses(list).all(|edge| {
+            edge.kind != EdgeKind::Effect || edge.user == node || cx.graph.opcode(edge.user) == Opcode::IfException
+        });
+    if !is_for_call || !is_adjacent {
+        return None;
+    }
+    let values = [cx.graph.values(list), cx.untouched_list(more)?].concat();
+    cx.rewrite(list, |cx| {
+        cx.fact("count", |_| values.len());
+        Some(Rewrite::to(cx.emit(Operator::JSCreateArgumentList, &values)).because(Reason::KnownArguments))
+    });
+    cx.fact("count", |_| values.len());
+    cx.revisit_users(cx.graph.value(node, 0));
+    Some(Rewrite::remove().because(Reason::KnownArguments))
+}

@@ -1,0 +1,177 @@
+//! Call reduction: finds out whom a call calls, and replaces calls of builtins by what they do.
+
+mod arrays;
+mod forwarding;
+mod numbers;
+mod strings;
+
+use super::specializing::APPLY;
+use super::{Reducer, Reducing, Rewrite};
+use crate::heap::{CellKind, Gc, Value};
+use crate::ir::{DeoptReason, EdgeKind, FieldAccess, NodeId, Opcode, Operator, Target};
+use crate::reasons;
+use crate::runtime::CallTarget;
+use crate::runtime::{Builtin, Intrinsic, SharedCode};
+
+reasons! {
+    /// This site has only ever called `{callee}`, so that is checked, and the target is a constant from here on.
+    ConstantTarget,
+    /// This site has called several closures, all of `{callee}`, so it checks for that code.
+    SharedCodeTarget,
+    /// `{callee}` only hands its arguments on, so the function behind it is called directly.
+    ForwardedCall,
+    /// Nothing can have changed this list since it was made, so its {count} values are passed directly.
+    KnownArguments,
+    /// Nothing can have changed `arguments`, so the list that it was made from is passed on.
+    OwnArguments,
+    /// The call is inlined, so the values of the rest parameter are known.
+    KnownRest,
+    /// `{callee}` on numbers is an operator.
+    MathOperator,
+    /// `{callee}` only looks at its arguments, which operators do without a call.
+    BuiltinTest,
+    /// `{callee}` on a string and an integer is a direct access to a code unit.
+    StringOperator,
+    /// `{callee}` on {shapes} is a direct access to the elements.
+    ArrayOperator,
+    /// The array's length is a small constant, so it is allocated here.
+    SmallArray,
+
+    /// This site has called several different functions.
+    ManyTargets,
+    /// `{callee}` has had arguments here that must be converted first, which may run code.
+    UnusualArguments,
+    /// The receiver of `{callee}` is not known to be an array whose elements lie in a row and take this value.
+    UnknownArray,
+    /// The list of arguments comes from elsewhere, or may have been changed.
+    UnknownArguments,
+}
+
+/// Reduces calls by their feedback and by their known targets.
+#[derive(Default)]
+pub struct CallReduction;
+
+/// A call of a builtin.
+#[derive(Clone, Copy)]
+struct Call {
+    node: NodeId,
+    builtin: Builtin,
+}
+
+impl Call {
+    fn receiver(self, cx: &Reducing) -> NodeId {
+        cx.graph.value(self.node, 1)
+    }
+
+    fn arguments<'graph>(self, cx: &'graph Reducing) -> &'graph [NodeId] {
+        &cx.graph.values(self.node)[2..]
+    }
+
+    /// The argument at `index`, or `undefined`.
+    fn argument(self, cx: &mut Reducing, index: usize) -> NodeId {
+        self.arguments(cx).get(index).copied().unwrap_or_else(|| cx.constant(Value::UNDEFINED))
+    }
+}
+
+impl Reducer for CallReduction {
+    fn name(&self) -> &'static str {
+        "call-reduction"
+    }
+
+    fn wants(&self, opcode: Opcode) -> bool {
+        use Opcode::*;
+        matches!(opcode, JSCall | JSConstruct | JSCreate | JSCallWithArrayLike | JSCallRuntime)
+    }
+
+    fn reduce(&mut self, cx: &mut Reducing, node: NodeId) -> Option<Rewrite> {
+        match cx.graph.op(node) {
+            Operator::JSCallRuntime(function) => forwarding::runtime_function(cx, node, function),
+            Operator::JSCallWithArrayLike => forwarding::call_with_list(cx, node),
+            _ => match cx.known_value(cx.graph.value(node, 0)) {
+                Some(callee) => known_target(cx, node, callee),
+                None => use_feedback(cx, node),
+            },
+        }
+    }
+}
+
+fn known_target(cx: &mut Reducing, node: NodeId, callee: Value) -> Option<Rewrite> {
+    let function = cx.vm.as_callable(callee)?;
+    let code = cx.vm.code_of(function);
+    cx.fact("callee", |cx| cx.vm[code].display_name());
+    if cx.vm[function].object.kind() == CellKind::BoundFunction {
+        return forwarding::bound_function(cx, node, function);
+    }
+    // Another realm's builtin makes that realm's objects and errors.
+    let builtin = cx.vm[code].builtin.filter(|_| cx.vm[code].realm == cx.realm_of(node))?;
+    let call = Call { node, builtin };
+    match (cx.graph.opcode(node), builtin.holder?, builtin.name) {
+        (Opcode::JSCall | Opcode::JSConstruct, Intrinsic::Global, "Array") => arrays::construct(cx, node),
+        (Opcode::JSCreate | Opcode::JSConstruct, ..) => None,
+        (_, Intrinsic::FunctionPrototype, "call") => forwarding::function_call(cx, call),
+        _ if builtin == APPLY => forwarding::function_apply(cx, call),
+        (_, Intrinsic::Math, _) => numbers::math(cx, call),
+        (_, Intrinsic::Number | Intrinsic::Global, _) => numbers::test(cx, call),
+        (_, Intrinsic::Object, "is") => numbers::same_value(cx, call),
+        (_, Intrinsic::StringPrototype, "charCodeAt" | "charAt") => strings::character(cx, call),
+        (_, Intrinsic::String, "fromCharCode") => strings::from_char_code(cx, call),
+        (_, Intrinsic::ArrayPrototype, "push") => arrays::push(cx, call),
+        (_, Intrinsic::ArrayPrototype, "pop") => arrays::pop(cx, call),
+        (_, Intrinsic::Array, "isArray") => arrays::is_array(cx, call),
+        _ => None,
+    }
+}
+
+/// A call of an unknown target → the same call, after a check for the function or the code that it has always called.
+///
+/// It is a new node, so that this reducer gets to see the target that it has found.
+fn use_feedback(cx: &mut Reducing, node: NodeId) -> Option<Rewrite> {
+    let (op, callee) = (cx.graph.op(node), cx.graph.value(node, 0));
+    let with_target = |target| match op {
+        Operator::JSCall(Target::FromFeedback) => Some(Operator::JSCall(target)),
+        Operator::JSConstruct(Target::FromFeedback) => Some(Operator::JSConstruct(target)),
+        _ => (op == Operator::JSCreate).then_some(op),
+    };
+    let settled = with_target(Target::Unknown)?;
+    let is_choice_of_constants = cx.graph.opcode(callee) == Opcode::Phi
+        && cx.graph.values(callee).iter().all(|&choice| cx.graph.constant_value(choice).is_some());
+    if !cx.compilation.may_deoptimize || is_choice_of_constants || cx.known_closure(callee).is_some() {
+        return None;
+    }
+    match cx.vm.call_feedback(cx.point_of(node))?.target {
+        _ if !cx.may_speculate(node, DeoptReason::WrongCallTarget) => cx.refuse(Reason::ManyTargets),
+        CallTarget::Function(function) => {
+            cx.fact("callee", |cx| cx.vm[cx.vm.code_of(function)].display_name());
+            let constant = cx.expect_value(callee, function.into(), DeoptReason::WrongCallTarget);
+            let substitute = |&value: &NodeId| if value == callee { constant } else { value };
+            let values: Vec<NodeId> = cx.graph.values(node).iter().map(substitute).collect();
+            Some(Rewrite::to(cx.emit(settled, &values)).because(Reason::ConstantTarget))
+        }
+        CallTarget::Code(code) if op != Operator::JSCreate && cx.may_speculate(node, DeoptReason::NotReceiver) => {
+            cx.fact("callee", |cx| cx.vm[code].display_name());
+            let closure = expect_code(cx, callee, code);
+            cx.graph.set_op(node, with_target(Target::Code(code))?);
+            cx.graph.set_input_of_kind(node, EdgeKind::Value, 0, closure);
+            Some(Rewrite::in_place().because(Reason::SharedCodeTarget))
+        }
+        _ => cx.refuse(Reason::ManyTargets),
+    }
+}
+
+/// Deoptimizes unless `callee` is a closure of `code`, and gives it as an object.
+fn expect_code(cx: &mut Reducing, callee: NodeId, code: Gc<SharedCode>) -> NodeId {
+    let object = cx.expect_receiver(callee);
+    let is_closure = cx.has_class(object, CellKind::Closure);
+    cx.emit(Operator::DeoptimizeUnless(DeoptReason::WrongCallTarget), &[is_closure]);
+    let actual = cx.emit(Operator::LoadField(FieldAccess::FUNCTION_CODE), &[object]);
+    cx.expect_value(actual, Value::internal(code), DeoptReason::WrongCallTarget);
+    object
+}
+
+impl Reducing<'_> {
+    /// Whether `object` is of the class `kind`.
+    fn has_class(&mut self, object: NodeId, kind: CellKind) -> NodeId {
+        let (actual, wanted) = (self.emit(Operator::LoadField(FieldAccess::KIND), &[object]), self.number(kind as u8));
+        self.emit(Operator::NumberEqual, &[actual, wanted])
+    }
+}

@@ -1,0 +1,43 @@
+//! The builtins that go between strings and code units.
+
+use super::{Call, Reason};
+use crate::heap::{Key, Value};
+use crate::ir::{DeoptReason, MinusZero, Operator, Type};
+use crate::reducers::properties::if_within;
+use crate::reducers::{Reducing, Rewrite};
+
+/// `string.charCodeAt(index)` and `string.charAt(index)` → a test of the index, and the code unit.
+pub(super) fn character(cx: &mut Reducing, call: Call) -> Option<Rewrite> {
+    let (string, index) = (call.receiver(cx), call.arguments(cx).first().copied().unwrap_or_else(|| cx.number(0)));
+    if !cx.may_expect(call.node, string, Type::STRING, DeoptReason::NotString)
+        || !cx.may_expect(call.node, index, Type::SIGNED32, DeoptReason::NotInt32)
+        || !cx.compilation.may_deoptimize
+    {
+        return cx.refuse(Reason::UnusualArguments);
+    }
+    let (string, index) = (cx.expect_string(string), cx.expect_int32(index, MinusZero::Identify));
+    let length = cx.emit(Operator::StringLength, &[string]);
+    // Either way gives a string, so `charAt` gains nothing from betting on its index.
+    let wants_string = call.builtin.name == "charAt";
+    let (index, outside) =
+        if_within(cx, index, length, wants_string || !cx.may_speculate(call.node, DeoptReason::OutOfBounds));
+    let code = cx.emit(Operator::StringCharCodeAt, &[string, index]);
+    let (found, missing) = match wants_string {
+        true => (cx.emit(Operator::StringFromSingleCharCode, &[code]), Key::EMPTY.raw()),
+        false => (code, Value::NAN),
+    };
+    let arms = [(cx.path(), found), (outside, cx.constant(missing))];
+    Some(Rewrite::to(cx.join(&arms)).because(Reason::StringOperator))
+}
+
+/// `String.fromCharCode(number)` → the string of its low 16 bits.
+pub(super) fn from_char_code(cx: &mut Reducing, call: Call) -> Option<Rewrite> {
+    let &[code] = call.arguments(cx) else { return None };
+    if !cx.may_expect(call.node, code, Type::NUMBER, DeoptReason::NotNumber) {
+        return cx.refuse(Reason::UnusualArguments);
+    }
+    let number = cx.expect_number(code);
+    let operands = [cx.emit(Operator::NumberToInt32, &[number]), cx.number(u16::MAX)];
+    let unit = cx.emit(Operator::Word32And, &operands);
+    Some(Rewrite::to(cx.emit(Operator::StringFromSingleCharCode, &[unit])).because(Reason::StringOperator))
+}

@@ -1,0 +1,219 @@
+//! Inlining: puts the bodies of callees in place of calls. It knows no specializer.
+//!
+//! A small callee is inlined as soon as its call is met. The others wait until nothing else is left to do, and then
+//! the most frequent one goes first, so that the calls in its body compete with the rest.
+
+mod splice;
+mod split;
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use rustc_hash::FxHashSet;
+
+use super::{InliningLimits, Reducer, Reducing, Rewrite};
+use crate::heap::Gc;
+use crate::ir::{FunctionId, NodeId, Opcode, Operator, Target};
+use crate::reasons;
+use crate::runtime::SharedCode;
+
+reasons! {
+    /// `{callee}` has only {size} instructions, so its body takes the place of the call.
+    InlinedSmall,
+    /// `{callee}` ({size} instructions) is the most frequent call left, at about {frequency} for each run of the
+    /// function being compiled, so its body takes the place of the call.
+    InlinedFrequent,
+    /// The target is one of {count} known functions, so each gets a call of its own, which can be inlined.
+    SplitCall,
+
+    /// `{callee}` has {size} instructions, and the limit for one callee is {limit}.
+    CalleeTooBig,
+    /// `{callee}` has {size} instructions, and {total} of the {limit} that one compilation may inline are used up.
+    BudgetExhausted,
+    /// The call of `{callee}` is already {limit} frames deep.
+    TooDeep,
+    /// `{callee}` is recursive, and has reached the limit of {limit} for inlining a function into itself.
+    Recursive,
+    /// `{callee}` is called only about {frequency} times for each run of the function being compiled.
+    RarelyCalled,
+    /// `{callee}` has never run, so nothing is known about its body.
+    CalleeNeverRan,
+    /// `{callee}` is marked as never to be optimized.
+    CalleeNeverOptimized,
+    /// `{callee}` belongs to another realm.
+    OtherRealm,
+}
+
+/// A call that runs less often than this, for each run of the root, is not worth its code.
+const MIN_FREQUENCY: f32 = 0.02;
+
+/// Even small callees stop at this multiple of the total, since they too can fan out without end.
+const SMALL_CALLEE_ALLOWANCE: u32 = 4;
+
+/// Reduces what the given nodes need: the graph of one callee, before it meets its caller.
+pub type CalleeHook = Box<dyn FnMut(&mut Reducing, &[NodeId])>;
+
+/// Inlines calls whose target is a known closure, or is known to have some code.
+pub struct Inlining {
+    limits: InliningLimits,
+    hook: Option<CalleeHook>,
+    /// The bits of each waiting call's frequency, which order as the number does. Ties go to the older node.
+    waiting: BinaryHeap<(u32, Reverse<NodeId>)>,
+    /// The calls that were judged with their target known.
+    seen: FxHashSet<NodeId>,
+    /// How often each function in the graph runs, for each run of the root.
+    frequencies: Vec<f32>,
+    total_size: u32,
+}
+
+impl Inlining {
+    pub fn new(limits: InliningLimits) -> Self {
+        let (waiting, seen) = Default::default();
+        Self { limits, hook: None, waiting, seen, frequencies: vec![1.0], total_size: 0 }
+    }
+
+    /// Has `hook` reduce each callee's graph by itself, straight after it is built.
+    pub fn with_hook(self, hook: CalleeHook) -> Self {
+        Self { hook: Some(hook), ..self }
+    }
+
+    fn frequency_of_function(&self, function: FunctionId) -> f32 {
+        self.frequencies.get(function.0 as usize).copied().unwrap_or(1.0)
+    }
+
+    /// How often `call` runs for each run of the root. An accessor's call has no count, and is taken to run once.
+    fn frequency(&self, cx: &Reducing, call: NodeId) -> f32 {
+        let point = cx.point_of(call);
+        let runs = cx.vm[point.code].invocation_count().max(1) as f32;
+        let local = cx.vm.call_feedback(point).map_or(1.0, |feedback| feedback.count as f32 / runs);
+        local * self.frequency_of_function(cx.graph.origin(call).function)
+    }
+
+    /// Why `code` can never be inlined at `call`, with the limit that it would break.
+    fn obstacle(&self, cx: &Reducing, call: NodeId, code: Gc<SharedCode>) -> Option<(Reason, u32)> {
+        let (callee, limits) = (&cx.vm[code], self.limits);
+        let frames =
+            || cx.graph.inlining_chain(cx.graph.origin(call)).map(|frame| cx.graph.function(frame.function).code);
+        Some(match size_of_code(cx, code) {
+            _ if callee.never_optimize => (Reason::CalleeNeverOptimized, 0),
+            _ if callee.realm != cx.realm_of(call) => (Reason::OtherRealm, 0),
+            _ if callee.invocation_count() == 0 && cx.compilation.prunes => (Reason::CalleeNeverRan, 0),
+            size if size > limits.callee_size => (Reason::CalleeTooBig, limits.callee_size),
+            _ if frames().count() >= limits.depth as usize => (Reason::TooDeep, limits.depth),
+            _ if frames().filter(|&frame| frame == code).count() > limits.recursion as usize => {
+                (Reason::Recursive, limits.recursion)
+            }
+            _ => return None,
+        })
+    }
+
+    /// Takes `size` from the budget, and says why the call is inlined; or refuses.
+    fn admit(&mut self, cx: &mut Reducing, size: u32, frequency: f32) -> Option<Reason> {
+        let is_small = size <= self.limits.small_size;
+        let limit = self.limits.total_size.saturating_mul(if is_small { SMALL_CALLEE_ALLOWANCE } else { 1 });
+        if !is_small && frequency < MIN_FREQUENCY {
+            return cx.refuse(Reason::RarelyCalled);
+        }
+        if self.total_size + size > limit {
+            cx.fact("total", |_| self.total_size);
+            cx.fact("limit", |_| limit);
+            return cx.refuse(Reason::BudgetExhausted);
+        }
+        self.total_size += size;
+        Some(if is_small { Reason::InlinedSmall } else { Reason::InlinedFrequent })
+    }
+
+    fn record(&mut self, function: FunctionId, frequency: f32) {
+        self.frequencies.resize(function.0 as usize, 1.0);
+        self.frequencies.push(frequency);
+    }
+
+    fn inline(&mut self, cx: &mut Reducing, call: NodeId, code: Gc<SharedCode>, frequency: f32) -> Option<Rewrite> {
+        let reason = self.admit(cx, size_of_code(cx, code), frequency)?;
+        let (function, value) = splice::build_in_place(cx, call, code);
+        self.record(function, frequency);
+        Some(Rewrite::to(value).because(reason))
+    }
+
+    /// Inlines a call that has waited, unless the budget has run out meanwhile.
+    fn inline_waiting(&mut self, cx: &mut Reducing, call: NodeId, code: Gc<SharedCode>, frequency: f32) -> bool {
+        if self.hook.is_none() {
+            return cx.rewrite(call, |cx| {
+                tell(cx, code, frequency);
+                self.inline(cx, call, code, frequency)
+            });
+        }
+        let mut admitted = None;
+        cx.rewrite(call, |cx| {
+            tell(cx, code, frequency);
+            admitted = self.admit(cx, size_of_code(cx, code), frequency);
+            None
+        });
+        let (Some(reason), Some(hook)) = (admitted, &mut self.hook) else { return false };
+        let callee = splice::build_apart(cx, call, code, hook);
+        self.record(callee.function, frequency);
+        cx.reducer = self.name();
+        cx.rewrite(call, |cx| {
+            tell(cx, code, frequency);
+            Some(Rewrite::to(callee.attach(cx, call)).because(reason))
+        })
+    }
+}
+
+impl Reducer for Inlining {
+    fn name(&self) -> &'static str {
+        "inlining"
+    }
+
+    fn wants(&self, opcode: Opcode) -> bool {
+        matches!(opcode, Opcode::JSCall | Opcode::JSConstruct)
+    }
+
+    fn reduce(&mut self, cx: &mut Reducing, call: NodeId) -> Option<Rewrite> {
+        let Some(code) = target_code(cx, call) else { return split::split_call(cx, call) };
+        if !self.seen.insert(call) {
+            return None;
+        }
+        cx.vm.prepare(code);
+        let frequency = self.frequency(cx, call);
+        tell(cx, code, frequency);
+        if let Some((reason, limit)) = self.obstacle(cx, call, code) {
+            cx.fact("limit", |_| limit);
+            return cx.refuse(reason);
+        }
+        if size_of_code(cx, code) <= self.limits.small_size && self.hook.is_none() {
+            return self.inline(cx, call, code, frequency);
+        }
+        self.waiting.push((frequency.to_bits(), Reverse(call)));
+        None
+    }
+
+    fn finalize(&mut self, cx: &mut Reducing) {
+        while let Some((frequency, Reverse(call))) = self.waiting.pop() {
+            let code = if cx.graph.is_killed(call) { None } else { target_code(cx, call) };
+            if code.is_some_and(|code| self.inline_waiting(cx, call, code, f32::from_bits(frequency))) {
+                return;
+            }
+        }
+    }
+}
+
+/// The code that `call` is sure to run, if it is written in JavaScript.
+fn target_code(cx: &Reducing, call: NodeId) -> Option<Gc<SharedCode>> {
+    let (Operator::JSCall(target) | Operator::JSConstruct(target)) = cx.graph.op(call) else { return None };
+    match (cx.known_closure(cx.graph.value(call, 0)), target) {
+        (Some(closure), _) => Some(cx.code_of_closure(closure)),
+        (None, Target::Code(code)) => Some(code),
+        (None, _) => None,
+    }
+}
+
+fn size_of_code(cx: &Reducing, code: Gc<SharedCode>) -> u32 {
+    cx.vm[code].bytecode().ops.len() as u32
+}
+
+fn tell(cx: &mut Reducing, code: Gc<SharedCode>, frequency: f32) {
+    cx.fact("callee", |cx| cx.vm[code].display_name());
+    cx.fact("size", |cx| size_of_code(cx, code));
+    cx.fact("frequency", |_| (frequency * 1000.0).round() / 1000.0);
+}

@@ -1,0 +1,328 @@
+//! Accesses by name: own fields, the cells of prototypes, accessors, and the adding of fields.
+
+use super::dispatch::Receivers;
+use super::typed_arrays::TypedView;
+use super::{Access, Mode, Reason};
+use crate::bytecode::ValueTest;
+use crate::heap::{
+    AccessorPair, Attributes, CellKind, Field, Gc, Key, Lookup, Object, Place, PropertyCell, Shape, Storage,
+    SymbolKind, Uncacheable, Value,
+};
+use crate::ir::{DeoptReason, Effects, FieldAccess, Hint, NodeId, Operator, Rep, Target, Type};
+use crate::reducers::specializing::Contents;
+use crate::reducers::specializing::cells::CellAccess;
+use crate::reducers::{Dependency, Explanation, Reducing, Rewrite};
+use crate::runtime::Receiver;
+use crate::runtime::{Builtin, Intrinsic};
+
+/// What an access does for some receivers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Plan {
+    Field(Gc<Field>),
+    Cell(CellAccess),
+    /// No property, for as long as the cell, if any, is not retired.
+    Absent(Option<Gc<PropertyCell>>),
+    /// Adds the last field of `target`, for as long as `guard` lets no prototype object.
+    Transition {
+        target: Gc<Shape>,
+        guard: Option<Gc<PropertyCell>>,
+    },
+    /// An accessor in a cell.
+    Accessor {
+        function: Value,
+        cell: Gc<PropertyCell>,
+    },
+    /// An accessor in a field, which each object may have its own of.
+    OwnGetter(Gc<Field>),
+    ArrayLength(FieldAccess),
+    StringLength,
+    /// The built-in getter in this cell.
+    TypedArrayLength(Gc<PropertyCell>),
+}
+
+/// An access of `name` → a test of the receiver, and for each sort of receiver what the lookup would have done.
+///
+/// `varying_key` is the key of a keyed site that has only ever seen `name`.
+pub(super) fn specialize(cx: &mut Reducing, access: Access, name: Key, varying_key: Option<NodeId>) -> Option<Rewrite> {
+    cx.fact("name", |cx| cx.vm.key_text(name));
+    let mut receivers = Receivers::of(cx, access)?;
+    let plan_for = |cx: &mut Reducing, receiver| plan(cx, access, receiver, name);
+    let arms = receivers.plan(cx, plan_for, |one, other| (one == other).then_some(one))?;
+
+    if let Some(key) = varying_key {
+        cx.expect_value(key, name.raw(), DeoptReason::WrongKey);
+    }
+    let mut reason = Reason::PolymorphicAccess.into();
+    let value = receivers.dispatch(
+        cx,
+        access,
+        &arms,
+        |_, _| {},
+        |cx, object, &plan, _| {
+            let (value, why) = emit(cx, access, object, plan);
+            if arms.len() == 1 {
+                reason = why;
+            }
+            value
+        },
+    );
+    if cx.is_fresh(access.object) && arms.iter().any(|arm| matches!(arm.plan, Plan::Transition { .. })) {
+        revisit_generic_users(cx, access.object);
+    }
+    Some(Rewrite::to(value).because(reason))
+}
+
+/// A fresh object's shape is known again, which may be what its other accesses were lacking.
+fn revisit_generic_users(cx: &mut Reducing, object: NodeId) {
+    let is_generic = |&user: &NodeId| cx.graph.opcode(user).effects() == Effects::Calls;
+    let users: Vec<NodeId> = cx.graph.users(object).filter(is_generic).collect();
+    users.into_iter().for_each(|user| cx.revisit(user));
+}
+
+fn plan(cx: &mut Reducing, access: Access, receiver: Receiver, name: Key) -> Result<Plan, Explanation> {
+    let wrapper_prototype = match receiver {
+        Receiver::Object(shape) => return plan_for_shape(cx, access, shape, name),
+        _ if access.mode != Mode::Load => return Err(Reason::ReadOnlyProperty.into()),
+        Receiver::String if name == Key::LENGTH => return Ok(Plan::StringLength),
+        Receiver::String => Intrinsic::StringPrototype,
+        Receiver::Number => Intrinsic::NumberPrototype,
+        Receiver::Boolean => Intrinsic::BooleanPrototype,
+        Receiver::Symbol => Intrinsic::SymbolPrototype,
+        Receiver::BigInt => Intrinsic::BigIntPrototype,
+    };
+    let prototype = cx.intrinsic_for(access.node, wrapper_prototype);
+    let wrapper = cx.vm.root_shape(CellKind::Object, Some(prototype), 0);
+    plan_for_shape(cx, access, wrapper, name)
+}
+
+fn plan_for_shape(cx: &mut Reducing, access: Access, shape: Gc<Shape>, name: Key) -> Result<Plan, Explanation> {
+    let lookup = cx.vm.lookup_for_cache(shape, name);
+    // A class's `#name` throws where other keys would be missing, or be defined twice.
+    let is_private_name = name.as_symbol().is_some_and(|symbol| cx.vm[symbol].kind == SymbolKind::Private);
+    let is_present = matches!(lookup, Lookup::Field(_) | Lookup::Cell { .. });
+    if is_private_name && is_present == matches!(access.mode, Mode::Define(_)) {
+        return Err(Reason::ExoticProperty.into());
+    }
+    match (lookup, access.mode) {
+        (Lookup::Uncacheable(Uncacheable::Dictionary), _) => Err(Reason::DictionaryReceiver.into()),
+        (Lookup::Uncacheable(Uncacheable::Proxy), _) => Err(Reason::ProxyReceiver.into()),
+        (Lookup::Uncacheable(_), _) => Err(Reason::ExoticProperty.into()),
+        (_, Mode::Load | Mode::Has) => plan_load(cx, access, shape, lookup),
+        (_, Mode::Store(_)) => plan_store(cx, shape, name, lookup),
+        (Lookup::Field(field), _) if cx.vm[field].attributes == Attributes::DEFAULT => {
+            plan_store(cx, shape, name, lookup)
+        }
+        (Lookup::Field(_) | Lookup::ArrayLength, _) => Err(Reason::ExoticProperty.into()),
+        (_, Mode::Define(_)) => plan_transition(cx, shape, name, None),
+    }
+}
+
+fn plan_load(cx: &Reducing, access: Access, shape: Gc<Shape>, lookup: Lookup) -> Result<Plan, Explanation> {
+    Ok(match lookup {
+        Lookup::Field(field) if cx.vm[field].attributes.contains(Attributes::ACCESSOR) => Plan::OwnGetter(field),
+        Lookup::Field(field) => Plan::Field(field),
+        Lookup::Cell { cell, .. } => match accessors(cx, cell).map(|pair| cx.vm[pair].getter) {
+            None => Plan::Cell(CellAccess::load(cx, cell, false)?),
+            Some(Value::UNDEFINED) => Plan::Absent(Some(cell)),
+            Some(getter) => {
+                let is_length = cx.builtin_of(getter) == Some(TYPED_ARRAY_LENGTH) && access.receiver == access.object;
+                match is_length && cx.vm[shape].kind.is_typed_array() {
+                    true => Plan::TypedArrayLength(cell),
+                    false => Plan::Accessor { function: getter, cell },
+                }
+            }
+        },
+        Lookup::Absent(cell) => Plan::Absent(Some(cell)),
+        Lookup::ArrayLength if cx.vm[shape].elements_kind.is_dense() => Plan::ArrayLength(FieldAccess::ARRAY_LENGTH),
+        Lookup::ArrayLength => Plan::ArrayLength(FieldAccess::SPARSE_ARRAY_LENGTH),
+        Lookup::Missing | Lookup::Uncacheable(_) => Plan::Absent(None),
+    })
+}
+
+const TYPED_ARRAY_LENGTH: Builtin = Builtin { holder: Some(Intrinsic::TypedArrayPrototype), name: "get length" };
+
+fn plan_store(cx: &Reducing, shape: Gc<Shape>, name: Key, lookup: Lookup) -> Result<Plan, Explanation> {
+    match lookup {
+        Lookup::Field(field) if !cx.vm[field].attributes.contains(Attributes::WRITABLE) => {
+            Err(Reason::ReadOnlyProperty.into())
+        }
+        // The first overwrite must tell the code that took the field for constant.
+        Lookup::Field(field) if !cx.vm[field].is_overwritten => Err(Reason::NeverOverwritten.into()),
+        Lookup::Field(field) => Ok(Plan::Field(field)),
+        Lookup::Cell { cell, holder } => match accessors(cx, cell).map(|pair| cx.vm[pair].setter) {
+            Some(function) if !function.is_undefined() => Ok(Plan::Accessor { function, cell }),
+            _ if !cx.vm[cell].is_writable() => Err(Reason::ReadOnlyProperty.into()),
+            _ if cx.vm[shape].owner == Some(holder) => Ok(Plan::Cell(CellAccess::store(cx, cell)?)),
+            _ => plan_transition(cx, shape, name, Some(cell)),
+        },
+        Lookup::Absent(cell) => plan_transition(cx, shape, name, Some(cell)),
+        Lookup::Missing => plan_transition(cx, shape, name, None),
+        Lookup::ArrayLength | Lookup::Uncacheable(_) => Err(Reason::ExoticProperty.into()),
+    }
+}
+
+fn plan_transition(
+    cx: &Reducing,
+    shape: Gc<Shape>,
+    name: Key,
+    guard: Option<Gc<PropertyCell>>,
+) -> Result<Plan, Explanation> {
+    if !cx.vm[shape].flags.is_empty() {
+        return Err(Reason::ReadOnlyProperty.into());
+    }
+    let target =
+        cx.vm.find_transition(shape, name, Attributes::DEFAULT).filter(|_| cx.vm[shape].storage == Storage::Fields);
+    let target = target.filter(|&target| !cx.vm[cx.vm.last_field(target)].kinds.is_empty());
+    Ok(Plan::Transition { target: target.ok_or(Reason::NoTransition)?, guard })
+}
+
+fn accessors(cx: &Reducing, cell: Gc<PropertyCell>) -> Option<Gc<AccessorPair>> {
+    cx.vm[cell].value.as_internal()
+}
+
+/// Emits `plan` for `object`, whose sort is settled. Gives what a load yields, and why.
+fn emit(cx: &mut Reducing, access: Access, object: NodeId, plan: Plan) -> (NodeId, Explanation) {
+    let undefined = cx.constant(Value::UNDEFINED);
+    let stored = match access.mode {
+        Mode::Store(value) | Mode::Define(value) => Some(value),
+        Mode::Load | Mode::Has => None,
+    };
+    let receiver = if access.receiver == access.object { object } else { access.receiver };
+    let (value, reason) = match (plan, stored) {
+        (Plan::Cell(cell), None) => return (cell.emit_load(cx), cell.reason.into()),
+        (Plan::Cell(cell), Some(value)) => {
+            cell.emit_store(cx, value);
+            return (undefined, cell.reason.into());
+        }
+        (Plan::Field(field), None) => load_field(cx, object, field),
+        (Plan::Field(field), Some(value)) => {
+            store_field(cx, object, field, value, false);
+            (undefined, Reason::StoreOwnField)
+        }
+        (Plan::Transition { target, guard }, value) => {
+            guard.into_iter().for_each(|cell| cx.rely_on(Dependency::Cell(cell)));
+            store_field(cx, object, cx.vm.last_field(target), value.expect("only stores add fields"), true);
+            let shape = cx.internal_constant(target);
+            cx.emit(Operator::StoreField(FieldAccess::SHAPE), &[object, shape]);
+            (undefined, Reason::AddField)
+        }
+        (Plan::Absent(guard), _) => {
+            guard.into_iter().for_each(|cell| cx.rely_on(Dependency::Cell(cell)));
+            (undefined, Reason::AbsentProperty)
+        }
+        (Plan::Accessor { function, cell }, _) => {
+            cx.rely_on(Dependency::Cell(cell));
+            let inputs: Vec<NodeId> = [cx.constant(function), receiver].into_iter().chain(stored).collect();
+            let result = cx.emit(Operator::JSCall(Target::Unknown), &inputs);
+            (if stored.is_some() { undefined } else { result }, Reason::CallAccessor)
+        }
+        (Plan::OwnGetter(field), _) => (call_own_getter(cx, object, receiver, field), Reason::CallAccessor),
+        (Plan::ArrayLength(length), _) => (cx.emit(Operator::LoadField(length), &[object]), Reason::LoadLength),
+        (Plan::StringLength, _) => (cx.emit(Operator::StringLength, &[object]), Reason::LoadLength),
+        (Plan::TypedArrayLength(cell), _) => {
+            cx.rely_on(Dependency::Cell(cell));
+            let view = TypedView::of(cx, object);
+            (view.length(cx), if view.is_constant() { Reason::ConstantLength } else { Reason::LoadLength })
+        }
+    };
+    (value, reason.into())
+}
+
+/// The cell that has `field`'s slot: the object, or its out-of-line properties.
+fn holder_of(cx: &mut Reducing, object: NodeId, place: Place) -> NodeId {
+    match place {
+        Place::Inline(_) => object,
+        Place::Outline(_) => cx.emit(Operator::LoadField(FieldAccess::PROPERTIES), &[object]),
+    }
+}
+
+/// What a constant `object` has in `field`, if that can never change while the object has the field.
+fn constant_field(cx: &mut Reducing, object: NodeId, field: Gc<Field>) -> Option<Value> {
+    let object = cx.known_object(object).filter(|_| !cx.vm[field].is_overwritten)?;
+    (cx.vm.find_field(cx.vm[object].shape(), cx.vm[field].key) == Some(field))
+        .then(|| cx.vm.load(object, cx.vm[field].place))
+}
+
+fn load_field(cx: &mut Reducing, object: NodeId, field: Gc<Field>) -> (NodeId, Reason) {
+    cx.rely_on(Dependency::Field(field));
+    if let Some(value) = constant_field(cx, object, field) {
+        cx.fact("value", |cx| cx.vm.describe(value));
+        return (cx.constant(value), Reason::ConstantField);
+    }
+    let Field { place, is_overwritten, .. } = cx.vm[field];
+    let contents = Contents::of_field(cx.vm, field);
+    contents.tell(cx);
+    let access =
+        contents.loading(cx, FieldAccess { is_immutable: !is_overwritten, ..FieldAccess::property(field, place) });
+    let holder = holder_of(cx, object, place);
+    (cx.emit(Operator::LoadField(access), &[holder]), Reason::LoadOwnField)
+}
+
+fn store_field(cx: &mut Reducing, object: NodeId, field: Gc<Field>, value: NodeId, is_new: bool) {
+    cx.rely_on(Dependency::Field(field));
+    let (contents, place) = (Contents::of_field(cx.vm, field), cx.vm[field].place);
+    contents.tell(cx);
+    let value = contents.guard(cx, value);
+    let holder = match place {
+        Place::Outline(index) if is_new => {
+            cx.emit(Operator::ExtendPropertiesBackingStore { index: index.into() }, &[object])
+        }
+        _ => holder_of(cx, object, place),
+    };
+    cx.emit(Operator::StoreField(contents.storing(FieldAccess::property(field, place))), &[holder, value]);
+}
+
+fn call_own_getter(cx: &mut Reducing, object: NodeId, receiver: NodeId, field: Gc<Field>) -> NodeId {
+    let getter = match constant_field(cx, object, field).and_then(Value::as_internal::<AccessorPair>) {
+        Some(pair) => {
+            cx.rely_on(Dependency::Field(field));
+            cx.constant(cx.vm[pair].getter)
+        }
+        None => {
+            let place = cx.vm[field].place;
+            let holder = holder_of(cx, object, place);
+            let access = FieldAccess::property(field, place).holding(Rep::INTERNAL, Type::INTERNAL);
+            let pair = cx.emit(Operator::LoadField(access), &[holder]);
+            cx.emit(Operator::LoadField(FieldAccess { ty: Type::VALUE, ..FieldAccess::GETTER }), &[pair])
+        }
+    };
+    let is_missing = cx.test_value(getter, ValueTest::Undefined);
+    let present = cx.branch(is_missing, Hint::False);
+    let missing = (cx.path(), cx.constant(Value::UNDEFINED));
+    cx.resume(present);
+    let result = cx.emit(Operator::JSCall(Target::Unknown), &[getter, receiver]);
+    let called = (cx.path(), result);
+    cx.join(&[called, missing])
+}
+
+/// The value that `object` has for the data property `name` now, if it is `wanted`. Makes sure, by dependencies or
+/// by checks, that it still has it when the code runs.
+pub(super) fn assume_property(
+    cx: &mut Reducing,
+    object: Gc<Object>,
+    name: Key,
+    wanted: impl Fn(Value) -> bool,
+) -> Option<Value> {
+    let (node, shape) = (cx.constant(object.into()), cx.vm[object].shape());
+    let lookup = cx.vm.lookup_for_cache(shape, name);
+    let (value, attributes, is_own) = match lookup {
+        Lookup::Field(field) => (cx.vm.load(object, cx.vm[field].place), cx.vm[field].attributes, true),
+        Lookup::Cell { cell, holder } => (cx.vm[cell].value, cx.vm[cell].attributes, holder == object),
+        _ => return None,
+    };
+    if attributes.contains(Attributes::ACCESSOR) || !wanted(value) {
+        return None;
+    }
+    if is_own && !attributes.intersects(Attributes::WRITABLE | Attributes::CONFIGURABLE) {
+        return Some(value);
+    }
+    let access = Access { node: cx.node, object: node, receiver: node, mode: Mode::Load };
+    let plan = plan_load(cx, access, shape, lookup).ok()?;
+    if ![DeoptReason::WrongShape, DeoptReason::WrongValue].into_iter().all(|reason| cx.may_speculate(cx.node, reason)) {
+        return None;
+    }
+    cx.expect_shape(node, shape);
+    let (loaded, _) = emit(cx, access, node, plan);
+    cx.expect_value(loaded, value, DeoptReason::WrongValue);
+    Some(value)
+}

@@ -1,0 +1,154 @@
+//! Questions about a value that its shape, or the way in which it is made, can answer.
+
+use super::Reason;
+use super::named::assume_property;
+use crate::bytecode::{RuntimeFunction, ValueTest};
+use crate::heap::{CellKind, ElementsKind, Gc, Key, Object, Protector, Shape, Value};
+use crate::ir::{DeoptReason, NodeId, Operator, ShapeSet, Type};
+use crate::reducers::specializing::{Certainty, KnownShapes};
+use crate::reducers::{Dependency, Reducing, Rewrite};
+use crate::runtime::{Builtin, Intrinsic};
+use crate::runtime::{Observed, Receiver, Seen};
+
+const HAS_INSTANCE: Builtin = Builtin { holder: Some(Intrinsic::FunctionPrototype), name: "[Symbol.hasInstance]" };
+
+fn answer(cx: &mut Reducing, truth: bool, reason: Reason) -> Option<Rewrite> {
+    Some(Rewrite::to(cx.constant(truth.into())).because(reason))
+}
+
+/// `ObjectIs(value)` → its answer, without waiting for the typer: `new` and `super()` lead to their receiver this way.
+pub(super) fn evident_kind(cx: &mut Reducing, node: NodeId, test: ValueTest) -> Option<Rewrite> {
+    let (ty, tested) = (cx.evident_type(cx.graph.value(node, 0)), Type::from(test));
+    (ty.is(tested) == ty.maybe(tested)).then(|| answer(cx, ty.is(tested), Reason::EvidentKind))?
+}
+
+/// `JSConvertReceiver(value)` → the value if it is an object, or the global object if it is nullish.
+pub(super) fn convert_receiver(cx: &mut Reducing, node: NodeId) -> Option<Rewrite> {
+    let value = cx.graph.value(node, 0);
+    let ty = cx.evident_type(value);
+    if ty.is(Type::RECEIVER) {
+        return Some(Rewrite::to(value).because(Reason::ReceiverIsObject));
+    }
+    if ty.is(Type::NULLISH) {
+        let global = cx.intrinsic_for(node, Intrinsic::Global);
+        return Some(Rewrite::to(cx.constant(global.into())).because(Reason::ReceiverIsGlobal));
+    }
+    let seen = cx.vm.operator_feedback(cx.point_of(node))?.left;
+    (seen.is_only(Seen::RECEIVER) && cx.may_expect(node, value, Type::RECEIVER, DeoptReason::NotReceiver))
+        .then(|| Rewrite::to(cx.expect_receiver(value)).because(Reason::ReceiverWasObject))
+}
+
+/// `GetPrototype(constant)` → its prototype, for as long as it keeps its shape.
+pub(super) fn constant_prototype(cx: &mut Reducing, node: NodeId, function: RuntimeFunction) -> Option<Rewrite> {
+    if function != RuntimeFunction::GetPrototype || !cx.may_speculate(node, DeoptReason::WrongShape) {
+        return None;
+    }
+    let object = cx.graph.value(node, 0);
+    let shape = cx.vm[cx.known_object(object)?].shape();
+    cx.expect_shape(object, shape);
+    let prototype = cx.vm[shape].prototype.map_or(Value::NULL, Value::from);
+    Some(Rewrite::to(cx.constant(prototype)).because(Reason::ConstantPrototype))
+}
+
+/// `value instanceof F` → whether `F.prototype` is on the value's chain.
+pub(super) fn instance_of(cx: &mut Reducing, node: NodeId) -> Option<Rewrite> {
+    let [value, target] = cx.graph.operands(node);
+    let seen = || {
+        cx.vm
+            .operator_feedback(cx.point_of(node))?
+            .constructor
+            .filter(|_| cx.may_speculate(node, DeoptReason::WrongValue))
+    };
+    let Some(constructor) = cx.known_object(target).or_else(seen) else { return cx.refuse(Reason::ConstructorVaries) };
+    cx.fact("callee", |cx| cx.vm.describe(constructor.into()));
+    let is_plain = matches!(cx.vm[constructor].kind(), CellKind::Closure | CellKind::NativeFunction);
+    if !is_plain || !cx.may_speculate(node, DeoptReason::Proxy) {
+        return cx.refuse(Reason::CustomInstanceOf);
+    }
+    cx.expect_value(target, constructor.into(), DeoptReason::WrongValue);
+    let handler = assume_property(cx, constructor, Key::SYMBOL_HAS_INSTANCE, Value::is_object);
+    let is_built_in = handler.and_then(|handler| cx.builtin_of(handler)) == Some(HAS_INSTANCE);
+    let Some(prototype) =
+        is_built_in.then(|| assume_property(cx, constructor, Key::PROTOTYPE, Value::is_object)).flatten()
+    else {
+        return cx.refuse(Reason::CustomInstanceOf);
+    };
+    if let Some(truth) = inherits(cx, value, prototype.as_object()?) {
+        return answer(cx, truth, Reason::InstanceOfKnownShape);
+    }
+    let prototype = cx.constant(prototype);
+    Some(Rewrite::to(cx.emit(Operator::HasInPrototypeChain, &[value, prototype])).because(Reason::InstanceOfPrototype))
+}
+
+/// Whether `value` has `prototype` on its chain, if its shape is sure and no link up to there has ever changed.
+fn inherits(cx: &mut Reducing, value: NodeId, prototype: Gc<Object>) -> Option<bool> {
+    let known = cx.shapes_at(value, cx.graph.effect(cx.node)).filter(|known| known.certainty > Certainty::Likely)?;
+    let mut shape = known.shapes.single().filter(|_| cx.evident_type(value).is(Type::RECEIVER))?;
+    let mut links = Vec::new();
+    let truth = loop {
+        match cx.vm[shape].prototype {
+            _ if cx.vm[shape].kind.is_proxy() => return None,
+            None => break false,
+            Some(next) if next == prototype => break true,
+            Some(next) => shape = Some(cx.vm[next].shape()).filter(|&shape| cx.vm[shape].is_stable)?,
+        }
+        links.push(shape);
+    };
+    links.into_iter().for_each(|link| cx.rely_on(Dependency::StableShape(link)));
+    cx.confirm_shapes(value, known);
+    cx.tell_shapes(known.shapes);
+    Some(truth)
+}
+
+/// `JSIsPristineArray(value)` → true, once the value is known to be a plain array.
+pub(super) fn is_pristine_array(cx: &mut Reducing, node: NodeId) -> Option<Rewrite> {
+    let value = cx.graph.value(node, 0);
+    if !cx.evident_type(value).maybe(Type::OTHER_OBJECT) {
+        return answer(cx, false, Reason::NotAnArray);
+    }
+    if !cx.vm.is_intact(Protector::ArrayIteration) {
+        return None;
+    }
+    if cx.untouched_list(value).is_some() {
+        cx.fact("shapes", |_| "an array of arguments");
+    } else {
+        let sure = cx.shapes_at(value, cx.graph.effect(node)).filter(|known| known.certainty > Certainty::Likely);
+        let known = sure.or_else(|| shapes_iterated(cx, node, value))?;
+        if !known.shapes.iter().all(|shape| is_plain_array(cx, node, shape))
+            || !cx.may_expect(node, value, Type::RECEIVER, DeoptReason::NotReceiver)
+        {
+            return None;
+        }
+        let object = cx.expect_receiver(value);
+        cx.confirm_shapes(object, known);
+        cx.tell_shapes(known.shapes);
+    }
+    cx.rely_on(Dependency::Intact(Protector::ArrayIteration));
+    answer(cx, true, Reason::PristineArray)
+}
+
+fn is_plain_array(cx: &mut Reducing, node: NodeId, shape: Gc<Shape>) -> bool {
+    let kind = cx.vm[shape].elements_kind;
+    cx.vm[shape].kind == CellKind::Array && kind != ElementsKind::Sparse && shape == cx.array_shape_for(node, kind)
+}
+
+/// The test records no shapes, but the iteration that follows it reads the array's `length`, and that does.
+fn shapes_iterated(cx: &Reducing, node: NodeId, value: NodeId) -> Option<KnownShapes> {
+    let origin = cx.graph.origin(node);
+    let follows =
+        |&user: &NodeId| cx.graph.origin(user).function == origin.function && cx.graph.origin(user).pc > origin.pc;
+    let is_step = |&user: &NodeId| match cx.graph.op(user) {
+        Operator::JSLoadNamed { name } => name == Key::LENGTH || name == Key::SYMBOL_ITERATOR,
+        _ => false,
+    };
+    let next = cx.graph.users(value).filter(is_step).filter(follows).min_by_key(|&user| cx.graph.origin(user).pc)?;
+    let feedback = cx.vm.property_feedback(cx.point_of(next))?;
+    let is_usable = cx.graph.op(next) == Operator::JSLoadNamed { name: Key::LENGTH }
+        && !feedback.observed.contains(Observed::MEGAMORPHIC)
+        && !feedback.receivers.is_empty()
+        && cx.may_speculate(node, DeoptReason::WrongShape);
+    let shape_of = |receiver| if let Receiver::Object(shape) = receiver { Some(shape) } else { None };
+    let shapes: Vec<Gc<Shape>> =
+        feedback.receivers.into_iter().map(shape_of).collect::<Option<_>>().filter(|_| is_usable)?;
+    Some(KnownShapes { shapes: ShapeSet::collect(shapes)?, certainty: Certainty::Likely })
+}
