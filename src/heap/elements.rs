@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{
-    AllocationSite, Array, Attributes, Cause, CellKind, Gc, Heap, Key, Kinds, Object, Property, Protector, Shape,
+    AllocationSite, Array, Attributes, Cause, CellKind, Gc, Header, Heap, Key, Kinds, Object, Property, Protector, Shape,
     ShapeFlags, Table, Value, ValueList,
 };
 
@@ -461,6 +461,41 @@ impl Heap {
         tail.iter_mut().zip(inserted).for_each(|(slot, &value)| *slot = kind.represent(value));
         self[array].length = length;
         true
+    }
+
+    /// Appends the elements of `more`, holes included, to another dense array. Gives `false` if that is too long.
+    pub fn append_elements(&mut self, array: Gc<Array>, more: Gc<Array>) -> bool {
+        let (object, start, count) = (array.as_object(), self[array].length, self[more].length);
+        assert!(self.elements_kind(object).is_dense() && self.elements_kind(more.as_object()).is_dense());
+        if !self.reserve_elements(object, start + count) {
+            return false;
+        }
+        self.widen_elements(object, self.elements_kind(more.as_object()));
+        let (kind, source) = (self.elements_kind(object), self[more].object.elements);
+        for index in 0..count {
+            self.set_list_value(self[object].elements, start + index, kind.represent(self.list(source)[index as usize]));
+        }
+        self[array].length = start + count;
+        true
+    }
+
+    /// Removes the first element of a dense array that has one, in constant time: the list's header takes its place.
+    pub fn shift_element(&mut self, array: Gc<Array>) {
+        assert!(self.elements_kind(array.as_object()).is_dense() && self[array].length > 0);
+        let old = self[array].object.elements.offset();
+        let header = self.header_at(old);
+        let (capacity, size, state) = (header.word, u32::from(header.size), header.collector.get());
+        // If the list is remembered, that is by its old header, which goes on spanning all the values.
+        let barrier = if state & Header::MARKS == 0 { 0 } else { Header::NEEDS_BARRIER };
+        let headers = [
+            Header::bits(capacity, CellKind::ValueList, 8),
+            Header::bits(capacity - 1, CellKind::ValueList, 8 * size.saturating_sub(1)),
+        ];
+        self.slice_mut(old, 2).copy_from_slice(&headers);
+        self.header_at(old).collector.set(state);
+        self.header_at(old + 8).collector.set(state | barrier);
+        let array = &mut self[array];
+        (array.object.elements, array.length) = (Gc::at(old + 8), array.length - 1);
     }
 
     /// Sets a range of a dense array's elements, within its length, to `value`.

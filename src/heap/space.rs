@@ -276,7 +276,9 @@ impl Heap {
         }
         space.young_blocks.clear();
         while let Some(run) = self.space.young_large.pop() {
-            if self.is_marked(run.start + LARGE_CELL_START) {
+            // A list that lost its first values has left a one-word cell in the place of each.
+            let cell = (run.start + LARGE_CELL_START..).step_by(8).find(|&cell| self.header_at(cell).size == 0);
+            if cell.is_some_and(|cell| self.is_marked(cell)) {
                 self.space.old_bytes += run.len();
                 self.space.old_large.push(run);
             } else {

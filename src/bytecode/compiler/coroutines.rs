@@ -21,9 +21,23 @@ pub const MODE: Reg = Reg::FIRST_PARAMETER;
 pub const VALUE: Reg = Reg(MODE.0 + 1);
 pub const POINT: Reg = Reg(MODE.0 + 2);
 
-/// The modes, as the library numbers them. Only the first is falsy.
+/// The modes. Only the first is falsy.
 const NEXT: i32 = 0;
 const THROW: i32 = 1;
+const RETURN: i32 = 2;
+
+/// The numbers of this protocol, which the standard library has as constants: the modes, and the special points.
+pub fn library_constant(name: &str) -> Option<i32> {
+    Some(match name {
+        "NEXT" => NEXT,
+        "THROW" => THROW,
+        "RETURN" => RETURN,
+        "UNSTARTED" => 0,
+        "RUNNING" => -1,
+        "FINISHED" => -2,
+        _ => return None,
+    })
+}
 
 /// The body being compiled.
 pub struct Coroutine {

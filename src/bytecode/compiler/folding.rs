@@ -2,6 +2,7 @@
 
 use oxc_ast::ast::*;
 
+use super::coroutines::library_constant;
 use super::emitter::{Emitter, Operand};
 use crate::bytecode::{Constant, Literal};
 
@@ -78,6 +79,7 @@ impl Emitter<'_> {
                     "undefined" => Known::Undefined,
                     "NaN" => Known::Number(f64::NAN),
                     "Infinity" => Known::Number(f64::INFINITY),
+                    name if self.unit.source.is_builtin => Known::Number(library_constant(name)?.into()),
                     _ => return None,
                 };
                 return self.is_global(&identifier.name).then_some(value);

@@ -1,6 +1,6 @@
 //! The iteration protocol, and the path by index that replaces it for a pristine array.
 
-use oxc_ast::ast::Expression;
+use oxc_ast::ast::{Argument, Expression};
 
 use super::control::Route;
 use super::emitter::{Emitter, Label, PendingHandler};
@@ -43,6 +43,12 @@ impl<'a> Emitter<'a> {
         let iteration = Iteration { iterator: self.temporary(), next: self.temporary(), by_index: None, is_async };
         self.with_temporaries(|this| this.get_iterator(iteration, iterable, origin));
         iteration
+    }
+
+    /// Takes over the iterator and the `next` method that `%Iterating` names.
+    pub fn adopt_iterator(&mut self, parts: &'a [Argument<'a>]) -> Iteration {
+        let [iterator, next] = [0, 1].map(|index| self.value(parts[index].to_expression()));
+        Iteration { iterator, next, by_index: None, is_async: false }
     }
 
     fn get_iterator(&mut self, Iteration { iterator, next, is_async, .. }: Iteration, iterable: Reg, origin: Span) {

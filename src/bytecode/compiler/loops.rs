@@ -108,15 +108,21 @@ impl<'a> Emitter<'a> {
     }
 
     pub fn for_of_statement(&mut self, statement: &'a ForOfStatement<'a>, labels: &[&'a str]) {
-        let iterable = self.loop_subject(statement.span.start, &statement.right);
         let (whole, origin) = (self.span, span_of(&statement.right));
         self.span = origin;
-        let iteration = if statement.r#await {
-            self.begin_protocol(iterable, origin, true)
-        } else {
-            self.begin_iteration(iterable, origin)
+        let (iteration, value) = match &statement.right {
+            Expression::V8IntrinsicExpression(open) if open.name.name == "Iterating" => {
+                (self.adopt_iterator(&open.arguments), self.temporary())
+            }
+            subject => {
+                let iterable = self.loop_subject(statement.span.start, subject);
+                if statement.r#await {
+                    (self.begin_protocol(iterable, origin, true), iterable)
+                } else {
+                    (self.begin_iteration(iterable, origin), iterable)
+                }
+            }
         };
-        let value = iterable;
         self.breakable(&[], true, |this, end| {
             let mut exits = None;
             this.repeat(|this| {

@@ -18,6 +18,10 @@ pub enum Native {
     Construct,
     /// `(object, key, value)`
     DefineKeyed,
+    /// `(iterator, next)`, only after the `of` of a loop, which then steps an iterator that is already open.
+    Iterating,
+    /// `(value)`, which calls the runtime only for a primitive.
+    ToObject,
     Is(ValueTest),
     Unary(UnaryOp),
     Runtime(RuntimeFunction),
@@ -30,6 +34,8 @@ impl Native {
             "CallWithList" => Self::CallWithList,
             "Construct" => Self::Construct,
             "DefineKeyed" => Self::DefineKeyed,
+            "Iterating" => Self::Iterating,
+            "ToObject" => Self::ToObject,
             "IsReceiver" => Self::Is(ValueTest::Receiver),
             "IsCallable" => Self::Is(ValueTest::Callable),
             "IsPristineArray" => Self::Unary(UnaryOp::IsPristineArray),
@@ -74,6 +80,15 @@ impl<'a> Emitter<'a> {
             ),
             Native::Construct => self.construct(dst, leading[0], leading[1], Arguments::Registers(list), callee_span),
             Native::DefineKeyed => self.define_property(leading[0], Key::Computed(leading[1]), leading[2]),
+            Native::Iterating => unreachable!("the library uses %Iterating only in `for`-`of`"),
+            Native::ToObject => {
+                let object = self.fresh(leading[0]);
+                self.block(|this, ready| {
+                    this.jump_if_is(object, ValueTest::Receiver, true, ready);
+                    this.call_runtime(object, RuntimeFunction::ToObject, &[object.into()]);
+                });
+                self.copy(dst, object);
+            }
             Native::Is(test) => self.emit(Op::Is { dst, src: leading[0], test }),
             Native::Unary(operator) => self.unary(operator, dst, leading[0]),
             Native::Runtime(function) => {

@@ -1,0 +1,215 @@
+//! The methods of `Array.prototype` on dense arrays. Each leaves any other case to its twin in `generic.js`.
+
+use std::ops::Range;
+
+use crate::heap::{Array, Gc, JsString, Protector, StringBuilder, Value};
+use crate::runtime::{Args, JsResult, Vm};
+
+/// Shorter arrays shift by moving their elements, which keeps their capacity.
+const MIN_LENGTH_TO_TRIM: u32 = 16;
+
+/// Defines a native function that tries `$dense`, which gives `None` before it has changed anything.
+macro_rules! with_generic_twins {
+    ($($name:ident = $dense:ident or $generic:literal;)*) => {$(
+        pub fn $name(vm: &mut Vm, args: Args) -> JsResult<Value> {
+            match dense_array(vm, args.this).and_then(|array| $dense(vm, array, args)) {
+                Some(result) => Ok(result),
+                None => {
+                    let generic = vm.library_function($generic);
+                    vm.tail_call(generic, args.this, args.values)
+                }
+            }
+        }
+    )*};
+}
+
+with_generic_twins! {
+    push = dense_push or "genericPush";
+    pop = dense_pop or "genericPop";
+    shift = dense_shift or "genericShift";
+    unshift = dense_unshift or "genericUnshift";
+    slice = dense_slice or "genericSlice";
+    splice = dense_splice or "genericSplice";
+    concat = dense_concat or "genericConcat";
+    fill = dense_fill or "genericFill";
+    reverse = dense_reverse or "genericReverse";
+    index_of = dense_index_of or "genericIndexOf";
+    last_index_of = dense_last_index_of or "genericLastIndexOf";
+    includes = dense_includes or "genericIncludes";
+    join = dense_join or "genericJoin";
+}
+
+/// The value as an array whose elements are plain, and whose holes read as `undefined`.
+#[inline]
+fn dense_array(vm: &Vm, value: Value) -> Option<Gc<Array>> {
+    let array = vm.downcast::<Array>(value)?;
+    (vm.elements_kind(array.as_object()).is_dense() && vm.is_intact(Protector::NoPrototypeElements)).then_some(array)
+}
+
+#[inline]
+pub fn elements(vm: &Vm, array: Gc<Array>) -> &[Value] {
+    vm.dense_elements(array.as_object()).unwrap_or_default()
+}
+
+/// Whether the arrays derived from this one are plain arrays, and `concat` spreads it.
+fn has_plain_species(vm: &mut Vm, array: Gc<Array>) -> bool {
+    let plain = vm.array_shape_for(vm.elements_kind(array.as_object()));
+    vm[array].object.shape() == plain && vm.is_intact(Protector::ArraySpecies)
+}
+
+/// An index that counts from the end if it is negative, unless converting it could run code.
+fn relative_index(value: Value, length: u32, default: u32) -> Option<u32> {
+    if value.is_undefined() {
+        return Some(default);
+    }
+    let (index, length) = (value.as_number()? as i64, i64::from(length));
+    Some(if index < 0 { (index + length).max(0) } else { index.min(length) } as u32)
+}
+
+fn relative_range(start: Value, end: Value, length: u32) -> Option<Range<u32>> {
+    let start = relative_index(start, length, 0)?;
+    Some(start..relative_index(end, length, length)?.max(start))
+}
+
+pub fn copy_range(vm: &mut Vm, array: Gc<Array>, range: Range<u32>) -> Gc<Array> {
+    let shape = vm[array].object.shape();
+    vm.new_array_slice(shape, array, range)
+}
+
+fn dense_push(vm: &mut Vm, array: Gc<Array>, args: Args) -> Option<Value> {
+    let length = vm[array].length;
+    let fits = match *args.values {
+        [value] => vm.store_dense_element(array.as_object(), length, value),
+        _ => vm.splice_elements(array, length, 0, args.values),
+    };
+    fits.then(|| Value::uint32(vm[array].length))
+}
+
+fn dense_pop(vm: &mut Vm, array: Gc<Array>, _: Args) -> Option<Value> {
+    let Some(&last) = elements(vm, array).last() else { return Some(Value::UNDEFINED) };
+    let length = vm[array].length - 1;
+    vm.set_array_length(array, length);
+    Some(last.or_undefined())
+}
+
+fn dense_shift(vm: &mut Vm, array: Gc<Array>, _: Args) -> Option<Value> {
+    let Some(&first) = elements(vm, array).first() else { return Some(Value::UNDEFINED) };
+    if vm[array].length < MIN_LENGTH_TO_TRIM {
+        vm.splice_elements(array, 0, 1, &[]);
+    } else {
+        vm.shift_element(array);
+    }
+    Some(first.or_undefined())
+}
+
+fn dense_unshift(vm: &mut Vm, array: Gc<Array>, args: Args) -> Option<Value> {
+    vm.splice_elements(array, 0, 0, args.values).then(|| Value::uint32(vm[array].length))
+}
+
+fn dense_slice(vm: &mut Vm, array: Gc<Array>, args: Args) -> Option<Value> {
+    let range = relative_range(args.get(0), args.get(1), vm[array].length)?;
+    has_plain_species(vm, array).then(|| copy_range(vm, array, range).into())
+}
+
+fn dense_splice(vm: &mut Vm, array: Gc<Array>, args: Args) -> Option<Value> {
+    let start = relative_index(args.get(0), vm[array].length, 0)?;
+    let available = vm[array].length - start;
+    let count = match args.len() {
+        0 => 0,
+        1 => available,
+        _ => (args.get(1).as_number()? as u32).min(available),
+    };
+    let removed = has_plain_species(vm, array).then(|| copy_range(vm, array, start..start + count))?;
+    vm.splice_elements(array, start, count, args.values.get(2..).unwrap_or_default()).then(|| removed.into())
+}
+
+fn dense_concat(vm: &mut Vm, array: Gc<Array>, args: Args) -> Option<Value> {
+    let result = vm.new_array(&[]);
+    for &item in [array.into()].iter().chain(args.values) {
+        let fits = if item.is_object() {
+            let part = dense_array(vm, item).filter(|&part| has_plain_species(vm, part))?;
+            vm.append_elements(result, part)
+        } else {
+            let length = vm[result].length;
+            vm.store_dense_element(result.as_object(), length, item)
+        };
+        fits.then_some(())?;
+    }
+    Some(result.into())
+}
+
+fn dense_fill(vm: &mut Vm, array: Gc<Array>, args: Args) -> Option<Value> {
+    let range = relative_range(args.get(1), args.get(2), vm[array].length)?;
+    vm.fill_elements(array, range, args.get(0));
+    Some(args.this)
+}
+
+fn dense_reverse(vm: &mut Vm, array: Gc<Array>, args: Args) -> Option<Value> {
+    vm.reverse_elements(array);
+    Some(args.this)
+}
+
+/// The first of `indices` whose element is strictly equal to `wanted`.
+fn search(vm: &mut Vm, array: Gc<Array>, mut indices: impl Iterator<Item = u32>, wanted: Value) -> Option<u32> {
+    if wanted.is_string() || wanted.is_bigint() {
+        return indices.find(|&index| {
+            let value = elements(vm, array)[index as usize];
+            value.tag() == wanted.tag() && vm.strict_equals(value, wanted)
+        });
+    }
+    let values = elements(vm, array);
+    match wanted.as_number() {
+        Some(number) => indices.find(|&index| values[index as usize].as_number() == Some(number)),
+        None => indices.find(|&index| values[index as usize] == wanted),
+    }
+}
+
+fn found_at(index: Option<u32>) -> Option<Value> {
+    Some(index.map_or(Value::int32(-1), Value::uint32))
+}
+
+fn dense_index_of(vm: &mut Vm, array: Gc<Array>, args: Args) -> Option<Value> {
+    let range = relative_range(args.get(1), Value::UNDEFINED, vm[array].length)?;
+    found_at(search(vm, array, range, args.get(0)))
+}
+
+fn dense_last_index_of(vm: &mut Vm, array: Gc<Array>, args: Args) -> Option<Value> {
+    let length = i64::from(vm[array].length);
+    let start = if args.len() > 1 { args.get(1).as_number()? as i64 } else { -1 };
+    let end = if start < 0 { start + length } else { start }.saturating_add(1).clamp(0, length);
+    found_at(search(vm, array, (0..end as u32).rev(), args.get(0)))
+}
+
+fn dense_includes(vm: &mut Vm, array: Gc<Array>, args: Args) -> Option<Value> {
+    let (wanted, range) = (args.get(0), relative_range(args.get(1), Value::UNDEFINED, vm[array].length)?);
+    let is_nan = |value: &Value| value.as_double().is_some_and(f64::is_nan);
+    let candidates = &elements(vm, array)[range.start as usize..];
+    Some(Value::boolean(match wanted {
+        Value::UNDEFINED => candidates.iter().any(|value| value.or_undefined() == wanted),
+        _ if is_nan(&wanted) => candidates.iter().any(is_nan),
+        _ => search(vm, array, range, wanted).is_some(),
+    }))
+}
+
+/// The text of a primitive, unless converting it would throw.
+pub fn primitive_text(vm: &mut Vm, value: Value) -> Option<Gc<JsString>> {
+    if value.is_object() || value.is_symbol() { None } else { vm.to_string(value).ok() }
+}
+
+fn dense_join(vm: &mut Vm, array: Gc<Array>, args: Args) -> Option<Value> {
+    let separator = if args.get(0).is_undefined() { JsString::single(b',') } else { primitive_text(vm, args.get(0))? };
+    if elements(vm, array).iter().any(|value| value.is_object()) {
+        return None;
+    }
+    let mut text = StringBuilder::with_capacity(vm[array].length as usize * 4);
+    for index in 0..vm[array].length as usize {
+        if index > 0 {
+            text.push_chars(vm.chars(separator));
+        }
+        let value = elements(vm, array)[index].or_undefined();
+        if !value.is_nullish() {
+            vm.scope(|vm| primitive_text(vm, value).map(|part| text.push_chars(vm.chars(part))))?;
+        }
+    }
+    vm.finish_string(&text).ok().map(Value::from)
+}

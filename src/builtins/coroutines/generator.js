@@ -1,0 +1,56 @@
+// Generators. A record holds the compiled body and the point at which it stands: UNSTARTED, RUNNING, FINISHED, or a
+// positive number that the body stored as it suspended, which is odd inside `yield*`.
+
+function Generator(body) {
+  this.$$generator = { point: UNSTARTED, body };
+}
+
+function createGenerator(callee, body) {
+  return %IsReceiver(callee.prototype) ? %Construct(Generator, callee, body) : new Generator(body);
+}
+
+function resumeGenerator(record, mode, value) {
+  const point = record.point;
+  let done = true;
+  if (point > UNSTARTED || (point === UNSTARTED && mode === NEXT)) {
+    record.point = RUNNING;
+    try {
+      value = %Call(record.body, record, mode, value, point);
+    } catch (error) {
+      record.point = FINISHED;
+      throw error;
+    }
+    const reached = record.point;
+    if (reached === RUNNING) record.point = FINISHED;
+    else if (reached & 1) return value;
+    else done = false;
+  } else {
+    value = resumeIdleGenerator(record, mode, value);
+  }
+  return { value, done };
+}
+
+function resumeIdleGenerator(record, mode, value) {
+  if (record.point === RUNNING) throw new TypeError("Generator is already running");
+  record.point = FINISHED;
+  if (mode === THROW) throw value;
+  return mode === RETURN ? value : undefined;
+}
+
+function generatorNext(value) {
+  const record = this?.$$generator;
+  if (record === undefined) throw incompatibleReceiver("next", this);
+  return resumeGenerator(record, NEXT, value);
+}
+
+function generatorReturn(value) {
+  const record = this?.$$generator;
+  if (record === undefined) throw incompatibleReceiver("return", this);
+  return resumeGenerator(record, RETURN, value);
+}
+
+function generatorThrow(error) {
+  const record = this?.$$generator;
+  if (record === undefined) throw incompatibleReceiver("throw", this);
+  return resumeGenerator(record, THROW, error);
+}
