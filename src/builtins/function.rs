@@ -1,6 +1,7 @@
 //! `Function` and its prototype.
 
-use crate::heap::{Attributes, Key, Value};
+use crate::bytecode::FunctionKind;
+use crate::heap::{Attributes, Gc, Key, Object, Value};
 use crate::runtime::family::native;
 use crate::runtime::{Args, Binding, Family, Intrinsic, JsResult, Vm, number};
 
@@ -16,10 +17,31 @@ pub static FUNCTION: Family =
                 vm.ordinary_has_instance(call.this, call.get(0)).map(Value::from)
             })
             .with(Attributes::empty()),
-        ]);
+        ])
+        .finish(add_restricted_properties);
 
-fn construct(vm: &mut Vm, _: Args) -> JsResult<Value> {
-    Err(vm.error("The Function constructor is not built yet"))
+pub static THROW_TYPE_ERROR: Family = Family::prototype(Intrinsic::ThrowTypeError).exotic_prototype(make_thrower);
+
+fn make_thrower(vm: &mut Vm) -> Gc<Object> {
+    let throw = |vm: &mut Vm, _: Args| {
+        Err(vm.type_error("'caller', 'callee' and 'arguments' may not be accessed on strict functions or their arguments"))
+    };
+    let thrower = vm.new_native_closure("", 0, throw, &[]).as_object().expect("a function is an object");
+    vm.materialize_all(thrower);
+    vm.restrict(thrower, Attributes::CONFIGURABLE);
+    thrower
+}
+
+fn add_restricted_properties(vm: &mut Vm) {
+    let (prototype, thrower) = (vm.intrinsic(Intrinsic::FunctionPrototype), vm.intrinsic(Intrinsic::ThrowTypeError).into());
+    let pair = vm.new_accessor_pair(thrower, thrower);
+    for key in [Key::ARGUMENTS, Key::CALLER] {
+        vm.add_property(prototype, key, pair, Attributes::ACCESSOR | Attributes::CONFIGURABLE);
+    }
+}
+
+fn construct(vm: &mut Vm, call: Args) -> JsResult<Value> {
+    super::dynamic_function(vm, call, FunctionKind::Normal)
 }
 
 fn apply(vm: &mut Vm, call: Args) -> JsResult<Value> {

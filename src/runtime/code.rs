@@ -363,7 +363,7 @@ impl Vm {
     #[cold]
     fn prepare_now(&mut self, code: Gc<SharedCode>) {
         if let Body::Uncompiled { files, function } = self[code].body {
-            self[code].body = Body::Bytecode(super::library::compile(files, function));
+            self[code].body = Body::Bytecode(super::library::compile(self.library, files, function));
         }
         let Some(bytecode) = self[code].try_bytecode().cloned() else { return };
         let constants = bytecode.constants.iter().map(|constant| self.make_constant(constant)).collect();

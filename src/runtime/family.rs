@@ -21,7 +21,7 @@ pub struct Library {
 #[derive(Clone, Copy)]
 pub(super) enum Implementation {
     Native(NativeFn),
-    /// The name of a top-level function in one of the family's sources.
+    /// The name of a top-level function in some family's sources.
     Script(&'static str),
 }
 

@@ -21,6 +21,8 @@ pub enum Intrinsic {
     RegExp, RegExpPrototype,
     Promise, PromisePrototype,
     Proxy,
+    /// The function behind the properties that strict code may not touch.
+    ThrowTypeError,
 
     Error, ErrorPrototype,
     AggregateError, AggregateErrorPrototype,

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::family::{Content, Implementation};
-use super::{Body, Builtin, Family, Intrinsic, Member, Vm};
+use super::{Body, Builtin, Family, Intrinsic, Library, Member, Vm};
 use crate::bytecode::{FunctionCode, Source, compile_builtin};
 use crate::heap::{Attributes, CellKind, Function, Gc, Key, Object, ShapeFlags, Value};
 
@@ -12,8 +12,12 @@ const MAIN_OBJECT: usize = 0xFFFF;
 
 /// The text of the top-level `function` of `file`.
 fn find_function(file: &'static str, function: &str) -> Option<&'static str> {
-    let heading = format!("\nfunction {function}(");
-    let rest = &file[memchr::memmem::find(file.as_bytes(), heading.as_bytes())? + 1..];
+    let heading = format!(" {function}(");
+    let start = memchr::memmem::find_iter(file.as_bytes(), heading.as_bytes()).find_map(|name| {
+        let before = &file[..name];
+        before.strip_suffix("\nfunction").or_else(|| before.strip_suffix("\nfunction*")).map(str::len)
+    })?;
+    let rest = &file[start + 1..];
     let mut lines = rest.split_inclusive('\n');
     let first = lines.next()?;
     let mut length = first.len();
@@ -32,8 +36,9 @@ pub(super) fn well_known_symbol(name: &str) -> Key {
 }
 
 /// Compiles one function of a builtin's source.
-pub(super) fn compile(files: &'static [&'static str], function: &'static str) -> Rc<FunctionCode> {
-    let text = files.iter().find_map(|file| find_function(file, function));
+pub(super) fn compile(library: &Library, files: &'static [&'static str], function: &'static str) -> Rc<FunctionCode> {
+    let others = library.families.iter().flat_map(|family| family.sources);
+    let text = files.iter().chain(others).find_map(|file| find_function(file, function));
     let text = text.unwrap_or_else(|| panic!("no builtin source defines `{function}`"));
     compile_builtin(Rc::new(Source::builtin(function, text)))
         .unwrap_or_else(|error| panic!("the builtin `{function}` does not compile: {}", error.message))
@@ -105,6 +110,13 @@ impl Vm {
         }
     }
 
+    /// The function that builtin source calls `name`.
+    pub fn library_function(&mut self, name: &str) -> Value {
+        let (scope, key) = (self.intrinsic(Intrinsic::BuiltinScope), self.key(name));
+        self.materialize_builtin_name(key);
+        self.own_property(scope, key).expect("the library defines it").value
+    }
+
     fn find_builtin_name(&mut self, key: Key) -> Option<Value> {
         let name = &*self.key_text(key);
         if matches!(key, Key::UNDEFINED | Key::NAN | Key::INFINITY) {
@@ -121,11 +133,18 @@ impl Vm {
         }
         families.iter().find_map(|family| {
             let text = family.sources.iter().find_map(|file| find_function(file, name))?;
-            let name = &text["function ".len()..][..name.len()];
+            let name = &text.split_once(' ')?.1[..name.len()];
             // A helper whose name is capitalized is for `new`.
             let is_constructor = name.starts_with(|first: char| first.is_ascii_uppercase());
             let (builtin, script) = (Builtin { holder: None, name }, Implementation::Script(name));
-            Some(self.make_builtin(family, builtin, script, 0, is_constructor).into())
+            let function = self.make_builtin(family, builtin, script, 0, is_constructor);
+            // `ArrayIterator` makes objects that inherit from `ArrayIteratorPrototype`, and so on.
+            if is_constructor && let Ok(prototype) = format!("{name}Prototype").parse() {
+                let prototype = self.intrinsic(prototype);
+                self.materialize_function(function);
+                self.put_property(function.as_object(), Key::PROTOTYPE, prototype.into(), Attributes::empty());
+            }
+            Some(function.into())
         })
     }
 

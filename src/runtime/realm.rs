@@ -32,6 +32,8 @@ pub struct Realm {
     pub(super) intrinsics: [Option<Gc<Object>>; Intrinsic::COUNT],
     array_shapes: [Option<Gc<Shape>>; ElementsKind::DENSE.len()],
     object_shape: Option<Gc<Shape>>,
+    /// For sloppy and then strict code.
+    pub(super) arguments_templates: [Option<Gc<Object>>; 2],
     /// For bound functions and then proxies, each without and with `new`.
     pub(super) forwarding_codes: [Option<Gc<SharedCode>>; 4],
 }
@@ -64,6 +66,7 @@ impl Realm {
         }
         self.intrinsics.iter().for_each(|&object| tracer.optional(object));
         self.array_shapes.iter().for_each(|&shape| tracer.optional(shape));
+        self.arguments_templates.iter().for_each(|&template| tracer.optional(template));
         self.forwarding_codes.iter().for_each(|&code| tracer.optional(code));
         tracer.optional(self.object_shape);
     }

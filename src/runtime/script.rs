@@ -46,13 +46,14 @@ impl Vm {
     }
 
     fn load_script(&mut self, script: &Script) -> JsResult<Gc<Function>> {
-        let context = self.declare_globals(script)?;
+        let context = self.declare_globals(script, DECLARED)?;
         let code = self.new_shared_code(script.top_level.clone());
         Ok(self.create_closure(code, context))
     }
 
     /// Adds all of the script's declarations to the realm, or throws and adds none. Gives the script's context.
-    fn declare_globals(&mut self, script: &Script) -> JsResult<Gc<Context>> {
+    /// New properties get `attributes`.
+    pub(super) fn declare_globals(&mut self, script: &Script, attributes: Attributes) -> JsResult<Gc<Context>> {
         let names: Vec<Key> =
             script.declarations.iter().map(|declared| Key::name(self.intern_utf16(&declared.name))).collect();
         let declarations = || script.declarations.iter().zip(names.iter().copied());
@@ -81,7 +82,7 @@ impl Vm {
                 }
             };
             if is_wanted {
-                self.put_property(global, name, Value::UNDEFINED, DECLARED);
+                self.put_property(global, name, Value::UNDEFINED, attributes);
             }
         }
         Ok(context)

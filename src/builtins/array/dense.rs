@@ -53,7 +53,7 @@ pub fn elements(vm: &Vm, array: Gc<Array>) -> &[Value] {
 
 /// Whether the arrays derived from this one are plain arrays, and `concat` spreads it.
 fn has_plain_species(vm: &mut Vm, array: Gc<Array>) -> bool {
-    let plain = vm.array_shape_for(vm.elements_kind(array.as_object()));
+    let plain = vm.plain_array_shape(vm.elements_kind(array.as_object()));
     vm[array].object.shape() == plain && vm.is_intact(Protector::ArraySpecies)
 }
 

@@ -79,6 +79,10 @@ fn make_prototype(vm: &mut Vm) -> Gc<Object> {
 fn finish(vm: &mut Vm) {
     let [array, prototype, root] =
         [Intrinsic::Array, Intrinsic::ArrayPrototype, Intrinsic::ObjectPrototype].map(|intrinsic| vm.intrinsic(intrinsic));
+    // `arguments` objects iterate with the original, whatever becomes of the property.
+    let (original, values) = (vm.internal_key("values"), vm.own_property(prototype, Key::VALUES).expect("it is listed"));
+    vm.add_property(array, original, values.value, Attributes::empty());
+
     let unscopables = vm.new_object_of(CellKind::Object, None, 0);
     for name in UNSCOPABLES.split(' ') {
         let key = vm.key(name);
@@ -127,8 +131,7 @@ fn is_array(vm: &mut Vm, args: Args) -> JsResult<Value> {
 
 /// Whether the argument, which is not this realm's `Array`, is that of another.
 fn is_foreign_array_constructor(vm: &mut Vm, args: Args) -> JsResult<Value> {
-    let builtin = vm.as_callable(args.get(0)).and_then(|function| vm[vm.code_of(function)].builtin);
-    Ok((builtin == Some(Builtin { holder: Some(Intrinsic::Global), name: "Array" })).into())
+    Ok((vm.builtin_of(args.get(0)) == Some(Builtin { holder: Some(Intrinsic::Global), name: "Array" })).into())
 }
 
 fn describe_value(vm: &mut Vm, args: Args) -> JsResult<Value> {

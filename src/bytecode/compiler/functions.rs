@@ -41,7 +41,8 @@ impl<'a> Naming<'a> {
 
 impl<'a> Unit<'a> {
     /// Compiles the statements of a script or an `eval`, whose innermost scope is `root`.
-    pub fn top_level(&'a self, program: &'a Program<'a>, root: ScopeId) -> Rc<FunctionCode> {
+    /// With a `lone_function`, making that is all that it does.
+    pub fn top_level(&'a self, program: &'a Program<'a>, root: ScopeId, lone_function: Option<&'a Function<'a>>) -> Rc<FunctionCode> {
         let span = Span { start: 0, end: self.source.text.len() as u32 };
         let mut emitter = Emitter::new(self, root, FunctionKind::TopLevel, span, 0);
         emitter.code.display_name =
@@ -62,19 +63,9 @@ impl<'a> Unit<'a> {
                 this.perform(RuntimeFunction::DeclareEvalVariable, &[variables.into(), name.into()]);
             });
         }
-        emitter.hoist_functions(&program.body);
-
-        // Only the last statement that is sure to have a value, and those after it, can give the result.
-        let has_value =
-            |statement: &Statement| matches!(statement, Statement::ExpressionStatement(_)) || is_compound(statement);
-        let last = program.body.iter().rposition(has_value);
-        if let Some(directive) = program.directives.iter().rfind(|it| !it.span.is_empty()).filter(|_| last.is_none()) {
-            let text = &directive.expression;
-            emitter.load_constant(completion, Constant::String(literal_text(&text.value, text.lone_surrogates)));
-        }
-        for (index, statement) in program.body.iter().enumerate() {
-            emitter.completion = Some(completion).filter(|_| index >= last.unwrap_or(0));
-            emitter.statement(statement);
+        match lone_function {
+            Some(function) => emitter.function_expression(completion, function, &Naming::Anonymous),
+            None => emitter.program(program, completion),
         }
         emitter.emit(Op::Return { value: completion });
         Rc::new(emitter.finish())
@@ -82,6 +73,23 @@ impl<'a> Unit<'a> {
 }
 
 impl<'a> Emitter<'a> {
+    fn program(&mut self, program: &'a Program<'a>, completion: Reg) {
+        self.hoist_functions(&program.body);
+
+        // Only the last statement that is sure to have a value, and those after it, can give the result.
+        let has_value =
+            |statement: &Statement| matches!(statement, Statement::ExpressionStatement(_)) || is_compound(statement);
+        let last = program.body.iter().rposition(has_value);
+        if let Some(directive) = program.directives.iter().rfind(|it| !it.span.is_empty()).filter(|_| last.is_none()) {
+            let text = &directive.expression;
+            self.load_constant(completion, Constant::String(literal_text(&text.value, text.lone_surrogates)));
+        }
+        for (index, statement) in program.body.iter().enumerate() {
+            self.completion = Some(completion).filter(|_| index >= last.unwrap_or(0));
+            self.statement(statement);
+        }
+    }
+
     pub fn function_expression(&mut self, dst: Reg, function: &'a Function<'a>, naming: &Naming) {
         let own_name = function.id.as_ref().map(|name| Naming::of(&name.name));
         let naming = own_name.as_ref().unwrap_or(naming);

@@ -35,6 +35,7 @@ use std::cell::OnceCell;
 use std::rc::Rc;
 
 use oxc_allocator::Allocator;
+use oxc_ast::ast::Statement;
 use oxc_ast_visit::Visit;
 
 pub use self::eval_scope::EvalScope;
@@ -42,7 +43,8 @@ pub use self::eval_scope::EvalScope;
 use self::analysis::Analyzer;
 use self::emitter::Unit;
 use self::parsing::Goal;
-use self::scopes::{ScopeKind, ScopeTree};
+use self::scopes::{FunctionTraits, ScopeKind, ScopeTree};
+use self::syntax::FunctionSyntax;
 use super::{FunctionCode, Script, Source, Span};
 
 /// Why source text was refused. Scripts see it as a `SyntaxError`.
@@ -63,6 +65,11 @@ pub fn compile_script(source: Rc<Source>) -> Result<Script, CompileError> {
 pub fn compile_eval(source: Rc<Source>, caller: Option<&Rc<EvalScope>>) -> Result<Script, CompileError> {
     let goal = Goal::Eval { is_strict: caller.is_some_and(|scope| scope.is_strict) };
     with_room_for(&source, || compile(&source, goal, caller))
+}
+
+/// Compiles the text that `Function` put together, as a script whose result is the function.
+pub fn compile_dynamic_function(source: Rc<Source>, body_start: u32) -> Result<Script, CompileError> {
+    with_room_for(&source, || compile(&source, Goal::Function { body_start }, None))
 }
 
 /// Compiles a source of the standard library that holds exactly one function declaration.
@@ -103,7 +110,7 @@ fn compile(source: &Rc<Source>, goal: Goal, caller: Option<&Rc<EvalScope>>) -> R
         None => tree.add_scope(ScopeKind::Script, None, 0),
     };
     let mut root = first;
-    if goal != Goal::Script && caller.is_none() {
+    if matches!(goal, Goal::Eval { .. }) && caller.is_none() {
         // The two scopes of an indirect `eval` run in one frame.
         root = tree.add_scope(ScopeKind::Eval, Some(first), 0);
         tree[root].frame = first;
@@ -111,12 +118,27 @@ fn compile(source: &Rc<Source>, goal: Goal, caller: Option<&Rc<EvalScope>>) -> R
     tree[root].is_strict |= source.is_builtin || program.has_use_strict_directive();
 
     let mut analyzer = Analyzer::new(tree, first, &allocator, source.is_builtin);
-    analyzer.inside(root, |analyzer| analyzer.visit_statements(&program.body));
+    let lone_function = match (goal, program.body.as_slice()) {
+        (Goal::Function { body_start }, [Statement::FunctionDeclaration(function)])
+            if function.body.as_ref().is_some_and(|body| body.span.start == body_start) =>
+        {
+            Some(&**function)
+        }
+        (Goal::Function { .. }, _) => {
+            let message = "The parameters and the body of a function must each be complete".into();
+            return Err(CompileError { message, span: Span::default() });
+        }
+        _ => None,
+    };
+    analyzer.inside(root, |analyzer| match lone_function {
+        Some(function) => _ = analyzer.function(FunctionSyntax::of_function(function), FunctionTraits::default()),
+        None => analyzer.visit_statements(&program.body),
+    });
     analyzer.resolve_all();
     let Analyzer { tree, declarations, error, .. } = analyzer;
     error.map_or(Ok(()), Err)?;
 
     let unit = Unit { source: source.clone(), tree, error: OnceCell::new() };
-    let top_level = unit.top_level(program, root);
+    let top_level = unit.top_level(program, root, lone_function);
     unit.error.into_inner().map_or(Ok(Script { declarations, top_level }), Err)
 }

@@ -1,0 +1,56 @@
+//! Rest parameters and `arguments`, made from the list with which a function was entered.
+
+use crate::heap::{Array, Attributes, CellKind, Gc, Key, Object, Value};
+use crate::runtime::{Intrinsic, Vm};
+
+impl Vm {
+    /// A copy of a dense array's elements.
+    pub(super) fn values_of(&self, list: Gc<Array>) -> smallvec::SmallVec<[Value; 8]> {
+        smallvec::SmallVec::from_slice(self.dense_elements(list.as_object()).unwrap_or_default())
+    }
+
+    pub(super) fn create_rest(&mut self, list: Gc<Array>, start: u32) -> Gc<Array> {
+        let values = self.values_of(list);
+        self.new_array(values.get(start as usize..).unwrap_or_default())
+    }
+
+    /// An `arguments` object that aliases nothing. Only a sloppy one has a `callee`.
+    pub(super) fn create_arguments(&mut self, list: Gc<Array>, callee: Option<Value>) -> Gc<Object> {
+        let template = self.arguments_template(callee.is_none());
+        let (shape, values) = (self[template].shape(), self.values_of(list));
+        let object = self.new_object(shape);
+        self[object].elements = self.new_list_from(&values);
+        for (position, own) in (0..).zip([Some(values.len().into()), callee, None]) {
+            let field = self.field_at(shape, position);
+            let value = own.unwrap_or_else(|| self.load(template, self[field].place));
+            self.initialize_field(object, field, value);
+        }
+        object
+    }
+
+    /// An empty `arguments` object, whose shape all the others share: `length`, `callee`, `Symbol.iterator`.
+    pub fn arguments_template(&mut self, is_strict: bool) -> Gc<Object> {
+        if let Some(template) = self.realm(self.realm).arguments_templates[usize::from(is_strict)] {
+            return template;
+        }
+        let (prototype, iterate) = (self.intrinsic(Intrinsic::ObjectPrototype), self.original_array_values());
+        let (callee, attributes) = if is_strict {
+            let thrower = self.intrinsic(Intrinsic::ThrowTypeError).into();
+            (self.new_accessor_pair(thrower, thrower), Attributes::ACCESSOR)
+        } else {
+            (self.intrinsic(Intrinsic::FunctionPrototype).into(), Attributes::HIDDEN)
+        };
+        let template = self.new_object_of(CellKind::Arguments, Some(prototype), 3);
+        self.add_property(template, Key::LENGTH, Value::int32(0), Attributes::HIDDEN);
+        self.add_property(template, Key::CALLEE, callee, attributes);
+        self.add_property(template, Key::SYMBOL_ITERATOR, iterate, Attributes::HIDDEN);
+        self.current_realm_mut().arguments_templates[usize::from(is_strict)] = Some(template);
+        template
+    }
+
+    pub(super) fn create_mapped_arguments(&mut self, list: Gc<Array>, callee: Value, context: Value, slots: &[Value]) -> Gc<Object> {
+        let slots: Vec<_> = slots.iter().map(|slot| u32::try_from(slot.normalized().as_int32()?).ok()).collect();
+        let (values, context) = (self.values_of(list), context.as_internal().expect("the compiler passes a context"));
+        self.new_mapped_arguments(&values, callee, context, &slots)
+    }
+}

@@ -1,0 +1,39 @@
+//! Compiling text while a script runs: `eval`, and the constructors of functions.
+
+use std::rc::Rc;
+
+use crate::bytecode::{CompileError, Script, Source, compile_eval};
+use crate::heap::{Attributes, Context, Gc, JsString, Value};
+use crate::runtime::{Builtin, Intrinsic, JsResult, Vm};
+
+impl Vm {
+    /// The function that runs freshly compiled code inside `context`, after making its global declarations.
+    fn load_dynamic_code(&mut self, compiled: Result<Script, CompileError>, context: Gc<Context>) -> JsResult<Value> {
+        let script = compiled.map_err(|error| self.syntax_error(error.message))?;
+        self.declare_globals(&script, Attributes::DEFAULT)?;
+        let code = self.new_shared_code(script.top_level);
+        Ok(self.create_closure(code, context).into())
+    }
+
+    /// Runs freshly compiled code in the global scope.
+    pub fn run_dynamic_code(&mut self, compiled: Result<Script, CompileError>) -> JsResult<Value> {
+        let function = self.load_dynamic_code(compiled, self.realm(self.realm).native_context)?;
+        self.call(function, self.global_object().into(), &[])
+    }
+
+    /// The source that `eval` makes of its argument.
+    pub fn eval_source(&self, text: Gc<JsString>) -> Rc<Source> {
+        Rc::new(Source::new("<eval>", self.string_text(text)))
+    }
+
+    pub(super) fn compile_direct_eval(&mut self, callee: Value, text: Value, caller: Value, scope: u32, context: Value) -> JsResult<Value> {
+        let is_eval = self.builtin_of(callee) == Some(Builtin { holder: Some(Intrinsic::Global), name: "eval" })
+            && self.as_callable(callee).is_some_and(|function| self.realm_of_function(function) == self.realm);
+        let (true, Some(text), Some(caller), Some(context)) = (is_eval, text.as_string(), self.as_callable(caller), context.as_internal())
+        else {
+            return Ok(callee);
+        };
+        let compiled = compile_eval(self.eval_source(text), Some(&self[self.code_of(caller)].bytecode().eval_scopes[scope as usize]));
+        self.load_dynamic_code(compiled, context)
+    }
+}

@@ -1,0 +1,48 @@
+//! What literals and spreads need beyond their instructions.
+
+use crate::heap::{Array, Attributes, Gc, Key, Object, Value};
+use crate::runtime::{Integrity, Intrinsic, JsResult, Vm};
+
+impl Vm {
+    pub(super) fn create_regexp(&mut self, pattern: Value, flags: Value) -> JsResult<Value> {
+        let constructor = self.intrinsic(Intrinsic::RegExp).into();
+        self.construct(constructor, &[pattern, flags], constructor)
+    }
+
+    pub(super) fn create_template_object(&mut self, cooked: Gc<Object>, raw: Gc<Object>) -> JsResult<Value> {
+        self.set_integrity_level(raw, Integrity::Frozen)?;
+        self.add_property(cooked, Key::RAW, raw.into(), Attributes::empty());
+        self.set_integrity_level(cooked, Integrity::Frozen)?;
+        Ok(cooked.into())
+    }
+
+    fn check_appended(&mut self, fits: bool) -> JsResult<()> {
+        if fits { Ok(()) } else { Err(self.range_error("Invalid array length")) }
+    }
+
+    pub(super) fn append_values(&mut self, array: Gc<Array>, values: &[Value]) -> JsResult<()> {
+        let length = self[array].length;
+        let fits = self.splice_elements(array, length, 0, values);
+        self.check_appended(fits)
+    }
+
+    pub(super) fn append_spread(&mut self, array: Gc<Array>, more: Gc<Array>) -> JsResult<()> {
+        if !self.elements_kind(more.as_object()).is_holey() {
+            let fits = self.append_elements(array, more);
+            return self.check_appended(fits);
+        }
+        // A hole can lead to a getter, which can change the length.
+        let mut index = 0;
+        while index < self[more].length {
+            self.scope(|vm| vm.get(more.as_object(), Key::index(index)).and_then(|value| vm.append_values(array, &[value])))?;
+            index += 1;
+        }
+        Ok(())
+    }
+
+    pub(super) fn copy_properties_except(&mut self, target: Gc<Object>, source: Value, excluded: Value) -> JsResult<()> {
+        let excluded = self.downcast(excluded).map(|keys| self.values_of(keys)).unwrap_or_default();
+        let keys: Vec<Key> = excluded.into_iter().map(|key| self.to_key(key)).collect::<JsResult<_>>()?;
+        self.copy_data_properties(target, source, &keys)
+    }
+}
