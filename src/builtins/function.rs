@@ -24,7 +24,9 @@ pub static THROW_TYPE_ERROR: Family = Family::prototype(Intrinsic::ThrowTypeErro
 
 fn make_thrower(vm: &mut Vm) -> Gc<Object> {
     let throw = |vm: &mut Vm, _: Args| {
-        Err(vm.type_error("'caller', 'callee' and 'arguments' may not be accessed on strict functions or their arguments"))
+        Err(vm.type_error(
+            "'caller', 'callee' and 'arguments' may not be accessed on strict functions or their arguments",
+        ))
     };
     let thrower = vm.new_native_closure("", 0, throw, &[]).as_object().expect("a function is an object");
     vm.materialize_all(thrower);
@@ -33,7 +35,8 @@ fn make_thrower(vm: &mut Vm) -> Gc<Object> {
 }
 
 fn add_restricted_properties(vm: &mut Vm) {
-    let (prototype, thrower) = (vm.intrinsic(Intrinsic::FunctionPrototype), vm.intrinsic(Intrinsic::ThrowTypeError).into());
+    let (prototype, thrower) =
+        (vm.intrinsic(Intrinsic::FunctionPrototype), vm.intrinsic(Intrinsic::ThrowTypeError).into());
     let pair = vm.new_accessor_pair(thrower, thrower);
     for key in [Key::ARGUMENTS, Key::CALLER] {
         vm.add_property(prototype, key, pair, Attributes::ACCESSOR | Attributes::CONFIGURABLE);

@@ -3,10 +3,10 @@
 mod array;
 mod console;
 mod coroutines;
-mod eval;
-mod iterators;
 mod error;
+mod eval;
 mod function;
+mod iterators;
 mod scheduling;
 
 use self::eval::dynamic_function;

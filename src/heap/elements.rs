@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::{
-    AllocationSite, Array, Attributes, Cause, CellKind, Gc, Header, Heap, Key, Kinds, Object, Property, Protector, Shape,
-    ShapeFlags, Table, Value, ValueList,
+    AllocationSite, Array, Attributes, Cause, CellKind, Gc, Header, Heap, Key, Kinds, Object, Property, Protector,
+    Shape, ShapeFlags, Table, Value, ValueList,
 };
 
 /// A store may leave this many holes beyond the capacity before the elements become sparse.
@@ -473,7 +473,11 @@ impl Heap {
         self.widen_elements(object, self.elements_kind(more.as_object()));
         let (kind, source) = (self.elements_kind(object), self[more].object.elements);
         for index in 0..count {
-            self.set_list_value(self[object].elements, start + index, kind.represent(self.list(source)[index as usize]));
+            self.set_list_value(
+                self[object].elements,
+                start + index,
+                kind.represent(self.list(source)[index as usize]),
+            );
         }
         self[array].length = start + count;
         true

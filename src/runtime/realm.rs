@@ -85,6 +85,7 @@ impl Vm {
                     intrinsics: [None; Intrinsic::COUNT],
                     array_shapes: Default::default(),
                     object_shape: None,
+                    arguments_templates: Default::default(),
                     forwarding_codes: Default::default(),
                 });
                 let global = vm.make_global_object();

@@ -63,7 +63,12 @@ pub static ARRAY: Family = Family::class(Intrinsic::Array, Intrinsic::ArrayProto
         native("copyList", 1, copy_list),
         native("sortPrimitivesAsStrings", 1, sort_primitives_as_strings),
     ])
-    .sources(&[include_str!("basics.js"), include_str!("callbacks.js"), include_str!("generic.js"), include_str!("sort.js")])
+    .sources(&[
+        include_str!("basics.js"),
+        include_str!("callbacks.js"),
+        include_str!("generic.js"),
+        include_str!("sort.js"),
+    ])
     .finish(finish);
 
 /// The methods that `with` does not see, as they are younger than it.
@@ -77,10 +82,11 @@ fn make_prototype(vm: &mut Vm) -> Gc<Object> {
 }
 
 fn finish(vm: &mut Vm) {
-    let [array, prototype, root] =
-        [Intrinsic::Array, Intrinsic::ArrayPrototype, Intrinsic::ObjectPrototype].map(|intrinsic| vm.intrinsic(intrinsic));
+    let [array, prototype, root] = [Intrinsic::Array, Intrinsic::ArrayPrototype, Intrinsic::ObjectPrototype]
+        .map(|intrinsic| vm.intrinsic(intrinsic));
     // `arguments` objects iterate with the original, whatever becomes of the property.
-    let (original, values) = (vm.internal_key("values"), vm.own_property(prototype, Key::VALUES).expect("it is listed"));
+    let (original, values) =
+        (vm.internal_key("values"), vm.own_property(prototype, Key::VALUES).expect("it is listed"));
     vm.add_property(array, original, values.value, Attributes::empty());
 
     let unscopables = vm.new_object_of(CellKind::Object, None, 0);
@@ -101,7 +107,9 @@ fn finish(vm: &mut Vm) {
         vm.protect(protector, object, key);
     }
     // A script may have added these before it first needed an array.
-    for (protector, key) in [(Protector::ArrayIteration, Key::RETURN), (Protector::ArraySpecies, Key::SYMBOL_IS_CONCAT_SPREADABLE)] {
+    for (protector, key) in
+        [(Protector::ArrayIteration, Key::RETURN), (Protector::ArraySpecies, Key::SYMBOL_IS_CONCAT_SPREADABLE)]
+    {
         if vm.own_property(root, key).is_some() {
             vm.break_protector(protector);
         }
@@ -110,7 +118,8 @@ fn finish(vm: &mut Vm) {
 
 fn construct(vm: &mut Vm, args: Args) -> JsResult<Value> {
     let is_plain = args.new_target.is_undefined() || args.new_target == args.callee;
-    let prototype = if is_plain { None } else { Some(vm.prototype_from_constructor(args.new_target, Intrinsic::ArrayPrototype)?) };
+    let prototype =
+        if is_plain { None } else { Some(vm.prototype_from_constructor(args.new_target, Intrinsic::ArrayPrototype)?) };
     let length = args.get(0).as_number().filter(|_| args.len() == 1);
     let array = vm.new_array(if length.is_some() { &[] } else { args.values });
     if let Some(length) = length {

@@ -240,10 +240,10 @@ impl Inspector {
             let key = vm.internal_key(name);
             vm.own_property(object, key).map_or(Value::UNDEFINED, |stored| stored.value)
         });
-        Ok(match state.normalized().as_int32() {
+        Ok(match state.as_string().map(|state| vm.string_text(state)).as_deref() {
             None => None,
-            Some(0) => Some("<pending>".to_owned()),
-            Some(1) => Some(self.value(vm, result)?),
+            Some("pending") => Some("<pending>".to_owned()),
+            Some("fulfilled") => Some(self.value(vm, result)?),
             Some(_) => Some(format!("<rejected> {}", self.value(vm, result)?)),
         })
     }

@@ -68,30 +68,31 @@ pub static ASYNC_GENERATOR: Family =
         tag("AsyncGenerator"),
     ]);
 
-pub static PROMISE: Family = Family::class(Intrinsic::Promise, Intrinsic::PromisePrototype, script("Promise", 1, "constructPromise"))
-    .statics(&[
-        script("all", 1, "promiseAll"),
-        script("allSettled", 1, "promiseAllSettled"),
-        script("any", 1, "promiseAny"),
-        script("resolve", 1, "promiseResolve"),
-        script("withResolvers", 0, "promiseWithResolvers"),
-        script("race", 1, "promiseRace"),
-        script("reject", 1, "promiseReject"),
-        script("try", 1, "promiseTry"),
-        script_getter("get [Symbol.species]", "speciesGetter"),
-    ])
-    .methods(&[
-        script("then", 2, "promiseThen"),
-        script("catch", 1, "promiseCatch"),
-        script("finally", 1, "promiseFinally"),
-        tag("Promise"),
-    ])
-    .helpers(&[
-        native("enqueueJob", 1, enqueue_job),
-        native("noteUnhandledRejection", 2, note_unhandled_rejection),
-        native("noteHandledRejection", 1, note_handled_rejection),
-    ])
-    .sources(&[include_str!("promise.js")]);
+pub static PROMISE: Family =
+    Family::class(Intrinsic::Promise, Intrinsic::PromisePrototype, script("Promise", 1, "constructPromise"))
+        .statics(&[
+            script("all", 1, "promiseAll"),
+            script("allSettled", 1, "promiseAllSettled"),
+            script("any", 1, "promiseAny"),
+            script("resolve", 1, "promiseResolve"),
+            script("withResolvers", 0, "promiseWithResolvers"),
+            script("race", 1, "promiseRace"),
+            script("reject", 1, "promiseReject"),
+            script("try", 1, "promiseTry"),
+            script_getter("get [Symbol.species]", "speciesGetter"),
+        ])
+        .methods(&[
+            script("then", 2, "promiseThen"),
+            script("catch", 1, "promiseCatch"),
+            script("finally", 1, "promiseFinally"),
+            tag("Promise"),
+        ])
+        .helpers(&[
+            native("enqueueJob", 1, enqueue_job),
+            native("noteUnhandledRejection", 2, note_unhandled_rejection),
+            native("noteHandledRejection", 1, note_handled_rejection),
+        ])
+        .sources(&[include_str!("promise.js")]);
 
 fn enqueue_job(vm: &mut Vm, args: Args) -> JsResult<Value> {
     vm.enqueue_microtask(args.get(0), &args.values[1..]);

@@ -42,7 +42,12 @@ impl<'a> Naming<'a> {
 impl<'a> Unit<'a> {
     /// Compiles the statements of a script or an `eval`, whose innermost scope is `root`.
     /// With a `lone_function`, making that is all that it does.
-    pub fn top_level(&'a self, program: &'a Program<'a>, root: ScopeId, lone_function: Option<&'a Function<'a>>) -> Rc<FunctionCode> {
+    pub fn top_level(
+        &'a self,
+        program: &'a Program<'a>,
+        root: ScopeId,
+        lone_function: Option<&'a Function<'a>>,
+    ) -> Rc<FunctionCode> {
         let span = Span { start: 0, end: self.source.text.len() as u32 };
         let mut emitter = Emitter::new(self, root, FunctionKind::TopLevel, span, 0);
         emitter.code.display_name =

@@ -14,7 +14,9 @@ use crate::bytecode::{Source, Span};
 pub enum Goal {
     Script,
     /// One function, put together from two texts. The body must start at `body_start`, or else one leaked into the other.
-    Function { body_start: u32 },
+    Function {
+        body_start: u32,
+    },
     /// What it may do with `super`, `new.target` and private names depends on its caller, which oxc cannot see.
     Eval {
         is_strict: bool,
@@ -56,7 +58,9 @@ pub fn parse<'a>(allocator: &'a Allocator, source: &'a Source, goal: Goal) -> Re
         diagnostics.extend(SemanticBuilder::new().with_check_syntax_error(true).build(program).diagnostics);
     }
     let is_excused = |message: &str| {
-        matches!(goal, Goal::Eval { .. }) && !parsed.panicked && CALLER_DEPENDENT.iter().any(|words| message.contains(words))
+        matches!(goal, Goal::Eval { .. })
+            && !parsed.panicked
+            && CALLER_DEPENDENT.iter().any(|words| message.contains(words))
     };
     let Some(diagnostic) = diagnostics.iter().find(|diagnostic| !is_excused(&diagnostic.message)) else {
         return Ok(program);

@@ -48,7 +48,13 @@ impl Vm {
         template
     }
 
-    pub(super) fn create_mapped_arguments(&mut self, list: Gc<Array>, callee: Value, context: Value, slots: &[Value]) -> Gc<Object> {
+    pub(super) fn create_mapped_arguments(
+        &mut self,
+        list: Gc<Array>,
+        callee: Value,
+        context: Value,
+        slots: &[Value],
+    ) -> Gc<Object> {
         let slots: Vec<_> = slots.iter().map(|slot| u32::try_from(slot.normalized().as_int32()?).ok()).collect();
         let (values, context) = (self.values_of(list), context.as_internal().expect("the compiler passes a context"));
         self.new_mapped_arguments(&values, callee, context, &slots)

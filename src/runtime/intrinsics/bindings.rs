@@ -1,7 +1,7 @@
 //! `delete`, `for`-`in`, and names that are properties of some object.
 
 use crate::heap::{Array, CellKind, Gc, Key, Object, Value};
-use crate::runtime::{JsResult, Thrown, Vm};
+use crate::runtime::{JsResult, Vm};
 
 impl Vm {
     pub(super) fn delete_property(&mut self, base: Value, key: Value, is_strict: bool) -> JsResult<bool> {
@@ -18,16 +18,26 @@ impl Vm {
     }
 
     pub(super) fn store_block_function(&mut self, name: Key, function: Value) -> JsResult<()> {
-        if self.is_global_lexical(name) { Ok(()) } else { self.set_value(self.global_object().into(), name, function, false) }
+        if self.is_global_lexical(name) {
+            Ok(())
+        } else {
+            self.set_value(self.global_object().into(), name, function, false)
+        }
     }
 
     pub(super) fn list_for_in_keys(&mut self, subject: Value) -> JsResult<Gc<Array>> {
-        let keys = if subject.is_nullish() { Vec::new() } else { self.to_object(subject).and_then(|object| self.for_in_keys(object))? };
+        let keys = if subject.is_nullish() {
+            Vec::new()
+        } else {
+            self.to_object(subject).and_then(|object| self.for_in_keys(object))?
+        };
         Ok(self.new_array_of_keys(keys))
     }
 
     pub(super) fn is_still_enumerated(&mut self, subject: Value, key: Value) -> JsResult<bool> {
-        let Some(object) = subject.as_object().filter(|&object| !self[object].kind().is_proxy()) else { return Ok(true) };
+        let Some(object) = subject.as_object().filter(|&object| !self[object].kind().is_proxy()) else {
+            return Ok(true);
+        };
         let key = self.to_key(key)?;
         self.has_property(object, key)
     }
@@ -39,11 +49,6 @@ impl Vm {
         let Some(unscopables) = self.get(object, Key::SYMBOL_UNSCOPABLES)?.as_object() else { return Ok(true) };
         let is_hidden = self.get(unscopables, name)?;
         Ok(!self.to_boolean(is_hidden))
-    }
-
-    fn not_defined(&mut self, name: Key) -> Thrown {
-        let name = self.key_text(name);
-        self.reference_error(format!("{name} is not defined"))
     }
 
     pub(super) fn get_binding(&mut self, object: Gc<Object>, name: Key, is_strict: bool) -> JsResult<Value> {
@@ -66,6 +71,10 @@ impl Vm {
     }
 
     pub(super) fn declare_eval_variable(&mut self, variables: Gc<Object>, name: Key) -> JsResult<()> {
-        if self.has_property(variables, name)? { Ok(()) } else { self.create_data_property(variables, name, Value::UNDEFINED) }
+        if self.has_property(variables, name)? {
+            Ok(())
+        } else {
+            self.create_data_property(variables, name, Value::UNDEFINED)
+        }
     }
 }

@@ -48,7 +48,8 @@ impl Vm {
         setter: Option<Value>,
         is_enumerable: bool,
     ) -> JsResult<()> {
-        let (key, attributes) = (self.to_key(key)?, if is_enumerable { Attributes::DEFAULT } else { Attributes::HIDDEN });
+        let (key, attributes) =
+            (self.to_key(key)?, if is_enumerable { Attributes::DEFAULT } else { Attributes::HIDDEN });
         self.define_property_or_throw(home, key, &Descriptor::accessor(getter, setter, attributes))
     }
 
@@ -56,7 +57,9 @@ impl Vm {
         let prefix = self.to_string(prefix)?;
         let mut name = self.string_units(prefix);
         match key.as_symbol().map(|symbol| self[symbol].description) {
-            Some(Some(description)) => name.extend([&[b'['.into()], &self.string_units(description)[..], &[b']'.into()]].concat()),
+            Some(Some(description)) => {
+                name.extend([&[b'['.into()], &self.string_units(description)[..], &[b']'.into()]].concat())
+            }
             Some(None) => {}
             None => name.extend(self.to_string(key).map(|text| self.string_units(text))?),
         }
@@ -75,7 +78,14 @@ impl Vm {
         self.get_with_receiver(parent, key, receiver)
     }
 
-    pub(super) fn set_super(&mut self, parent: Value, key: Value, receiver: Value, value: Value, is_strict: bool) -> JsResult<()> {
+    pub(super) fn set_super(
+        &mut self,
+        parent: Value,
+        key: Value,
+        receiver: Value,
+        value: Value,
+        is_strict: bool,
+    ) -> JsResult<()> {
         let (parent, key) = (self.to_object(parent)?, self.to_key(key)?);
         if self.try_set(parent, key, value, receiver)? || !is_strict {
             return Ok(());

@@ -26,14 +26,25 @@ impl Vm {
         Rc::new(Source::new("<eval>", self.string_text(text)))
     }
 
-    pub(super) fn compile_direct_eval(&mut self, callee: Value, text: Value, caller: Value, scope: u32, context: Value) -> JsResult<Value> {
+    pub(super) fn compile_direct_eval(
+        &mut self,
+        callee: Value,
+        text: Value,
+        caller: Value,
+        scope: u32,
+        context: Value,
+    ) -> JsResult<Value> {
         let is_eval = self.builtin_of(callee) == Some(Builtin { holder: Some(Intrinsic::Global), name: "eval" })
             && self.as_callable(callee).is_some_and(|function| self.realm_of_function(function) == self.realm);
-        let (true, Some(text), Some(caller), Some(context)) = (is_eval, text.as_string(), self.as_callable(caller), context.as_internal())
+        let (true, Some(text), Some(caller), Some(context)) =
+            (is_eval, text.as_string(), self.as_callable(caller), context.as_internal())
         else {
             return Ok(callee);
         };
-        let compiled = compile_eval(self.eval_source(text), Some(&self[self.code_of(caller)].bytecode().eval_scopes[scope as usize]));
+        let compiled = compile_eval(
+            self.eval_source(text),
+            Some(&self[self.code_of(caller)].bytecode().eval_scopes[scope as usize]),
+        );
         self.load_dynamic_code(compiled, context)
     }
 }

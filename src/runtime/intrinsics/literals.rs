@@ -34,13 +34,20 @@ impl Vm {
         // A hole can lead to a getter, which can change the length.
         let mut index = 0;
         while index < self[more].length {
-            self.scope(|vm| vm.get(more.as_object(), Key::index(index)).and_then(|value| vm.append_values(array, &[value])))?;
+            self.scope(|vm| {
+                vm.get(more.as_object(), Key::index(index)).and_then(|value| vm.append_values(array, &[value]))
+            })?;
             index += 1;
         }
         Ok(())
     }
 
-    pub(super) fn copy_properties_except(&mut self, target: Gc<Object>, source: Value, excluded: Value) -> JsResult<()> {
+    pub(super) fn copy_properties_except(
+        &mut self,
+        target: Gc<Object>,
+        source: Value,
+        excluded: Value,
+    ) -> JsResult<()> {
         let excluded = self.downcast(excluded).map(|keys| self.values_of(keys)).unwrap_or_default();
         let keys: Vec<Key> = excluded.into_iter().map(|key| self.to_key(key)).collect::<JsResult<_>>()?;
         self.copy_data_properties(target, source, &keys)

@@ -41,7 +41,8 @@ impl Vm {
 
             NewTypeError | NewReferenceError => {
                 let message = self.string_text(at(0).as_string().expect("the compiler passes a message"));
-                let thrown = if function == NewTypeError { self.type_error(message) } else { self.reference_error(message) };
+                let thrown =
+                    if function == NewTypeError { self.type_error(message) } else { self.reference_error(message) };
                 self.catch(thrown)
             }
 
@@ -80,8 +81,15 @@ impl Vm {
             DeclareEvalVariable => self.declare_eval_variable(object(at(0)), name(1)).map(nothing),
             CompileDirectEval => self.compile_direct_eval(at(0), at(1), at(2), at(3).normalized().payload(), at(4)),
 
-            PrepareFunctionForOptimization | OptimizeFunctionOnNextCall | OptimizeOsr | NeverOptimizeFunction
-            | DeoptimizeFunction | DeoptimizeNow | ClearFunctionFeedback | GetOptimizationStatus | HaveSameMap
+            PrepareFunctionForOptimization
+            | OptimizeFunctionOnNextCall
+            | OptimizeOsr
+            | NeverOptimizeFunction
+            | DeoptimizeFunction
+            | DeoptimizeNow
+            | ClearFunctionFeedback
+            | GetOptimizationStatus
+            | HaveSameMap
             | DebugPrint => Ok(self.run_testing_native(function, values)),
         }
     }

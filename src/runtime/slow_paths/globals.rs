@@ -145,7 +145,7 @@ impl Vm {
     }
 
     #[cold]
-    fn not_defined(&mut self, name: Key) -> Thrown {
+    pub(in crate::runtime) fn not_defined(&mut self, name: Key) -> Thrown {
         let name = self.key_text(name);
         let hint = match FOREIGN_GLOBALS.contains(&name.as_str()) {
             true => {
