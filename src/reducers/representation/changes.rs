@@ -79,7 +79,7 @@ impl Changes {
     }
 }
 
-/// How the cell `value` is held bare. Without types any tag will do, since the result is never boxed again.
+/// How the cell `value` is held bare. Without types any tag will do, since whoever needs it boxed takes `value`.
 fn cell_rep(graph: &Graph, value: NodeId) -> Rep {
     untagged_rep(graph.ty(value)).filter(|rep| matches!(rep, Rep::Cell(_))).unwrap_or(Rep::OBJECT)
 }

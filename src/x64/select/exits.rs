@@ -42,6 +42,11 @@ impl Selector<'_> {
         }
     }
 
+    /// Whether boxing a cell that `change` has unboxed gives it the tag that it had. Without types it may not.
+    pub(super) fn keeps_tag(&self, change: NodeId) -> bool {
+        super::super::sites::boxed(0, self.graph.rep(change)).kind() == self.kinds(self.graph.value(change, 0))
+    }
+
     fn is_available(&self, earlier: NodeId) -> bool {
         self.schedule.block_of(earlier).is_some_and(|block| self.schedule.dominates(block, self.block))
     }
@@ -77,6 +82,9 @@ impl Selector<'_> {
             |node: NodeId| self.facts[self.facts[node.index()].same_as.index()].last_use > self.position;
         match (op, self.facts[producer.index()].unboxed) {
             (Operator::Change { to: Rep::Tagged, .. }, _) => self.graph.value(producer, 0),
+            (Operator::Change { from: Rep::Tagged, to: Rep::Cell(_) }, _) if !self.keeps_tag(producer) => {
+                self.graph.value(producer, 0)
+            }
             (_, Some(unboxed)) if self.is_available(unboxed) && (is_used_later(unboxed) || !is_used_later(node)) => {
                 unboxed
             }
