@@ -30,21 +30,42 @@ pub enum Source {
     Constant(u64),
 }
 
-/// Where a value is that the runtime may have to read.
+/// Where an instruction has some bits that the runtime may read.
 #[derive(Clone, Copy, Debug)]
-pub enum Held {
+pub enum Home {
+    /// Wherever the allocator puts the operand.
+    Operand(At),
+    /// One of the slots that carry values across calls.
+    Slot(u32),
+}
+
+/// A value that the runtime may have to read.
+#[derive(Clone, Copy, Debug)]
+pub enum Held<H = Home> {
     Constant(Value),
-    /// In a register or a slot of the frame.
-    Operand {
-        at: At,
+    Bits {
+        home: H,
         rep: Rep,
     },
     /// Boxed, and still where it was to be loaded from: at `cell + 8 * index + offset` in the region.
     Heap {
-        cell: Option<At>,
-        index: Option<At>,
+        cell: Option<H>,
+        index: Option<H>,
         offset: u32,
     },
+}
+
+impl<H> Held<H> {
+    #[inline]
+    pub fn map<T>(self, convert: impl Fn(H) -> T) -> Held<T> {
+        match self {
+            Held::Constant(value) => Held::Constant(value),
+            Held::Bits { home, rep } => Held::Bits { home: convert(home), rep },
+            Held::Heap { cell, index, offset } => {
+                Held::Heap { cell: cell.map(&convert), index: index.map(&convert), offset }
+            }
+        }
+    }
 }
 
 /// Something that sets the flags.
@@ -172,8 +193,16 @@ pub enum Callee {
 /// One macro instruction.
 #[derive(Clone, Copy, Debug)]
 pub enum Op {
-    /// Makes no code: its operands arrive, or have to stay alive, here.
-    Marker,
+    /// Makes no code: the parameters arrive here.
+    Entry,
+    Spill {
+        value: At,
+        slot: u32,
+    },
+    Reload {
+        target: At,
+        slot: u32,
+    },
     /// Makes a frame, and checks the stack and the interrupt flag.
     EnterFrame,
     LeaveFrame,

@@ -27,6 +27,13 @@ impl Span {
         Span { start: start as u32, end: list.len() as u32 }
     }
 
+    /// Appends `items` to `list`, and says where.
+    pub fn append<T>(list: &mut Vec<T>, items: impl IntoIterator<Item = T>) -> Span {
+        let start = list.len();
+        list.extend(items);
+        Span::since(start, list)
+    }
+
     pub fn range(self) -> Range<usize> {
         self.start as usize..self.end as usize
     }
@@ -46,6 +53,22 @@ pub struct Instruction {
     pub keeps_alive: Option<VReg>,
     /// It can go if nothing uses its result.
     pub is_pure: bool,
+}
+
+impl Instruction {
+    /// An instruction without operands, which is never removed.
+    pub fn bare(op: Op, node: NodeId) -> Self {
+        let (operands, held) = (Span::default(), Span::default());
+        Instruction { op, node, operands, held, exit_values: 0, keeps_alive: None, is_pure: false }
+    }
+}
+
+/// A virtual register.
+#[derive(Clone, Copy, Debug)]
+pub struct Register {
+    pub class: RegClass,
+    /// How it holds a reference, if it may.
+    pub reference: Option<Rep>,
 }
 
 /// What the program knows of a block of the schedule.
@@ -74,8 +97,9 @@ pub struct Program {
     pub held: Vec<Held>,
     pub blocks: Vec<ProgramBlock>,
     pub phi_values: Vec<VReg>,
-    /// For each virtual register: how it holds a reference, if it may.
-    pub references: Vec<Option<Rep>>,
+    pub registers: Vec<Register>,
+    /// How many slots carry values across calls. Those of the allocator follow them.
+    pub call_slots: usize,
     pub uses_floats: bool,
 }
 
@@ -84,13 +108,20 @@ impl Program {
         &self.blocks[block.index()]
     }
 
+    /// A virtual register that holds no reference.
+    pub fn new_register(&mut self, class: RegClass) -> VReg {
+        self.uses_floats |= class == RegClass::Float;
+        self.registers.push(Register { class, reference: None });
+        VReg::new(self.registers.len() - 1, class)
+    }
+
     pub fn operands_of(&self, instruction: &Instruction) -> &[Operand] {
         &self.operands[instruction.operands.range()]
     }
 
     /// Drops the pure instructions whose results went unused, since their users did the work themselves.
     pub fn remove_unused(&mut self) {
-        let mut is_used = vec![false; self.references.len()];
+        let mut is_used = vec![false; self.registers.len()];
         let mut is_kept = vec![true; self.instructions.len()];
         for block in &self.blocks {
             self.phi_values[block.arguments.range()].iter().for_each(|value| is_used[value.vreg()] = true);
@@ -122,7 +153,8 @@ impl Program {
             /// The allocator's tables, kept from one compilation to the next.
             static CONTEXT: RefCell<Ctx> = RefCell::default();
         }
-        let [integers, floats] = allocatable();
+        let integers = VALUE_REGISTERS.into_iter().map(integer_register).collect();
+        let floats = (0..FLOAT_SCRATCH.0).map(float_register).collect();
         let environment = MachineEnv {
             preferred_regs_by_class: [integers, floats, PRegSet::empty()],
             non_preferred_regs_by_class: [PRegSet::empty(); 3],
@@ -153,10 +185,6 @@ pub const fn integer_register(register: Gpr) -> PReg {
 
 const fn float_register(number: u8) -> PReg {
     PReg::new(number as usize, RegClass::Float)
-}
-
-fn allocatable() -> [PRegSet; 2] {
-    [VALUE_REGISTERS.into_iter().map(integer_register).collect(), (0..FLOAT_SCRATCH.0).map(float_register).collect()]
 }
 
 impl Function for Program {
@@ -205,18 +233,13 @@ impl Function for Program {
         self.operands_of(&self.instructions[instruction.index()])
     }
 
-    fn inst_clobbers(&self, instruction: Inst) -> PRegSet {
-        if !self.instructions[instruction.index()].op.is_call() {
-            return PRegSet::empty();
-        }
-        let [mut integers, floats] = allocatable();
-        // The result is defined there.
-        integers.remove(integer_register(super::assembler::RAX));
-        if self.uses_floats { integers | floats } else { integers }
+    /// Nothing is live across a call, and other instructions name what they overwrite.
+    fn inst_clobbers(&self, _: Inst) -> PRegSet {
+        PRegSet::empty()
     }
 
     fn num_vregs(&self) -> usize {
-        self.references.len()
+        self.registers.len()
     }
 
     fn spillslot_size(&self, _: RegClass) -> usize {

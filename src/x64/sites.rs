@@ -1,14 +1,22 @@
 //! What the runtime knows about the places where generated code leaves: the exit tables, and the requests.
 
-use regalloc2::Allocation;
 use smallvec::SmallVec;
 
-use super::assembler::Memory;
+use super::assembler::{Gpr, Memory, Xmm};
 use super::instruction::Held;
 use super::program::Span;
 use crate::heap::Value;
 use crate::ir::{NodeId, Operator, Rep};
 use crate::runtime::CodePoint;
+
+/// Where the bits of a held value are, once registers are allocated.
+#[derive(Clone, Copy, Debug)]
+pub enum Location {
+    Register(Gpr),
+    Float(Xmm),
+    /// Counted down from the frame pointer.
+    Slot(u32),
+}
 
 /// A call in generated code, be it of a function, a stub or an exit.
 #[derive(Clone, Copy, Debug)]
@@ -18,8 +26,7 @@ pub struct Site {
     pub node: NodeId,
     /// The values of its exit, in the graph's order, then any other live references.
     pub held: Span,
-    /// Where the places of its operands start.
-    pub first_allocation: u32,
+
     /// It may run JavaScript, and so can deoptimize on its return.
     pub is_lazy_exit: bool,
     /// The code after it tests for an exception.
@@ -30,8 +37,7 @@ pub struct Site {
 #[derive(Default)]
 pub struct Sites {
     pub sites: Vec<Site>,
-    pub held: Vec<Held>,
-    pub allocations: Vec<Allocation>,
+    pub held: Vec<Held<Location>>,
     /// The code holds their addresses.
     pub requests: Vec<std::rc::Rc<Request>>,
 }
@@ -79,8 +85,7 @@ pub enum Task {
 #[derive(Debug)]
 pub struct Request {
     pub task: Task,
-    pub inputs: SmallVec<[Held; 3]>,
-    pub allocations: SmallVec<[Allocation; 4]>,
+    pub inputs: SmallVec<[Held<Location>; 3]>,
 }
 
 /// The value that a register with these bits holds.

@@ -3,15 +3,13 @@
 use std::mem::offset_of;
 use std::rc::Rc;
 
-use regalloc2::RegClass;
-
 use super::super::assembler::Condition::*;
 use super::super::assembler::Width::{Dword, Qword};
 use super::super::assembler::{ARGUMENT_REGISTERS, Alu, Memory, RAX, RDI, RSI, RSP, SCRATCH, Shift};
 use super::super::fixed::{self, Stub, THROWN};
-use super::super::instruction::{At, Callee, Held, Op};
+use super::super::instruction::{At, Callee, Held, Home, Op};
 use super::super::program::Span;
-use super::super::sites::{Request, Site, Task};
+use super::super::sites::{Location, Request, Site, Task};
 use super::Encoder;
 use crate::heap::{CellKind, Function, Kinds, Value};
 use crate::ir::Effects;
@@ -21,7 +19,9 @@ impl Encoder<'_> {
     /// Answers whether `op` enters or leaves the function, or calls.
     pub(super) fn encode_call(&mut self, op: Op) -> bool {
         match op {
-            Op::Marker => {}
+            Op::Entry => {}
+            Op::Spill { value, slot } => self.encode_move(self.location(Home::Operand(value)), Location::Slot(slot)),
+            Op::Reload { target, slot } => self.encode_move(Location::Slot(slot), self.location(Home::Operand(target))),
             Op::EnterFrame => {
                 if !std::mem::replace(&mut self.at.has_frame, true) {
                     self.push_frame();
@@ -178,9 +178,9 @@ impl Encoder<'_> {
     }
 
     fn take_answer(&mut self, target: At) {
-        match self.program.operands_of(self.instruction())[target.0 as usize].class() {
-            RegClass::Int => self.asm.mov(Qword, self.gpr(target), SCRATCH),
-            _ => self.asm.bits_to_float(self.xmm(target), SCRATCH),
+        match self.location(Home::Operand(target)) {
+            Location::Float(target) => self.asm.bits_to_float(target, SCRATCH),
+            _ => self.asm.mov(Qword, self.gpr(target), SCRATCH),
         }
     }
 
@@ -204,8 +204,8 @@ impl Encoder<'_> {
 
     /// The address of a new request.
     fn request(&mut self, task: Task, inputs: &[Held]) -> u64 {
-        let allocations = if inputs.is_empty() { &[] } else { self.allocations() };
-        let request = Rc::new(Request { task, inputs: inputs.into(), allocations: allocations.into() });
+        let inputs = inputs.iter().map(|input| input.map(|home| self.location(home))).collect();
+        let request = Rc::new(Request { task, inputs });
         let address = Rc::as_ptr(&request).expose_provenance() as u64;
         self.sites.requests.push(request);
         self.name(address, || match task {
@@ -217,18 +217,15 @@ impl Encoder<'_> {
 
     /// Notes the call that was just encoded, and if `has_values` where the instruction's held values are.
     fn note_site(&mut self, has_values: bool) {
-        let (instruction, allocations, sites) = (self.instruction(), self.allocations(), &mut self.sites);
-        let (first_held, first_allocation) = (sites.held.len(), sites.allocations.len() as u32);
-        if has_values {
-            sites.held.extend_from_slice(&self.program.held[instruction.held.range()]);
-            sites.allocations.extend_from_slice(allocations);
-        }
+        let (instruction, mut all_held) = (self.instruction(), std::mem::take(&mut self.sites.held));
+        let values = self.program.held[instruction.held.range()].iter().filter(|_| has_values);
+        let held = Span::append(&mut all_held, values.map(|value| value.map(|home| self.location(home))));
+        self.sites.held = all_held;
         let is_lazy_exit = instruction.op.is_call();
-        sites.sites.push(Site {
+        self.sites.sites.push(Site {
             return_offset: self.asm.offset(),
             node: instruction.node,
-            held: Span::since(first_held, &sites.held),
-            first_allocation,
+            held,
             is_lazy_exit,
             catches: is_lazy_exit && self.schedule[self.at.block].terminator == Some(instruction.node),
         });

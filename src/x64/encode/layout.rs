@@ -21,7 +21,7 @@ impl Layout {
     pub fn new(schedule: &Schedule, program: &Program, allocation: &Output) -> Self {
         let makes_no_code = |block: BlockId| {
             let instructions = &program.instructions[program.block(block).instructions.range()];
-            instructions.iter().all(|instruction| matches!(instruction.op, Op::Jump | Op::Marker))
+            instructions.iter().all(|instruction| matches!(instruction.op, Op::Jump))
                 && allocation.block_insts_and_edits(program, Block::new(block.index())).count() == instructions.len()
         };
         let mut destinations: Vec<BlockId> = schedule.blocks().collect();

@@ -6,7 +6,7 @@ use super::super::assembler::Condition::*;
 use super::super::assembler::Width::{Byte, Dword, Qword, Word};
 use super::super::assembler::{Alu, BASE, Extension, Gpr, Memory, SCRATCH};
 use super::super::fixed::{ALLOCATION_LIMIT, ALLOCATION_TOP};
-use super::super::instruction::{At, Held, Op, Source, Transfer};
+use super::super::instruction::{At, Held, Home, Op, Source, Transfer};
 use super::super::sites::Task;
 use super::Encoder;
 use crate::heap::{CellKind, Header, JsString, Kinds, Shape, Value};
@@ -76,7 +76,7 @@ impl Encoder<'_> {
         self.asm.test_immediate(Byte, flags, (JsString::WIDE | JsString::ROPE) as i32);
         let back = self.detour(NotEqual, move |this, _| {
             let rope = this.cold(move |this| {
-                this.serve(Task::Flatten, &[Held::Operand { at: string, rep: Rep::STRING }]);
+                this.serve(Task::Flatten, &[Held::Bits { home: Home::Operand(string), rep: Rep::STRING }]);
                 this.asm.jump(start);
             });
             this.asm.test_immediate(Byte, flags, JsString::ROPE as i32);

@@ -15,10 +15,10 @@ pub use arithmetic::needs_wide_product;
 
 use super::assembler::Width::Qword;
 use super::assembler::{Alu, Assembler, BASE, Condition, Gpr, Label, Memory, Place, RBP, RSP, Xmm};
-use super::instruction::{Address, At, Op, Source};
+use super::instruction::{Address, At, Home, Op, Source};
 use super::listing::Names;
 use super::program::{Instruction, Program};
-use super::sites::Sites;
+use super::sites::{Location, Sites};
 use super::{Assembled, Options};
 use crate::heap::Value;
 use crate::ir::{BlockId, Graph, Schedule};
@@ -37,6 +37,7 @@ pub fn encode(
     names: Names,
 ) -> Assembled {
     let mut asm = Assembler::new(program.instructions.len());
+    let slots = program.call_slots + allocation.num_spillslots;
     let layout = layout::Layout::new(schedule, program, allocation);
     let mut encoder = Encoder {
         start: asm.here(),
@@ -49,8 +50,8 @@ pub fn encode(
         options,
         names,
         sites: Sites::default(),
-        frame_bytes: (8 * allocation.num_spillslots).next_multiple_of(16) as i32,
-        always_has_frame: allocation.num_spillslots > SLOTS_WITHOUT_FRAME,
+        frame_bytes: (8 * slots).next_multiple_of(16) as i32,
+        always_has_frame: slots > SLOTS_WITHOUT_FRAME,
         at: Position { instruction: 0, block: BlockId::ENTRY, has_frame: false },
         next_block: None,
         cold_paths: Vec::new(),
@@ -115,7 +116,9 @@ impl<'a> Encoder<'a> {
         self.at.has_frame = self.always_has_frame || self.program.block(block).has_frame;
         for step in self.allocation.block_insts_and_edits(self.program, Block::new(block.index())) {
             match step {
-                InstOrEdit::Edit(&Edit::Move { from, to }) => self.encode_move(from, to),
+                InstOrEdit::Edit(&Edit::Move { from, to }) => {
+                    self.encode_move(self.allocated(from), self.allocated(to))
+                }
                 InstOrEdit::Inst(instruction) => {
                     self.at.instruction = instruction.index();
                     self.names.origin(self.asm.offset(), Some(self.instruction().node), || None);
@@ -125,17 +128,16 @@ impl<'a> Encoder<'a> {
         }
     }
 
-    fn encode_move(&mut self, from: Allocation, to: Allocation) {
+    fn encode_move(&mut self, from: Location, to: Location) {
         self.names.origin(self.asm.offset(), None, || None);
-        let class = from.as_reg().or(to.as_reg()).expect("one end of a move is a register").class();
-        match (class, self.place_of(from), self.place_of(to)) {
-            (RegClass::Int, source, Place::Register(target)) => self.asm.mov(Qword, Gpr(target), source),
-            (RegClass::Int, Place::Register(source), Place::Memory(target)) => {
-                self.asm.store(Qword, target, Gpr(source))
-            }
-            (_, source, Place::Register(target)) => self.asm.mov_float(Xmm(target), source),
-            (_, Place::Register(source), Place::Memory(target)) => self.asm.store_float(target, Xmm(source)),
-            _ => unreachable!("one end of a move is a register"),
+        match (from, to) {
+            (Location::Register(from), Location::Register(to)) => self.asm.mov(Qword, to, from),
+            (Location::Register(from), Location::Slot(to)) => self.asm.store(Qword, self.slot(to), from),
+            (Location::Slot(from), Location::Register(to)) => self.asm.mov(Qword, to, self.slot(from)),
+            (Location::Float(from), Location::Float(to)) => self.asm.mov_float(to, from),
+            (Location::Float(from), Location::Slot(to)) => self.asm.store_float(self.slot(to), from),
+            (Location::Slot(from), Location::Float(to)) => self.asm.mov_float(to, self.slot(from)),
+            _ => unreachable!("a move stays within a class, and has a register at one end"),
         }
     }
 
@@ -232,11 +234,22 @@ impl<'a> Encoder<'a> {
         if self.frame_bytes > 0 { self.asm.leave() } else { self.asm.pop(RBP) }
     }
 
-    fn place_of(&self, allocation: Allocation) -> Place {
+    fn slot(&self, slot: u32) -> Memory {
+        if self.at.has_frame { Memory::at(RBP, -8 - 8 * slot as i32) } else { Memory::at(RSP, -16 - 8 * slot as i32) }
+    }
+
+    fn allocated(&self, allocation: Allocation) -> Location {
         match allocation.as_reg() {
-            Some(register) => Place::Register(register.hw_enc() as u8),
-            None if self.at.has_frame => Memory::at(RBP, -8 - 8 * allocation.index() as i32).into(),
-            None => Memory::at(RSP, -16 - 8 * allocation.index() as i32).into(),
+            Some(register) if register.class() == RegClass::Int => Location::Register(Gpr(register.hw_enc() as u8)),
+            Some(register) => Location::Float(Xmm(register.hw_enc() as u8)),
+            None => Location::Slot((self.program.call_slots + allocation.index()) as u32),
+        }
+    }
+
+    fn location(&self, home: Home) -> Location {
+        match home {
+            Home::Operand(operand) => self.allocated(self.allocations()[operand.0 as usize]),
+            Home::Slot(slot) => Location::Slot(slot),
         }
     }
 

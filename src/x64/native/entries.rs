@@ -104,7 +104,7 @@ pub extern "sysv64" fn run_operator(
 /// All registers are saved.
 pub extern "sysv64" fn serve(machine: &Machine, request: &Request) -> Answer {
     let frame = Suspended { base: machine.base, callee: machine.word(EXIT_FRAME) };
-    let input = |index: usize| frame.value(request.inputs[index], &request.allocations);
+    let input = |index: usize| frame.value(request.inputs[index]);
     let operand = |index: usize| machine.word(OPERANDS[index]);
     machine.answer(|vm| {
         Ok(match request.task {

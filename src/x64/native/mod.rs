@@ -68,8 +68,7 @@ pub struct Machine {
 impl Machine {
     /// Makes the stubs, and fills in their table. With `writes_perf_map`, Linux's `perf` can name the code.
     pub fn new(vm: &mut Vm, on_exit: ExitHook, writes_perf_map: bool) -> Rc<Machine> {
-        let compare_values =
-            Rc::new(Request { task: Task::CompareValues, inputs: Default::default(), allocations: Default::default() });
+        let compare_values = Rc::new(Request { task: Task::CompareValues, inputs: Default::default() });
         let mut memory = CodeMemory::default();
         let routines = Routines::new(&mut memory, &compare_values);
         let perf_map =

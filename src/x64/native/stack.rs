@@ -5,11 +5,9 @@
 
 use std::collections::BTreeMap;
 
-use regalloc2::{Allocation, RegClass};
-
 use super::super::assembler::{BASE, Gpr, Memory};
-use super::super::instruction::{At, Held};
-use super::super::sites::{Site, boxed};
+use super::super::instruction::Held;
+use super::super::sites::{Location, Site, boxed};
 use super::stubs::{EXIT_FRAME, saved_float, saved_register};
 use super::{Code, Machine};
 use crate::heap::Value;
@@ -52,21 +50,20 @@ impl Suspended {
     }
 
     #[inline]
-    fn bits(self, allocation: Allocation) -> u64 {
-        match allocation.as_reg() {
-            Some(register) if register.class() == RegClass::Int => self.register(Gpr(register.hw_enc() as u8)),
-            Some(register) => read(self.callee, saved_float(register.hw_enc() as u8).displacement),
-            None => read(read(self.callee, 0), -8 - 8 * allocation.index() as i32),
+    fn bits(self, location: Location) -> u64 {
+        match location {
+            Location::Register(register) => self.register(register),
+            Location::Float(register) => read(self.callee, saved_float(register.0).displacement),
+            Location::Slot(slot) => read(read(self.callee, 0), -8 - 8 * slot as i32),
         }
     }
 
-    /// A value of the instruction whose operands are in `allocations`.
     #[inline]
-    pub fn value(self, held: Held, allocations: &[Allocation]) -> Value {
-        let bits = |at: At| self.bits(allocations[at.0 as usize]);
+    pub fn value(self, held: Held<Location>) -> Value {
+        let bits = |location| self.bits(location);
         match held {
             Held::Constant(value) => value,
-            Held::Operand { at, rep } => boxed(bits(at), rep),
+            Held::Bits { home, rep } => boxed(bits(home), rep),
             Held::Heap { cell, index, offset } => {
                 let offset = cell.map_or(0, bits) + 8 * index.map_or(0, bits) + u64::from(offset);
                 // SAFETY: the code was free to load from there, and nothing has been written since.
@@ -88,8 +85,8 @@ impl Frame<'_> {
     /// The values of its exit, then any other references that it holds.
     pub fn values(&self) -> impl Iterator<Item = Value> {
         let (sites, suspended) = (&self.code.sites, Suspended { base: self.base, callee: self.callee });
-        let allocations = &sites.allocations[self.site.first_allocation as usize..];
-        sites.held[self.site.held.range()].iter().map(move |&held| suspended.value(held, allocations))
+
+        sites.held[self.site.held.range()].iter().map(move |&held| suspended.value(held))
     }
 }
 

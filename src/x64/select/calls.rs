@@ -2,7 +2,7 @@
 
 use std::mem::offset_of;
 
-use regalloc2::{Operand, OperandConstraint, OperandPos, RegClass, VReg};
+use regalloc2::{Operand, OperandPos, RegClass, VReg};
 
 use super::super::assembler::Width::Qword;
 use super::super::assembler::{ARGUMENT_REGISTERS, Gpr, Memory, RAX, RDI, RSI};
@@ -95,13 +95,12 @@ impl Selector<'_> {
         // The list is made from the registers as the caller left them.
         match later.iter().find(|&&(_, register, _)| Some(register) == bytecode.argument_list) {
             Some(&(node, ..)) => {
-                let list = self.temporary(RegClass::Int);
+                let list = self.home(node);
                 let target = self.push(Operand::reg_fixed_def(list, integer_register(super::super::assembler::R10)));
-                self.program.references[list.vreg()] = Some(self.graph.rep(node));
-                self.facts[node.index()].register = list;
+
                 self.emit(Op::ArgumentList { target, rep: self.graph.rep(node) });
             }
-            None => self.emit(Op::Marker),
+            None => self.emit(Op::Entry),
         }
         for (node, register, source) in
             later.into_iter().filter(|&(_, register, _)| Some(register) != bytecode.argument_list)
@@ -253,24 +252,11 @@ impl Selector<'_> {
     }
 
     fn finish_call(&mut self, op: Op) {
-        let passed = self.pending.operands.len();
         let has_value = self.graph.opcode(self.node).has_value();
         let result = if has_value { self.home(self.node) } else { self.temporary(RegClass::Int) };
         self.push(Operand::reg_fixed_def(result, integer_register(RAX)));
         self.add_exit_at(OperandPos::Late);
-        // The allocator copies an argument that must outlast the call only if something uses it afterwards.
-        let (arguments, kept) = self.pending.operands.split_at(passed);
-        let is_argument = |operand: &&Operand| {
-            operand.constraint() == OperandConstraint::Any
-                && arguments.iter().any(|argument| argument.vreg() == operand.vreg())
-        };
-        let outlasting: smallvec::SmallVec<[VReg; 8]> =
-            kept.iter().filter(is_argument).map(|operand| operand.vreg()).collect();
         self.emit(op);
-        if !outlasting.is_empty() {
-            self.pending.operands.extend(outlasting.into_iter().map(Operand::any_use));
-            self.emit(Op::Marker);
-        }
         self.call_result = Some(result);
     }
 }

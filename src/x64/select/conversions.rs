@@ -7,6 +7,7 @@ use super::super::assembler::{Condition, Extension, Width};
 use super::super::instruction::{At, Comparison, Op, Otherwise, Source, Test};
 use super::Selector;
 use super::operands::whole;
+use super::survey::is_boxed_at_each_use;
 use crate::heap::{Kinds, Value};
 use crate::ir::{CellTag, MinusZero, NodeId, Operator, Rep, Type};
 
@@ -18,7 +19,8 @@ impl Selector<'_> {
     pub(super) fn select_conversion(&mut self, op: Operator) -> bool {
         let keeps_bits = self.facts[self.node.index()].same_as != self.node;
         match op {
-            Operator::Change { .. } | Operator::TruncateToWord32 { .. } if keeps_bits => {}
+            Operator::Change { .. } | Operator::TruncateToWord32 { .. }
+                if keeps_bits || is_boxed_at_each_use(self.graph, self.node) => {}
             Operator::Change { from, to: Rep::Tagged } => {
                 let (target, ty) = (self.home(self.node), self.graph.ty(self.node));
                 self.box_into(target, self.inputs::<1>()[0], from, ty);

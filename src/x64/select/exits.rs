@@ -3,7 +3,7 @@
 use regalloc2::{Operand, OperandConstraint, OperandKind, OperandPos};
 
 use super::super::assembler::Width;
-use super::super::instruction::{At, Held, Op, Test};
+use super::super::instruction::{Held, Home, Op, Test};
 use super::Selector;
 use super::operands::whole;
 use crate::ir::{NodeId, Operator, Rep};
@@ -64,7 +64,7 @@ impl Selector<'_> {
             let [cell, index] = [cell, index].map(|part| part.map(|part| self.anywhere(part, when)));
             Held::Heap { cell, index, offset }
         } else {
-            Held::Operand { at: self.anywhere(node, when), rep: self.graph.rep(node) }
+            Held::Bits { home: self.anywhere(node, when), rep: self.graph.rep(node) }
         };
         self.pending.held.push(held);
     }
@@ -93,15 +93,15 @@ impl Selector<'_> {
     }
 
     /// The node's value in a register or in the frame.
-    fn anywhere(&mut self, node: NodeId, when: OperandPos) -> At {
+    fn anywhere(&mut self, node: NodeId, when: OperandPos) -> Home {
         let producer = self.facts[node.index()].same_as;
         let (serial, at) = self.facts[producer.index()].operand;
         if serial == self.pending.serial {
-            return at;
+            return Home::Operand(at);
         }
         let register = self.register_of(node);
         let at = self.push(Operand::new(register, OperandConstraint::Any, OperandKind::Use, when));
         self.facts[producer.index()].operand = (self.pending.serial, at);
-        at
+        Home::Operand(at)
     }
 }

@@ -146,19 +146,8 @@ impl Selector<'_> {
 
     /// Appends a pure instruction ahead of the one that is being put together.
     fn emit_first(&mut self, op: Op, operands: &[Operand]) {
-        let start = self.program.operands.len();
-        self.program.operands.extend_from_slice(operands);
-        let (operands, held) = (Span::since(start, &self.program.operands), Span::default());
-        let node = self.node;
-        self.program.instructions.push(Instruction {
-            op,
-            node,
-            operands,
-            held,
-            exit_values: 0,
-            keeps_alive: None,
-            is_pure: true,
-        });
+        let operands = Span::append(&mut self.program.operands, operands.iter().copied());
+        self.program.instructions.push(Instruction { operands, is_pure: true, ..Instruction::bare(op, self.node) });
     }
 
     fn inputs<const N: usize>(&self) -> [NodeId; N] {

@@ -7,15 +7,14 @@ use super::super::instruction::{At, Op, Source, Transfer};
 use super::super::program::integer_register;
 use super::super::sites::unbox;
 use super::Selector;
+use super::survey::is_boxed_at_each_use;
 use crate::heap::{Kinds, Value};
 use crate::ir::{NodeId, Operator, Rep, Type};
 
 impl Selector<'_> {
     /// A register that holds no reference.
     pub(super) fn temporary(&mut self, class: RegClass) -> VReg {
-        self.program.uses_floats |= class == RegClass::Float;
-        self.program.references.push(None);
-        VReg::new(self.program.references.len() - 1, class)
+        self.program.new_register(class)
     }
 
     /// The register that belongs to a node that is no constant.
@@ -25,7 +24,7 @@ impl Selector<'_> {
             let register = self.temporary(if rep == Rep::Float64 { RegClass::Float } else { RegClass::Int });
             let is_reference =
                 if rep == Rep::Tagged { self.kinds(node).intersects(Kinds::CELL) } else { rep.may_be_cell() };
-            self.program.references[register.vreg()] = is_reference.then_some(rep);
+            self.program.registers[register.vreg()].reference = is_reference.then_some(rep);
             self.facts[node.index()].register = register;
         }
         self.facts[node.index()].register
@@ -39,6 +38,10 @@ impl Selector<'_> {
             self.name_cell(array, offset.into(), ".data");
             self.emit_first(Op::Constant { target: At(0), bits: offset.into() }, &[Operand::reg_def(data)]);
             return self.address_in_register(data);
+        }
+        if is_boxed_at_each_use(self.graph, producer) {
+            let input = self.graph.value(producer, 0);
+            return self.boxed_register(input, self.graph.rep(input));
         }
         match self.constant_bits(node) {
             Some(bits) => {

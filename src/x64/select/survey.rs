@@ -53,8 +53,11 @@ pub fn survey(graph: &Graph, schedule: &Schedule) -> Vec<Facts> {
     }
     for (position, node) in nodes().enumerate() {
         let is_free = facts[node.index()].same_as != node && !graph.opcode(node).effects().is_effectful();
-        for input in graph.values(node).iter().filter(|_| !is_free) {
-            let input = facts[input.index()].same_as;
+        for input in graph.values(node).iter().filter(|_| !is_free && !is_boxed_at_each_use(graph, node)) {
+            let mut input = facts[input.index()].same_as;
+            if is_boxed_at_each_use(graph, input) {
+                input = facts[graph.value(input, 0).index()].same_as;
+            }
             facts[input.index()].use_count += 1;
             facts[input.index()].last_use = position as u32;
         }
@@ -67,6 +70,12 @@ pub fn survey(graph: &Graph, schedule: &Schedule) -> Vec<Facts> {
         }
     }
     facts
+}
+
+/// Whether the node only adds a tag. That is cheaper to do again than to keep both forms of the value.
+pub fn is_boxed_at_each_use(graph: &Graph, node: NodeId) -> bool {
+    graph.opcode(node) == Opcode::Change
+        && matches!(graph.op(node), Operator::Change { from: Rep::Int32 | Rep::Bit | Rep::Cell(_), to: Rep::Tagged })
 }
 
 /// Whether the node gives its first input back as it is held, perhaps after checking it.
