@@ -7,6 +7,7 @@ mod graph_reducer;
 mod graph_reducer;
 mod links;
 mod random;
+mod specialization;
 mod support;
 mod tiering;
 mod types;

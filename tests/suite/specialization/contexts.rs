@@ -1,0 +1,63 @@
+//! Context specialization, and the frame of a loop that is entered while it runs.
+
+use insta::assert_snapshot;
+
+use super::{prints, refusal, rule};
+use crate::support::script;
+
+const ADDER: &str = "var f = (step => () => step)(5); f()";
+
+#[test]
+fn a_captured_constant_is_folded_for_one_closure_only() {
+    rule("specialized-to-closure", ADDER, script(ADDER).shared());
+    refusal("unknown-context", "JSLoadContext", script(ADDER).shared());
+    assert_snapshot!(rule("immutable-slot", ADDER, script(ADDER).shared()), @"");
+}
+
+#[test]
+fn a_mutable_slot_is_reached_directly() {
+    let source = "var f = (() => { let n = 0; return (unused => () => n = unused && n)(1) })(); f()";
+    refusal("mutable-slot", "JSLoadContext", source);
+    assert_snapshot!(rule("known-context", source, script(source).shared()), @"");
+}
+
+#[test]
+fn an_inlined_closure_looks_past_the_context_made_for_it() {
+    let source = "var f = (outer => inner => (() => inner && outer)())(1); f(1)";
+    let twin = "var f = (outer => inner => inner && outer)(1); f(1)";
+    assert_snapshot!(rule("skip-fresh-context", script(source).shared(), script(twin).shared()), @"");
+}
+
+#[test]
+fn an_initialized_variable_needs_no_check() {
+    let source = "var f; { f = () => x; let x = 1; x++ } f()";
+    rule("expect-initialized", script(source).shared(), source);
+    assert_snapshot!(rule("already-initialized", source, script(source).shared()), @"");
+}
+
+#[test]
+fn a_running_loop_knows_its_closure() {
+    let source = script("var f = (step => n => { while (n) n = n > step })(5); f(9)").entered_at_loop(0);
+    assert_snapshot!(rule("osr-closure", source.clone(), source.shared()), @"");
+}
+
+#[test]
+fn a_closure_that_escapes_early_folds_nothing_yet() {
+    let source = "(function () {
+        const early = () => late, lexical = () => { try { return bound } catch (error) { return error.name } };
+        print(warm(early), warm(lexical));
+        var late = 1; const bound = 2;
+        print(early(), lexical());
+    })()";
+    prints(source, "undefined ReferenceError\n1 2");
+    refusal("slot-may-be-uninitialized", "JSLoadContext", "var f = (missing => () => missing)(); f()");
+}
+
+#[test]
+fn hidden_writers_keep_a_slot_mutable() {
+    let source = "function viaArguments(a) { const read = () => a; warm(read); arguments[0] = 2; return read() }
+        function viaEval() { var a = 1; const read = () => a; warm(read); eval('a = 3'); return read() }
+        function viaLoop() { for (var i = 4, read = () => a; i < 6; i++) { var a = i; warm(read) } return read() }
+        print(viaArguments(1), viaEval(), viaLoop())";
+    prints(source, "2 3 5");
+}

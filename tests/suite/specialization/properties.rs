@@ -1,0 +1,178 @@
+//! Accesses by name, allocation, and the questions that shapes answer.
+
+use fanlight::pipeline::Part;
+use insta::assert_snapshot;
+
+use super::{prints, refusal, rule, specialized};
+use crate::support::script;
+
+const MANY_SHAPES: &str = "[{ x: 1 }, { a: 1, x: 1 }, { b: 1, x: 1 }, { c: 1, x: 1 }, { d: 1, x: 1 }]";
+
+#[test]
+fn an_own_field_is_loaded_behind_a_check() {
+    let twin = format!("function f(o) {{ return o.x }} {MANY_SHAPES}.forEach(f)");
+    refusal("megamorphic", "JSLoadNamed", &*twin);
+    assert_snapshot!(rule("load-own-field", "function f(o) { return o.x } f({ x: 1.5 })", &*twin), @"");
+}
+
+#[test]
+fn a_field_knows_the_shape_of_its_objects() {
+    assert_snapshot!(specialized("function f(o) { return o.inner.x } f({ inner: { x: 1 } })"), @"");
+}
+
+#[test]
+fn a_field_of_a_constant_is_folded() {
+    let twin = "const o = { x: 1 }; o.x = 2; function f() { return o.x }";
+    assert_snapshot!(rule("constant-field", "const o = { x: 1 }; function f() { return o.x }", twin), @"");
+}
+
+#[test]
+fn a_store_keeps_its_field_true() {
+    let source = "function f(o, v) { o.next = v } const o = { next: null }; f(o, o)";
+    let twin = "function f(o, v) { o.next = v } f(Object.freeze({ next: null }))";
+    refusal("read-only-property", "JSStoreNamed", twin);
+    assert_snapshot!(rule("store-own-field", source, twin), @"");
+}
+
+#[test]
+fn a_new_property_follows_a_transition() {
+    let source = "function f(o) { o.y = 2 } f({ x: 1 })";
+    assert_snapshot!(rule("add-field", source, "function f(o) { o.y = 2 } f(Object.seal({ x: 1 }))"), @"");
+}
+
+#[test]
+fn shapes_that_lead_to_one_place_share_an_arm() {
+    let setup = "class A { m() {} } class B extends A {} function f(o) { return o.m } f(new A); f(new B);";
+    assert_snapshot!(specialized(setup), @"");
+    assert_snapshot!(rule("polymorphic-access", &*format!("{setup} f({{ m: 1 }})"), setup), @"");
+}
+
+#[test]
+fn an_absent_property_is_undefined() {
+    let source = "function f(o) { return o.y } f({ x: 1 })";
+    assert_snapshot!(rule("absent-property", source, "function f(o) { return o.y } f({ y: 1 })"), @"");
+}
+
+#[test]
+fn accessors_are_inlined() {
+    let source = "class A { get x() { return 1 } set x(v) {} } function f(o) { return o.x = o.x } f(new A)";
+    assert_snapshot!(rule("call-accessor", source, "function f(o) { return o.x = o.x } f({ x: 1 })"), @"");
+}
+
+#[test]
+fn strings_and_arrays_have_their_length() {
+    let source = "function f(o) { return o.length } f([]); f('')";
+    assert_snapshot!(specialized(source), @"");
+    rule("load-length", "function f(o) { return o.length } f(new Uint8Array(1))", "function f(o) { return o.length } f({})");
+    let constant = "const bytes = new Uint8Array(7); function f() { return bytes.length }";
+    assert_snapshot!(rule("constant-length", constant, source), @"");
+}
+
+#[test]
+fn a_key_that_never_varied_is_a_name() {
+    let twin = "function f(o, key) { return o[key] } f({ x: 1 }, 'x'); f({ x: 1 }, 'y')";
+    refusal("many-keys", "JSLoadProperty", twin);
+    assert_snapshot!(rule("load-own-field", "function f(o, key) { return o[key] } f({ x: 1 }, 'x')", twin), @"");
+}
+
+#[test]
+fn super_and_private_names_are_specialized() {
+    let source = "class A { get x() { return this.y } } class B extends A { y = 1; #z = 2; m() { return super.x && this.#z } }
+        new B().m()";
+    assert_snapshot!(specialized(script(source).function("B.prototype.m")), @"");
+}
+
+#[test]
+fn new_allocates_its_receiver() {
+    let source = "function P(x) { this.x = x } function f(x) { return new P(x) } f(1)";
+    let twin = "function f(P) { return new P } f(class {}); f(class {})";
+    refusal("constructor-varies", "JSCreate", twin);
+    rule("evident-kind", source, twin);
+    assert_snapshot!(rule("allocate-receiver", source, twin), @"");
+}
+
+#[test]
+fn a_fresh_receiver_is_known_to_a_megamorphic_base_constructor() {
+    let source = "class Base { constructor() { this.a = 1; this.b = 2 } }
+        for (let i = 0; i < 5; i++) new (class extends Base {});
+        class Derived extends Base {} function f() { return new Derived } f()";
+    let compiled = rule("no-receiver-needed", source, "function P() {} function f() { return new P } f()");
+    assert!(compiled.fired("constant-prototype") && compiled.fired("pristine-array") || compiled.fired("known-arguments"));
+    assert!(!compiled.graph.contains("JSStore") && !compiled.graph.contains("Check") && !compiled.graph.contains("JSC"), "{compiled}");
+}
+
+#[test]
+fn literals_are_allocated_with_what_their_site_has_learned() {
+    let source = "function f(x) { return { list: [x] } } f(1).list.push(0.5); f(1)";
+    assert_snapshot!(rule("allocate-literal", source, script(source).without(&[Part::Deoptimization])), @"");
+}
+
+#[test]
+fn instanceof_looks_for_the_prototype() {
+    let source = "class A {} function f(o) { return o instanceof A } f(1)";
+    let twin = "class A { static [Symbol.hasInstance]() {} } function f(o) { return o instanceof A } f(1)";
+    refusal("custom-instance-of", "JSInstanceOf", twin);
+    assert_snapshot!(rule("instance-of-prototype", source, twin), @"");
+    let known = "class A {} const a = new A; function f() { return a instanceof A } f()";
+    assert_snapshot!(rule("instance-of-known-shape", known, source), @"");
+}
+
+#[test]
+fn a_sloppy_receiver_is_rarely_converted() {
+    let method = "function f() { return this } f.call({})";
+    assert_snapshot!(rule("receiver-was-object", method, "function f() { return this } f.call(1)"), @"");
+    rule("receiver-is-global", "function g() { return this } function f() { return g() } f()", method);
+    rule("receiver-is-object", "const o = { g() { return this } }; function f() { return o.g() } f()", method);
+}
+
+#[test]
+fn odd_receivers_stay_generic() {
+    refusal("dictionary-receiver", "JSLoadNamed", "function f(o) { return o.x } const o = { a: 1, b: 2, x: 3 }; delete o.a; f(o)");
+    refusal("proxy-receiver", "JSLoadNamed", "function f(o) { return o.x } f(new Proxy({}, {}))");
+    refusal("exotic-property", "JSStoreNamed", "function f(o) { o.length = 0 } f([])");
+    refusal("no-shapes-seen", "JSLoadNamed", "function f(o) { return o.x }");
+    refusal("access-needs-deoptimization", "JSLoadNamed", script("function f(o) { return o.x } f({})").without(&[Part::Deoptimization]));
+}
+
+#[test]
+fn changes_to_the_chain_discard_what_was_found_there() {
+    let setup = "class A { get m() { return 1 } } class B extends A {} const b = new B;
+        function f(o) { return `${o.m} ${o.none}` } warm(f, b);";
+    let changes = [
+        ("Object.defineProperty(B.prototype, 'm', { value: 2 })", "2 undefined"),
+        ("delete A.prototype.m", "undefined undefined"),
+        ("Object.prototype.none = 3", "1 3"),
+        ("Object.setPrototypeOf(B.prototype, { m: 4, none: 5 })", "4 5"),
+    ];
+    for (change, expected) in changes {
+        assert_eq!(prints(&format!("{setup} {change}; print(f(b))"), expected), ["f: cell-retired"]);
+    }
+}
+
+#[test]
+fn a_setter_that_appears_stops_a_transition() {
+    let source = "function f(o) { o.x = 1; return o.x } for (let i = 0; i < 3; i++) f({}); %OptimizeFunctionOnNextCall(f); f({});
+        Object.defineProperty(Object.prototype, 'x', { set(v) { print('set') } }); print(f({}))";
+    prints(source, "set\nundefined");
+}
+
+#[test]
+fn a_store_that_widens_a_field_discards_its_readers() {
+    let source = "const o = { x: 1 }; o.x = 2; function read(o) { return o.x } function write(o, v) { o.x = v }
+        warm(read, o); warm(write, o, 3); write(o, 'text'); print(read(o))";
+    assert_eq!(prints(source, "text"), ["write: not-int32", "read: field-widened"]);
+}
+
+#[test]
+fn a_missing_private_name_still_throws() {
+    let source = "class A { #x = 1; static f(o) { try { return o.#x } catch (error) { return error.name } } }
+        print(warm(A.f, {}), warm(A.f, new A))";
+    prints(source, "TypeError 1");
+}
+
+#[test]
+fn a_receiver_that_keeps_being_null_stops_deoptimizing() {
+    let source = "function f(o) { try { return o.x } catch { return 0 } } const o = { x: 1 }; let sum = 0;
+        for (let i = 0; i < 20; i++) sum += warm(f, o) + f(null); print(sum)";
+    assert!(prints(source, "20").len() <= 2);
+}
