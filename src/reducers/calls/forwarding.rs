@@ -1,7 +1,7 @@
 //! Calls that only hand their arguments on: `call`, `apply`, bound functions and spread.
 
 use super::{Call, Reason};
-use crate::bytecode::{Op, RuntimeFunction};
+use crate::bytecode::Op;
 use crate::heap::{Function, Gc, Value};
 use crate::ir::{EdgeKind, NodeId, Opcode, Operator, Target, Type};
 use crate::reducers::{Reducing, Rewrite};
@@ -85,16 +85,8 @@ pub(super) fn call_with_list(cx: &mut Reducing, node: NodeId) -> Option<Rewrite>
     }
 }
 
-pub(super) fn runtime_function(cx: &mut Reducing, node: NodeId, function: RuntimeFunction) -> Option<Rewrite> {
-    match function {
-        RuntimeFunction::CreateRest => rest(cx, node),
-        RuntimeFunction::AppendSpread => spread(cx, node),
-        _ => None,
-    }
-}
-
 /// `CreateRest(list, start)` of an inlined call → the array of the arguments from `start` on.
-fn rest(cx: &mut Reducing, node: NodeId) -> Option<Rewrite> {
+pub(super) fn rest(cx: &mut Reducing, node: NodeId) -> Option<Rewrite> {
     let [list, start] = cx.graph.operands(node);
     let start = cx.known_value(start)?.as_int32()? as usize;
     let values = cx.untouched_list(list)?.get(start..).unwrap_or_default().to_vec();
@@ -102,7 +94,7 @@ fn rest(cx: &mut Reducing, node: NodeId) -> Option<Rewrite> {
 }
 
 /// `AppendSpread(list, more)`, straight after `list` was made for a call → a list made with all the values at once.
-fn spread(cx: &mut Reducing, node: NodeId) -> Option<Rewrite> {
+pub(super) fn spread(cx: &mut Reducing, node: NodeId) -> Option<Rewrite> {
     let [list, more] = cx.graph.operands(node);
     let is_literal = matches!(cx.graph.opcode(list), Opcode::JSCreateLiteralArray | Opcode::JSCreateArgumentList);
     let is_for_call = cx.graph.users(list).any(|user| cx.graph.opcode(user) == Opcode::JSCallWithArrayLike);

@@ -3,10 +3,12 @@
 mod arrays;
 mod forwarding;
 mod numbers;
+mod runtime;
 mod strings;
 
 use super::specializing::APPLY;
 use super::{Reducer, Reducing, Rewrite};
+use crate::bytecode::RuntimeFunction::{AppendSpread, CreateRest, CreateSloppyArguments, CreateStrictArguments, ToObject};
 use crate::heap::{CellKind, Gc, Value};
 use crate::ir::{DeoptReason, EdgeKind, FieldAccess, NodeId, Opcode, Operator, Target};
 use crate::reasons;
@@ -26,6 +28,10 @@ reasons! {
     OwnArguments,
     /// The call is inlined, so the values of the rest parameter are known.
     KnownRest,
+    /// The call is inlined, so its `arguments` object is allocated here, where it may turn out not to be needed.
+    InlineArguments,
+    /// The value is an object, or is checked to be one, so nothing is converted.
+    AlreadyObject,
     /// `{callee}` on numbers is an operator.
     MathOperator,
     /// `{callee}` only looks at its arguments, which operators do without a call.
@@ -49,7 +55,10 @@ reasons! {
 
 /// Reduces calls by their feedback and by their known targets.
 #[derive(Default)]
-pub struct CallReduction;
+pub struct CallReduction {
+    /// The `arguments` objects of inlined calls. They are spelled out last, once `apply` has had its look at them.
+    arguments_objects: Vec<NodeId>,
+}
 
 /// A call of a builtin.
 #[derive(Clone, Copy)]
@@ -85,12 +94,27 @@ impl Reducer for CallReduction {
 
     fn reduce(&mut self, cx: &mut Reducing, node: NodeId) -> Option<Rewrite> {
         match cx.graph.op(node) {
-            Operator::JSCallRuntime(function) => forwarding::runtime_function(cx, node, function),
+            Operator::JSCallRuntime(CreateRest) => forwarding::rest(cx, node),
+            Operator::JSCallRuntime(AppendSpread) => forwarding::spread(cx, node),
+            Operator::JSCallRuntime(ToObject) => runtime::to_object(cx, node),
+            Operator::JSCallRuntime(CreateStrictArguments | CreateSloppyArguments) => {
+                self.arguments_objects.push(node);
+                None
+            }
+            Operator::JSCallRuntime(_) => None,
             Operator::JSCallWithArrayLike => forwarding::call_with_list(cx, node),
             _ => match cx.known_value(cx.graph.value(node, 0)) {
                 Some(callee) => known_target(cx, node, callee),
                 None => use_feedback(cx, node),
             },
+        }
+    }
+
+    fn finalize(&mut self, cx: &mut Reducing) {
+        for node in self.arguments_objects.drain(..) {
+            if !cx.graph.is_killed(node) {
+                cx.rewrite(node, |cx| runtime::arguments_object(cx, node));
+            }
         }
     }
 }

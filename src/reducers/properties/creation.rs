@@ -8,7 +8,7 @@ use crate::ir::{Allocation, DeoptReason, FieldAccess, NodeId, Operator, Rep, Sha
 use crate::reducers::{Dependency, Reducing, Rewrite};
 
 /// The most elements that are allocated inline.
-const MAX_INLINE_ELEMENTS: usize = ((Allocation::MAX_BYTES - ValueList::VALUES_OFFSET) / 8) as usize;
+pub const MAX_INLINE_ELEMENTS: usize = ((Allocation::MAX_BYTES - ValueList::VALUES_OFFSET) / 8) as usize;
 
 /// A store to a cell that nothing else has seen yet.
 pub fn initialize(cx: &mut Reducing, cell: NodeId, access: FieldAccess, value: NodeId) {
@@ -25,7 +25,7 @@ pub fn allocate_object(cx: &mut Reducing, shape: Gc<Shape>, elements: Option<Nod
 }
 
 /// A list of `values`, which fit `kind`, unless there are none.
-fn allocate_list(cx: &mut Reducing, kind: ElementsKind, values: &[NodeId]) -> Option<NodeId> {
+pub fn allocate_list(cx: &mut Reducing, kind: ElementsKind, values: &[NodeId]) -> Option<NodeId> {
     let list = (!values.is_empty()).then(|| cx.emit(Operator::Allocate(Allocation::list(values.len() as u32)), &[]))?;
     let stored = DenseElements::of_kind(kind).storing();
     for (index, &value) in (0..).zip(values) {

@@ -9,9 +9,10 @@ impl Vm {
         smallvec::SmallVec::from_slice(self.dense_elements(list.as_object()).unwrap_or_default())
     }
 
-    pub(super) fn create_rest(&mut self, list: Gc<Array>, start: u32) -> Gc<Array> {
+    /// It has the kind of every list of arguments, so that an inlined call makes the same array.
+    pub(super) fn create_rest(&mut self, list: Gc<Array>, start: u32) -> Value {
         let values = self.values_of(list);
-        self.new_array(values.get(start as usize..).unwrap_or_default())
+        self.create_argument_list(values.get(start as usize..).unwrap_or_default())
     }
 
     /// An `arguments` object that aliases nothing. Only a sloppy one has a `callee`.

@@ -33,7 +33,7 @@ impl Vm {
                 self.initialize_global_lexical(name(0), at(1));
                 Ok(Value::UNDEFINED)
             }
-            CreateRest => Ok(self.create_rest(array(at(0)), at(1).normalized().payload()).into()),
+            CreateRest => Ok(self.create_rest(array(at(0)), at(1).normalized().payload())),
             CreateStrictArguments => Ok(self.create_arguments(array(at(0)), None).into()),
             CreateSloppyArguments => Ok(self.create_arguments(array(at(0)), Some(at(1))).into()),
             CreateMappedArguments => Ok(self.create_mapped_arguments(array(at(0)), at(1), at(2), &values[3..]).into()),
