@@ -8,7 +8,9 @@ mod strings;
 
 use super::specializing::APPLY;
 use super::{Reducer, Reducing, Rewrite};
-use crate::bytecode::RuntimeFunction::{AppendSpread, CreateRest, CreateSloppyArguments, CreateStrictArguments, ToObject};
+use crate::bytecode::RuntimeFunction::{
+    AppendSpread, CreateRest, CreateSloppyArguments, CreateStrictArguments, ToObject,
+};
 use crate::heap::{CellKind, Gc, Value};
 use crate::ir::{DeoptReason, EdgeKind, FieldAccess, NodeId, Opcode, Operator, Target};
 use crate::reasons;

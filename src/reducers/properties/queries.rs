@@ -113,7 +113,8 @@ pub(super) fn is_pristine_array(cx: &mut Reducing, node: NodeId) -> Option<Rewri
         cx.fact("shapes", |_| "an array of arguments");
     } else {
         let may_guess = cx.may_speculate(node, DeoptReason::WrongShape);
-        let shown = cx.shapes_at(value, cx.graph.effect(node)).filter(|known| may_guess || known.certainty > Certainty::Likely);
+        let shown =
+            cx.shapes_at(value, cx.graph.effect(node)).filter(|known| may_guess || known.certainty > Certainty::Likely);
         let known = shown.or_else(|| shapes_iterated(cx, node, value))?;
         if !known.shapes.iter().all(|shape| is_plain_array(cx, node, shape))
             || !cx.may_expect(node, value, Type::RECEIVER, DeoptReason::NotReceiver)

@@ -20,8 +20,10 @@ fn call_and_bind_hand_their_arguments_on() {
 #[test]
 fn apply_takes_an_inlined_calls_arguments_apart() {
     let program = |change| {
-        format!("function second(a, b) {{ return b }} function pass() {{ {change}; return second.apply(this, arguments) }}
-            function f(x) {{ return pass(1, x) }} f()")
+        format!(
+            "function second(a, b) {{ return b }} function pass() {{ {change}; return second.apply(this, arguments) }}
+            function f(x) {{ return pass(1, x) }} f()"
+        )
     };
     refusal("unknown-arguments", "JSCall", &*program("arguments[1] = 0"));
     rule("own-arguments", crate::support::script(&program("")).function("pass"), &*program(""));
@@ -31,8 +33,10 @@ fn apply_takes_an_inlined_calls_arguments_apart() {
 #[test]
 fn a_rest_array_is_spread_without_a_list() {
     let program = |change| {
-        format!("function second(a, b) {{ return b }} function pass(...rest) {{ {change}; return second(0, ...rest) }}
-            function f(x) {{ return pass(x) }} f()")
+        format!(
+            "function second(a, b) {{ return b }} function pass(...rest) {{ {change}; return second(0, ...rest) }}
+            function f(x) {{ return pass(x) }} f()"
+        )
     };
     rule("known-rest", &*program(""), crate::support::script(&program("")).function("pass"));
     assert_snapshot!(rule("known-arguments", &*program(""), &*program("rest.pop()")), @"");
@@ -99,7 +103,8 @@ fn a_replaced_builtin_discards_its_operator() {
 
 #[test]
 fn spread_respects_a_replaced_iterator() {
-    let source = "const count = (...all) => all.length, pass = (...rest) => count(...rest); function f() { return pass(1, 2) }
+    let source =
+        "const count = (...all) => all.length, pass = (...rest) => count(...rest); function f() { return pass(1, 2) }
         warm(f); Array.prototype[Symbol.iterator] = function* () { yield 0 }; print(f())";
     prints(source, "1");
 }

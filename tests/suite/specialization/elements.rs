@@ -66,22 +66,29 @@ fn a_plain_array_is_iterated_by_index() {
 
 #[test]
 fn holes_see_elements_that_a_prototype_gets() {
-    let source = format!("{LOAD} const a = [0, , 2]; warm(f, a, 1); warm(f, a, 3);
-        Array.prototype[1] = 'one'; Object.prototype[3] = 'three'; print(warm(f, a, 1), warm(f, a, 3))");
+    let source = format!(
+        "{LOAD} const a = [0, , 2]; warm(f, a, 1); warm(f, a, 3);
+        Array.prototype[1] = 'one'; Object.prototype[3] = 'three'; print(warm(f, a, 1), warm(f, a, 3))"
+    );
     assert!(prints(&source, "one three").contains(&"f: protector-broken".to_owned()));
 }
 
 #[test]
 fn filling_a_hole_respects_setters_and_sealing() {
-    let source = format!("{STORE} warm(f, [0, , 2], 1, 1); const closed = Object.preventExtensions([0, , 2]); f(closed, 1, 1);
+    let source = format!(
+        "{STORE} warm(f, [0, , 2], 1, 1); const closed = Object.preventExtensions([0, , 2]); f(closed, 1, 1);
         print(closed[1]); warm(f, [0, , 2], 1, 1);
-        Object.defineProperty(Array.prototype, 1, {{ set(v) {{ print('set', v) }} }}); f([0, , 2], 1, 7)");
+        Object.defineProperty(Array.prototype, 1, {{ set(v) {{ print('set', v) }} }}); f([0, , 2], 1, 7)"
+    );
     prints(&source, "undefined\nset 7");
 }
 
 #[test]
 fn a_negative_index_is_a_name() {
-    prints(&format!("{LOAD} const a = [1]; a[-1] = 'name'; warm(f, a, 5); print(f(a, -1), warm(f, a, -1), f(a, 5))"), "name name undefined");
+    prints(
+        &format!("{LOAD} const a = [1]; a[-1] = 'name'; warm(f, a, 5); print(f(a, -1), warm(f, a, -1), f(a, 5))"),
+        "name name undefined",
+    );
 }
 
 #[test]
@@ -93,13 +100,16 @@ fn a_fraction_on_a_typed_array_reaches_no_prototype() {
 
 #[test]
 fn a_constant_typed_array_dies_with_its_buffer() {
-    let source = "const a = new Int32Array([7]); function f(i) { return a[i] } warm(f, 0); a.buffer.transfer(); print(f(0))";
+    let source =
+        "const a = new Int32Array([7]); function f(i) { return a[i] } warm(f, 0); a.buffer.transfer(); print(f(0))";
     assert_eq!(prints(source, "undefined"), ["f: buffer-detached"]);
 }
 
 #[test]
 fn a_typed_store_converts_its_value_even_out_of_bounds() {
-    let source = format!("{STORE} const a = new Uint8ClampedArray(1); warm(f, a, 5, 1); warm(f, a, 0, 300);
-        f(a, 5, {{ valueOf() {{ print('converted') }} }}); print(a[0])");
+    let source = format!(
+        "{STORE} const a = new Uint8ClampedArray(1); warm(f, a, 5, 1); warm(f, a, 0, 300);
+        f(a, 5, {{ valueOf() {{ print('converted') }} }}); print(a[0])"
+    );
     prints(&source, "converted\n255");
 }

@@ -124,12 +124,17 @@ fn what_may_throw_or_run_code_stays_generic() {
     refusal("store-to-const", "JSStoreGlobal", "const x = 1; function f() { x = 2 }");
     refusal("first-store-to-let", "JSStoreGlobal", "let x = 1; function f() { x = 2 }");
     refusal("missing-global", "JSLoadGlobal", "function f() { return x }");
-    refusal("accessor-global", "JSLoadGlobal", "Object.defineProperty(globalThis, 'x', { get() {} }); function f() { return x }");
+    refusal(
+        "accessor-global",
+        "JSLoadGlobal",
+        "Object.defineProperty(globalThis, 'x', { get() {} }); function f() { return x }",
+    );
 }
 
 #[test]
 fn a_binding_in_its_dead_zone_still_throws() {
-    let source = "function f() { try { return x } catch (error) { return error.name } } print(warm(f)); let x = 1; print(f())";
+    let source =
+        "function f() { try { return x } catch (error) { return error.name } } print(warm(f)); let x = 1; print(f())";
     prints(source, "ReferenceError\n1");
 }
 
@@ -141,11 +146,19 @@ fn every_change_to_a_cell_discards_the_code_that_folded_it() {
         ("Object.defineProperty(globalThis, 'x', { get: () => 3 })", "3", "cell-retired"),
     ];
     for (change, expected, cause) in changes {
-        let source = format!("x = 1; function f() {{ return typeof x == 'undefined' ? undefined : x }} warm(f); {change}; print(f())");
+        let source = format!(
+            "x = 1; function f() {{ return typeof x == 'undefined' ? undefined : x }} warm(f); {change}; print(f())"
+        );
         assert_eq!(prints(&source, expected), [format!("f: {cause}")]);
     }
-    assert_eq!(prints("let x = 1; function f() { return x } warm(f); x = 2; print(f())", "2"), ["f: field-overwritten"]);
-    assert_eq!(prints("let x = 1; x = 2; function f() { return x } warm(f); x = 'a'; print(f())", "a"), ["f: field-widened"]);
+    assert_eq!(
+        prints("let x = 1; function f() { return x } warm(f); x = 2; print(f())", "2"),
+        ["f: field-overwritten"]
+    );
+    assert_eq!(
+        prints("let x = 1; x = 2; function f() { return x } warm(f); x = 'a'; print(f())", "a"),
+        ["f: field-widened"]
+    );
 }
 
 #[test]
@@ -176,7 +189,11 @@ fn a_pinned_global_can_still_turn_read_only() {
 fn an_object_can_change_shape_behind_its_cell() {
     let source = "var p = { a: 1 }; p = { a: 2 }; function f() { return p.a } warm(f); delete p.a; print(f())";
     assert_eq!(prints(source, "undefined"), ["f: shape-left"]);
-    refusal("cell-shape-is-unstable", "JSStoreGlobal", "var p = { a: 1 }; p = { a: 2 }; p.b = 3; function f(v) { p = v }");
+    refusal(
+        "cell-shape-is-unstable",
+        "JSStoreGlobal",
+        "var p = { a: 1 }; p = { a: 2 }; p.b = 3; function f(v) { p = v }",
+    );
 }
 
 #[test]

@@ -20,10 +20,13 @@ fn a_small_callee_is_inlined() {
 #[test]
 fn the_most_frequent_call_gets_the_budget() {
     let callees = long_function("once", 40) + &long_function("often", 40);
-    let mut source = script(&format!("{callees} function f(x) {{ once(x); for (let i = 0; i < 9; i++) often(x) }} f(1)"));
+    let mut source =
+        script(&format!("{callees} function f(x) {{ once(x); for (let i = 0; i < 9; i++) often(x) }} f(1)"));
     source.pipeline.inlining.total_size = 100;
-    let compiled = rule("inlined-frequent", source, &*format!("{} function f(x) {{ big(x) }} f(1)", long_function("big", 900)));
-    let about_calls: Vec<_> = compiled.sentences.iter().filter(|sentence| sentence.contains("instructions")).cloned().collect();
+    let compiled =
+        rule("inlined-frequent", source, &*format!("{} function f(x) {{ big(x) }} f(1)", long_function("big", 900)));
+    let about_calls: Vec<_> =
+        compiled.sentences.iter().filter(|sentence| sentence.contains("instructions")).cloned().collect();
     assert_snapshot!(about_calls.join("\n"), @"");
 }
 
@@ -32,7 +35,8 @@ fn each_limit_has_its_refusal() {
     refusal("callee-too-big", "JSCall", &*format!("{} function f(x) {{ big(x) }} f(1)", long_function("big", 900)));
     refusal("recursive", "JSCall", "function f(n) { return n && f(n - 1) } f(3)");
     refusal("callee-never-optimized", "JSCall", "function g() {} %NeverOptimizeFunction(g); function f() { g() } f()");
-    let rare = format!("{} function f(x) {{ if (!x) g(x) }} for (let i = 0; i < 200; i++) f(i)", long_function("g", 40));
+    let rare =
+        format!("{} function f(x) {{ if (!x) g(x) }} for (let i = 0; i < 200; i++) f(i)", long_function("g", 40));
     refusal("rarely-called", "JSCall", &*rare);
     let mut deep = script("function h() {} function g() { h() } function f() { g() } f()");
     deep.pipeline.inlining.depth = 2;
@@ -53,7 +57,8 @@ fn a_call_of_several_known_methods_is_split() {
 
 #[test]
 fn what_an_inlined_callee_throws_reaches_the_handler() {
-    let source = "function g(x) { if (x) throw x } function f(x) { try { g(x) } catch (error) { return error } } f(0); f(1)";
+    let source =
+        "function g(x) { if (x) throw x } function f(x) { try { g(x) } catch (error) { return error } } f(0); f(1)";
     assert_snapshot!(specialized(source), @"");
 }
 
@@ -69,14 +74,16 @@ fn only_the_fixpoint_follows_a_constant_through_a_call() {
 
 #[test]
 fn a_failed_check_rebuilds_every_inlined_frame() {
-    let source = "function inner(a, b) { return a.x + arguments.length } function Outer(a) { this.y = inner(a, 1, 2) * 2 }
+    let source =
+        "function inner(a, b) { return a.x + arguments.length } function Outer(a) { this.y = inner(a, 1, 2) * 2 }
         function f(a) { return new Outer(a).y + 1 } print(warm(f, { x: 1 }), f({ w: 0, x: 0.25 }))";
     assert_eq!(prints(source, "9 7.5"), ["f: wrong-shape"]);
 }
 
 #[test]
 fn an_inlined_constructor_may_return_another_object() {
-    let source = "function P(result) { this.name = 'receiver'; return result } function f(result) { return new P(result).name }
+    let source =
+        "function P(result) { this.name = 'receiver'; return result } function f(result) { return new P(result).name }
         print(warm(f, 1), f({ name: 'result' }), warm(f, { name: 'result' }), f(null))";
     prints(source, "receiver result result receiver");
 }

@@ -32,7 +32,11 @@ fn rule(reason: &str, source: impl Into<Script>, twin: impl Into<Script>) -> Com
 #[track_caller]
 fn refusal(reason: &str, operator: &str, source: impl Into<Script>) {
     let compiled = specialized(source);
-    assert!(compiled.refused(reason) && compiled.count(operator) > 0, "no {reason}: {:#?}\n{compiled}", compiled.sentences);
+    assert!(
+        compiled.refused(reason) && compiled.count(operator) > 0,
+        "no {reason}: {:#?}\n{compiled}",
+        compiled.sentences
+    );
 }
 
 /// Makes sure that `source` prints `expected` in each optimizing tier, and gives why its code was discarded.

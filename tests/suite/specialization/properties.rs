@@ -63,7 +63,11 @@ fn accessors_are_inlined() {
 fn strings_and_arrays_have_their_length() {
     let source = "function f(o) { return o.length } f([]); f('')";
     assert_snapshot!(specialized(source), @"");
-    rule("load-length", "function f(o) { return o.length } f(new Uint8Array(1))", "function f(o) { return o.length } f({})");
+    rule(
+        "load-length",
+        "function f(o) { return o.length } f(new Uint8Array(1))",
+        "function f(o) { return o.length } f({})",
+    );
     let constant = "const bytes = new Uint8Array(7); function f() { return bytes.length }";
     assert_snapshot!(rule("constant-length", constant, source), @"");
 }
@@ -77,7 +81,8 @@ fn a_key_that_never_varied_is_a_name() {
 
 #[test]
 fn super_and_private_names_are_specialized() {
-    let source = "class A { get x() { return this.y } } class B extends A { y = 1; #z = 2; m() { return super.x && this.#z } }
+    let source =
+        "class A { get x() { return this.y } } class B extends A { y = 1; #z = 2; m() { return super.x && this.#z } }
         new B().m()";
     assert_snapshot!(specialized(script(source).function("B.prototype.m")), @"");
 }
@@ -97,8 +102,13 @@ fn a_fresh_receiver_is_known_to_a_megamorphic_base_constructor() {
         for (let i = 0; i < 5; i++) new (class extends Base {});
         class Derived extends Base {} function f() { return new Derived } f()";
     let compiled = rule("no-receiver-needed", source, "function P() {} function f() { return new P } f()");
-    assert!(compiled.fired("constant-prototype") && compiled.fired("pristine-array") || compiled.fired("known-arguments"));
-    assert!(!compiled.graph.contains("JSStore") && !compiled.graph.contains("Check") && !compiled.graph.contains("JSC"), "{compiled}");
+    assert!(
+        compiled.fired("constant-prototype") && compiled.fired("pristine-array") || compiled.fired("known-arguments")
+    );
+    assert!(
+        !compiled.graph.contains("JSStore") && !compiled.graph.contains("Check") && !compiled.graph.contains("JSC"),
+        "{compiled}"
+    );
 }
 
 #[test]
@@ -127,11 +137,19 @@ fn a_sloppy_receiver_is_rarely_converted() {
 
 #[test]
 fn odd_receivers_stay_generic() {
-    refusal("dictionary-receiver", "JSLoadNamed", "function f(o) { return o.x } const o = { a: 1, b: 2, x: 3 }; delete o.a; f(o)");
+    refusal(
+        "dictionary-receiver",
+        "JSLoadNamed",
+        "function f(o) { return o.x } const o = { a: 1, b: 2, x: 3 }; delete o.a; f(o)",
+    );
     refusal("proxy-receiver", "JSLoadNamed", "function f(o) { return o.x } f(new Proxy({}, {}))");
     refusal("exotic-property", "JSStoreNamed", "function f(o) { o.length = 0 } f([])");
     refusal("no-shapes-seen", "JSLoadNamed", "function f(o) { return o.x }");
-    refusal("access-needs-deoptimization", "JSLoadNamed", script("function f(o) { return o.x } f({})").without(&[Part::Deoptimization]));
+    refusal(
+        "access-needs-deoptimization",
+        "JSLoadNamed",
+        script("function f(o) { return o.x } f({})").without(&[Part::Deoptimization]),
+    );
 }
 
 #[test]
