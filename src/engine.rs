@@ -119,6 +119,11 @@ impl Engine {
         }
     }
 
+    /// The machine itself, for a host that gives scripts functions of its own.
+    pub fn vm(&mut self) -> &mut Vm {
+        &mut self.vm
+    }
+
     /// What the optimizer has done so far.
     pub fn stats(&self) -> Stats {
         self.tiering.stats()

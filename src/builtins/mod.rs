@@ -7,6 +7,7 @@ mod error;
 mod eval;
 mod function;
 mod iterators;
+mod modules;
 mod scheduling;
 
 use self::eval::dynamic_function;
@@ -19,6 +20,7 @@ pub static LIBRARY: Library = Library {
         &function::THROW_TYPE_ERROR,
         &array::ARRAY,
         &eval::EVAL,
+&modules::MODULES,
         &iterators::ITERATOR,
         &iterators::ITERATOR_HELPER,
         &iterators::ITERATOR_WRAPPER,

@@ -118,7 +118,7 @@ impl Vm {
         }
     }
 
-    pub(super) fn throw_from(&mut self, location: Option<Location>, value: Value) -> Thrown {
+    pub fn throw_from(&mut self, location: Option<Location>, value: Value) -> Thrown {
         self.exception.value = Some(value);
         if self.exception.termination.is_none() {
             self.exception.origin = location.map(|location| (value, location));

@@ -13,6 +13,11 @@ pub trait Host {
 
     /// Waits for a timer. A host that returns early lets the engine skip the rest of the time.
     fn sleep(&mut self, _milliseconds: f64) {}
+
+    /// The text of the file that a script imports, or why it cannot have it. `path` starts from that script's own name.
+    fn read_module(&mut self, _path: &str) -> Result<String, String> {
+        Err("only a script that was run from a file can import others".into())
+    }
 }
 
 /// The settings of a [`Vm`](super::Vm).

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::{Failure, FailureKind, GlobalLexical, JsResult, Location, Thrown, Vm};
-use crate::bytecode::{Declaration, DeclarationKind, Script, Source, compile_script};
+use crate::bytecode::{Declaration, DeclarationKind, Script, Source, compile_program};
 use crate::heap::{Attributes, Context, Function, Gc, Key, Value};
 
 /// What `var` and `function` give a property of the global object.
@@ -23,7 +23,7 @@ impl Vm {
 
     /// Compiles a script and makes its declarations. The result is not pinned, and is for [`Vm::run_loaded`].
     pub fn load_source(&mut self, source: Rc<Source>) -> Result<Gc<Function>, Failure> {
-        self.run_for_host(|vm| match compile_script(source.clone()) {
+        self.run_for_host(|vm| match compile_program(source.clone()) {
             Ok(script) => vm.load_script(&script).map(Ok),
             Err(error) => Ok(Err(Failure {
                 kind: FailureKind::Syntax,

@@ -23,6 +23,15 @@ enum Task {
     Test(test::Options),
     /// Race V8 and JavaScriptCore, or QuickJS, and print the ratios
     Bench(bench::Options),
+    /// Run a checkout of tc39/test262; `test262 --help` lists the options
+    #[command(disable_help_flag = true)]
+    Test262 {
+        /// The Cargo profile to build the engine with
+        #[arg(long, default_value = "fast")]
+        profile: String,
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        arguments: Vec<String>,
+    },
 }
 
 fn main() -> Result<()> {
@@ -34,5 +43,10 @@ fn main() -> Result<()> {
         Task::Site(options) => site::build(&shell, &options.profile),
         Task::Test(options) => test::run(&shell, &options),
         Task::Bench(options) => bench::run(&shell, &options),
+        Task::Test262 { profile, arguments } => {
+            // The checkout's path starts from where the user is.
+            shell.change_dir(std::env::current_dir()?);
+            Ok(xshell::cmd!(shell, "cargo run --quiet --profile {profile} --package fanlight-test262 -- {arguments...}").quiet().run()?)
+        }
     }
 }

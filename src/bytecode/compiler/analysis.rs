@@ -227,18 +227,19 @@ impl<'a> Analyzer<'a> {
         }
     }
 
-    fn function_declaration(&mut self, function: &'a Function<'a>, name: &BindingIdentifier<'a>) {
-        let (scope, text) = (self.scope, name.name.as_str());
+    fn function_declaration(&mut self, function: &'a Function<'a>) {
+        let (scope, text) = (self.scope, declared_name(function));
+        let span = function.id.as_ref().map_or(span_of(function), span_of);
         let variable = if matches!(self.tree[scope].kind, ScopeKind::Block | ScopeKind::Switch) {
             if !self.tree[scope].is_strict && !function.generator && !function.r#async {
                 self.block_functions.push((scope, text, span_of(function)));
             }
-            Some(self.declare_lexical(name, VariableKind::BlockFunction, 0))
+            Some(self.tree.declare(scope, text, VariableKind::BlockFunction))
         } else {
-            self.declare_var(scope, text, DeclarationKind::Function, span_of(name))
-        };
-        if let Some(variable) = variable {
-            self.note_initialization(variable, name);
+            self.declare_var(scope, text, DeclarationKind::Function, span)
+};
+if let Some(variable) = variable {
+self.note_use(variable, self.usage(text, span, UseKind::Initialize));
         }
         let inner = self.function(FunctionSyntax::of_function(function), FunctionTraits::default());
         // It is made on entering its scope, before any declaration there has run.
@@ -414,7 +415,7 @@ impl<'a> Visit<'a> for Analyzer<'a> {
     fn visit_function(&mut self, it: &Function<'a>, _: ScopeFlags) {
         let function = self.alloc(it);
         match &function.id {
-            Some(name) if function.is_declaration() => self.function_declaration(function, name),
+            _ if function.is_declaration() => self.function_declaration(function),
             name => {
                 let scope = self.function(FunctionSyntax::of_function(function), FunctionTraits::default());
                 self.function_names.extend(name.as_ref().map(|name| (scope, name.name.as_str())));
@@ -539,10 +540,13 @@ impl<'a> Visit<'a> for Analyzer<'a> {
     }
 
     fn visit_import_expression(&mut self, it: &ImportExpression<'a>) {
-        self.fail("Modules are not supported yet, so neither is import()", span_of(it));
+        if it.phase.is_some() {
+            self.refuse_proposal("Source and deferred imports", it);
+        }
+        walk::walk_import_expression(self, it);
     }
 
     fn visit_module_declaration(&mut self, it: &ModuleDeclaration<'a>) {
-        self.fail("Modules are not supported yet, so neither are import and export", span_of(it));
+        self.module_declaration(self.alloc(it));
     }
 }

@@ -12,9 +12,9 @@ use super::control::Exit;
 use super::emitter::{Emitter, Label};
 use super::functions::Naming;
 use super::resumption::{self, Suspension};
-use super::scopes::ScopeKind;
+use super::scopes::{ScopeId, ScopeKind};
 use super::syntax::{FunctionSyntax, span_of};
-use crate::bytecode::{BinaryOp, FunctionKind, Literal, Op, Reg, ValueTest};
+use crate::bytecode::{BinaryOp, FunctionCode, FunctionKind, Literal, Op, Reg, ValueTest};
 
 /// The parameters of a body.
 pub const MODE: Reg = Reg::FIRST_PARAMETER;
@@ -55,17 +55,7 @@ impl<'a> Emitter<'a> {
         let handler = start.map(|start| self.end_try(start, result));
 
         let scope = self.tree.scope_at(syntax.span.start, ScopeKind::Body).expect("the analysis made it");
-        let mut body = Emitter::new(self.unit, scope, FunctionKind::Method, self.code.span, POINT.0 + 1 - MODE.0);
-        body.code.display_name = self.code.display_name.clone();
-        body.coroutine = Some(Coroutine { kind, suspensions: Vec::new() });
-        body.function_body(syntax);
-        let suspensions = body.coroutine.take().map(|coroutine| coroutine.suspensions).unwrap_or_default();
-        let point = body.string("point");
-        let mut code = body.finish();
-        if self.unit.error.get().is_none() {
-            let save_area = Rc::get_mut(&mut self.code.scopes[0]).expect("only this function has its layout so far");
-            resumption::make_resumable(&mut code, &suspensions, save_area, point);
-        }
+        let (code, _) = self.resumable_body(scope, kind, |body| body.function_body(syntax));
         self.create_closure(result, code, &Naming::Anonymous);
 
         match kind {
@@ -81,6 +71,22 @@ impl<'a> Emitter<'a> {
             self.call_library(result, "createRejectedPromise", &[result.into()]);
             self.emit(Op::Return { value: result });
         }
+    }
+
+    /// Compiles a body that saves its registers in the first context that this function makes. Also says if it suspends.
+    pub fn resumable_body(&mut self, scope: ScopeId, kind: FunctionKind, emit: impl FnOnce(&mut Self)) -> (FunctionCode, bool) {
+        let mut body = Emitter::new(self.unit, scope, FunctionKind::Method, self.code.span, POINT.0 + 1 - MODE.0);
+        body.code.display_name = self.code.display_name.clone();
+        body.coroutine = Some(Coroutine { kind, suspensions: Vec::new() });
+        emit(&mut body);
+        let suspensions = body.coroutine.take().map(|coroutine| coroutine.suspensions).unwrap_or_default();
+        let point = body.string("point");
+        let mut code = body.finish();
+        if self.unit.error.get().is_none() {
+            let save_area = Rc::get_mut(&mut self.code.scopes[0]).expect("only this function has its layout so far");
+            resumption::make_resumable(&mut code, &suspensions, save_area, point);
+        }
+        (code, !suspensions.is_empty())
     }
 
     pub fn is_async_generator(&self) -> bool {

@@ -189,7 +189,9 @@ impl<'a> Emitter<'a> {
                 let value = self.value(&it.argument);
                 self.await_value(dst, value);
             }
-            Expression::YieldExpression(it) => self.yield_expression(dst, it),
+            Expression::ImportExpression(it) => self.import_call(dst, it),
+Expression::ImportMeta(_) => self.import_meta(dst),
+Expression::YieldExpression(it) => self.yield_expression(dst, it),
             _ => self.member_expression(dst, expression.to_member_expression()),
         }
     }

@@ -19,6 +19,7 @@ mod functions;
 mod iteration;
 mod literals;
 mod loops;
+mod modules;
 mod natives;
 mod nesting;
 mod parsing;
@@ -57,6 +58,20 @@ pub struct CompileError {
 /// Compiles a classic script.
 pub fn compile_script(source: Rc<Source>) -> Result<Script, CompileError> {
     with_room_for(&source, || compile(&source, Goal::Script, None))
+}
+
+/// Compiles a module, as a script that defines it, and that goes on to link and evaluate it if it `is_entry`.
+pub fn compile_module(source: Rc<Source>, is_entry: bool) -> Result<Script, CompileError> {
+    with_room_for(&source, || compile(&source, Goal::Module { is_entry }, None))
+}
+
+/// Compiles what a user asked to run: a module if it is named `.mjs` or can only be one, and else a classic script.
+pub fn compile_program(source: Rc<Source>) -> Result<Script, CompileError> {
+    let as_module = || compile(&source, Goal::Module { is_entry: true }, None);
+    with_room_for(&source, || match source.name.ends_with(".mjs") {
+        true => as_module(),
+        false => compile(&source, Goal::Script, None).or_else(|error| if parsing::has_module_syntax(&source.text) { as_module() } else { Err(error) }),
+    })
 }
 
 /// Compiles the text given to `eval`: a direct one if it comes with the scope of the call.
@@ -101,13 +116,14 @@ fn compile(source: &Rc<Source>, goal: Goal, caller: Option<&Rc<EvalScope>>) -> R
     let allocator = Allocator::default();
     let program = parsing::parse(&allocator, source, goal)?;
 
-    let mut tree = ScopeTree::default();
+    let is_module = matches!(goal, Goal::Module { .. });
+let mut tree = ScopeTree::default();
     let first = match caller {
         Some(caller) => {
             let caller = tree.thaw(caller);
             tree.add_scope(ScopeKind::Eval, Some(caller), 0)
         }
-        None => tree.add_scope(ScopeKind::Script, None, 0),
+        None => tree.add_scope(if is_module { ScopeKind::Module } else { ScopeKind::Script }, None, 0),
     };
     let mut root = first;
     if matches!(goal, Goal::Eval { .. }) && caller.is_none() {
@@ -115,7 +131,7 @@ fn compile(source: &Rc<Source>, goal: Goal, caller: Option<&Rc<EvalScope>>) -> R
         root = tree.add_scope(ScopeKind::Eval, Some(first), 0);
         tree[root].frame = first;
     }
-    tree[root].is_strict |= source.is_builtin || program.has_use_strict_directive();
+    tree[root].is_strict |= is_module || source.is_builtin || program.has_use_strict_directive();
 
     let mut analyzer = Analyzer::new(tree, first, &allocator, source.is_builtin);
     let lone_function = match (goal, program.body.as_slice()) {
@@ -132,13 +148,17 @@ fn compile(source: &Rc<Source>, goal: Goal, caller: Option<&Rc<EvalScope>>) -> R
     };
     analyzer.inside(root, |analyzer| match lone_function {
         Some(function) => _ = analyzer.function(FunctionSyntax::of_function(function), FunctionTraits::default()),
-        None => analyzer.visit_statements(&program.body),
+        None if is_module => analyzer.module(program),
+None => analyzer.visit_statements(&program.body),
     });
     analyzer.resolve_all();
     let Analyzer { tree, declarations, error, .. } = analyzer;
     error.map_or(Ok(()), Err)?;
 
     let unit = Unit { source: source.clone(), tree, error: OnceCell::new() };
-    let top_level = unit.top_level(program, root, lone_function);
+    let top_level = match goal {
+Goal::Module { is_entry } => unit.module(program, root, is_entry),
+_ => unit.top_level(program, root, lone_function),
+};
     unit.error.into_inner().map_or(Ok(Script { declarations, top_level }), Err)
 }

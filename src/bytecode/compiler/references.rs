@@ -210,7 +210,7 @@ impl<'a> Emitter<'a> {
         let id = match reference.place {
             Place::Fresh(Binding::Variable(id)) => id,
             Place::Binding(Binding::Variable(id))
-                if !matches!(self.tree[id].kind, VariableKind::Const | VariableKind::FunctionName)
+                if !self.tree[id].kind.is_read_only()
                     && !self.tree.may_be_uninitialized(id, self.scope, reference.span.start) =>
             {
                 id
@@ -343,7 +343,7 @@ impl<'a> Emitter<'a> {
         }
         match self.tree[id].kind {
             VariableKind::FunctionName if !self.is_strict() => {}
-            VariableKind::Const | VariableKind::FunctionName => {
+            kind if kind.is_read_only() => {
                 self.throw_type_error("Assignment to constant variable.")
             }
             _ => self.store_variable(id, src),

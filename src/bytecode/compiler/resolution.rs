@@ -101,7 +101,7 @@ impl<'a> Analyzer<'a> {
         let scope = &self.tree[id];
         let is_function = scope.kind == ScopeKind::Function;
         let (exists, incoming) = match name {
-            THIS => (true, Some(Reg::THIS)),
+            THIS => (scope.kind != ScopeKind::Module, Some(Reg::THIS)),
             NEW_TARGET => (is_function, Some(Reg::NEW_TARGET)),
             CALLEE => (scope.traits.is_derived_constructor, Some(Reg::CALLEE)),
             _ => (is_function && !scope.traits.is_initializer, None),
@@ -152,7 +152,7 @@ impl<'a> Analyzer<'a> {
         if usage.kind != UseKind::Initialize {
             tree[id].needs_hole |= tree.may_be_uninitialized(id, usage.scope, usage.span.start);
         }
-        let is_constant = matches!(tree[id].kind, VariableKind::Const | VariableKind::FunctionName);
+        let is_constant = tree[id].kind.is_read_only();
         if usage.kind == UseKind::Initialize || usage.kind == UseKind::Write && !is_constant {
             tree[id].writes.push(usage.span.start);
             tree[id].is_reassigned |= is_remote || usage.loop_depth > tree[scope].loop_depth;

@@ -27,6 +27,10 @@ pub const BRAND: &str = "%brand";
 pub const STATIC_BRAND: &str = "%staticBrand";
 /// The object of a `with` statement, or the one that holds what `eval` declared.
 pub const DYNAMIC_OBJECT: &str = "%object";
+/// The linker's record of a module.
+pub const MODULE: &str = "%module";
+/// What a module exports by default without naming it. No identifier has this name, as it is a reserved word.
+pub const DEFAULT_EXPORT: &str = "default";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct ScopeId(pub u32);
@@ -38,6 +42,7 @@ pub struct VariableId(u32);
 pub enum ScopeKind {
     /// What it declares is global.
     Script,
+    Module,
     Eval,
     /// The parameters, and the body too unless that has a scope of its own.
     Function,
@@ -67,6 +72,8 @@ pub enum VariableKind {
     CatchParameter,
     /// The name by which a function expression knows itself.
     FunctionName,
+    /// Holds the linker's binding, through which it is read.
+    Import,
     /// Made up by the compiler, and written once.
     Internal,
     PrivateField,
@@ -83,6 +90,10 @@ pub enum VariableKind {
 }
 
 impl VariableKind {
+    pub fn is_read_only(self) -> bool {
+        matches!(self, Self::Const | Self::FunctionName | Self::Import)
+    }
+
     /// Whether a `var` of the same name cannot be hoisted past it.
     pub fn blocks_hoisting(self) -> bool {
         matches!(self, Self::Let | Self::Const | Self::BlockFunction)
@@ -307,7 +318,7 @@ impl<'a> ScopeTree<'a> {
     /// The scope to which a `var` in `from` belongs.
     pub fn var_scope(&self, from: ScopeId) -> ScopeId {
         let holds_vars = |scope: &Scope| match scope.kind {
-            ScopeKind::Script | ScopeKind::Function | ScopeKind::Body => true,
+            ScopeKind::Script | ScopeKind::Module | ScopeKind::Function | ScopeKind::Body => true,
             ScopeKind::Eval => scope.is_strict,
             _ => false,
         };

@@ -20,14 +20,14 @@ impl<'a> Emitter<'a> {
     /// Makes the functions that `statements` declare, as happens on entering their scope.
     pub fn hoist_functions(&mut self, statements: &'a [Statement<'a>]) {
         for function in statements.iter().filter_map(declared_function) {
-            let Some(name) = &function.id else { continue };
-            self.at(span_of(name), |this| {
+            let name = declared_name(function);
+self.at(function.id.as_ref().map_or(span_of(function), span_of), |this| {
                 let reference = match this.tree[this.scope].kind {
-                    ScopeKind::Block | ScopeKind::Switch => this.fresh_reference(&name.name, this.span),
-                    _ => this.var_reference(&name.name, this.span),
+                    ScopeKind::Block | ScopeKind::Switch => this.fresh_reference(name, this.span),
+                    _ => this.var_reference(name, this.span),
                 };
                 let closure = this.plain_register(reference).unwrap_or_else(|| this.temporary());
-                this.function_expression(closure, function, &Naming::Anonymous);
+                this.function_expression(closure, function, &Naming::of(name));
                 this.store_reference(reference, closure);
             });
         }
@@ -71,6 +71,12 @@ impl<'a> Emitter<'a> {
             Statement::VariableDeclaration(it) => self.variable_declaration(it),
             Statement::FunctionDeclaration(it) => self.publish_block_function(it),
             Statement::ClassDeclaration(it) => self.class_declaration(it),
+            Statement::ExportDeclaration(it) => match &it.declaration {
+                Declaration::VariableDeclaration(variables) => self.variable_declaration(variables),
+                Declaration::ClassDeclaration(class) => self.class_declaration(class),
+                _ => {}
+            },
+            Statement::ExportDefaultDeclaration(it) => self.export_default(it),
             Statement::BlockStatement(it) => self.block_statement(it),
             Statement::IfStatement(it) => self.if_statement(it),
             Statement::SwitchStatement(it) => self.switch_statement(it),

@@ -3,6 +3,7 @@
 use oxc_ast::ast::*;
 use oxc_span::GetSpan;
 
+use super::scopes::DEFAULT_EXPORT;
 use crate::bytecode::{Span, Text};
 
 pub fn span_of(node: &impl GetSpan) -> Span {
@@ -105,15 +106,23 @@ fn contains_expression(pattern: &BindingPattern) -> bool {
     }
 }
 
-/// The function that a statement declares, beneath any labels.
+/// The function that a statement declares, beneath any labels or `export`.
 pub fn declared_function<'a>(mut statement: &'a Statement<'a>) -> Option<&'a Function<'a>> {
     while let Statement::LabeledStatement(labeled) = statement {
         statement = &labeled.body;
     }
     match statement {
         Statement::FunctionDeclaration(function) => Some(function),
+        Statement::ExportDeclaration(export) if let Declaration::FunctionDeclaration(function) = &export.declaration => Some(function),
+        Statement::ExportDefaultDeclaration(export)
+            if let ExportDefaultDeclarationKind::FunctionDeclaration(function) = &export.declaration => Some(function),
         _ => None,
     }
+}
+
+/// The variable that a function declaration binds.
+pub fn declared_name<'a>(function: &Function<'a>) -> &'a str {
+    function.name().map_or(DEFAULT_EXPORT, |name| name.as_str())
 }
 
 pub fn is_direct_eval(call: &CallExpression) -> bool {

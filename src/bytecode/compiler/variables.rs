@@ -22,15 +22,17 @@ impl<'a> Emitter<'a> {
     /// Gives the variables of `id` their registers and their context.
     pub fn enter_scope(&mut self, id: ScopeId) {
         let scope = &self.tree[id];
-        for &variable in &scope.variables {
-            self.place_variable(variable);
-        }
+        self.place_variables(id);
         self.scope = id;
         if scope.has_context {
             let context = self.temporary();
             self.create_context(context);
             scope.context.set(context);
         }
+    }
+
+    pub fn place_variables(&mut self, scope: ScopeId) {
+        self.tree[scope].variables.iter().for_each(|&variable| self.place_variable(variable));
     }
 
     fn place_variable(&mut self, id: VariableId) {
@@ -58,7 +60,7 @@ impl<'a> Emitter<'a> {
     }
 
     /// Makes a context for the current scope.
-    fn create_context(&mut self, dst: Reg) {
+    pub fn create_context(&mut self, dst: Reg) {
         let scope = &self.tree[self.scope];
         let mut captured: Vec<_> =
             scope.variables.iter().map(|&id| &self.tree[id]).filter(|it| it.is_captured).collect();
@@ -147,12 +149,15 @@ impl<'a> Emitter<'a> {
             let name = self.string(self.tree[id].name);
             self.emit(Op::CheckInitialized { value, name });
         }
+        if self.tree[id].kind == VariableKind::Import {
+            self.read_import(value);
+        }
         value
     }
 
     pub fn load_variable(&mut self, dst: Reg, id: VariableId, position: u32) {
         self.with_temporaries(|this| {
-            let may_throw = this.tree.may_be_uninitialized(id, this.scope, position);
+            let may_throw = this.tree[id].kind == VariableKind::Import || this.tree.may_be_uninitialized(id, this.scope, position);
             let spare = if may_throw { this.scratch_for(dst) } else { dst };
             let value = this.read_variable(id, position, spare);
             this.copy(dst, value);
