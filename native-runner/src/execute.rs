@@ -17,7 +17,7 @@ use crate::watchdog::{self, Watchdog};
 
 /// Runs the scripts, with their output on the terminal.
 pub fn run(input: Input, options: &Options) -> Result<(), Problem> {
-    let mut engine = Engine::new(engine_options(&input, options)?, Terminal::new(true));
+    let mut engine = Engine::new(engine_options(&input, options)?, Terminal::new(true, &input));
     if let Some(notice) = engine.notice() {
         output::write_error_line(&format!("note: {notice}"));
     }
@@ -35,7 +35,8 @@ pub fn trace(input: Input, options: &Options) -> Result<(Trace, Result<(), Probl
     }
     let trace = Rc::new(RefCell::new(Trace::default()));
     let sink = Rc::clone(&trace);
-    let mut engine = Engine::traced(engine_options, Terminal::new(false), move |record| sink.borrow_mut().add(record));
+    let mut engine =
+        Engine::traced(engine_options, Terminal::new(false, &input), move |record| sink.borrow_mut().add(record));
     let function = input.link.view.function.clone();
     let result = execute(&mut engine, input, options)?;
     engine.compile_cold_functions(function.as_deref());

@@ -17,6 +17,8 @@ pub struct Input {
     pub sources: Vec<Source>,
     /// The link that the one script came from, whose pipeline and view are the starting point for the options.
     pub link: Link,
+    /// Neither a link nor standard input may import anything.
+    pub is_from_files: bool,
 }
 
 pub fn read(paths: &[PathBuf]) -> Result<Input, Problem> {
@@ -26,9 +28,10 @@ pub fn read(paths: &[PathBuf]) -> Result<Input, Problem> {
             return Err(Problem::usage("a link holds a whole program: give it alone, without other files or links"));
         }
         let link = Link::parse(&text.to_string_lossy()).map_err(Problem::usage)?;
-        return Ok(Input { sources: vec![Source::new("link", link.source.clone())], link });
+        return Ok(Input { sources: vec![Source::new("link", link.source.clone())], link, is_from_files: false });
     }
-    Ok(Input { sources: paths.iter().map(|path| read_script(path)).collect::<Result<_, _>>()?, link: Link::default() })
+    let sources = paths.iter().map(|path| read_script(path)).collect::<Result<_, _>>()?;
+    Ok(Input { sources, link: Link::default(), is_from_files: paths.iter().all(|path| path != Path::new("-")) })
 }
 
 fn read_script(path: &Path) -> Result<Source, Problem> {
@@ -37,6 +40,11 @@ fn read_script(path: &Path) -> Result<Source, Problem> {
     let bytes = if is_stdin { read_limited(io::stdin()) } else { File::open(path).and_then(read_limited) };
     let text = bytes.map_err(|error| error.to_string()).and_then(decode);
     Ok(Source::new(&name, text.map_err(|cause| Problem::usage(format!("cannot read {name}: {cause}")))?))
+}
+
+/// The text of a file that a script imports.
+pub fn read_import(path: &str) -> Result<String, String> {
+    File::open(path).and_then(read_limited).map_err(|error| error.to_string()).and_then(decode)
 }
 
 fn read_limited(reader: impl Read) -> io::Result<Vec<u8>> {

@@ -6,6 +6,9 @@ use std::time::{Duration, Instant};
 use std::{process, thread};
 
 use fanlight::engine::Host;
+use fanlight::runtime::IMPORTS_REFUSED;
+
+use crate::input::{self, Input};
 
 use crate::exit::Problem;
 
@@ -56,13 +59,14 @@ fn drain(pending: &mut Vec<u8>) {
 pub struct Terminal {
     /// False when standard output carries a report instead.
     shows_output: bool,
+    allows_imports: bool,
     lines: u64,
     start: Instant,
 }
 
 impl Terminal {
-    pub fn new(shows_output: bool) -> Self {
-        Self { shows_output, lines: 0, start: Instant::now() }
+    pub fn new(shows_output: bool, input: &Input) -> Self {
+        Self { shows_output, allows_imports: input.is_from_files, lines: 0, start: Instant::now() }
     }
 }
 
@@ -86,6 +90,10 @@ impl Host for Terminal {
                 }
             });
         }
+    }
+
+    fn read_module(&mut self, path: &str) -> Result<String, String> {
+        if self.allows_imports { input::read_import(path) } else { Err(IMPORTS_REFUSED.into()) }
     }
 
     fn print_error(&mut self, line: &str) {

@@ -20,7 +20,7 @@ pub static LIBRARY: Library = Library {
         &function::THROW_TYPE_ERROR,
         &array::ARRAY,
         &eval::EVAL,
-&modules::MODULES,
+        &modules::MODULES,
         &iterators::ITERATOR,
         &iterators::ITERATOR_HELPER,
         &iterators::ITERATOR_WRAPPER,

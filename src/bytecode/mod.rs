@@ -10,7 +10,10 @@ mod operands;
 mod runtime_function;
 mod source;
 
-pub use compiler::{CompileError, EvalScope, compile_builtin, compile_dynamic_function, compile_eval, compile_module, compile_program, compile_script};
+pub use compiler::{
+    CompileError, EvalScope, compile_builtin, compile_dynamic_function, compile_eval, compile_module, compile_program,
+    compile_script,
+};
 pub use function::*;
 pub use liveness::{Liveness, RegSet};
 pub use loops::{Loop, Loops};

@@ -1,5 +1,8 @@
 //! What a program that embeds the engine supplies: its settings, its output and its clock.
 
+/// What a host without files answers to an import.
+pub const IMPORTS_REFUSED: &str = "only a script that was run from a file can import others";
+
 /// The world outside the engine.
 pub trait Host {
     /// Writes one line of ordinary output. The line break is not included.
@@ -16,7 +19,7 @@ pub trait Host {
 
     /// The text of the file that a script imports, or why it cannot have it. `path` starts from that script's own name.
     fn read_module(&mut self, _path: &str) -> Result<String, String> {
-        Err("only a script that was run from a file can import others".into())
+        Err(IMPORTS_REFUSED.into())
     }
 }
 

@@ -46,7 +46,12 @@ fn main() -> Result<()> {
         Task::Test262 { profile, arguments } => {
             // The checkout's path starts from where the user is.
             shell.change_dir(std::env::current_dir()?);
-            Ok(xshell::cmd!(shell, "cargo run --quiet --profile {profile} --package fanlight-test262 -- {arguments...}").quiet().run()?)
+            Ok(xshell::cmd!(
+                shell,
+                "cargo run --quiet --profile {profile} --package fanlight-test262 -- {arguments...}"
+            )
+            .quiet()
+            .run()?)
         }
     }
 }

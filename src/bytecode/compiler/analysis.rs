@@ -237,9 +237,9 @@ impl<'a> Analyzer<'a> {
             Some(self.tree.declare(scope, text, VariableKind::BlockFunction))
         } else {
             self.declare_var(scope, text, DeclarationKind::Function, span)
-};
-if let Some(variable) = variable {
-self.note_use(variable, self.usage(text, span, UseKind::Initialize));
+        };
+        if let Some(variable) = variable {
+            self.note_use(variable, self.usage(text, span, UseKind::Initialize));
         }
         let inner = self.function(FunctionSyntax::of_function(function), FunctionTraits::default());
         // It is made on entering its scope, before any declaration there has run.

@@ -74,7 +74,12 @@ impl<'a> Emitter<'a> {
     }
 
     /// Compiles a body that saves its registers in the first context that this function makes. Also says if it suspends.
-    pub fn resumable_body(&mut self, scope: ScopeId, kind: FunctionKind, emit: impl FnOnce(&mut Self)) -> (FunctionCode, bool) {
+    pub fn resumable_body(
+        &mut self,
+        scope: ScopeId,
+        kind: FunctionKind,
+        emit: impl FnOnce(&mut Self),
+    ) -> (FunctionCode, bool) {
         let mut body = Emitter::new(self.unit, scope, FunctionKind::Method, self.code.span, POINT.0 + 1 - MODE.0);
         body.code.display_name = self.code.display_name.clone();
         body.coroutine = Some(Coroutine { kind, suspensions: Vec::new() });

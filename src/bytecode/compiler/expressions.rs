@@ -190,8 +190,8 @@ impl<'a> Emitter<'a> {
                 self.await_value(dst, value);
             }
             Expression::ImportExpression(it) => self.import_call(dst, it),
-Expression::ImportMeta(_) => self.import_meta(dst),
-Expression::YieldExpression(it) => self.yield_expression(dst, it),
+            Expression::ImportMeta(_) => self.import_meta(dst),
+            Expression::YieldExpression(it) => self.yield_expression(dst, it),
             _ => self.member_expression(dst, expression.to_member_expression()),
         }
     }

@@ -70,7 +70,8 @@ pub fn compile_program(source: Rc<Source>) -> Result<Script, CompileError> {
     let as_module = || compile(&source, Goal::Module { is_entry: true }, None);
     with_room_for(&source, || match source.name.ends_with(".mjs") {
         true => as_module(),
-        false => compile(&source, Goal::Script, None).or_else(|error| if parsing::has_module_syntax(&source.text) { as_module() } else { Err(error) }),
+        false => compile(&source, Goal::Script, None)
+            .or_else(|error| if parsing::has_module_syntax(&source.text) { as_module() } else { Err(error) }),
     })
 }
 
@@ -117,7 +118,7 @@ fn compile(source: &Rc<Source>, goal: Goal, caller: Option<&Rc<EvalScope>>) -> R
     let program = parsing::parse(&allocator, source, goal)?;
 
     let is_module = matches!(goal, Goal::Module { .. });
-let mut tree = ScopeTree::default();
+    let mut tree = ScopeTree::default();
     let first = match caller {
         Some(caller) => {
             let caller = tree.thaw(caller);
@@ -149,7 +150,7 @@ let mut tree = ScopeTree::default();
     analyzer.inside(root, |analyzer| match lone_function {
         Some(function) => _ = analyzer.function(FunctionSyntax::of_function(function), FunctionTraits::default()),
         None if is_module => analyzer.module(program),
-None => analyzer.visit_statements(&program.body),
+        None => analyzer.visit_statements(&program.body),
     });
     analyzer.resolve_all();
     let Analyzer { tree, declarations, error, .. } = analyzer;
@@ -157,8 +158,8 @@ None => analyzer.visit_statements(&program.body),
 
     let unit = Unit { source: source.clone(), tree, error: OnceCell::new() };
     let top_level = match goal {
-Goal::Module { is_entry } => unit.module(program, root, is_entry),
-_ => unit.top_level(program, root, lone_function),
-};
+        Goal::Module { is_entry } => unit.module(program, root, is_entry),
+        _ => unit.top_level(program, root, lone_function),
+    };
     unit.error.into_inner().map_or(Ok(Script { declarations, top_level }), Err)
 }

@@ -51,9 +51,13 @@ fn local_exports<'a>(program: &Program<'a>) -> Vec<LocalExport<'a>> {
         },
         Statement::ExportNamedDeclaration(export) => {
             let specifiers = export.specifiers.iter();
-            specifiers.map(|it| LocalExport { name: it.exported.name().as_str(), local: it.local.name().as_str() }).collect()
+            specifiers
+                .map(|it| LocalExport { name: it.exported.name().as_str(), local: it.local.name().as_str() })
+                .collect()
         }
-        Statement::ExportDefaultDeclaration(export) => vec![LocalExport { name: "default", local: default_variable(export) }],
+        Statement::ExportDefaultDeclaration(export) => {
+            vec![LocalExport { name: "default", local: default_variable(export) }]
+        }
         _ => Vec::new(),
     };
     program.body.iter().flat_map(exports_of).collect()
@@ -210,7 +214,8 @@ impl<'a> Emitter<'a> {
                     VariableKind::Import => this.load_unchecked(binding, variable),
                     _ => this.create_closure(binding, this.reader(variable), &Naming::Anonymous),
                 }
-                same.iter().for_each(|export| this.with_temporaries(|this| this.export_binding(record, export.name, binding)));
+                same.iter()
+                    .for_each(|export| this.with_temporaries(|this| this.export_binding(record, export.name, binding)));
             });
         }
     }
@@ -221,7 +226,13 @@ impl<'a> Emitter<'a> {
         let mut reader = Emitter::new(self.unit, self.scope, FunctionKind::Method, Span::default(), 0);
         reader.code.display_name = format!("(export {})", variable.name).into();
         let (value, slot) = (reader.temporary(), variable.slot);
-        reader.emit(Op::LoadContext { dst: value, context: Reg::CONTEXT, depth: 0, slot, immutable: !variable.is_reassigned });
+        reader.emit(Op::LoadContext {
+            dst: value,
+            context: Reg::CONTEXT,
+            depth: 0,
+            slot,
+            immutable: !variable.is_reassigned,
+        });
         if variable.needs_hole {
             let name = reader.string(variable.name);
             reader.emit(Op::CheckInitialized { value, name });
@@ -248,7 +259,8 @@ impl<'a> Emitter<'a> {
     }
 
     pub fn import_call(&mut self, dst: Reg, import: &'a ImportExpression<'a>) {
-        let (referrer, specifier, options) = (self.string(&self.unit.source.name), self.temporary(), self.fresh(Literal::Undefined));
+        let (referrer, specifier, options) =
+            (self.string(&self.unit.source.name), self.temporary(), self.fresh(Literal::Undefined));
         self.evaluate(specifier, &import.source);
         import.options.iter().for_each(|expression| self.evaluate(options, expression));
         self.call_library(dst, "importDynamically", &[referrer.into(), specifier.into(), options.into()]);

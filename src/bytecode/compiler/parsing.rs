@@ -13,9 +13,11 @@ use crate::bytecode::{Source, Span};
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Goal {
     Script,
-/// An entry is run as soon as it is defined. Any other waits for the linker.
-Module { is_entry: bool },
-/// One function, put together from two texts. The body must start at `body_start`, or else one leaked into the other.
+    /// An entry is run as soon as it is defined. Any other waits for the linker.
+    Module {
+        is_entry: bool,
+    },
+    /// One function, put together from two texts. The body must start at `body_start`, or else one leaked into the other.
     Function {
         body_start: u32,
     },
@@ -46,7 +48,7 @@ fn parse_as<'a>(
 
 pub fn parse<'a>(allocator: &'a Allocator, source: &'a Source, goal: Goal) -> Result<&'a Program<'a>, CompileError> {
     let source_type = if matches!(goal, Goal::Module { .. }) { SourceType::mjs() } else { SourceType::script() };
-let mut parsed = parse_as(allocator, &source.text, source_type, !source.is_builtin);
+    let mut parsed = parse_as(allocator, &source.text, source_type, !source.is_builtin);
     if goal == (Goal::Eval { is_strict: true }) {
         // oxc learns of strictness only from a directive. This one has no place in the source.
         let mut inherited = parse_as(allocator, "'use strict'", SourceType::script(), false).program.directives;

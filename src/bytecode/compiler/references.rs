@@ -343,9 +343,7 @@ impl<'a> Emitter<'a> {
         }
         match self.tree[id].kind {
             VariableKind::FunctionName if !self.is_strict() => {}
-            kind if kind.is_read_only() => {
-                self.throw_type_error("Assignment to constant variable.")
-            }
+            kind if kind.is_read_only() => self.throw_type_error("Assignment to constant variable."),
             _ => self.store_variable(id, src),
         }
     }

@@ -21,7 +21,7 @@ impl<'a> Emitter<'a> {
     pub fn hoist_functions(&mut self, statements: &'a [Statement<'a>]) {
         for function in statements.iter().filter_map(declared_function) {
             let name = declared_name(function);
-self.at(function.id.as_ref().map_or(span_of(function), span_of), |this| {
+            self.at(function.id.as_ref().map_or(span_of(function), span_of), |this| {
                 let reference = match this.tree[this.scope].kind {
                     ScopeKind::Block | ScopeKind::Switch => this.fresh_reference(name, this.span),
                     _ => this.var_reference(name, this.span),

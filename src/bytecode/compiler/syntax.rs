@@ -113,9 +113,16 @@ pub fn declared_function<'a>(mut statement: &'a Statement<'a>) -> Option<&'a Fun
     }
     match statement {
         Statement::FunctionDeclaration(function) => Some(function),
-        Statement::ExportDeclaration(export) if let Declaration::FunctionDeclaration(function) = &export.declaration => Some(function),
+        Statement::ExportDeclaration(export)
+            if let Declaration::FunctionDeclaration(function) = &export.declaration =>
+        {
+            Some(function)
+        }
         Statement::ExportDefaultDeclaration(export)
-            if let ExportDefaultDeclarationKind::FunctionDeclaration(function) = &export.declaration => Some(function),
+            if let ExportDefaultDeclarationKind::FunctionDeclaration(function) = &export.declaration =>
+        {
+            Some(function)
+        }
         _ => None,
     }
 }

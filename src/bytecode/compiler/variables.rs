@@ -157,7 +157,8 @@ impl<'a> Emitter<'a> {
 
     pub fn load_variable(&mut self, dst: Reg, id: VariableId, position: u32) {
         self.with_temporaries(|this| {
-            let may_throw = this.tree[id].kind == VariableKind::Import || this.tree.may_be_uninitialized(id, this.scope, position);
+            let may_throw =
+                this.tree[id].kind == VariableKind::Import || this.tree.may_be_uninitialized(id, this.scope, position);
             let spare = if may_throw { this.scratch_for(dst) } else { dst };
             let value = this.read_variable(id, position, spare);
             this.copy(dst, value);

@@ -75,7 +75,8 @@ impl Case {
 
         let output = Rc::new(RefCell::new(Vec::new()));
         let pipeline = Pipeline { eager: options.eager, ..Pipeline::default() };
-        let settings = engine::Options { tier: options.tier, pipeline, gc_stress: options.gc_stress, ..Default::default() };
+        let settings =
+            engine::Options { tier: options.tier, pipeline, gc_stress: options.gc_stress, ..Default::default() };
         let mut engine = Engine::new(settings, TestHost(output.clone()));
         let vm = engine.vm();
         vm.run_for_host(define_host_object).map_err(|failure| failure.message)?;
@@ -83,7 +84,8 @@ impl Case {
         let vm = engine.vm();
         let outcome = vm.run_for_host(|vm| vm.run_script(&script)).map(drop);
         // The suite takes no notice of unhandled rejections, unless a module ends in one.
-        let outcome = outcome.and_then(|()| vm.run_jobs().or_else(|failure| expected("type:").map_or(Ok(()), |_| Err(failure))));
+        let outcome =
+            outcome.and_then(|()| vm.run_jobs().or_else(|failure| expected("type:").map_or(Ok(()), |_| Err(failure))));
         match (outcome, expected("type:")) {
             (Err(Failure { message, .. }), Some(name)) if message.contains(name) => return Ok(()),
             (Err(failure), _) => return Err(failure.message),
@@ -105,7 +107,9 @@ impl Case {
         let when_async = self.has_flag("async").then_some("doneprintHandle.js");
         for name in always.iter().copied().chain(when_async).chain(self.words("includes")) {
             let text = std::fs::read_to_string(self.harness.join(name)).map_err(|error| format!("{name}: {error}"))?;
-            engine.run_script(Rc::new(Source::new(name, text))).map_err(|failure| format!("{name}: {}", failure.message))?;
+            engine
+                .run_script(Rc::new(Source::new(name, text)))
+                .map_err(|failure| format!("{name}: {}", failure.message))?;
         }
         Ok(())
     }

@@ -59,7 +59,8 @@ fn eval_script(vm: &mut Vm, args: Args) -> JsResult<Value> {
 }
 
 fn detach_array_buffer(vm: &mut Vm, args: Args) -> JsResult<Value> {
-    let buffer = vm.downcast::<ArrayBuffer>(args.get(0)).ok_or_else(|| vm.type_error("Only a buffer can be detached"))?;
+    let buffer =
+        vm.downcast::<ArrayBuffer>(args.get(0)).ok_or_else(|| vm.type_error("Only a buffer can be detached"))?;
     vm.detach_buffer(buffer);
     Ok(Value::NULL)
 }

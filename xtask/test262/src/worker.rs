@@ -55,7 +55,9 @@ impl Worker {
         let why = match self.answers.recv_timeout(timeout) {
             Ok(answer) if answer == "passed" => return Ok(Verdict::Passed),
             Ok(answer) if answer == "left out" => return Ok(Verdict::LeftOut),
-            Ok(answer) if answer.starts_with("failed ") => return Ok(Verdict::Failed(answer["failed ".len()..].into())),
+            Ok(answer) if answer.starts_with("failed ") => {
+                return Ok(Verdict::Failed(answer["failed ".len()..].into()));
+            }
             Ok(crash) => crash,
             Err(RecvTimeoutError::Timeout) => format!("took more than {} seconds", timeout.as_secs()),
             Err(RecvTimeoutError::Disconnected) => format!("crashed with {}", self.process.wait()?),
