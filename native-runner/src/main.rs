@@ -45,7 +45,7 @@ fn perform(command: Command) -> Result<(), Problem> {
             report(input, &options, |trace| reports::trace(trace, &view, format))
         }
         Command::Link { input, base, view, options } => {
-            let Input { sources, mut link } = read(&[input], &options)?;
+            let Input { sources, mut link, .. } = read(&[input], &options)?;
             link.source = sources.into_iter().map(|source| source.text).collect();
             link.pipeline.to_pipeline().map_err(Problem::usage)?;
             override_view(&mut link.view, view);
