@@ -140,7 +140,7 @@ fn a_wrong_call_ends_with_2_and_names_the_fault() {
         ("run #v1.eNqrVg", "cut short"),
         ("run #v9.abc", "later Fanlight"),
         ("run https://example.org/script.js", "not a Fanlight link"),
-        ("trace - --function way", "there are: idle, weigh"),
+        ("trace - --function way", "idle, weigh"),
         ("trace - --function weigh --compilation 9", "is number 2"),
         ("trace - --function weigh --phase parsing", "typed-lowering"),
         ("explain - --tier interpreter", "compiles nothing"),

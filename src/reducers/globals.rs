@@ -9,15 +9,15 @@ use crate::reasons;
 use crate::runtime::{GlobalBinding, GlobalLexical, Intrinsic};
 
 reasons! {
-    /// `{name}` is declared at the top level of a script, so it is read from that script's context.
+    /// {reassigned?}`{name}` is declared at the top level of a script, so it is read from that script's context.
     LoadScriptContext,
     /// `{name}` is a top-level `let` that may hold anything, so it is written to its script's context.
     StoreScriptContext,
     /// `{name}` is a top-level `let` that has never been assigned since it became {value}. Assigning it discards
     /// this code.
     ConstantLet,
-    /// `{name}` is a top-level `let` that has only ever held {contents}, so it is read from its script's context
-    /// with that type. Storing anything else discards this code.
+    /// {reassigned?}`{name}` is a top-level `let` that has only ever held {contents}, so it is read from its script's
+    /// context with that type. Storing anything else discards this code.
     LoadTypedLet,
     /// `{name}` is a top-level `let` that has only ever held {contents}, so the store checks for that and writes its
     /// script's context.
@@ -57,6 +57,10 @@ impl Reducer for GlobalSpecialization {
             return None;
         };
         cx.fact("name", |cx| cx.vm.key_text(name));
+        cx.fact("reassigned", |cx| {
+            let line = cx.vm.line_of_reassignment(name);
+            line.map(|line| format!("Not folded, as it was reassigned on line {line}: ")).unwrap_or_default()
+        });
         let stored = cx.graph.values(node).first().copied();
         match (cx.vm.resolve_global(cx.graph.code_of(node), name), stored) {
             // An initialized slot never goes back to the hole.

@@ -5,7 +5,7 @@
 pub struct Explanation {
     /// The name in `UpperCamelCase`.
     pub identifier: &'static str,
-    /// What users read. `{word}` stands for the fact of that name.
+    /// What users read. `{word}` stands for the fact of that name, and `{word?}` for one that may be missing.
     pub sentence: &'static str,
 }
 
@@ -28,7 +28,8 @@ impl Explanation {
         let mut text = pieces.next().unwrap_or_default().to_owned();
         for piece in pieces {
             let (name, rest) = piece.split_once('}').unwrap_or(("", piece));
-            text += facts.iter().rfind(|fact| fact.name == name).map_or(name, |fact| &fact.text);
+            let (name, otherwise) = name.strip_suffix('?').map_or((name, name), |name| (name, ""));
+            text += facts.iter().rfind(|fact| fact.name == name).map_or(otherwise, |fact| &fact.text);
             text += rest;
         }
         text

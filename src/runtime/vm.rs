@@ -40,6 +40,8 @@ pub struct Vm {
     pub(super) recursion_depth: u32,
     pub(super) optimizer: Option<Rc<dyn Optimizer>>,
     pub(super) call_stub: u64,
+    /// See [`Vm::line_of_reassignment`].
+    pub(super) reassignments: rustc_hash::FxHashMap<String, u32>,
     /// The entry of all functions that are never optimized.
     pub(super) generic_entry: Option<Gc<Entry>>,
     pub(super) megamorphic_in_use: Vec<u32>,
@@ -121,6 +123,7 @@ impl Vm {
             recursion_depth: 0,
             optimizer: None,
             call_stub: 0,
+            reassignments: Default::default(),
             generic_entry: None,
             megamorphic_in_use: Vec::new(),
         });

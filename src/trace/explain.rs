@@ -6,11 +6,11 @@ use std::fmt::Write;
 use rustc_hash::FxHashSet;
 
 use super::text::{self, printable, shorten};
-use super::{Compilation, Node, Place, Site, Snapshot, StepKind, Trace};
-use crate::ir::{Effects, Layer};
+use super::{Compilation, Node, Place, Site, Snapshot, Step, StepKind, Trace};
+use crate::ir::{Effects, Layer, Opcode};
 
 /// Said wherever decisions are shown.
-pub const DISCLAIMER: &str = "These are Fanlight's decisions. V8 and other engines decide differently.";
+pub const DISCLAIMER: &str = "Fanlight's decisions, not V8's.";
 
 /// The decisions about one operation in the source.
 #[derive(Debug)]
@@ -18,6 +18,8 @@ pub struct Finding {
     pub place: Place,
     /// The function itself, or the inlining that it is part of.
     pub body: usize,
+    /// How many later inlinings had the very same decisions.
+    pub repeats: usize,
     /// Indices into [`Compilation::steps`]. A refusal that its reducer later took back is left out.
     pub steps: Vec<usize>,
     /// The operators that it ends as.
@@ -38,8 +40,7 @@ pub fn findings(compilation: &Compilation) -> Vec<Finding> {
             StepKind::Noted => true,
             _ => {
                 rewritten.insert((id, &step.reducer));
-                let drops_check = node.opcode.effects() == Effects::Checks && step.kind != StepKind::Changed;
-                node.opcode.layer() == Layer::Js || (drops_check && step.reducer != "representation")
+                is_of_interest(node.opcode, step)
             }
         };
         if is_told
@@ -62,20 +63,43 @@ pub fn findings(compilation: &Compilation) -> Vec<Finding> {
             }
         }
     }
-    found.into_values().collect()
+    let mut findings: Vec<Finding> = found.into_values().collect();
+    findings.sort_by_key(|finding| finding.body != 0);
+    // A function that is inlined many times mostly fares alike each time.
+    let story =
+        |finding: &Finding| finding.steps.iter().map(|&step| &compilation.steps[step].sentence).collect::<Vec<_>>();
+    findings.dedup_by(|later, earlier| {
+        let is_alike =
+            (later.place, &later.becomes) == (earlier.place, &earlier.becomes) && story(later) == story(earlier);
+        earlier.repeats += usize::from(is_alike);
+        is_alike
+    });
+    findings
+}
+
+/// People ask about what they wrote, and about the costs that they have heard of. The rest is left to the steps.
+fn is_of_interest(opcode: Opcode, step: &Step) -> bool {
+    match opcode {
+        _ if step.reducer == "representation" => false,
+        Opcode::JSToBoolean | Opcode::JSCheckInitialized => false,
+        Opcode::CheckBounds | Opcode::CheckMaps | Opcode::Allocate => step.kind != StepKind::Changed,
+        _ => opcode.layer() == Layer::Js,
+    }
 }
 
 type Findings = BTreeMap<((usize, u32, u32), usize), Finding>;
 
 fn entry<'a>(found: &'a mut Findings, compilation: &Compilation, site: Site) -> Option<&'a mut Finding> {
     let place = compilation.own_place(site)?;
-    let empty = || Finding { place, body: site.body, steps: Vec::new(), becomes: Vec::new(), is_held_back: false };
+    let empty =
+        || Finding { place, body: site.body, repeats: 0, steps: Vec::new(), becomes: Vec::new(), is_held_back: false };
     Some(found.entry((place.reading_order(), site.body)).or_insert_with(empty))
 }
 
 fn does_work(node: &Node) -> bool {
-    let is_check = node.opcode.effects() == Effects::Checks && node.opcode != crate::ir::Opcode::Checkpoint;
-    !node.opcode.is_constant() && (node.opcode.layer() != Layer::Common || is_check)
+    let is_check = node.opcode.effects() == Effects::Checks && node.opcode != Opcode::Checkpoint;
+    let only_converts = matches!(node.opcode, Opcode::Change | Opcode::TruncateToWord32);
+    !node.opcode.is_constant() && !only_converts && (node.opcode.layer() != Layer::Common || is_check)
 }
 
 impl Finding {
@@ -87,7 +111,8 @@ impl Finding {
     /// Which inlining it is in, if any.
     pub fn context(&self, trace: &Trace, compilation: &Compilation) -> Option<String> {
         let call = compilation.place(compilation.bodies[self.body].call_site?)?;
-        Some(format!("inlined on line {}", trace.line(call)))
+        let repeats = if self.repeats > 0 { format!(", and {}× more", self.repeats) } else { String::new() };
+        Some(format!("inlined on line {}{repeats}", trace.line(call)))
     }
 }
 
@@ -108,12 +133,12 @@ pub fn report(trace: &Trace, function: Option<&str>) -> String {
         notes.extend(
             fates.into_iter().map(|(place, text)| (place, format!("{}\n{text}", shorten(trace.text(place), 40)))),
         );
-        notes.sort_by_key(|(place, _)| place.reading_order());
+        notes.sort_by_key(|&(place, _)| (place.source, trace.line(place), place.reading_order()));
         let mut quoted = None;
         for (place, note) in notes {
             let (source, line) = (&trace.sources[place.source], trace.line(place));
             if quoted.replace((place.source, line)) != Some((place.source, line)) {
-                let _ = writeln!(out, "\n{}:{line}: {}", source.name, shorten(source.line(line).trim(), 100));
+                let _ = writeln!(out, "\n{}:{line}: {}", source.name, shorten(trace.line_text(place), 100));
             }
             let _ = writeln!(out, "  {note}");
         }

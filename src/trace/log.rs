@@ -16,9 +16,9 @@ pub struct Place {
 }
 
 impl Place {
-    /// Sorts places as a reader meets them: by where they start, and inner ones first.
+    /// Sorts places much as they are evaluated: by where they end, and inner ones first.
     pub fn reading_order(self) -> (usize, u32, u32) {
-        (self.source, self.span.start, self.span.end)
+        (self.source, self.span.end, self.span.end - self.span.start)
     }
 }
 
@@ -317,6 +317,11 @@ impl Trace {
 
     pub fn line(&self, place: Place) -> u32 {
         self.sources[place.source].position(place.span.start).line
+    }
+
+    /// The line that `place` starts on, without its indentation.
+    pub fn line_text(&self, place: Place) -> &str {
+        self.sources[place.source].line(self.line(place)).trim()
     }
 
     pub fn text(&self, place: Place) -> &str {

@@ -38,6 +38,12 @@ impl<'a> Moment<'a> {
         self.differences.binary_search_by_key(&id, |&(id, _)| id).ok().map(|index| self.differences[index].1)
     }
 
+    /// How many nodes differ in this way, leaving out frame states.
+    pub fn count(&self, wanted: Difference) -> usize {
+        let ids = self.differences.iter().filter(|&&(_, difference)| difference == wanted);
+        ids.filter(|&&(id, _)| self.node(id).is_some_and(|node| !node.is_frame_state())).count()
+    }
+
     /// A node that is alive, or that this step removed.
     pub fn node(&self, id: NodeId) -> Option<&'a Node> {
         self.after.get(id).or_else(|| self.before.get(id).filter(|_| self.difference(id).is_some()))
@@ -58,7 +64,7 @@ impl<'a> Moment<'a> {
         }
         words.push(word(Role::Operator, node.opcode.name().into()));
         if !node.detail.is_empty() {
-            words.push(word(Role::Detail, shorten(&node.detail, 48)));
+            words.push(word(Role::Detail, format!("[{}]", shorten(&node.detail, 46)).into()));
         }
         for (index, &input) in node.values().iter().enumerate() {
             let comma = if index + 1 < node.values().len() { "," } else { "" };
@@ -70,7 +76,7 @@ impl<'a> Moment<'a> {
             });
         }
         if !node.ty.is_empty() {
-            words.push(word(Role::Type, format!(": {}", shorten(&node.ty, 44)).into()));
+            words.push(word(Role::Type, format!(": {}", shorten(&node.ty, 48)).into()));
         }
         words
     }
@@ -137,8 +143,11 @@ impl Outline {
                 if current_body.replace(node.site.body) != Some(node.site.body) {
                     let regions = regions_of(&moment.after, &blocks, index, node.site.body);
                     match cards.last_mut().filter(|_| !is_first) {
-                        // A head alone takes no card: it goes where its first line is.
-                        Some(card) if card.nodes.is_empty() || card.regions == regions => card.regions = regions,
+                        Some(card) if card.regions == regions => {}
+                        // The merge of a callee's returns takes no card of its own.
+                        Some(card) if card.nodes.is_empty() && card.regions.starts_with(&regions) => {
+                            card.regions = regions
+                        }
                         _ => cards.push(Card { block: index, regions, is_first, nodes: Vec::new() }),
                     }
                 }

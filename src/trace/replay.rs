@@ -35,6 +35,11 @@ impl Replay {
         self.snapshot(compilation, compilation.steps[step].result())
     }
 
+    /// Every node that exists at this position, whether anything needs it or not.
+    pub fn existing<'a>(&self, compilation: &'a Compilation) -> impl Iterator<Item = (NodeId, &'a Node)> {
+        (0..).zip(&self.versions).filter_map(|(id, &version)| Some((NodeId(id), &compilation.versions[version?])))
+    }
+
     fn snapshot<'a>(&self, compilation: &'a Compilation, root: Option<NodeId>) -> Snapshot<'a> {
         let mut nodes = vec![None; self.versions.len()];
         let mut pending: Vec<NodeId> = [Graph::END].into_iter().chain(root).collect();

@@ -45,6 +45,24 @@ impl Difference {
     }
 }
 
+impl Phase {
+    /// What the phase is for, in a sentence.
+    pub fn purpose(&self) -> &'static str {
+        match self.name.as_str() {
+            "graph-building" => "Each bytecode has become a generic node, which is right for any value.",
+            "specialization" => "What the live heap and the feedback say has become constants and checks.",
+            "inlining" => "The bodies of known callees have taken the place of their calls.",
+            "typing" => "Each node has the type of all the values that it can give.",
+            "typed-lowering" => "Generic operators have become cheaper ones, where the types allow it.",
+            "simplification" => "Work that was repeated, or whose result nothing sees, is gone.",
+            "representation" => "Each value is held as an integer, a double or a tagged word.",
+            "schedule" => "Each node has its place in a block.",
+            "code" => "Instructions are selected, registers allocated, and the x86-64 is encoded.",
+            _ => "",
+        }
+    }
+}
+
 impl StepKind {
     pub fn verb(self) -> &'static str {
         match self {
@@ -123,7 +141,8 @@ pub fn phases(trace: &Trace, compilation: &Compilation, phases: &[Phase]) -> Str
 /// An entry of the timeline, with its details on lines of their own.
 pub fn event(trace: &Trace, event: &Event) -> String {
     let title = event.compilation.map(|index| format!("{}: ", trace.compilations[index].title()));
-    let place = event.place.map(|place| format!(" (line {}: {})", trace.line(place), shorten(trace.text(place), 40)));
+    let place =
+        event.place.map(|place| format!(" (line {}: {})", trace.line(place), shorten(trace.line_text(place), 60)));
     let details: String = event.details.iter().map(|detail| format!("\n    {detail}")).collect();
     let text = format!("{}{}{}{details}", title.unwrap_or_default(), event.sentence, place.unwrap_or_default());
     printable(&text).into()

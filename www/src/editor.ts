@@ -30,7 +30,10 @@ class Layer {
       const wanted = transaction.effects.find((effect) => effect.is(this.replace));
       if (!wanted) return current.map(transaction.changes);
       const ranges = (wanted.value as Mark[]).map((mark) =>
-        Decoration.mark({ class: mark.class, attributes: mark.title ? { title: mark.title } : {} }).range(mark.from, mark.to),
+        Decoration.mark({ class: mark.class, attributes: mark.title ? { title: mark.title } : {} }).range(
+          mark.from,
+          mark.to,
+        ),
       );
       return Decoration.set(ranges, true);
     },

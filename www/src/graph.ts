@@ -45,7 +45,7 @@ export class GraphView {
   private reveal(x: number, y: number): void {
     const { scrollLeft, scrollTop, clientWidth, clientHeight } = this.pane;
     if (x < scrollLeft || x > scrollLeft + clientWidth - 80) this.pane.scrollLeft = x - clientWidth / 2;
-    if (y < scrollTop + 20 || y > scrollTop + clientHeight - 40) this.pane.scrollTop = y - clientHeight / 2;
+    if (y < scrollTop + 20 || y > scrollTop + clientHeight * 0.7) this.pane.scrollTop = y - clientHeight / 3;
   }
 
   private zoomBy(factor: number, x = 0, y = this.pane.clientHeight / 2): void {

@@ -12,7 +12,8 @@ export function showPanes(html: (pane: string) => string): void {
     shown.set(pane, wanted);
     morphdom(pane, `<div>${wanted}</div>`, {
       childrenOnly: true,
-      onBeforeElUpdated: (from, to) => !from.isEqualNode(to) || from.querySelector("input, select") !== null || from.matches("input, select"),
+      onBeforeElUpdated: (from, to) =>
+        !from.isEqualNode(to) || from.querySelector("input, select") !== null || from.matches("input, select"),
     });
     return true;
   });

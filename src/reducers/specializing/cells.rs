@@ -13,10 +13,10 @@ reasons! {
     ReadOnlyCell,
     /// `{name}` has only ever held {value}. Storing anything else discards this code.
     ConstantCell,
-    /// `{name}` has only ever held values of one type ({contents}), so it is read from its cell with that type.
-    /// Storing another type discards this code.
+    /// {reassigned?}`{name}` has only ever held values of one type ({contents}), so it is read from its cell with that
+    /// type. Storing another type discards this code.
     ConstantTypeCell,
-    /// `{name}` has held values of several types, so it is read straight from its cell, as any value.
+    /// {reassigned?}`{name}` has held values of several types, so it is read straight from its cell, as any value.
     MutableCell,
     /// `{name}` cannot be deleted, so it is read straight from its cell with no assumption.
     PinnedCell,

@@ -38,6 +38,19 @@ impl Vm {
         })
     }
 
+    /// With strong feedback, the line of the last assignment that made less known about the global `name`.
+    pub fn line_of_reassignment(&self, name: Key) -> Option<u32> {
+        self.reassignments.get(&self.key_text(name)).copied()
+    }
+
+    #[cold]
+    fn note_reassignment(&mut self, point: CodePoint) {
+        if self.options.strong_feedback {
+            let (name, location) = (self.key_text(self.name_at(point)), self.location_of(point));
+            self.reassignments.insert(name, location.source.position(location.span.start).line);
+        }
+    }
+
     /// Resolves the name of the instruction at `point`, and caches the answer if it is a plain value.
     fn resolve_and_cache(&mut self, point: CodePoint) -> (Key, GlobalBinding) {
         let (name, site) = (self.name_at(point), self.site_at(point));
@@ -119,7 +132,11 @@ impl Vm {
             }
             vm.pin_value(value);
             if !is_absent && vm[cell].is_writable() {
+                let known = (vm[cell].state, vm[cell].kinds);
                 vm.store_cell(cell, value);
+                if known != (vm[cell].state, vm[cell].kinds) {
+                    vm.note_reassignment(point);
+                }
             } else if is_absent && is_strict && !vm.has_property(global, name)? {
                 return Err(vm.not_defined(name));
             } else {
@@ -139,7 +156,11 @@ impl Vm {
         if !self[lexical.field].attributes.contains(Attributes::WRITABLE) {
             return Err(self.type_error("Assignment to constant variable."));
         }
+        let known = (self[lexical.field].is_overwritten, self[lexical.field].kinds);
         self.note_overwrite(lexical.field, value);
+        if known != (self[lexical.field].is_overwritten, self[lexical.field].kinds) {
+            self.note_reassignment(point);
+        }
         self.set_context_slot(lexical.context, lexical.slot, value);
         Ok(Outcome::DONE)
     }

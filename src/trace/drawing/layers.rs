@@ -71,13 +71,13 @@ fn inputs_first(above: &[Vec<usize>]) -> Vec<usize> {
     order
 }
 
-/// Each box goes below its inputs. One with fewer inputs than users then sinks to just above its first user.
+/// Each box goes below its inputs. It then sinks to just above its first user.
 fn assign_layers(order: &[usize], above: &[Vec<usize>], below: &[Vec<usize>]) -> Vec<usize> {
     let mut layers = vec![0; order.len()];
     for &item in order {
         layers[item] = above[item].iter().map(|&input| layers[input] + 1).max().unwrap_or(0);
     }
-    for &item in order.iter().rev().filter(|&&item| above[item].len() <= below[item].len()) {
+    for &item in order.iter().rev() {
         let first_user = below[item].iter().map(|&user| layers[user]).filter(|&layer| layer > layers[item]).min();
         layers[item] = first_user.map_or(layers[item], |layer| layer - 1);
     }

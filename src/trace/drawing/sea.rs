@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{CHARACTER_WIDTH, Drawing, Rect, Shape, layers};
-use crate::ir::{NodeId, Opcode};
+use crate::ir::{EdgeKind, NodeId, Opcode};
 use crate::trace::outline::Moment;
 use crate::trace::text::shorten;
 use crate::trace::{Compilation, Node, Phase, Replay};
@@ -21,6 +21,9 @@ const MOST_USERS_FOLLOWED: usize = 8;
 pub struct SeaLayout(FxHashMap<NodeId, Rect>);
 
 pub(super) fn label(id: NodeId, node: &Node) -> String {
+    if node.opcode == Opcode::FrameState {
+        return format!("v{} state", id.0);
+    }
     format!("v{} {} {}", id.0, node.opcode.name(), shorten(&node.detail, 18)).trim_end().into()
 }
 
@@ -32,7 +35,9 @@ impl SeaLayout {
 
     /// Places every node that lives at some time in `phase`, so that none moves from step to step.
     pub fn of_phase(compilation: &Compilation, phase: &Phase) -> Self {
-        let mut versions: Vec<_> = Replay::default().before(compilation, phase.steps.start).iter().collect();
+        let mut replay = Replay::default();
+        replay.before(compilation, phase.steps.start);
+        let mut versions: Vec<_> = replay.existing(compilation).collect();
         let edits = compilation.steps[phase.steps.clone()].iter().flat_map(|step| &step.edits);
         versions.extend(edits.filter_map(|edit| Some((edit.node, &compilation.versions[edit.after?]))));
         Self::new(versions)
@@ -95,6 +100,7 @@ impl Drawing {
             bubbles.push((user, Shape::Bubble { id }));
             for (index, (input, kind, _)) in node.edges(|_| false).enumerate() {
                 let Some(source) = placed(input) else { continue };
+                let kind = if node.is_frame_state() { EdgeKind::FrameState } else { kind };
                 // Each kind leaves a node at a point of its own, so that effect and control do not hide each other.
                 let start = (source.x + source.width / 2.0 + (kind as u8 as f32 - 1.5) * 8.0, source.bottom());
                 let end = (user.x + user.width * (index + 1) as f32 / (node.inputs.len() + 1) as f32, user.y);

@@ -144,7 +144,7 @@ impl Watcher for Recorder {
                 draft.add_back_end(vm, graph, schedule, listing, &self.pipeline);
                 let compilation = &mut draft.compilation;
                 compilation.code_bytes = code_bytes;
-                compilation.assumptions = dependencies.iter().map(|dependency| dependency.describe(vm)).collect();
+                compilation.assumptions = timeline::assumptions(vm, dependencies);
                 compilation.heap = heap::facts(vm, graph, &draft.job, compilation);
                 self.finish_draft(number);
             }

@@ -1,8 +1,11 @@
 //! Puts what happens to optimized code into sentences.
 
+use indexmap::IndexSet;
+
 use super::Scripts;
 use crate::ir::describe_value;
 use crate::pipeline::Job;
+use crate::reducers::Dependency;
 use crate::runtime::{CodePoint, DeoptFrame, DeoptValue, Vm};
 use crate::tiering;
 use crate::trace::{Event, EventKind, Place, Trigger};
@@ -20,15 +23,15 @@ pub fn describe(vm: &Vm, scripts: &Scripts, job: Option<&Job>, event: tiering::E
         tiering::Event::Started(_) => return None,
         tiering::Event::Compiled { dependencies, code_bytes, listing, .. } => {
             let job = job?;
-            let listed = dependencies.iter().take(MOST_ASSUMPTIONS_LISTED);
-            details.extend(listed.map(|dependency| format!("assumes that {}", dependency.describe(vm))));
-            if dependencies.len() > details.len() {
-                details.push(format!("and {} more things", dependencies.len() - details.len()));
+            let assumptions = assumptions(vm, dependencies);
+            details.extend(assumptions.iter().take(MOST_ASSUMPTIONS_LISTED).map(|text| format!("assumes that {text}")));
+            if assumptions.len() > details.len() {
+                details.push(format!("and {} more things", assumptions.len() - details.len()));
             }
             let why = match Trigger::of(job) {
-                Trigger::HotCalls => "It was called often",
-                Trigger::HotLoop => "A loop turned often",
-                Trigger::Forced => "It was not hot, and is compiled on what is known",
+                Trigger::HotCalls => "Compiled, as it was called often",
+                Trigger::HotLoop => "Compiled, as a loop turned often",
+                Trigger::Forced => "Compiled on what is known, as it never got hot by itself",
             };
             let size = listing.map(|_| format!(": {code_bytes} bytes of x86-64")).unwrap_or_default();
             let place = job.osr_header.and_then(|pc| place_of(CodePoint { code: job.code, pc }));
@@ -76,4 +79,10 @@ fn operands(vm: &Vm, frame: &DeoptFrame) -> Option<String> {
     };
     let values: Vec<String> = vm.op_at(frame.point).reads().iter().copied().filter_map(value_of).take(4).collect();
     (!values.is_empty()).then(|| format!("it met {}", values.join(" and ")))
+}
+
+/// What code depends on. The fields of two shapes may read alike, and are then told once.
+pub fn assumptions(vm: &Vm, dependencies: &[Dependency]) -> Vec<String> {
+    let distinct: IndexSet<String> = dependencies.iter().map(|dependency| dependency.describe(vm)).collect();
+    distinct.into_iter().collect()
 }

@@ -37,7 +37,7 @@ impl Page {
             }
         });
         Some(html! {
-            p.caption { (compilation.code_bytes) " bytes. Shown here, and executed by " code { "fanlight run" } "." }
+            p.caption { (compilation.code_bytes) " bytes, shown here and executed by " code { "fanlight\u{a0}run" } "." }
             (rows)
         })
     }

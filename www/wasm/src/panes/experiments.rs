@@ -58,7 +58,7 @@ impl Page {
     pub(super) fn comparison(&self) -> Markup {
         let Some(pinned) = &self.link.comparison else {
             return html! {
-                div.empty {
+                div.empty.invitation {
                     p { "Pin what you have now. Then change the pipeline or the source, and see both side by side." }
                     p { button data-action="pin" data-value="pipeline" { "Pin the pipeline" } }
                     p { button data-action="pin" data-value="source" { "Pin the pipeline and the source" } }

@@ -7,6 +7,7 @@ mod stepper;
 mod story;
 
 use fanlight::trace::Place;
+use fanlight::trace::explain::DISCLAIMER;
 use maud::{Markup, html};
 use wasm_bindgen::prelude::*;
 
@@ -47,7 +48,7 @@ impl Page {
             "status" => Some(self.status()),
             "notice" => self.notice(),
             "output" => Some(self.output()),
-            "story-tabs" => Some(self.tabs(0)),
+            "story-tabs" => Some(html! { (self.tabs(0)) span.where { (DISCLAIMER) } }),
             "detail-tabs" => Some(self.tabs(1)),
             "stepper" => self.stepper(),
             "graph-modes" => Some(self.graph_modes()),
@@ -121,7 +122,7 @@ fn source_value(place: Place) -> String {
 fn sentence(text: &str) -> Markup {
     html! {
         @for (index, piece) in text.split('`').enumerate() {
-            @if index % 2 == 1 { code { (piece) } } @else { (piece) }
+            @if index % 2 == 1 { code.inline { (piece) } } @else { (piece) }
         }
     }
 }

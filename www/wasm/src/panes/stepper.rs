@@ -51,7 +51,7 @@ impl Page {
                 button data-action="step-by" data-value="1" aria-label="Next step" title="Next step (→)" { "▶" }
                 span #position { (visited.len().min(position + 1)) "/" (visited.len()) }
                 select #reducer data-action="reducer" aria-label="Step through one reducer" {
-                    option value="" { "all reducers" }
+                    option value="" selected[visited.len() == compilation.steps.len()] { "all reducers" }
                     @for name in reducers {
                         option value=(name) selected[self.link.view.reducer.as_ref() == Some(name)] { (name) }
                     }
@@ -81,28 +81,31 @@ impl Page {
     fn step_card(&self, moment: &Moment) -> Markup {
         let compilation = moment.compilation();
         let (step, phase) = (&compilation.steps[moment.step], compilation.phase_of(moment.step));
-        let Some((id, node)) = compilation.subject(step) else {
+        let Some((id, _)) = step.subject else {
             return html! {
-                p.heading { "After " b { (phase.name) } }
+                p.heading {
+                    "After " b { (phase.name) }
+                    span.where { (count_of(phase.steps.len() - 1, "decision")) ", " (count_of(phase.nodes, "node")) }
+                }
                 p {
-                    (count_of(phase.nodes, "node")) " after " (count_of(phase.steps.len() - 1, "decision")) ". "
-                    (step.sentence) " " span.faint { "Press ← and → to watch them one by one, or pick one under the editor." }
+                    (phase.purpose()) " " (step.sentence) " "
+                    @if phase.steps.len() > 1 { span.faint { "Press ← to go back through its decisions." } }
                 }
             };
         };
         html! {
             p.heading {
                 (outcome(step)) b { (step.reducer) } " " (step.kind.verb()) " "
-                code { "v" (id.0) " " (shorten(&node.title(), 28)) }
+                code { "v" (id.0) } " " code.reason { (step.reason) }
                 span.where {
                     @for (difference, word) in
                         [(Difference::Added, "added"), (Difference::Changed, "changed"), (Difference::Removed, "removed")] {
-                        @let count = moment.differences.iter().filter(|&&(_, found)| found == difference).count();
+                        @let count = moment.count(difference);
                         @if count > 0 { span.count.(word) title={ (count_of(count, "node")) " " (word) } { (difference.sign()) (count) } }
                     }
                 }
             }
-            p { (sentence(&step.sentence)) " " code.reason { (step.reason) } }
+            p { (sentence(&step.sentence)) }
         }
     }
 

@@ -1,6 +1,5 @@
 //! The panes under the editor: decisions, the timeline and the heap.
 
-use fanlight::trace::explain::DISCLAIMER;
 use fanlight::trace::text::shorten;
 use maud::{Markup, html};
 
@@ -36,7 +35,6 @@ impl Page {
             }
         });
         Some(html! {
-            p.caption { (DISCLAIMER) }
             (list)
             @if findings.is_empty() { p.empty { "There was nothing to decide in " code { (compilation.function()) } "." } }
         })
@@ -58,7 +56,7 @@ impl Page {
                     span {
                         (sentence(&event.sentence))
                         @if let Some(place) = event.place.filter(|_| event.kind.is_setback()) {
-                            " " code.quote { (shorten(trace.text(place), 40)) }
+                            br; code.quote { (shorten(trace.line_text(place), 48)) }
                         }
                     }
                     @for detail in &event.details { span.faint { (sentence(detail)) } }

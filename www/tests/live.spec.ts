@@ -1,0 +1,81 @@
+// Editing, errors, long runs, and functions that never got hot.
+import { expect, finished, node, open, phase, test, type } from "./playground";
+
+test("it opens on a compiled example, and an edit reruns it", async ({ page }) => {
+  await open(page);
+  await expect(page.locator("#output")).toHaveText("7");
+  await expect(node(page, "Return")).toBeVisible();
+  await expect(page.locator("#detail")).toContainText("executed by fanlight run");
+  await type(page, "function f(a) { return a - 1 } console.log(f(43))");
+  await expect(page.locator("#output")).toHaveText("42");
+  await expect(page.locator("#compilation")).toContainText("f #1");
+});
+
+test("an error is marked where it is, and the last picture stays", async ({ page }) => {
+  await open(page);
+  await type(page, "'é😀'; let a = (1 +;");
+  await expect(page.locator("#editor .error")).toHaveText(";");
+  await expect(page.locator("#output")).toContainText("line 1, column 20");
+  await expect(page.locator("#graph .node").first()).toBeVisible();
+  await type(page, "'é😀';\nnull.key");
+  await expect(page.locator("#editor .error")).toHaveText("key");
+  await expect(page.locator("#status")).toContainText("TypeError");
+});
+
+test("results stream in from an endless loop, and Stop works", async ({ page }) => {
+  await open(page);
+  await type(page, "function spin(x) { return x + 1 & 7 } console.log('begun'); for (let x = 0; ; ) x = spin(x);");
+  await expect(page.locator("#output")).toHaveText("begun");
+  await expect(page.locator("#compilation")).toContainText("spin #1");
+  await page.getByRole("button", { name: "Stop" }).click();
+  await expect(page.locator("#status")).toContainText("Stopped");
+  await type(page, "console.log('again')");
+  await expect(page.locator("#output")).toHaveText("again");
+});
+
+test("a flood of output and runaway recursion cost nothing", async ({ page }) => {
+  await open(page);
+  await type(page, "for (;;) console.log('y')");
+  await expect(page.locator("#output")).toContainText("Only the first 1000 lines");
+  await type(
+    page,
+    `const down = () => down(), loop = { valueOf() { return +loop } };
+     for (const f of [down, () => +loop]) try { f() } catch (error) { console.log(error.name) }`,
+  );
+  await expect(page.locator("#output pre")).toHaveText(["RangeError", "RangeError"]);
+});
+
+test("a crashed Worker is replaced, and the text kept", async ({ page }) => {
+  await open(page);
+  const [worker] = page.workers();
+  await worker?.evaluate(() => {
+    const post = self.postMessage.bind(self);
+    self.postMessage = (report) => {
+      if (report.kind === "record") throw new Error("broken for the test");
+      post(report);
+    };
+    console.error = () => {};
+  });
+  await type(page, "console.log('survived')");
+  await expect(page.locator("#status")).toContainText("crashed");
+  await page.getByRole("button", { name: "Run", exact: true }).click();
+  await expect(page.locator("#output")).toHaveText("survived");
+});
+
+test("a function that was never called can be picked, however many there are", async ({ page }) => {
+  const source = Array.from({ length: 45 }, (_, index) => `function f${index}(a) { return a * ${index + 100} }`);
+  await open(page, { source: source.join("\n") });
+  await page.locator("#compilation").selectOption({ label: "f44 · compile it now" });
+  await finished(page);
+  await phase(page, "graph-building");
+  await expect(node(page, "JSMultiply")).toContainText("144");
+});
+
+test("a script that reads a clock is told what that is worth", async ({ page }) => {
+  for (const clock of ["performance.now()", "Date.now()"]) {
+    await open(page, { source: `console.log(${clock} >= 0)` });
+    await expect(page.locator("#output")).toContainText("Timings here mean little");
+  }
+  await open(page, { source: "setTimeout(() => console.log('later'), 60000)" });
+  await expect(page.locator("#output")).toHaveText("later");
+});

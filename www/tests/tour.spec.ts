@@ -1,0 +1,58 @@
+// Each example of the tour still makes its point.
+import manifest from "../tour/tour.json" with { type: "json" };
+import { expect, finished, open, test } from "./playground";
+
+interface Point {
+  /** How often each text occurs in the graph. */
+  graph: Record<string, number>;
+  /** What the step on show says. */
+  step?: string;
+  /** What the pane under the editor says. */
+  story?: string[];
+}
+
+const points: Record<string, Point> = {
+  "A first look": { graph: { "JSMultiply 2,": 1 }, step: "constant-cell", story: ["only ever held 2"] },
+  "A global: from constant to mutable": {
+    graph: { LoadField: 1 },
+    step: "reassigned on line 10",
+    story: ["from constant to constant-type", "from constant-type to mutable"],
+  },
+  "Flags: deoptimization and typing": { graph: { JSLoadGlobal: 0, JSStoreGlobal: 0, LoadField: 2, StoreField: 1 } },
+  "Flags: deoptimization only": { graph: { JSLoadGlobal: 2, JSStoreGlobal: 1, LoadField: 0 } },
+  "Flags: typing only": { graph: { JSLoadGlobal: 0, JSStoreGlobal: 1, LoadField: 3 } },
+  "Flags: neither": { graph: { JSLoadGlobal: 3, JSStoreGlobal: 1 } },
+  "A closure slot, folded": { graph: { ", 3": 1 }, step: "immutable-slot", story: ["Context chain"] },
+  "A closure slot, refused": { graph: {}, step: "slot-may-be-uninitialized" },
+  "Order: fixpoint": { graph: { JSCall: 0 } },
+  "Order: before inlining": { graph: { JSCall: 0 } },
+  "Order: after inlining": { graph: { JSCall: 2 } },
+  "One conversion, reused": { graph: {}, step: "cached-conversion" },
+  "valueOf forbids reuse": { graph: { JSToNumber: 2 } },
+  "A bounds check disappears": { graph: { LoadTypedElement: 1, CheckBounds: 0 } },
+  "Deoptimizing an inlined call": {
+    graph: { "half, inlined": 1 },
+    story: ["it met 5 and 2", "frame of half", "frame of middle", "frame of centre"],
+  },
+  "A second shape": { graph: { CompareMaps: 2 }, story: ["shape that had not been seen"] },
+  "Too large to inline": { graph: { JSCall: 1 }, step: "the limit for one callee is 10" },
+  "Entering a running loop": { graph: { Parameter: 0 }, story: ["in the middle of the loop"] },
+};
+
+test("every example makes its point", async ({ page }) => {
+  expect(Object.keys(points)).toEqual(manifest.map(({ title }) => title));
+  await open(page);
+  for (const [index, [title, point]] of Object.entries(points).entries()) {
+    await test.step(title, async () => {
+      await page.locator("#tour").selectOption(String(index));
+      await finished(page);
+      await page.getByRole("button", { name: "Text", exact: true }).click();
+      const lines = ((await page.locator("#graph pre").textContent()) ?? "").split("\n");
+      const count = (text: string) => lines.filter((line) => !line.startsWith("−") && line.includes(text)).length;
+      expect(Object.fromEntries(Object.keys(point.graph).map((text) => [text, count(text)]))).toEqual(point.graph);
+      await expect(page.locator("#step")).toContainText(point.step ?? "After");
+      for (const text of point.story ?? []) await expect(page.locator("#story")).toContainText(text);
+      await expect(page.locator("#notice")).toBeEmpty();
+    });
+  }
+});
