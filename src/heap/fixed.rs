@@ -21,8 +21,10 @@ pub struct FixedArea {
     pub padding: u32,
     /// The lowest address that the machine stack may reach.
     pub stack_limit: u64,
+    /// The state of [`super::Heap::next_random`].
+    pub random_state: u64,
     /// Laid out by the runtime.
-    pub runtime_words: [u64; 27],
+    pub runtime_words: [u64; 26],
     /// Laid out by the back end: the record of the last exit from generated code, and its scratch space.
     pub exit_frame: [u64; 224],
     /// The addresses that generated code calls.

@@ -132,6 +132,15 @@ impl Heap {
         unsafe { AtomicU32::from_ptr(self.address(std::mem::offset_of!(FixedArea, interrupt) as u32).cast()) }
     }
 
+    /// What `Math.random` gives: a counter, scrambled by one wide multiplication.
+    #[inline]
+    pub fn next_random(&mut self) -> f64 {
+        let state = &mut self.fixed_mut().random_state;
+        *state = state.wrapping_add(0xA076_1D64_78BD_642F);
+        let product = u128::from(*state) * u128::from(*state ^ 0xE703_7ED1_A0B4_28DB);
+        (((product >> 64) as u64 ^ product as u64) >> 11) as f64 / (1u64 << 53) as f64
+    }
+
     #[inline(always)]
     pub fn kind_of<T>(&self, cell: Gc<T>) -> CellKind {
         self[cell.erase()].header.kind

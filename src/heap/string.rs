@@ -339,6 +339,24 @@ impl Heap {
         self.new_string_from(Chars::Utf16(units))
     }
 
+    /// The first `length` units of `string` over and over. [`Heap::check_string_length`] has passed `length`.
+    pub fn repeat_string(&mut self, string: Gc<JsString>, length: u32) -> Gc<JsString> {
+        let mut filled = self[string].length();
+        if length <= filled {
+            return self.substring(string, 0, length);
+        }
+        let is_wide = self.chars(string).needs_wide();
+        let repeated = self.allocate_string(length, is_wide);
+        self.fill_string(repeated, 0, self.flat_chars(string));
+        while filled < length {
+            let (count, shift) = (filled.min(length - filled), u32::from(is_wide));
+            let bytes = self.slice_mut::<u8>(self[repeated].data, length << shift);
+            bytes.copy_within(..(count << shift) as usize, (filled << shift) as usize);
+            filled += count;
+        }
+        self.pin(repeated)
+    }
+
     /// The string of one code unit.
     #[inline]
     pub fn unit_string(&mut self, unit: u16) -> Gc<JsString> {

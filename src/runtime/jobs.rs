@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::{Failure, JsResult, Vm};
@@ -36,6 +36,8 @@ pub(super) struct Jobs {
     last_timer_id: u32,
     /// Promises that were rejected and have no handler, each with its reason and its place in line.
     unhandled: FxHashMap<Gc<Object>, (u64, Value)>,
+    /// The targets that `WeakRef`s have given out since the microtasks last ran dry.
+    kept: FxHashSet<Value>,
 }
 
 impl Jobs {
@@ -44,6 +46,7 @@ impl Jobs {
             tracer.value(job.callee);
             job.values.iter().for_each(|&value| tracer.value(value));
         }
+        self.kept.iter().for_each(|&target| tracer.value(target));
         for (&promise, &(_, reason)) in &self.unhandled {
             tracer.cell(promise);
             tracer.value(reason);
@@ -95,9 +98,14 @@ impl Vm {
         self.jobs.unhandled.remove(&promise);
     }
 
+    /// Keeps `target` alive until the running script or timer, and its microtasks, are done.
+    pub fn keep_during_job(&mut self, target: Value) {
+        self.jobs.kept.insert(target);
+    }
+
     /// Runs microtasks until there are none.
     pub fn run_microtasks(&mut self) -> Result<(), Failure> {
-        if self.jobs.microtasks.is_empty() && self.jobs.unhandled.is_empty() {
+        if self.jobs.microtasks.is_empty() && self.jobs.unhandled.is_empty() && self.jobs.kept.is_empty() {
             return Ok(());
         }
         self.run_for_host(Vm::drain_microtasks)
@@ -118,6 +126,7 @@ impl Vm {
         while let Some(job) = self.jobs.microtasks.pop_front() {
             self.run_job(&job)?;
         }
+        self.jobs.kept.clear();
         let first = self.jobs.unhandled.drain().map(|(_, rejection)| rejection).min_by_key(|&(turn, _)| turn);
         first.map_or(Ok(()), |(_, reason)| Err(self.throw(reason)))
     }

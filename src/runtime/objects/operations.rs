@@ -174,24 +174,36 @@ impl Vm {
         next: Value,
         visit: &mut impl FnMut(&mut Vm, Value) -> JsResult<()>,
     ) -> JsResult<bool> {
-        let result = self.call(next, iterator.into(), &[])?;
-        let Some(result) = result.as_object() else {
-            return Err(self.type_error(format!("Iterator result {} is not an object", self.show_value(result))));
-        };
-        let done = self.get(result, Key::DONE)?;
-        if self.to_boolean(done) {
-            return Ok(false);
-        }
-        let item = self.get(result, Key::VALUE)?;
+        let Some(item) = self.iterator_step(iterator, next)? else { return Ok(false) };
         let Err(thrown) = visit(self, item) else { return Ok(true) };
         let exception = self.catch(thrown)?;
         self.pin_value(exception);
-        let close = self.get_method(iterator.into(), Key::RETURN);
-        if let Err(thrown) =
-            close.and_then(|close| close.map(|close| self.call(close, iterator.into(), &[])).transpose())
-        {
+        if let Err(thrown) = self.close_iterator(iterator) {
             self.catch(thrown)?;
         }
         Err(self.throw(exception))
+    }
+
+    /// The iterator's next value, unless it is done.
+    pub fn iterator_step(&mut self, iterator: Gc<Object>, next: Value) -> JsResult<Option<Value>> {
+        let result = self.call(next, iterator.into(), &[])?;
+        self.require_iterator_result(result)?;
+        let done = self.get_cached(result, Key::DONE)?;
+        (!self.to_boolean(done)).then(|| self.get_cached(result, Key::VALUE)).transpose()
+    }
+
+    /// Tells an iterator that no more is wanted of it.
+    pub fn close_iterator(&mut self, iterator: Gc<Object>) -> JsResult<()> {
+        let Some(close) = self.get_method(iterator.into(), Key::RETURN)? else { return Ok(()) };
+        let result = self.call(close, iterator.into(), &[])?;
+        self.require_iterator_result(result)
+    }
+
+    fn require_iterator_result(&mut self, result: Value) -> JsResult<()> {
+        if result.is_object() {
+            Ok(())
+        } else {
+            Err(self.type_error(format!("Iterator result {} is not an object", self.show_value(result))))
+        }
     }
 }

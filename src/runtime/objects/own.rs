@@ -146,7 +146,7 @@ impl Vm {
 
     /// Bounds a walk up a chain, which proxies can make endless.
     #[inline]
-    pub(in crate::runtime) fn count_proxy(&mut self, object: Gc<Object>, count: &mut u32) -> JsResult<()> {
+    pub fn count_proxy(&mut self, object: Gc<Object>, count: &mut u32) -> JsResult<()> {
         *count += u32::from(self[object].kind().is_proxy());
         if *count > MAX_PROXIES_IN_CHAIN { Err(self.stack_overflow()) } else { Ok(()) }
     }

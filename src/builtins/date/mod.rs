@@ -1,0 +1,157 @@
+//! `Date`. The local time zone is UTC, so that a script prints the same on every host.
+
+mod calendar;
+mod text;
+
+use super::receiver::this_object;
+use crate::heap::{Attributes, CellKind, Gc, Key, Value, Wrapper};
+use crate::runtime::family::{alias, native};
+use crate::runtime::{Args, Family, Hint, Intrinsic, JsResult, Vm, number};
+use calendar::{Parts, clip, compose, decompose, weekday};
+
+/// Each part has its position among [`Parts`], and the number of arguments that its setter takes.
+macro_rules! members {
+    ($($name:literal $position:literal $count:literal),*) => {
+        &[
+            native("toString", 0, |vm, args| write(vm, args, text::full)),
+            native("toDateString", 0, |vm, args| write(vm, args, text::date)),
+            native("toTimeString", 0, |vm, args| write(vm, args, text::time_of_day)),
+            native("toISOString", 0, to_iso_string),
+            native("toUTCString", 0, |vm, args| write(vm, args, text::universal)),
+            alias("toGMTString", Intrinsic::DatePrototype, "toUTCString"),
+            $(
+                native(concat!("get", $name), 0, |vm, args| read(vm, args, |time| decompose(time)[$position])),
+                native(concat!("set", $name), $count, |vm, args| set_parts(vm, args, $position, $count, |first| first)),
+                native(concat!("getUTC", $name), 0, |vm, args| read(vm, args, |time| decompose(time)[$position])),
+                native(concat!("setUTC", $name), $count, |vm, args| set_parts(vm, args, $position, $count, |first| first)),
+            )*
+            native("getDay", 0, |vm, args| read(vm, args, |time| weekday(time) as f64)),
+            native("getUTCDay", 0, |vm, args| read(vm, args, |time| weekday(time) as f64)),
+            native("getTime", 0, |vm, args| read(vm, args, |time| time)),
+            native("setTime", 1, set_time),
+            native("getTimezoneOffset", 0, |vm, args| read(vm, args, |_| 0.0)),
+            native("valueOf", 0, |vm, args| read(vm, args, |time| time)),
+            native("getYear", 0, |vm, args| read(vm, args, |time| decompose(time)[0] - 1900.0)),
+            native("setYear", 1, |vm, args| set_parts(vm, args, 0, 1, full_year)),
+            native("toJSON", 1, to_json),
+            native("toLocaleString", 0, |vm, args| write(vm, args, |time| format!("{}, {}", text::locale_date(time), text::locale_time(time)))),
+            native("toLocaleDateString", 0, |vm, args| write(vm, args, text::locale_date)),
+            native("toLocaleTimeString", 0, |vm, args| write(vm, args, text::locale_time)),
+            native("[Symbol.toPrimitive]", 1, to_primitive).with(Attributes::CONFIGURABLE),
+        ]
+    };
+}
+
+pub static DATE: Family = Family::class(Intrinsic::Date, Intrinsic::DatePrototype, native("Date", 7, construct))
+    .statics(&[
+        native("now", 0, |_, _| Ok(now().into())),
+        native("parse", 1, |vm, args| parse(vm, args.get(0)).map(Value::number)),
+        native("UTC", 7, |vm, args| from_parts(vm, args).map(Value::number)),
+    ])
+    .methods(members!("FullYear" 0 3, "Month" 1 2, "Date" 2 1, "Hours" 3 4, "Minutes" 4 3, "Seconds" 5 2, "Milliseconds" 6 1));
+
+fn now() -> f64 {
+    web_time::SystemTime::now().duration_since(web_time::UNIX_EPOCH).unwrap_or_default().as_millis() as f64
+}
+
+fn parse(vm: &mut Vm, value: Value) -> JsResult<f64> {
+    vm.to_string(value).map(|string| text::parse(&vm.string_text(string)).map_or(f64::NAN, clip))
+}
+
+/// A year of two digits is in the twentieth century.
+fn full_year(year: f64) -> f64 {
+    if year > -1.0 && year < 100.0 { 1900.0 + number::to_integer(year) } else { year }
+}
+
+/// Converts the arguments into `parts`: the first always, and the others if they are there.
+fn read_arguments(vm: &mut Vm, args: Args, parts: &mut [f64]) -> JsResult<()> {
+    for (position, part) in parts.iter_mut().enumerate().take(args.len().max(1)) {
+        *part = vm.to_number(args.get(position))?;
+    }
+    Ok(())
+}
+
+fn from_parts(vm: &mut Vm, args: Args) -> JsResult<f64> {
+    let mut parts: Parts = decompose(0.0);
+    read_arguments(vm, args, &mut parts)?;
+    parts[0] = full_year(parts[0]);
+    Ok(clip(compose(parts)))
+}
+
+fn construct(vm: &mut Vm, args: Args) -> JsResult<Value> {
+    if !args.is_construct() {
+        return Ok(vm.new_string(&text::full(now())).into());
+    }
+    let time = match *args.values {
+        [] => now(),
+        [value] => match vm
+            .object_of_kind(value, CellKind::Date)
+            .map(|date| vm.wrapped_value(date))
+            .map_or_else(|| vm.to_primitive(value, Hint::Default), Ok)?
+        {
+            text if text.is_string() => parse(vm, text)?,
+            other => clip(vm.to_number(other)?),
+        },
+        _ => from_parts(vm, args)?,
+    };
+    let prototype = vm.prototype_from_constructor(args.new_target, Intrinsic::DatePrototype)?;
+    Ok(vm.new_wrapper(CellKind::Date, Some(prototype), time.into()).into())
+}
+
+/// The receiver, and its time unless that is invalid.
+fn this_date(vm: &mut Vm, args: Args) -> JsResult<(Gc<Wrapper>, Option<f64>)> {
+    let date =
+        vm.object_of_kind(args.this, CellKind::Date).ok_or_else(|| vm.type_error("this is not a Date object."))?;
+    Ok((date.cast(), vm.wrapped_value(date).as_number().filter(|time| !time.is_nan())))
+}
+
+fn read(vm: &mut Vm, args: Args, part: fn(f64) -> f64) -> JsResult<Value> {
+    Ok(this_date(vm, args)?.1.map_or(f64::NAN, part).into())
+}
+
+fn write(vm: &mut Vm, args: Args, format: fn(f64) -> String) -> JsResult<Value> {
+    let text = this_date(vm, args)?.1.map_or_else(|| "Invalid Date".to_owned(), format);
+    Ok(vm.new_string(&text).into())
+}
+
+fn to_iso_string(vm: &mut Vm, args: Args) -> JsResult<Value> {
+    this_date(vm, args)?.1.ok_or_else(|| vm.range_error("Invalid time value"))?;
+    write(vm, args, text::iso)
+}
+
+fn store(vm: &mut Vm, date: Gc<Wrapper>, time: f64) -> Value {
+    vm[date].value = clip(time).into();
+    vm[date].value
+}
+
+fn set_time(vm: &mut Vm, args: Args) -> JsResult<Value> {
+    let ((date, _), time) = (this_date(vm, args)?, vm.to_number(args.get(0))?);
+    Ok(store(vm, date, time))
+}
+
+fn set_parts(vm: &mut Vm, args: Args, position: usize, count: usize, adjust: fn(f64) -> f64) -> JsResult<Value> {
+    let (date, time) = this_date(vm, args)?;
+    let mut parts = decompose(time.unwrap_or(0.0));
+    read_arguments(vm, args, &mut parts[position..position + count])?;
+    parts[position] = adjust(parts[position]);
+    // Only a year makes an invalid date valid.
+    Ok(if time.is_none() && position != 0 { Value::NAN } else { store(vm, date, compose(parts)) })
+}
+
+fn to_json(vm: &mut Vm, args: Args) -> JsResult<Value> {
+    let object = vm.to_object(args.this)?.into();
+    if vm.to_primitive(object, Hint::Number)?.as_number().is_some_and(|time| !time.is_finite()) {
+        return Ok(Value::NULL);
+    }
+    let method = vm.key("toISOString");
+    vm.invoke(object, method, &[])
+}
+
+fn to_primitive(vm: &mut Vm, args: Args) -> JsResult<Value> {
+    let object = this_object(vm, args)?;
+    match args.get(0).as_string().map(|hint| vm.string_key(hint)) {
+        Some(Key::STRING | Key::DEFAULT) => vm.ordinary_to_primitive(object, Hint::String),
+        Some(Key::NUMBER) => vm.ordinary_to_primitive(object, Hint::Number),
+        _ => Err(vm.type_error(format!("Invalid hint: {}", vm.show_value(args.get(0))))),
+    }
+}

@@ -1,0 +1,206 @@
+//! Writing and reading dates.
+
+use super::calendar::{Parts, compose, decompose, weekday};
+
+const WEEKDAYS: [&str; 7] = ["Sun", "Mon", "Tue", "Wed", "Thu", "Fri", "Sat"];
+const MONTHS: [&str; 12] = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"];
+/// The names of zones that dates may mention, with their offsets in hours.
+const ZONES: [(&str, i32); 12] = [
+    ("z", 0),
+    ("ut", 0),
+    ("utc", 0),
+    ("gmt", 0),
+    ("edt", -4),
+    ("est", -5),
+    ("cdt", -5),
+    ("cst", -6),
+    ("mdt", -6),
+    ("mst", -7),
+    ("pdt", -7),
+    ("pst", -8),
+];
+
+fn year_text(year: f64) -> String {
+    if year < 0.0 { format!("-{:06}", -year) } else { format!("{year:04}") }
+}
+
+fn clock(time: f64) -> String {
+    let [.., hour, minute, second, _] = decompose(time);
+    format!("{hour:02}:{minute:02}:{second:02}")
+}
+
+pub(super) fn date(time: f64) -> String {
+    let [year, month, day, ..] = decompose(time);
+    format!("{} {} {day:02} {}", WEEKDAYS[weekday(time)], MONTHS[month as usize], year_text(year))
+}
+
+pub(super) fn time_of_day(time: f64) -> String {
+    format!("{} GMT+0000 (Coordinated Universal Time)", clock(time))
+}
+
+pub(super) fn full(time: f64) -> String {
+    format!("{} {}", date(time), time_of_day(time))
+}
+
+pub(super) fn universal(time: f64) -> String {
+    let [year, month, day, ..] = decompose(time);
+    format!("{}, {day:02} {} {} {} GMT", WEEKDAYS[weekday(time)], MONTHS[month as usize], year_text(year), clock(time))
+}
+
+/// A valid time in the format of ISO 8601.
+pub(super) fn iso(time: f64) -> String {
+    let [year, month, day, .., millisecond] = decompose(time);
+    let year = if year > 9999.0 { format!("+{year:06}") } else { year_text(year) };
+    format!("{year}-{:02}-{day:02}T{}.{millisecond:03}Z", month + 1.0, clock(time))
+}
+
+pub(super) fn locale_date(time: f64) -> String {
+    let [year, month, day, ..] = decompose(time);
+    format!("{}/{day}/{year}", month + 1.0)
+}
+
+pub(super) fn locale_time(time: f64) -> String {
+    let [.., hour, minute, second, _] = decompose(time);
+    format!("{}:{minute:02}:{second:02} {}", (hour + 11.0) % 12.0 + 1.0, if hour < 12.0 { "AM" } else { "PM" })
+}
+
+/// What is left of a date's text.
+struct Reader<'text>(&'text str);
+
+impl<'text> Reader<'text> {
+    fn accept(&mut self, wanted: char) -> bool {
+        self.0.strip_prefix(wanted).map(|rest| self.0 = rest).is_some()
+    }
+
+    fn run(&mut self, belongs: impl Fn(char) -> bool) -> &'text str {
+        let (run, rest) = self.0.split_at(self.0.find(|character| !belongs(character)).unwrap_or(self.0.len()));
+        self.0 = rest;
+        run
+    }
+
+    fn digits(&mut self) -> &'text str {
+        self.run(|character| character.is_ascii_digit())
+    }
+
+    fn exactly(&mut self, count: usize) -> Option<f64> {
+        Some(self.digits()).filter(|digits| digits.len() == count)?.parse().ok()
+    }
+
+    fn sign(&mut self) -> Option<f64> {
+        self.accept('+').then_some(1.0).or_else(|| self.accept('-').then_some(-1.0))
+    }
+
+    /// The minutes, and any seconds and fraction, that follow an hour and its colon.
+    fn rest_of_clock(&mut self, parts: &mut Parts) -> Option<()> {
+        parts[4] = self.digits().parse().ok()?;
+        if self.accept(':') {
+            parts[5] = self.digits().parse().ok()?;
+            if self.accept('.') {
+                parts[6] =
+                    format!("{:0<3.3}", Some(self.digits()).filter(|digits| !digits.is_empty())?).parse().ok()?;
+            }
+        }
+        Some(())
+    }
+
+    /// In minutes, what follows the sign of an offset: `hh`, `hhmm` or `hh:mm`.
+    fn offset(&mut self) -> Option<f64> {
+        let digits = self.digits();
+        let number: f64 = digits.parse().ok()?;
+        let (hours, minutes) = match digits.len() {
+            ..=2 if self.accept(':') => (number, self.exactly(2)?),
+            ..=2 => (number, 0.0),
+            _ => ((number / 100.0).floor(), number % 100.0),
+        };
+        (hours < 24.0 && minutes < 60.0).then_some(hours * 60.0 + minutes)
+    }
+
+    fn iso(mut self) -> Option<(Parts, f64)> {
+        let mut parts = [0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 0.0];
+        parts[0] = match self.sign() {
+            Some(sign) => sign * self.exactly(6)?,
+            None => self.exactly(4)?,
+        };
+        if self.accept('-') {
+            parts[1] = self.exactly(2)? - 1.0;
+            if self.accept('-') {
+                parts[2] = self.exactly(2)?;
+            }
+        }
+        let mut offset = 0.0;
+        if self.accept('t') {
+            parts[3] = self.exactly(2).filter(|_| self.accept(':'))?;
+            self.rest_of_clock(&mut parts)?;
+            if let Some(sign) = (!self.accept('z')).then(|| self.sign()).flatten() {
+                offset = sign * self.offset()?;
+            }
+        }
+        self.0.is_empty().then_some((parts, offset))
+    }
+
+    /// The looser forms that `toString` and `toUTCString` write, and those such as `1/2/2000 3:04 pm`.
+    fn informal(mut self) -> Option<(Parts, f64)> {
+        let (mut parts, mut numbers, mut month) = ([0.0; 7], Vec::<(f64, usize)>::new(), None);
+        let (mut offset, mut has_clock) = (0.0, false);
+        while !self.0.is_empty() {
+            let is_spaced = !self.run(|character| character.is_whitespace() || ",/.".contains(character)).is_empty();
+            let word = self.run(char::is_alphabetic);
+            if let Some(position) = MONTHS.iter().position(|name| word.starts_with(&name.to_lowercase())) {
+                month = Some(position as f64);
+            } else if let Some((_, hours)) = ZONES.iter().find(|(name, _)| *name == word) {
+                (offset, has_clock) = (f64::from(hours * 60), true);
+            } else if matches!(word, "am" | "pm") && parts[3] <= 12.0 {
+                parts[3] = parts[3] % 12.0 + if word == "pm" { 12.0 } else { 0.0 };
+            } else if !word.is_empty() {
+                // A word such as the weekday may come before the numbers.
+                numbers.is_empty().then_some(())?;
+            } else if self.accept('(') {
+                self.run(|character| character != ')');
+                self.accept(')');
+            } else if !self.0.is_empty() {
+                let sign = self.sign();
+                if let Some(sign) = sign.filter(|_| has_clock) {
+                    offset = sign * self.offset()?;
+                    continue;
+                }
+                let digits = self.digits();
+                let number = digits.parse::<f64>().ok()? * sign.filter(|_| is_spaced).unwrap_or(1.0);
+                if self.accept(':') {
+                    (parts[3], has_clock) = (number, true);
+                    self.rest_of_clock(&mut parts)?;
+                } else {
+                    numbers.push((number, digits.len()));
+                }
+            }
+        }
+        let ((year, width), month, day) = match (month, &numbers[..]) {
+            (Some(month), &[year @ (_, 3..), (day, _)] | &[(day, _), year]) => (year, month, day),
+            (Some(month), &[year @ (_, 3..)]) => (year, month, 1.0),
+            (None, &[year @ (_, 3..), (month, _), (day, _)] | &[(month, _), (day, _), year]) => {
+                (year, month - 1.0, day)
+            }
+            _ => return None,
+        };
+        let century = if width > 2 {
+            0.0
+        } else if year < 50.0 {
+            2000.0
+        } else {
+            1900.0
+        };
+        parts[..3].copy_from_slice(&[century + year, month, day]);
+        Some((parts, offset))
+    }
+}
+
+/// The time that `text` names, not yet clipped.
+pub(super) fn parse(text: &str) -> Option<f64> {
+    let text = text.to_lowercase();
+    let (parts, offset) = Reader(&text).iso().or_else(|| Reader(&text).informal())?;
+    let [_, month, day, hour, minute, second, millisecond] = parts;
+    let is_in_day =
+        (hour < 24.0 && minute < 60.0 && second < 60.0) || [hour, minute, second, millisecond] == [24.0, 0.0, 0.0, 0.0];
+    let is_valid =
+        (0.0..12.0).contains(&month) && (1.0..=31.0).contains(&day) && is_in_day && !text.starts_with("-000000");
+    is_valid.then(|| compose(parts) - offset * 60_000.0)
+}

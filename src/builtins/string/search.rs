@@ -1,0 +1,112 @@
+//! Finding one string in another.
+
+use memchr::memmem;
+
+use super::{this_string, to_position};
+use crate::builtins::receiver::name_of;
+use crate::builtins::regexp::is_regexp;
+use crate::heap::{Chars, Gc, JsString, Value};
+use crate::runtime::{Args, JsResult, Vm};
+
+/// Calls `search` with both texts as bytes in the haystack's encoding, and with the size of a unit.
+fn as_bytes(
+    haystack: Chars,
+    needle: Chars,
+    search: impl FnOnce(&[u8], &[u8], usize) -> Option<usize>,
+) -> Option<usize> {
+    match (haystack, needle) {
+        (Chars::Latin1(haystack), Chars::Latin1(needle)) => search(haystack, needle, 1),
+        (Chars::Latin1(haystack), _) => {
+            search(haystack, &needle.iter().map(|unit| u8::try_from(unit).ok()).collect::<Option<Vec<u8>>>()?, 1)
+        }
+        (Chars::Utf16(haystack), _) => {
+            search(bytemuck::cast_slice(haystack), bytemuck::cast_slice(&needle.to_vec()), 2)
+        }
+    }
+}
+
+/// The first position of `needle`, from `start` on.
+#[inline]
+pub(super) fn index_of(haystack: Chars, needle: Chars, start: usize) -> Option<usize> {
+    let rest = (start + needle.len() <= haystack.len()).then(|| haystack.slice(start..haystack.len()))?;
+    let position = match (rest, needle) {
+        (Chars::Latin1(rest), Chars::Latin1(&[byte])) => memchr::memchr(byte, rest),
+        (Chars::Utf16(rest), _) if needle.len() == 1 => rest.iter().position(|&unit| unit == needle.at(0)),
+        _ => as_bytes(rest, needle, |haystack, needle, size| {
+            let mut start = 0;
+            loop {
+                start += memmem::find(&haystack[start..], needle)?;
+                if start % size == 0 {
+                    return Some(start / size);
+                }
+                start += 1;
+            }
+        }),
+    };
+    Some(start + position?)
+}
+
+/// The last position of `needle` that is at most `limit`.
+fn last_index_of(haystack: Chars, needle: Chars, limit: usize) -> Option<usize> {
+    as_bytes(haystack.slice(0..haystack.len().min(limit + needle.len())), needle, |mut haystack, needle, size| {
+        loop {
+            let start = memmem::rfind(haystack, needle)?;
+            if start % size == 0 {
+                return Some(start / size);
+            }
+            haystack = &haystack[..start + needle.len() - 1];
+        }
+    })
+}
+
+/// The receiver and the first argument, both flat.
+fn operands(vm: &mut Vm, args: Args, refuses_regexp: bool) -> JsResult<(Gc<JsString>, Gc<JsString>)> {
+    let haystack = this_string(vm, args)?;
+    if refuses_regexp && is_regexp(vm, args.get(0))? {
+        return Err(vm.type_error(format!("First argument to {} must not be a regular expression", name_of(vm, args))));
+    }
+    let needle = vm.to_string(args.get(0))?;
+    vm.flatten(haystack);
+    vm.flatten(needle);
+    Ok((haystack, needle))
+}
+
+fn find(vm: &mut Vm, args: Args, refuses_regexp: bool) -> JsResult<Option<usize>> {
+    let (haystack, needle) = operands(vm, args, refuses_regexp)?;
+    let start = to_position(vm, args.get(1), haystack, 0)?;
+    Ok(index_of(vm.flat_chars(haystack), vm.flat_chars(needle), start as usize))
+}
+
+pub(super) fn first_position(vm: &mut Vm, args: Args) -> JsResult<Value> {
+    Ok(Value::int32(find(vm, args, false)?.map_or(-1, |position| position as i32)))
+}
+
+pub(super) fn includes(vm: &mut Vm, args: Args) -> JsResult<Value> {
+    Ok(find(vm, args, true)?.is_some().into())
+}
+
+pub(super) fn last_position(vm: &mut Vm, args: Args) -> JsResult<Value> {
+    let ((haystack, needle), limit) = (operands(vm, args, false)?, vm.to_number(args.get(1))?);
+    // `min` passes over a NaN, which stands for the end.
+    let limit = limit.min(vm[haystack].length().into()) as usize;
+    Ok(Value::int32(
+        last_index_of(vm.flat_chars(haystack), vm.flat_chars(needle), limit).map_or(-1, |position| position as i32),
+    ))
+}
+
+fn has_at(vm: &Vm, haystack: Gc<JsString>, needle: Gc<JsString>, start: usize) -> bool {
+    let (haystack, needle) = (vm.flat_chars(haystack), vm.flat_chars(needle));
+    start + needle.len() <= haystack.len() && haystack.slice(start..start + needle.len()) == needle
+}
+
+pub(super) fn starts_with(vm: &mut Vm, args: Args) -> JsResult<Value> {
+    let (haystack, needle) = operands(vm, args, true)?;
+    let start = to_position(vm, args.get(1), haystack, 0)?;
+    Ok(has_at(vm, haystack, needle, start as usize).into())
+}
+
+pub(super) fn ends_with(vm: &mut Vm, args: Args) -> JsResult<Value> {
+    let (haystack, needle) = operands(vm, args, true)?;
+    let start = to_position(vm, args.get(1), haystack, u32::MAX)?.checked_sub(vm[needle].length());
+    Ok(start.is_some_and(|start| has_at(vm, haystack, needle, start as usize)).into())
+}

@@ -1,0 +1,103 @@
+//! The methods of strings that know about code points: case, normalization and collation.
+
+use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::char::is_combining_mark;
+
+use super::this_string;
+use crate::heap::{Chars, Gc, JsString, StringBuilder, Value};
+use crate::runtime::{Args, JsResult, Vm};
+
+/// The code point, or lone surrogate, that starts at `index`.
+#[inline]
+pub(in crate::builtins) fn code_point_at(text: Chars, index: usize) -> Option<u32> {
+    let first = text.get(index)?;
+    let decoded = char::decode_utf16(std::iter::once(first).chain(text.get(index + 1))).next()?;
+    Some(decoded.map_or(first.into(), u32::from))
+}
+
+/// Applies `convert` to each run of the string between lone surrogates, which stay.
+fn convert_runs(vm: &mut Vm, string: Gc<JsString>, convert: impl Fn(&str) -> String) -> JsResult<Value> {
+    let (mut out, mut run) = (StringBuilder::default(), String::new());
+    for decoded in char::decode_utf16(vm.chars(string).iter()) {
+        match decoded {
+            Ok(character) => run.push(character),
+            Err(lone) => {
+                out.push_str(&convert(&std::mem::take(&mut run)));
+                out.push(lone.unpaired_surrogate());
+            }
+        }
+    }
+    out.push_str(&convert(&run));
+    vm.build_string(&out).map(Value::string)
+}
+
+#[inline]
+fn change_case(vm: &mut Vm, args: Args, of_ascii: impl Fn(&u8) -> u8, of_text: fn(&str) -> String) -> JsResult<Value> {
+    let string = this_string(vm, args)?;
+    match vm.chars(string) {
+        Chars::Latin1(bytes) if bytes.is_ascii() => {
+            let changed: smallvec::SmallVec<[u8; 64]> = bytes.iter().map(of_ascii).collect();
+            Ok(if *changed == *bytes { string } else { vm.new_string_from(Chars::Latin1(&changed)) }.into())
+        }
+        _ => convert_runs(vm, string, of_text),
+    }
+}
+
+pub(super) fn to_lower_case(vm: &mut Vm, args: Args) -> JsResult<Value> {
+    change_case(vm, args, u8::to_ascii_lowercase, str::to_lowercase)
+}
+
+pub(super) fn to_upper_case(vm: &mut Vm, args: Args) -> JsResult<Value> {
+    change_case(vm, args, u8::to_ascii_uppercase, str::to_uppercase)
+}
+
+pub(super) fn is_well_formed(vm: &mut Vm, args: Args) -> JsResult<Value> {
+    let string = this_string(vm, args)?;
+    Ok(char::decode_utf16(vm.chars(string).iter()).all(|decoded| decoded.is_ok()).into())
+}
+
+pub(super) fn to_well_formed(vm: &mut Vm, args: Args) -> JsResult<Value> {
+    let text = this_string(vm, args).map(|string| vm.string_text(string))?;
+    Ok(vm.new_string(&text).into())
+}
+
+pub(super) fn normalize(vm: &mut Vm, args: Args) -> JsResult<Value> {
+    let string = this_string(vm, args)?;
+    let form = if args.get(0).is_undefined() {
+        "NFC".to_owned()
+    } else {
+        vm.to_string(args.get(0)).map(|form| vm.string_text(form))?
+    };
+    match form.as_str() {
+        "NFC" => convert_runs(vm, string, |run| run.nfc().collect()),
+        "NFD" => convert_runs(vm, string, |run| run.nfd().collect()),
+        "NFKC" => convert_runs(vm, string, |run| run.nfkc().collect()),
+        "NFKD" => convert_runs(vm, string, |run| run.nfkd().collect()),
+        _ => Err(vm.range_error("The normalization form should be one of NFC, NFD, NFKC, NFKD.")),
+    }
+}
+
+/// Where a character without its accents sorts: space and punctuation, then digits, then letters of either case.
+fn rank(character: char) -> (usize, char) {
+    const BEFORE_DIGITS: &str = "\t\n\u{b}\u{c}\r _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$";
+    match character {
+        _ if character.is_alphanumeric() => (usize::MAX, character.to_lowercase().next().unwrap_or(character)),
+        _ => (BEFORE_DIGITS.find(character).unwrap_or(BEFORE_DIGITS.len()), character),
+    }
+}
+
+/// Orders as English dictionaries do: by letters, then by accents, then with lower case first.
+pub(super) fn locale_compare(vm: &mut Vm, args: Args) -> JsResult<Value> {
+    let strings = [this_string(vm, args)?, vm.to_string(args.get(0))?];
+    let [left, right] = strings.map(|string| vm.string_text(string));
+    fn letters(text: &str) -> impl Iterator<Item = (usize, char)> {
+        text.nfd().filter(|&character| !is_combining_mark(character)).map(rank)
+    }
+    fn accents(text: &str) -> impl Iterator<Item = Option<char>> {
+        text.nfd().map(|character| is_combining_mark(character).then_some(character))
+    }
+    let order = letters(&left).cmp(letters(&right)).then_with(|| accents(&left).cmp(accents(&right)));
+    Ok(Value::int32(
+        order.then_with(|| left.nfd().map(char::is_uppercase).cmp(right.nfd().map(char::is_uppercase))) as i32
+    ))
+}
