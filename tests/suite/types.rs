@@ -5,8 +5,10 @@ use fanlight::heap::{Kinds, Value};
 use fanlight::ir::{MathFunction, MinusZero, Operator, Rep, Type, meaning};
 use fanlight::reducers::typer::{on_numbers, operator_type};
 use fanlight::runtime::Vm;
+use insta::assert_snapshot;
 
 use crate::random::Random;
+use crate::rules::function;
 use crate::support::script;
 
 const MAGNITUDES: &[f64] = &[
@@ -194,4 +196,25 @@ fn the_types_of_operators_on_primitives_hold_their_results() {
         let numbers: Vec<Value> = inputs.iter().map(|&input| vm.plain_to_number(input).into()).collect();
         meaning(vm, on_numbers(op.opcode())?.0, &numbers)
     });
+}
+
+#[test]
+fn a_counter_is_bounded_by_its_condition() {
+    let source = function("let s = 0; for (let i = 0; i < 100; i++) s = (s + i) % 7; return s", "f()");
+    assert_snapshot!(source.with_types().after("typing"), @"");
+}
+
+#[test]
+fn a_comparison_that_fails_says_nothing_if_a_side_may_be_nan() {
+    let clamp = |value: &str| function(&format!("let x = {value}; while (b) {{ if (x > 9) x = 9; c(x) }}"), "").with_types();
+    assert!(clamp("+a | 0").after("typing").graph.contains("Int[-2147483648, 9]"));
+    assert!(!clamp("+a").after("typing").graph.contains(", 9]"));
+}
+
+#[test]
+fn a_long_chain_of_loop_variables_is_typed_soundly() {
+    let (declared, shifted): (String, String) =
+        (0..40).map(|index| (format!("let x{index} = 0;"), format!("x{index} = x{};", index + 1))).collect();
+    let body = format!("{declared} let x40 = 0; while (a-- > 0) {{ {shifted} x40 = 0.5 }} return x0");
+    assert_eq!(function(&body, "f(3); f(3); f(3); print(f(3), f(50))").eager().run().output, "0 0.5\n");
 }

@@ -1,0 +1,135 @@
+//! Dead code, common folding, branch elimination and value numbering.
+
+use fanlight::pipeline::Part;
+use insta::assert_snapshot;
+
+use crate::rules::{function, rule};
+use crate::support::script;
+
+const PHASE: &str = "specialization";
+
+#[test]
+fn constants_are_computed_while_specializing() {
+    let fires = function("return 6 * 7 < 50 ? 1 << 4 : a", "");
+    let twin = function("return 6 * a", "");
+    assert_snapshot!(rule(PHASE, "constant-operands", fires, twin), @"");
+}
+
+#[test]
+fn a_constant_branch_takes_one_side() {
+    let fires = function("let on = 1; if (on) return a; return b", "");
+    let twin = function("if (c) return a; return b", "");
+    assert_snapshot!(rule(PHASE, "constant-condition", fires, twin), @"");
+}
+
+#[test]
+fn code_after_a_dead_branch_dies() {
+    let fires = function("let on = 0; if (on) return a(); return b", "");
+    let twin = function("if (c) return a(); return b", "");
+    assert_snapshot!(rule(PHASE, "unreachable", fires, twin), @"");
+}
+
+#[test]
+fn an_exit_that_is_never_reached_leaves_the_end() {
+    let fires = function("let on = 0; if (on) throw a; return b", "");
+    let twin = function("if (c) throw a; return b", "");
+    assert_snapshot!(rule(PHASE, "dead-exits", fires, twin), @"");
+}
+
+#[test]
+fn a_merge_of_one_path_goes() {
+    let fires = function("let on = 0, x = a; if (on) x = b; return x", "");
+    let twin = function("let x = a; if (c) x = b; return x", "");
+    assert_snapshot!(rule(PHASE, "single-path", fires, twin), @"");
+}
+
+#[test]
+fn a_merge_loses_its_dead_paths() {
+    let fires = function("let on = 0, x; if (a) x = 1; else if (on) x = 2; else x = 3; return x", "");
+    let twin = function("let x; if (a) x = 1; else if (b) x = 2; else x = 3; return x", "");
+    assert_snapshot!(rule(PHASE, "dead-paths", fires, twin), @"");
+}
+
+#[test]
+fn a_loop_without_a_back_edge_goes() {
+    let fires = function("let on = 0; do { a = a(); } while (on); return a", "");
+    let twin = function("do { a = a(); } while (b); return a", "");
+    assert_snapshot!(rule(PHASE, "loop-runs-once", fires, twin), @"");
+}
+
+#[test]
+fn a_constant_switch_takes_one_arm() {
+    let fires = function("let k = 2; switch (k) { case 0: return 5; case 1: return a; case 2: return b; case 3: return c; case 4: return 6; case 5: return 7 }", "");
+    let twin = function("switch (a) { case 0: return 5; case 1: return a; case 2: return b; case 3: return c; case 4: return 6; case 5: return 7 }", "");
+    assert_snapshot!(rule(PHASE, "constant-switch", fires, twin), @"");
+}
+
+#[test]
+fn a_phi_of_one_value_goes() {
+    let fires = function("let x = 2; if (a) { x = 1 + 1; b(); } return x", "");
+    let twin = function("let x = 2; if (a) { x = 1 + 2; b(); } return x", "");
+    assert_snapshot!(rule(PHASE, "redundant-phi", fires, twin), @"");
+}
+
+#[test]
+fn an_empty_diamond_goes() {
+    let fires = function("let x = 2; if (a) x = 1 + 1; return x", "");
+    let twin = function("let x = 2; if (a) { x = 1 + 1; b(); } return x", "");
+    assert_snapshot!(rule(PHASE, "empty-diamond", fires, twin), @"");
+}
+
+#[test]
+fn a_branch_on_a_negation_swaps_its_sides() {
+    let fires = function("if (a !== null) return 1; return 2", "");
+    let twin = function("if (a === b) return 1; return 2", "");
+    assert_snapshot!(rule("typed-lowering", "negated-condition", fires, twin), @"");
+}
+
+#[test]
+fn two_negations_cancel() {
+    let fires = function("return !!a", "");
+    let twin = function("return !a", "");
+    assert_snapshot!(rule("typed-lowering", "double-negation", fires, twin), @"");
+}
+
+#[test]
+fn a_branch_on_a_phi_of_constants_is_threaded() {
+    let fires = function("let ok = false; if (a) ok = b === c; if (ok) return a(); return 2", "");
+    let twin = function("let ok = false; if (a) ok = b === c; if (ok) return a(); return ok", "");
+    assert_snapshot!(rule("simplification", "threaded-branch", fires, twin), @"");
+}
+
+#[test]
+fn a_decided_condition_is_not_tested_again() {
+    let fires = function("if (a) { b(); if (a) return 1; return 2 } return 3", "");
+    let twin = function("if (a) b(); if (a) return 1; return 2", "");
+    assert_snapshot!(rule("simplification", "already-decided", fires, twin), @"");
+}
+
+#[test]
+fn one_node_serves_for_equal_ones() {
+    let fires = function("return (a ^ b) & c | (a ^ b)", "f(1, 2, 3)");
+    let twin = function("return (a ^ b) & c | (a ^ c)", "f(1, 2, 3)");
+    assert_snapshot!(rule("simplification", "same-computation", fires, twin), @"");
+}
+
+#[test]
+fn an_unused_load_goes() {
+    let fires = script("function make(x) { x++; return () => { let y = x; return 1 } } var f = make(1)").shared();
+    let twin = script("function make(x) { x++; return () => x } var f = make(1)").shared();
+    assert_snapshot!(rule(PHASE, "unused", fires, twin), @"");
+}
+
+#[test]
+fn a_check_that_nothing_passes_becomes_an_exit() {
+    let fires = script("function g(x) { return x * 2 } function f(a) { return g(typeof a) } g(1)");
+    let twin = script("function g(x) { return x * 2 } function f(a) { return g(a) } g(1)");
+    assert_snapshot!(rule("typed-lowering", "always-fails", fires, twin), @"");
+}
+
+#[test]
+fn value_numbering_can_be_switched_off() {
+    let twice = function("return (a ^ b) & c | (a ^ b)", "f(1, 2, 3)");
+    assert_eq!(twice.after("simplification").count("Word32Xor"), 1);
+    assert_eq!(twice.without(&[Part::ValueNumbering]).after("simplification").count("Word32Xor"), 2);
+}

@@ -1,0 +1,98 @@
+//! Speculation: which checks each sort of feedback leads to.
+
+use fanlight::pipeline::Part;
+use insta::assert_snapshot;
+
+use crate::rules::{function, rule};
+
+const PHASE: &str = "specialization";
+
+#[test]
+fn int32_arithmetic_checks_its_operands_and_its_result() {
+    let fires = function("return a + b", "f(1, 2)");
+    let twin = function("return a + b", "f(2147483647, 2)");
+    assert_snapshot!(rule(PHASE, "saw-int32-results", fires, twin), @"");
+}
+
+#[test]
+fn a_result_that_was_minus_zero_is_not_checked() {
+    let fires = function("return a * b", "f(0, 2)");
+    let twin = function("return a * b", "f(0, -2)");
+    assert_snapshot!(rule(PHASE, "saw-int32-results", fires, twin), @"");
+}
+
+#[test]
+fn a_sum_that_is_only_truncated_is_not_checked() {
+    let fires = function("return a + b | 0", "f(1, 2)");
+    let twin = function("return a + b | 0", "f(0.5, 2)");
+    assert_snapshot!(rule(PHASE, "saw-integers", fires, twin), @"");
+}
+
+#[test]
+fn a_large_product_that_feeds_a_remainder_stays_an_integer() {
+    let fires = function("return a * b % 7", "f(2147483647, 16807)");
+    let twin = function("return a * b / 7", "f(2147483647, 16807)");
+    assert_snapshot!(rule(PHASE, "saw-safe-integer-results", fires, twin), @"");
+}
+
+#[test]
+fn doubles_are_checked_to_be_numbers() {
+    let fires = function("return a * b", "f(0.5, 2)");
+    let twin = function("return a * b", "f({}, 2)");
+    assert_snapshot!(rule(PHASE, "saw-numbers", fires, twin), @"");
+}
+
+#[test]
+fn oddballs_are_checked_by_kind() {
+    let fires = function("return a - b", "f(true, 2); f(null, undefined)");
+    let twin = function("return a - b", "f(1n, 2n)");
+    assert_snapshot!(rule(PHASE, "saw-plain-primitives", fires, twin), @"");
+}
+
+#[test]
+fn strings_are_checked() {
+    let fires = function("return a + b", "f('a', 1)");
+    let twin = function("return a + b", "f('a', 1); f(1, 1)");
+    assert_snapshot!(rule(PHASE, "saw-strings", fires, twin), @"");
+}
+
+#[test]
+fn one_side_with_an_identity_settles_strict_equality() {
+    let fires = function("return a === b", "f({}, 1); f(null, 'a')");
+    let twin = function("return a === b", "f('a', 1); f({}, 1)");
+    assert_snapshot!(rule(PHASE, "saw-identities", fires, twin), @"");
+}
+
+#[test]
+fn a_loop_variable_is_checked_before_its_loop() {
+    let fires = function("while (a > 0) a--; return a", "f(3)");
+    let twin = function("while (a > 0) a = b(); return a", "f(3, () => 0)");
+    assert_snapshot!(rule(PHASE, "unboxed-loop-variable", fires, twin), @"");
+}
+
+#[test]
+fn what_is_plainly_an_int32_is_not_checked() {
+    assert_eq!(function("return (a & 255) + (a >> 24)", "f(1)").after(PHASE).count("CheckSmi"), 2);
+}
+
+#[test]
+fn whole_numbers_among_doubles_stay_doubles() {
+    let compiled = function("const x = a / 3; return x * b + 1", "f(1, 2); f(3, 2)").after("representation");
+    assert_eq!(compiled.count("CheckedInt32Mul") + compiled.count("CheckedInt32Add"), 0, "{compiled}");
+}
+
+#[test]
+fn refusals_say_why() {
+    assert!(function("return a + b", "").after(PHASE).refused("never-ran"));
+    assert!(function("return a + b", "f({}, 1)").after(PHASE).refused("mixed-operands"));
+    let compiled = function("return a + b", "f(1, 2)").without(&[Part::Deoptimization]).after(PHASE);
+    assert!(compiled.refused("may-not-bet") && compiled.count("CheckSmi") == 0);
+}
+
+#[test]
+fn a_bet_that_was_lost_is_not_made_again() {
+    let calls = "for (const x of [1, 2147483647, 0.5, '1', {}]) for (let i = 0; i < 50; i++) f(x, x)";
+    let run = function("return a + b", calls).eager().run();
+    let lost: Vec<String> = run.deoptimizations().into_iter().filter(|lost| lost.starts_with("f:")).collect();
+    assert_eq!(lost, ["f: overflow", "f: not-int32", "f: not-number"]);
+}

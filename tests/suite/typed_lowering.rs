@@ -1,0 +1,341 @@
+//! Typed lowering and the conversion cache. Most functions never ran, so only their types can help.
+
+use fanlight::pipeline::Part;
+use insta::assert_snapshot;
+
+use crate::rules::{function, rule};
+use crate::support::{Script, optimizing_tiers, script};
+
+const PHASE: &str = "typed-lowering";
+
+#[test]
+fn plain_operands_are_added_as_numbers() {
+    let fires = function("return +a + !b", "");
+    let twin = function("return +a + b", "");
+    assert_snapshot!(rule(PHASE, "number-arithmetic", fires, twin), @"");
+}
+
+#[test]
+fn an_operand_that_may_be_a_string_is_not_added() {
+    let fires = function("return (a ? null : 1) + 2", "");
+    let twin = function("return (a ? 's' : 1) + 2", "");
+    assert_snapshot!(rule(PHASE, "number-arithmetic", fires, twin), @"");
+}
+
+#[test]
+fn a_string_is_a_number_to_other_operators() {
+    let fires = function("return typeof a * 2", "");
+    let twin = function("return a * 2", "");
+    assert_snapshot!(rule(PHASE, "number-arithmetic", fires, twin), @"");
+}
+
+#[test]
+fn an_increment_adds_one() {
+    let fires = function("let x = +a; return ++x", "");
+    let twin = function("return ++a", "");
+    assert_snapshot!(rule(PHASE, "number-arithmetic", fires, twin), @"");
+}
+
+#[test]
+fn a_negation_multiplies_so_that_zero_turns_negative() {
+    let fires = function("return -(+a)", "");
+    let twin = function("return -a", "");
+    assert_snapshot!(rule(PHASE, "number-arithmetic", fires, twin), @"");
+}
+
+#[test]
+fn bitwise_operators_work_on_words() {
+    let fires = function("return +a & +b", "");
+    let twin = function("return +a & b", "");
+    assert_snapshot!(rule(PHASE, "word-arithmetic", fires, twin), @"");
+}
+
+#[test]
+fn a_shift_count_is_masked() {
+    let fires = function("return +a >>> +b", "");
+    let twin = function("return a >>> +b", "");
+    assert_snapshot!(rule(PHASE, "word-arithmetic", fires, twin), @"");
+}
+
+#[test]
+fn a_small_shift_count_is_not_masked() {
+    let fires = function("return +a << (b ? 1 : 31)", "");
+    let twin = function("return a << 1", "");
+    assert_snapshot!(rule(PHASE, "word-arithmetic", fires, twin), @"");
+}
+
+#[test]
+fn times_one_only_converts() {
+    let fires = function("return a * 1", "");
+    let twin = function("return a * 2", "");
+    assert_snapshot!(rule(PHASE, "only-conversion", fires, twin), @"");
+}
+
+#[test]
+fn or_zero_converts_and_resumes_with_a_wrap() {
+    let fires = function("return a | 0", "").with_states();
+    let twin = function("return a | 1", "");
+    assert_snapshot!(rule(PHASE, "only-conversion", fires, twin), @"");
+}
+
+#[test]
+fn or_zero_leaves_an_int32_alone() {
+    let fires = function("return ~+a | 0", "");
+    let twin = function("return +a >>> 0 | 1", "");
+    assert_snapshot!(rule(PHASE, "already-int32", fires, twin), @"");
+}
+
+#[test]
+fn strings_are_joined() {
+    let fires = function("return typeof a + +b", "");
+    let twin = function("return typeof a + b", "");
+    assert_snapshot!(rule(PHASE, "concatenation", fires, twin), @"");
+}
+
+#[test]
+fn the_empty_string_only_converts_a_plain_value() {
+    let fires = function("return '' + +a", "");
+    let twin = function("return '' + a", "");
+    assert_snapshot!(rule(PHASE, "empty-string", fires, twin), @"");
+}
+
+#[test]
+fn strings_are_compared_as_strings() {
+    let fires = function("return typeof a >= typeof b", "");
+    let twin = function("return typeof a >= b", "");
+    assert_snapshot!(rule(PHASE, "string-comparison", fires, twin), @"");
+}
+
+#[test]
+fn words_of_one_signedness_are_compared_as_words() {
+    let fires = function("return +a >>> 0 < +b >>> 0", "");
+    let twin = function("return +a >>> 0 < (+b | 0)", "");
+    assert_snapshot!(rule(PHASE, "word-comparison", fires, twin), @"");
+}
+
+#[test]
+fn greater_than_swaps_and_does_not_negate() {
+    let fires = function("return +a > typeof b", "");
+    let twin = function("return (a ? 's' : 1) > typeof b", "");
+    assert_snapshot!(rule(PHASE, "number-comparison", fires, twin), @"");
+}
+
+#[test]
+fn loose_equality_of_numbers_and_booleans_is_numeric() {
+    let fires = function("return +a == !b", "");
+    let twin = function("return +a == (b ? null : 1)", "");
+    assert_snapshot!(rule(PHASE, "number-comparison", fires, twin), @"");
+}
+
+#[test]
+fn one_side_with_an_identity_is_compared_by_it() {
+    let fires = function("return a !== !b", "");
+    let twin = function("return a !== +b", "");
+    assert_snapshot!(rule(PHASE, "identity-comparison", fires, twin), @"");
+}
+
+#[test]
+fn loose_equality_with_null_tests_the_other_side() {
+    let fires = function("const x = b ? null : undefined; return a == x", "");
+    let twin = function("return a == b", "");
+    assert_snapshot!(rule(PHASE, "nullish-comparison", fires, twin), @"");
+}
+
+#[test]
+fn a_value_equals_itself_unless_it_may_be_nan() {
+    let fires = function("const x = typeof a; return x === x", "");
+    let twin = function("return a === a", "");
+    assert_snapshot!(rule(PHASE, "equals-itself", fires, twin), @"");
+}
+
+#[test]
+fn any_other_strict_equality_is_pure() {
+    let fires = function("return a === b", "");
+    let twin = function("return a == b", "");
+    assert_snapshot!(rule(PHASE, "pure-strict-equality", fires, twin), @"");
+}
+
+#[test]
+fn disjoint_types_are_unequal_but_for_the_zeros() {
+    let fires = function("return +a === typeof b", "");
+    let twin = function("return (a ? 0 : 1) === (b ? -0 : 2.5) * (c ? -0 : -0)", "");
+    assert_snapshot!(rule(PHASE, "singleton-type", fires, twin), @"");
+}
+
+#[test]
+fn a_check_that_cannot_fail_goes() {
+    let fires = function("let x = 0; for (let i = 0; i < 9; i++) x ^= i; return x", "f(1, 2, 3)");
+    let twin = function("return a ^ b", "f(1, 2, 3)");
+    assert_snapshot!(rule(PHASE, "check-always-passes", fires, twin), @"");
+}
+
+#[test]
+fn a_variable_that_is_never_the_hole_is_not_checked() {
+    let fires = function("for (let i = 0; ; i++) { switch (i) { case 0: let x = +a; default: if (i == 0) return x } }", "");
+    let twin = function("for (;;) { switch (b) { case 0: let x = +a; default: return x } }", "");
+    assert_snapshot!(rule(PHASE, "always-initialized", fires, twin), @"");
+}
+
+#[test]
+fn typeof_follows_from_the_type() {
+    let fires = function("return typeof +a", "");
+    let twin = function("return typeof a", "");
+    assert_snapshot!(rule(PHASE, "known-type-of", fires, twin), @"");
+}
+
+#[test]
+fn a_whole_number_is_not_rounded() {
+    let fires = function("return Math.floor(+a | 0)", "");
+    let twin = function("return Math.floor(+a)", "");
+    assert_snapshot!(rule(PHASE, "already-whole", fires, twin), @"");
+}
+
+#[test]
+fn ranges_decide_a_maximum() {
+    let fires = function("return Math.max(+a & 7, -1)", "");
+    let twin = function("return Math.max(+a & 7, 1)", "");
+    assert_snapshot!(rule(PHASE, "ranges-decide", fires, twin), @"");
+}
+
+#[test]
+fn a_number_is_not_converted_to_one() {
+    let fires = function("return +(+a)", "");
+    let twin = function("return +a", "");
+    assert_snapshot!(rule(PHASE, "already-converted", fires, twin), @"");
+}
+
+#[test]
+fn a_boolean_converts_to_a_number() {
+    let fires = function("return +!a", "");
+    let twin = function("return +a", "");
+    assert_snapshot!(rule(PHASE, "plain-conversion", fires, twin), @"");
+}
+
+#[test]
+fn an_ordered_number_is_truthy_unless_zero() {
+    let fires = function("return !(+a | 0)", "");
+    let twin = function("return !a", "");
+    assert_snapshot!(rule(PHASE, "plain-conversion", fires, twin), @"");
+}
+
+#[test]
+fn any_number_is_truthy_if_its_magnitude_is_positive() {
+    let fires = function("return !+a", "");
+    let twin = function("return !(a + b)", "");
+    assert_snapshot!(rule(PHASE, "plain-conversion", fires, twin), @"");
+}
+
+#[test]
+fn a_string_is_truthy_unless_empty() {
+    let fires = function("return !`${a}`", "");
+    let twin = function("return !(a ? 's' : b)", "");
+    assert_snapshot!(rule(PHASE, "plain-conversion", fires, twin), @"");
+}
+
+#[test]
+fn an_object_or_null_is_truthy_unless_nullish() {
+    let fires = function("const x = a ? f : null; b(x); return !x", "");
+    let twin = function("const x = a ? b : null; b(x); return !x", "");
+    assert_snapshot!(rule(PHASE, "plain-conversion", fires, twin), @"");
+}
+
+#[test]
+fn a_boolean_converts_to_one_of_two_strings() {
+    let fires = function("return `${!a}`", "");
+    let twin = function("return `${a}`", "");
+    assert_snapshot!(rule(PHASE, "plain-conversion", fires, twin), @"");
+}
+
+#[test]
+fn a_conversion_is_pushed_into_the_arms() {
+    let fires = function("const x = a ? +b : undefined; return x - 1", "");
+    let twin = function("const x = a ? b : undefined; return x - 1", "");
+    assert_snapshot!(rule(PHASE, "convert-each-path", fires, twin), @"");
+}
+
+#[test]
+fn a_pure_conversion_is_reused() {
+    let fires = function("const x = typeof a; return x * 2 - x", "");
+    let twin = function("return a * 1 - a * 1", "");
+    assert_snapshot!(rule(PHASE, "cached-conversion", fires, twin), @"");
+}
+
+#[test]
+fn a_context_access_follows_parent_links() {
+    let fires = script("function make(x) { return y => { y++; return () => x = y } } var f = make(1)(2)").shared();
+    let twin = function("return a", "");
+    assert_snapshot!(rule(PHASE, "context-access", fires, twin), @"");
+}
+
+#[test]
+fn a_constant_typed_array_is_read_in_a_diamond() {
+    let fires = script("const t = new Int16Array(8); function f(a, b) { return t[+a | 0] }");
+    let twin = script("const t = new Int16Array(8); function f(a, b) { return t[+a] }");
+    assert_snapshot!(rule(PHASE, "constant-typed-array", fires, twin), @"");
+}
+
+#[test]
+fn a_store_converts_its_value_even_out_of_bounds() {
+    let fires = script("const t = new Int16Array(8); function f(a, b) { t[+a | 0] = +b }");
+    let twin = script("const t = new Int16Array(8); function f(a, b) { t[+a | 0] = b }");
+    assert_snapshot!(rule(PHASE, "constant-typed-array", fires, twin), @"");
+}
+
+#[test]
+fn a_key_within_the_length_needs_no_test() {
+    let fires = script("const t = new Int16Array(8); function f(a, b) { return t[+a & 7] }");
+    let twin = script("const t = new Int16Array(8); function f(a, b) { return t[+a & 15] }");
+    assert_snapshot!(rule(PHASE, "typed-array-in-bounds", fires, twin), @"");
+}
+
+#[test]
+fn refusals_say_why() {
+    assert!(function("return a - b", "").after(PHASE).refused("may-run-code"));
+    assert!(function("return (a ? 's' : 1) + 2", "").after(PHASE).refused("may-be-strings"));
+    let certain = |source: Script| source.without(&[Part::Deoptimization]).after(PHASE);
+    assert!(certain(function("return typeof a + typeof b", "")).refused("may-be-too-long"));
+    let typed_array = |key: &str| script(&format!("const t = new Int8Array(8); function f(a) {{ return t[{key}] }}"));
+    assert!(typed_array("+a").after(PHASE).refused("key-not-integer"));
+    assert!(certain(typed_array("+a | 0")).refused("buffer-may-change"));
+}
+
+#[test]
+fn conversions_that_may_run_code_are_never_cached() {
+    let compiled = function("return a * 1 + a * 1 + `${a}` + `${a}`", "").after("representation");
+    assert_eq!((compiled.count("JSToNumber"), compiled.count("JSToString")), (2, 2));
+}
+
+#[test]
+fn two_kinds_of_conversion_of_one_value_are_both_cached() {
+    let source = function("const x = a ? 's' : b ? 1.5 : null; c(x * 2, !x, x * 3, !x, x)", "");
+    let counts = |source: &Script| ["PlainPrimitiveToNumber", "JSToBoolean"].map(|name| source.after(PHASE).count(name));
+    assert_eq!(counts(&source), [1, 3]);
+    assert_eq!(counts(&source.without(&[Part::ConversionCache])), [2, 4]);
+}
+
+#[test]
+fn it_does_nothing_without_types_or_when_switched_off() {
+    for part in [Part::Typing, Part::TypedLowering] {
+        assert_eq!(function("return +a - +b", "").without(&[part]).after(PHASE).count("JSSubtract"), 1);
+    }
+}
+
+#[test]
+fn a_lazy_exit_from_a_conversion_does_not_run_it_again() {
+    let source = "var scale = 1, calls = 0; function f(a) { return (a | 0) * scale }
+        const odd = { valueOf() { if (++calls == 30) scale = 2; return 4294967297.5 } };
+        let sum = 0; for (let i = 0; i < 40; i++) sum += f(odd); print(sum, calls)";
+    for tier in optimizing_tiers() {
+        assert_eq!(script(source).tier(tier).eager().run().output, "51 40\n");
+    }
+}
+
+#[test]
+fn detaching_the_buffer_discards_its_address() {
+    let source = "const t = new Int8Array(8).fill(3); function f(a) { return t[a | 0] }
+        for (let i = 0; i < 20; i++) f(i); t.buffer.transfer(); print(f(1))";
+    for tier in optimizing_tiers() {
+        let run = script(source).without(&[Part::NativeContextSpecialization]).tier(tier).eager().run();
+        assert_eq!(run.output, "undefined\n");
+    }
+}
