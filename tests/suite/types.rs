@@ -1,6 +1,6 @@
 //! The type lattice obeys its laws, and each operator's type holds whatever its meaning gives.
 
-use fanlight::bytecode::{BinaryOp, ValueTest};
+use fanlight::bytecode::ValueTest;
 use fanlight::heap::{Kinds, Value};
 use fanlight::ir::{MathFunction, MinusZero, Operator, Rep, Type, meaning};
 use fanlight::reducers::typer::{on_numbers, operator_type};
@@ -190,9 +190,8 @@ fn the_types_of_operators_on_primitives_hold_their_results() {
     assert_sound(&tests, primitive, meaning);
     assert_sound(&[JSToBoolean, PlainPrimitiveToNumber, StrictEqual, SameValue, ReferenceEqual], primitive, meaning);
 
-    use BinaryOp::*;
-    let generic = [Add, Subtract, Multiply, Divide, Modulus, BitwiseAnd, BitwiseOr, ShiftLeft, ShiftRightLogical];
-    assert_sound(&generic.map(Operator::from), primitive, |vm, op, inputs| {
+    let generic = [JSAdd, JSSubtract, JSMultiply, JSDivide, JSModulus, JSBitwiseAnd, JSShiftLeft, JSShiftRightLogical];
+    assert_sound(&generic, primitive, |vm, op, inputs| {
         let numbers: Vec<Value> = inputs.iter().map(|&input| vm.plain_to_number(input).into()).collect();
         meaning(vm, on_numbers(op.opcode())?.0, &numbers)
     });
