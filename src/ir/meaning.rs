@@ -136,7 +136,7 @@ fn on_words(op: Operator, left: i32, right: i32) -> Option<Value> {
     Some(match op {
         NumberToInt32 => left.into(),
         NumberToUint32 => unsigned_left.into(),
-        CheckBounds => return (unsigned_left < unsigned_right).then_some(left.into()),
+        CheckBounds => return (left >= 0 && unsigned_left < unsigned_right).then_some(left.into()),
         Word32And => (left & right).into(),
         Word32Or => (left | right).into(),
         Word32Xor => (left ^ right).into(),

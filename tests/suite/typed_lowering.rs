@@ -12,166 +12,348 @@ const PHASE: &str = "typed-lowering";
 fn plain_operands_are_added_as_numbers() {
     let fires = function("return +a + !b", "");
     let twin = function("return +a + b", "");
-    assert_snapshot!(rule(PHASE, "number-arithmetic", fires, twin), @"");
+    assert_snapshot!(rule(PHASE, "number-arithmetic", fires, twin), @r"
+    v0 = Parameter[0]
+    v1 = Parameter[1]
+    v2 = JSToNumber v0
+    v3 = JSToBoolean v1
+    v4 = BooleanNot v3
+    v5 = BooleanToNumber v4
+    v6 = NumberAdd v2, v5
+    Return v6
+    ");
 }
 
 #[test]
 fn an_operand_that_may_be_a_string_is_not_added() {
     let fires = function("return (a ? null : 1) + 2", "");
     let twin = function("return (a ? 's' : 1) + 2", "");
-    assert_snapshot!(rule(PHASE, "number-arithmetic", fires, twin), @"");
+    assert_snapshot!(rule(PHASE, "number-arithmetic", fires, twin), @r"
+      v0 = Parameter[0]
+      v1 = JSToBoolean v0
+      Branch v1 -> B1, B2
+    B1:
+      Goto B3
+    B2:
+      Goto B3
+    B3:
+      v2 = Phi 0, 1
+      v3 = NumberAdd v2, 2
+      Return v3
+    ");
 }
 
 #[test]
 fn a_string_is_a_number_to_other_operators() {
     let fires = function("return typeof a * 2", "");
     let twin = function("return a * 2", "");
-    assert_snapshot!(rule(PHASE, "number-arithmetic", fires, twin), @"");
+    assert_snapshot!(rule(PHASE, "number-arithmetic", fires, twin), @r"
+    v0 = Parameter[0]
+    v1 = TypeOf v0
+    v2 = PlainPrimitiveToNumber v1
+    v3 = NumberMultiply v2, 2
+    Return v3
+    ");
 }
 
 #[test]
 fn an_increment_adds_one() {
     let fires = function("let x = +a; return ++x", "");
     let twin = function("return ++a", "");
-    assert_snapshot!(rule(PHASE, "number-arithmetic", fires, twin), @"");
+    assert_snapshot!(rule(PHASE, "number-arithmetic", fires, twin), @r"
+    v0 = Parameter[0]
+    v1 = JSToNumber v0
+    v2 = NumberAdd v1, 1
+    Return v2
+    ");
 }
 
 #[test]
 fn a_negation_multiplies_so_that_zero_turns_negative() {
     let fires = function("return -(+a)", "");
     let twin = function("return -a", "");
-    assert_snapshot!(rule(PHASE, "number-arithmetic", fires, twin), @"");
+    assert_snapshot!(rule(PHASE, "number-arithmetic", fires, twin), @r"
+    v0 = Parameter[0]
+    v1 = JSToNumber v0
+    v2 = NumberMultiply v1, -1
+    Return v2
+    ");
 }
 
 #[test]
 fn bitwise_operators_work_on_words() {
     let fires = function("return +a & +b", "");
     let twin = function("return +a & b", "");
-    assert_snapshot!(rule(PHASE, "word-arithmetic", fires, twin), @"");
+    assert_snapshot!(rule(PHASE, "word-arithmetic", fires, twin), @r"
+    v0 = Parameter[0]
+    v1 = Parameter[1]
+    v2 = JSToNumber v0
+    v3 = JSToNumber v1
+    v4 = NumberToInt32 v2
+    v5 = NumberToInt32 v3
+    v6 = Word32And v4, v5
+    Return v6
+    ");
 }
 
 #[test]
 fn a_shift_count_is_masked() {
     let fires = function("return +a >>> +b", "");
     let twin = function("return a >>> +b", "");
-    assert_snapshot!(rule(PHASE, "word-arithmetic", fires, twin), @"");
+    assert_snapshot!(rule(PHASE, "word-arithmetic", fires, twin), @r"
+    v0 = Parameter[0]
+    v1 = Parameter[1]
+    v2 = JSToNumber v0
+    v3 = JSToNumber v1
+    v4 = NumberToUint32 v2
+    v5 = NumberToUint32 v3
+    v6 = Word32And v5, 31
+    v7 = Word32Shr v4, v6
+    Return v7
+    ");
 }
 
 #[test]
 fn a_small_shift_count_is_not_masked() {
     let fires = function("return +a << (b ? 1 : 31)", "");
     let twin = function("return a << 1", "");
-    assert_snapshot!(rule(PHASE, "word-arithmetic", fires, twin), @"");
+    assert_snapshot!(rule(PHASE, "word-arithmetic", fires, twin), @r"
+      v0 = Parameter[0]
+      v1 = Parameter[1]
+      v2 = JSToNumber v0
+      v3 = JSToBoolean v1
+      Branch v3 -> B1, B2
+    B1:
+      Goto B3
+    B2:
+      Goto B3
+    B3:
+      v4 = Phi 1, 31
+      v5 = NumberToInt32 v2
+      v6 = Word32Shl v5, v4
+      Return v6
+    ");
 }
 
 #[test]
 fn times_one_only_converts() {
     let fires = function("return a * 1", "");
     let twin = function("return a * 2", "");
-    assert_snapshot!(rule(PHASE, "only-conversion", fires, twin), @"");
+    assert_snapshot!(rule(PHASE, "only-conversion", fires, twin), @r"
+    v0 = Parameter[0]
+    v1 = JSToNumber v0
+    Return v1
+    ");
 }
 
 #[test]
 fn or_zero_converts_and_resumes_with_a_wrap() {
     let fires = function("return a | 0", "").with_states();
     let twin = function("return a | 1", "");
-    assert_snapshot!(rule(PHASE, "only-conversion", fires, twin), @"");
+    assert_snapshot!(rule(PHASE, "only-conversion", fires, twin), @r"
+    v0 = Parameter[0]
+    v1 = JSToNumber v0 {f after 1: }
+    v2 = NumberToInt32 v1
+    Return v2
+    ");
 }
 
 #[test]
 fn or_zero_leaves_an_int32_alone() {
     let fires = function("return ~+a | 0", "");
     let twin = function("return +a >>> 0 | 1", "");
-    assert_snapshot!(rule(PHASE, "already-int32", fires, twin), @"");
+    assert_snapshot!(rule(PHASE, "already-int32", fires, twin), @r"
+    v0 = Parameter[0]
+    v1 = JSToNumber v0
+    v2 = NumberToInt32 v1
+    v3 = Word32Xor v2, -1
+    Return v3
+    ");
 }
 
 #[test]
 fn strings_are_joined() {
     let fires = function("return typeof a + +b", "");
     let twin = function("return typeof a + b", "");
-    assert_snapshot!(rule(PHASE, "concatenation", fires, twin), @"");
+    assert_snapshot!(rule(PHASE, "concatenation", fires, twin), @r"
+    v0 = Parameter[0]
+    v1 = Parameter[1]
+    v2 = TypeOf v0
+    v3 = JSToNumber v1
+    v4 = NumberToString v3
+    v5 = StringConcat v2, v4
+    Return v5
+    ");
 }
 
 #[test]
 fn the_empty_string_only_converts_a_plain_value() {
     let fires = function("return '' + +a", "");
     let twin = function("return '' + a", "");
-    assert_snapshot!(rule(PHASE, "empty-string", fires, twin), @"");
+    assert_snapshot!(rule(PHASE, "empty-string", fires, twin), @r"
+    v0 = Parameter[0]
+    v1 = JSToNumber v0
+    v2 = NumberToString v1
+    Return v2
+    ");
 }
 
 #[test]
 fn strings_are_compared_as_strings() {
     let fires = function("return typeof a >= typeof b", "");
     let twin = function("return typeof a >= b", "");
-    assert_snapshot!(rule(PHASE, "string-comparison", fires, twin), @"");
+    assert_snapshot!(rule(PHASE, "string-comparison", fires, twin), @r"
+    v0 = Parameter[0]
+    v1 = Parameter[1]
+    v2 = TypeOf v1
+    v3 = TypeOf v0
+    v4 = StringLessThanOrEqual v2, v3
+    Return v4
+    ");
 }
 
 #[test]
 fn words_of_one_signedness_are_compared_as_words() {
     let fires = function("return +a >>> 0 < +b >>> 0", "");
     let twin = function("return +a >>> 0 < (+b | 0)", "");
-    assert_snapshot!(rule(PHASE, "word-comparison", fires, twin), @"");
+    assert_snapshot!(rule(PHASE, "word-comparison", fires, twin), @r"
+    v0 = Parameter[0]
+    v1 = Parameter[1]
+    v2 = JSToNumber v0
+    v3 = NumberToUint32 v2
+    v4 = Word32Shr v3, 0
+    v5 = JSToNumber v1
+    v6 = NumberToUint32 v5
+    v7 = Word32Shr v6, 0
+    v8 = Uint32LessThan v4, v7
+    Return v8
+    ");
 }
 
 #[test]
 fn greater_than_swaps_and_does_not_negate() {
     let fires = function("return +a > typeof b", "");
     let twin = function("return (a ? 's' : 1) > typeof b", "");
-    assert_snapshot!(rule(PHASE, "number-comparison", fires, twin), @"");
+    assert_snapshot!(rule(PHASE, "number-comparison", fires, twin), @r"
+    v0 = Parameter[0]
+    v1 = Parameter[1]
+    v2 = JSToNumber v0
+    v3 = TypeOf v1
+    v4 = PlainPrimitiveToNumber v3
+    v5 = NumberLessThan v4, v2
+    Return v5
+    ");
 }
 
 #[test]
 fn loose_equality_of_numbers_and_booleans_is_numeric() {
     let fires = function("return +a == !b", "");
     let twin = function("return +a == (b ? null : 1)", "");
-    assert_snapshot!(rule(PHASE, "number-comparison", fires, twin), @"");
+    assert_snapshot!(rule(PHASE, "number-comparison", fires, twin), @r"
+    v0 = Parameter[0]
+    v1 = Parameter[1]
+    v2 = JSToNumber v0
+    v3 = JSToBoolean v1
+    v4 = BooleanNot v3
+    v5 = BooleanToNumber v4
+    v6 = NumberEqual v2, v5
+    Return v6
+    ");
 }
 
 #[test]
 fn one_side_with_an_identity_is_compared_by_it() {
     let fires = function("return a !== !b", "");
     let twin = function("return a !== +b", "");
-    assert_snapshot!(rule(PHASE, "identity-comparison", fires, twin), @"");
+    assert_snapshot!(rule(PHASE, "identity-comparison", fires, twin), @r"
+    v0 = Parameter[0]
+    v1 = Parameter[1]
+    v2 = JSToBoolean v1
+    v3 = BooleanNot v2
+    v4 = ReferenceEqual v0, v3
+    v5 = BooleanNot v4
+    Return v5
+    ");
 }
 
 #[test]
 fn loose_equality_with_null_tests_the_other_side() {
     let fires = function("const x = b ? null : undefined; return a == x", "");
     let twin = function("return a == b", "");
-    assert_snapshot!(rule(PHASE, "nullish-comparison", fires, twin), @"");
+    assert_snapshot!(rule(PHASE, "nullish-comparison", fires, twin), @r"
+      v0 = Parameter[0]
+      v1 = Parameter[1]
+      v2 = JSToBoolean v1
+      Branch v2 -> B1, B2
+    B1:
+      Goto B3
+    B2:
+      Goto B3
+    B3:
+      v3 = ObjectIs[nullish] v0
+      Return v3
+    ");
 }
 
 #[test]
 fn a_value_equals_itself_unless_it_may_be_nan() {
     let fires = function("const x = typeof a; return x === x", "");
     let twin = function("return a === a", "");
-    assert_snapshot!(rule(PHASE, "equals-itself", fires, twin), @"");
+    assert_snapshot!(rule(PHASE, "equals-itself", fires, twin), @r"
+      Return true
+    ");
 }
 
 #[test]
 fn any_other_strict_equality_is_pure() {
     let fires = function("return a === b", "");
     let twin = function("return a == b", "");
-    assert_snapshot!(rule(PHASE, "pure-strict-equality", fires, twin), @"");
+    assert_snapshot!(rule(PHASE, "pure-strict-equality", fires, twin), @r"
+    v0 = Parameter[0]
+    v1 = Parameter[1]
+    v2 = StrictEqual v0, v1
+    Return v2
+    ");
 }
 
 #[test]
 fn disjoint_types_are_unequal_but_for_the_zeros() {
     let fires = function("return +a === typeof b", "");
     let twin = function("return (a ? 0 : 1) === (b ? -0 : 2.5) * (c ? -0 : -0)", "");
-    assert_snapshot!(rule(PHASE, "singleton-type", fires, twin), @"");
+    assert_snapshot!(rule(PHASE, "singleton-type", fires, twin), @r"
+    v0 = Parameter[0]
+    v1 = Parameter[1]
+    v2 = JSToNumber v0
+    Return false
+    ");
 }
 
 #[test]
 fn a_check_that_cannot_fail_goes() {
     let fires = function("let x = 0; for (let i = 0; i < 9; i++) x ^= i; return x", "f(1, 2, 3)");
     let twin = function("return a ^ b", "f(1, 2, 3)");
-    assert_snapshot!(rule(PHASE, "check-always-passes", fires, twin), @"");
+    assert_snapshot!(rule(PHASE, "check-always-passes", fires, twin), @r"
+      Checkpoint
+      Goto B1
+    B1 (loop):
+      v0 = Phi 0, v4
+      v1 = Phi 0, v3
+      v2 = Uint32LessThan v1, 9
+      Branch v2 -> B2, B3
+    B2:
+      Safepoint
+      v3 = NumberAdd v1, 1
+      v4 = Word32Xor v0, v1
+      Goto B1
+    B3:
+      Return v0
+    ");
 }
 
 #[test]
 fn a_variable_that_is_never_the_hole_is_not_checked() {
-    let fires = function("for (let i = 0; ; i++) { switch (i) { case 0: let x = +a; default: if (i == 0) return x } }", "");
+    let fires =
+        function("for (let i = 0; ; i++) { switch (i) { case 0: let x = +a; default: if (i == 0) return x } }", "");
     let twin = function("for (;;) { switch (b) { case 0: let x = +a; default: return x } }", "");
     assert_snapshot!(rule(PHASE, "always-initialized", fires, twin), @"");
 }
@@ -180,7 +362,11 @@ fn a_variable_that_is_never_the_hole_is_not_checked() {
 fn typeof_follows_from_the_type() {
     let fires = function("return typeof +a", "");
     let twin = function("return typeof a", "");
-    assert_snapshot!(rule(PHASE, "known-type-of", fires, twin), @"");
+    assert_snapshot!(rule(PHASE, "known-type-of", fires, twin), @r#"
+    v0 = Parameter[0]
+    v1 = JSToNumber v0
+    Return "number"
+    "#);
 }
 
 #[test]
@@ -201,35 +387,64 @@ fn ranges_decide_a_maximum() {
 fn a_number_is_not_converted_to_one() {
     let fires = function("return +(+a)", "");
     let twin = function("return +a", "");
-    assert_snapshot!(rule(PHASE, "already-converted", fires, twin), @"");
+    assert_snapshot!(rule(PHASE, "already-converted", fires, twin), @r"
+    v0 = Parameter[0]
+    v1 = JSToNumber v0
+    Return v1
+    ");
 }
 
 #[test]
 fn a_boolean_converts_to_a_number() {
     let fires = function("return +!a", "");
     let twin = function("return +a", "");
-    assert_snapshot!(rule(PHASE, "plain-conversion", fires, twin), @"");
+    assert_snapshot!(rule(PHASE, "plain-conversion", fires, twin), @r"
+    v0 = Parameter[0]
+    v1 = JSToBoolean v0
+    v2 = BooleanNot v1
+    v3 = BooleanToNumber v2
+    Return v3
+    ");
 }
 
 #[test]
 fn an_ordered_number_is_truthy_unless_zero() {
     let fires = function("return !(+a | 0)", "");
     let twin = function("return !a", "");
-    assert_snapshot!(rule(PHASE, "plain-conversion", fires, twin), @"");
+    assert_snapshot!(rule(PHASE, "plain-conversion", fires, twin), @r"
+    v0 = Parameter[0]
+    v1 = JSToNumber v0
+    v2 = NumberToInt32 v1
+    v3 = NumberEqual v2, 0
+    Return v3
+    ");
 }
 
 #[test]
 fn any_number_is_truthy_if_its_magnitude_is_positive() {
     let fires = function("return !+a", "");
     let twin = function("return !(a + b)", "");
-    assert_snapshot!(rule(PHASE, "plain-conversion", fires, twin), @"");
+    assert_snapshot!(rule(PHASE, "plain-conversion", fires, twin), @r"
+    v0 = Parameter[0]
+    v1 = JSToNumber v0
+    v2 = NumberAbs v1
+    v3 = NumberLessThan 0, v2
+    v4 = BooleanNot v3
+    Return v4
+    ");
 }
 
 #[test]
 fn a_string_is_truthy_unless_empty() {
     let fires = function("return !`${a}`", "");
     let twin = function("return !(a ? 's' : b)", "");
-    assert_snapshot!(rule(PHASE, "plain-conversion", fires, twin), @"");
+    assert_snapshot!(rule(PHASE, "plain-conversion", fires, twin), @r"
+    v0 = Parameter[0]
+    v1 = JSToString v0
+    v2 = StringLength v1
+    v3 = NumberEqual v2, 0
+    Return v3
+    ");
 }
 
 #[test]
@@ -243,28 +458,60 @@ fn an_object_or_null_is_truthy_unless_nullish() {
 fn a_boolean_converts_to_one_of_two_strings() {
     let fires = function("return `${!a}`", "");
     let twin = function("return `${a}`", "");
-    assert_snapshot!(rule(PHASE, "plain-conversion", fires, twin), @"");
+    assert_snapshot!(rule(PHASE, "plain-conversion", fires, twin), @r#"
+    v0 = Parameter[0]
+    v1 = JSToBoolean v0
+    v2 = Select v1, "false", "true"
+    Return v2
+    "#);
 }
 
 #[test]
 fn a_conversion_is_pushed_into_the_arms() {
     let fires = function("const x = a ? +b : undefined; return x - 1", "");
     let twin = function("const x = a ? b : undefined; return x - 1", "");
-    assert_snapshot!(rule(PHASE, "convert-each-path", fires, twin), @"");
+    assert_snapshot!(rule(PHASE, "convert-each-path", fires, twin), @r"
+      v0 = Parameter[0]
+      v1 = Parameter[1]
+      v2 = JSToBoolean v0
+      Branch v2 -> B1, B2
+    B1:
+      v3 = JSToNumber v1
+      Goto B3
+    B2:
+      Goto B3
+    B3:
+      v4 = Phi v3, NaN
+      v5 = NumberSubtract v4, 1
+      Return v5
+    ");
 }
 
 #[test]
 fn a_pure_conversion_is_reused() {
     let fires = function("const x = typeof a; return x * 2 - x", "");
     let twin = function("return a * 1 - a * 1", "");
-    assert_snapshot!(rule(PHASE, "cached-conversion", fires, twin), @"");
+    assert_snapshot!(rule(PHASE, "cached-conversion", fires, twin), @r"
+    v0 = Parameter[0]
+    v1 = TypeOf v0
+    v2 = PlainPrimitiveToNumber v1
+    v3 = NumberMultiply v2, 2
+    v4 = NumberSubtract v3, v2
+    Return v4
+    ");
 }
 
 #[test]
 fn a_context_access_follows_parent_links() {
     let fires = script("function make(x) { return y => { y++; return () => x = y } } var f = make(1)(2)").shared();
     let twin = function("return a", "");
-    assert_snapshot!(rule(PHASE, "context-access", fires, twin), @"");
+    assert_snapshot!(rule(PHASE, "context-access", fires, twin), @r"
+    v0 = Parameter[context]
+    v1 = LoadField[slot 0] v0
+    v2 = LoadField[parent] v0
+    StoreField[slot 0] v2, v1
+    Return v1
+    ");
 }
 
 #[test]
@@ -308,7 +555,8 @@ fn conversions_that_may_run_code_are_never_cached() {
 #[test]
 fn two_kinds_of_conversion_of_one_value_are_both_cached() {
     let source = function("const x = a ? 's' : b ? 1.5 : null; c(x * 2, !x, x * 3, !x, x)", "");
-    let counts = |source: &Script| ["PlainPrimitiveToNumber", "JSToBoolean"].map(|name| source.after(PHASE).count(name));
+    let counts =
+        |source: &Script| ["PlainPrimitiveToNumber", "JSToBoolean"].map(|name| source.after(PHASE).count(name));
     assert_eq!(counts(&source), [1, 3]);
     assert_eq!(counts(&source.without(&[Part::ConversionCache])), [2, 4]);
 }

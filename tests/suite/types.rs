@@ -200,12 +200,37 @@ fn the_types_of_operators_on_primitives_hold_their_results() {
 #[test]
 fn a_counter_is_bounded_by_its_condition() {
     let source = function("let s = 0; for (let i = 0; i < 100; i++) s = (s + i) % 7; return s", "f()");
-    assert_snapshot!(source.with_types().after("typing"), @"");
+    assert_snapshot!(source.with_types().after("typing"), @r"
+      Checkpoint
+      Goto B1
+    B1 (loop):
+      v0 = Phi 0, v10 : Int[0, 6]
+      v1 = Phi 0, v13 : Int[0, 100]
+      v2 = CheckSmi v1 : Int[0, 100]
+      v3 = JSLessThan v2, 100 : Boolean
+      v4 = JSToBoolean v3 : Boolean
+      Branch v4 -> B2, B3
+    B2:
+      v5 = CheckSmi v0 : Int[0, 6]
+      v6 = CheckSmi v1 : Int[0, 100]
+      v7 = JSAdd v5, v6 : Int[0, 106]
+      v8 = CheckSmi v7 : Int[0, 106]
+      v9 = JSModulus v8, 7 : Int[0, 6]
+      v10 = CheckSmi v9 : Int[0, 6]
+      v11 = CheckSmi v1 : Int[0, 100]
+      v12 = JSIncrement v11 : Int[1, 101]
+      v13 = CheckSmi v12 : Int[1, 101]
+      Safepoint
+      Goto B1
+    B3:
+      Return v0
+    ");
 }
 
 #[test]
 fn a_comparison_that_fails_says_nothing_if_a_side_may_be_nan() {
-    let clamp = |value: &str| function(&format!("let x = {value}; while (b) {{ if (x > 9) x = 9; c(x) }}"), "").with_types();
+    let clamp =
+        |value: &str| function(&format!("let x = {value}; while (b) {{ if (x > 9) x = 9; c(x) }}"), "").with_types();
     assert!(clamp("+a | 0").after("typing").graph.contains("Int[-2147483648, 9]"));
     assert!(!clamp("+a").after("typing").graph.contains(", 9]"));
 }
