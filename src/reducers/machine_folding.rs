@@ -47,12 +47,13 @@ impl Reducer for MachineFolding {
     fn wants(&self, opcode: Opcode) -> bool {
         use Opcode::*;
         (opcode.layer() == Layer::Machine && !opcode.is_constant())
-            || matches!(opcode, NumberToInt32 | NumberToUint32 | BooleanNot | Merge | TypeGuard | CheckSmi)
+            || matches!(opcode, NumberToInt32 | NumberToUint32 | BooleanNot | Merge | Phi | TypeGuard | CheckSmi)
     }
 
     fn reduce(&mut self, cx: &mut Reducing, node: NodeId) -> Option<Rewrite> {
         use Opcode::*;
         let (result, reason) = match cx.graph.opcode(node) {
+            Phi => return drop_labels(cx, node).then(|| Rewrite::in_place().because(Reason::SameBits)),
             Merge => return choose_without_branching(cx, node),
             NumberToInt32 | NumberToUint32 | TypeGuard | CheckSmi => fold_label(cx, node)?,
             Change | TruncateToWord32 => (fold_change(cx, node)?, Reason::CombinedChanges),
@@ -80,17 +81,23 @@ fn is_label(graph: &Graph, node: NodeId) -> bool {
     matches!(graph.opcode(node), Opcode::NumberToInt32 | Opcode::NumberToUint32)
 }
 
-/// Puts a constant on the right, and looks through labels of signedness.
-fn canonicalize(cx: &mut Reducing, node: NodeId) -> Option<Reason> {
-    use Opcode::*;
-    let mut reason = None;
-    for index in 0..2 {
+/// Looks through the labels of signedness on the inputs of `node`, and says whether there were any.
+fn drop_labels(cx: &mut Reducing, node: NodeId) -> bool {
+    let mut has_changed = false;
+    for index in 0..cx.graph.values(node).len() {
         let operand = cx.graph.value(node, index);
         if is_label(cx.graph, operand) {
             cx.graph.set_input(node, index, cx.graph.value(operand, 0));
-            reason = Some(Reason::SameBits);
+            has_changed = true;
         }
     }
+    has_changed
+}
+
+/// Puts a constant on the right, and drops labels.
+fn canonicalize(cx: &mut Reducing, node: NodeId) -> Option<Reason> {
+    use Opcode::*;
+    let mut reason = drop_labels(cx, node).then_some(Reason::SameBits);
     let commutes = matches!(
         cx.graph.opcode(node),
         Word32And

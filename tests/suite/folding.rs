@@ -12,9 +12,7 @@ const PHASE: &str = "specialization";
 fn constants_are_computed_while_specializing() {
     let fires = function("return 6 * 7 < 50 ? 1 << 4 : a", "");
     let twin = function("return 6 * a", "");
-    assert_snapshot!(rule(PHASE, "constant-operands", fires, twin), @r"
-      Return 16
-    ");
+    assert_snapshot!(rule(PHASE, "constant-operands", fires, twin), @"  Return 16");
 }
 
 #[test]
@@ -105,25 +103,44 @@ fn a_constant_switch_takes_one_arm() {
 
 #[test]
 fn a_phi_of_one_value_goes() {
-    let fires = function("let x = 2; if (a) { x = 1 + 1; b(); } return x", "");
+    let fires = function("let one = 1, x = 2; if (a) { x = one + one; b(); } return x", "");
     let twin = function("let x = 2; if (a) { x = 1 + 2; b(); } return x", "");
-    assert_snapshot!(rule(PHASE, "redundant-phi", fires, twin), @"");
-}
-
-#[test]
-fn an_empty_diamond_goes() {
-    let fires = function("let x = 2; if (a) x = 1 + 1; return x", "");
-    let twin = function("let x = 2; if (a) { x = 1 + 1; b(); } return x", "");
-    assert_snapshot!(rule(PHASE, "empty-diamond", fires, twin), @r"
+    assert_snapshot!(rule(PHASE, "redundant-phi", fires, twin), @r"
+      v0 = Parameter[0]
+      v1 = Parameter[1]
+      v2 = JSToBoolean v0
+      Branch v2 -> B1, B2
+    B1:
+      v3 = JSCall v1, undefined
+      Goto B3
+    B2:
+      Goto B3
+    B3:
       Return 2
     ");
 }
 
 #[test]
+fn an_empty_diamond_goes() {
+    let fires = function("let one = 1, x = 2; if (a) x = one + one; return x", "");
+    let twin = function("let x = 2; if (a) { x = 1 + 1; b(); } return x", "");
+    assert_snapshot!(rule(PHASE, "empty-diamond", fires, twin), @"  Return 2");
+}
+
+#[test]
 fn a_branch_on_a_negation_swaps_its_sides() {
-    let fires = function("if (a !== null) return 1; return 2", "");
+    let fires = function("if (a !== b) return 1; return 2", "");
     let twin = function("if (a === b) return 1; return 2", "");
-    assert_snapshot!(rule("typed-lowering", "negated-condition", fires, twin), @"");
+    assert_snapshot!(rule("typed-lowering", "negated-condition", fires, twin), @r"
+      v0 = Parameter[0]
+      v1 = Parameter[1]
+      v2 = StrictEqual v0, v1
+      Branch v2 -> B2, B1
+    B1:
+      Return 1
+    B2:
+      Return 2
+    ");
 }
 
 #[test]
@@ -201,16 +218,19 @@ fn one_node_serves_for_equal_ones() {
 fn an_unused_load_goes() {
     let fires = script("function make(x) { x++; return () => { let y = x; return 1 } } var f = make(1)").shared();
     let twin = script("function make(x) { x++; return () => x } var f = make(1)").shared();
-    assert_snapshot!(rule(PHASE, "unused", fires, twin), @r"
-      Return 1
-    ");
+    assert_snapshot!(rule(PHASE, "unused", fires, twin), @"  Return 1");
 }
 
 #[test]
 fn a_check_that_nothing_passes_becomes_an_exit() {
     let fires = script("function g(x) { return x * 2 } function f(a) { return g(typeof a) } g(1)");
     let twin = script("function g(x) { return x * 2 } function f(a) { return g(a) } g(1)");
-    assert_snapshot!(rule("typed-lowering", "always-fails", fires, twin), @"");
+    assert_snapshot!(rule("typed-lowering", "always-fails", fires, twin), @r"
+    assumes `g` stays constant
+      v0 = Parameter[0]
+      v1 = TypeOf v0
+      Deoptimize[not-int32]
+    ");
 }
 
 #[test]

@@ -17,16 +17,15 @@ fn a_counter_under_its_limit_cannot_overflow() {
       v1:int32 = CheckSmi v0
       Goto B1
     B1 (loop):
-      v2:int32 = Phi 0, v5
+      v2:int32 = Phi 0, v4
       v3:bit = Int32LessThan v2, v1
       Branch v3 -> B2, B3
     B2:
-      v4:uint32 = Int32Add v2, 1
-      v5:int32 = NumberToInt32 v4
+      v4:int32 = Int32Add v2, 1
       Goto B1
     B3:
-      v6 = Change[int32 to tagged] v2
-      Return v6
+      v5 = Change[int32 to tagged] v2
+      Return v5
     ");
 }
 
@@ -130,20 +129,18 @@ fn an_unsigned_hash_needs_no_double() {
       v1:int32 = CheckSmi v0
       Goto B1
     B1 (loop):
-      v2:uint32 = Phi 1, v9
-      v3:int32 = Phi 0, v6
+      v2:uint32 = Phi 1, v7
+      v3:int32 = Phi 0, v5
       v4:bit = Int32LessThan v3, v1
       Branch v4 -> B2, B3
     B2:
-      v5:uint32 = Int32Add v3, 1
-      v6:int32 = NumberToInt32 v5
-      v7:int32 = Int32Mul v2, 33
-      v8:int32 = Word32Xor v7, v3
-      v9:uint32 = NumberToUint32 v8
+      v5:int32 = Int32Add v3, 1
+      v6:int32 = Int32Mul v2, 33
+      v7:int32 = Word32Xor v6, v3
       Goto B1
     B3:
-      v10 = Change[uint32 to tagged] v2
-      Return v10
+      v8 = Change[uint32 to tagged] v2
+      Return v8
     ");
 }
 
@@ -158,18 +155,17 @@ fn fractions_take_doubles() {
       v3:float64 = CheckNumber v1
       Goto B1
     B1 (loop):
-      v4:float64 = Phi 0, v9
-      v5:int32 = Phi 0, v8
+      v4:float64 = Phi 0, v8
+      v5:int32 = Phi 0, v7
       v6:bit = Int32LessThan v5, v2
       Branch v6 -> B2, B3
     B2:
-      v7:uint32 = Int32Add v5, 1
-      v8:int32 = NumberToInt32 v7
-      v9:float64 = Float64Add v4, v3
+      v7:int32 = Int32Add v5, 1
+      v8:float64 = Float64Add v4, v3
       Goto B1
     B3:
-      v10 = Change[float64 to tagged] v4
-      Return v10
+      v9 = Change[float64 to tagged] v4
+      Return v9
     ");
 }
 
@@ -182,11 +178,12 @@ fn mixed_signedness_is_compared_in_64_bits() {
     v1 = Parameter[1]
     v2:int32 = CheckSmi v0
     v3:uint32 = NumberToUint32 v2
-    v4:float64 = CheckNumber v1
-    v5:float64 = Change[uint32 to float64] v3
-    v6:bit = Float64LessThan v5, v4
-    v7 = Change[bit to tagged] v6
-    Return v7
+    v4:int32 = CheckSmi v1
+    v5:int64 = Change[uint32 to int64] v3
+    v6:int64 = Change[int32 to int64] v4
+    v7:bit = Int64LessThan v5, v6
+    v8 = Change[bit to tagged] v7
+    Return v8
     ");
 }
 
@@ -397,7 +394,18 @@ fn a_remainder_is_compared_with_zero_by_its_low_bits() {
 
 #[test]
 fn a_small_diamond_becomes_a_conditional_move() {
-    let fires = function("return a < b ? a ^ 1 : b | 0", "f(1, 2); f(2, 1)");
-    let twin = function("return a < b ? a / b | 0 : 1", "f(1, 2); f(2, 1)");
-    assert_snapshot!(rule(PHASE, "conditional-move", fires, twin), @"");
+    let fires = function("return (a < b ? a ^ 1 : b | 0) ^ 5", "f(1, 2); f(2, 1)");
+    let twin = function("return (a < b ? a / b | 0 : 1) ^ 5", "f(1, 2); f(2, 1)");
+    assert_snapshot!(rule(PHASE, "conditional-move", fires, twin), @r"
+    v0 = Parameter[0]
+    v1 = Parameter[1]
+    v2:int32 = CheckSmi v0
+    v3:int32 = CheckSmi v1
+    v4:bit = Int32LessThan v2, v3
+    v5:int32 = Word32Xor v2, 1
+    v6:int32 = Select v4, v5, v3
+    v7:int32 = Word32Xor v6, 5
+    v8 = Change[int32 to tagged] v7
+    Return v8
+    ");
 }

@@ -120,7 +120,7 @@ fn one_side_with_an_identity_settles_strict_equality() {
 #[test]
 fn a_loop_variable_is_checked_before_its_loop() {
     let fires = function("while (a > 0) a--; return a", "f(3)");
-    let twin = function("while (a > 0) a = b(); return a", "f(3, () => 0)");
+    let twin = function("while (a > 0) a = b(); return a", "f(3, () => 0)").without(&[Part::Inlining]);
     assert_snapshot!(rule(PHASE, "unboxed-loop-variable", fires, twin), @r"
       v0 = Parameter[0]
       v1 = CheckSmi v0

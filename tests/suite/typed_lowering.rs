@@ -299,9 +299,7 @@ fn loose_equality_with_null_tests_the_other_side() {
 fn a_value_equals_itself_unless_it_may_be_nan() {
     let fires = function("const x = typeof a; return x === x", "");
     let twin = function("return a === a", "");
-    assert_snapshot!(rule(PHASE, "equals-itself", fires, twin), @r"
-      Return true
-    ");
+    assert_snapshot!(rule(PHASE, "equals-itself", fires, twin), @"  Return true");
 }
 
 #[test]
@@ -353,8 +351,8 @@ fn a_check_that_cannot_fail_goes() {
 #[test]
 fn a_variable_that_is_never_the_hole_is_not_checked() {
     let fires =
-        function("for (let i = 0; ; i++) { switch (i) { case 0: let x = +a; default: if (i == 0) return x } }", "");
-    let twin = function("for (;;) { switch (b) { case 0: let x = +a; default: return x } }", "");
+        function("let k = 0; switch (k) { case 0: let x = +a; default: while (b) x++; return x }", "");
+    let twin = function("switch (b) { case 0: let x = +a; default: return x }", "");
     assert_snapshot!(rule(PHASE, "always-initialized", fires, twin), @"");
 }
 
@@ -449,9 +447,24 @@ fn a_string_is_truthy_unless_empty() {
 
 #[test]
 fn an_object_or_null_is_truthy_unless_nullish() {
-    let fires = function("const x = a ? f : null; b(x); return !x", "");
+    let fires = function("const x = a ? [] : null; b(x); return !x", "");
     let twin = function("const x = a ? b : null; b(x); return !x", "");
-    assert_snapshot!(rule(PHASE, "plain-conversion", fires, twin), @"");
+    assert_snapshot!(rule(PHASE, "plain-conversion", fires, twin), @r"
+      v0 = Parameter[0]
+      v1 = Parameter[1]
+      v2 = JSToBoolean v0
+      Branch v2 -> B1, B2
+    B1:
+      v3 = JSCreateLiteralArray
+      Goto B3
+    B2:
+      Goto B3
+    B3:
+      v4 = Phi v3, null
+      v5 = JSCall v1, undefined, v4
+      v6 = ObjectIs[nullish] v4
+      Return v6
+    ");
 }
 
 #[test]

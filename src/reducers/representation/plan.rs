@@ -198,7 +198,7 @@ fn word_operands(graph: &Graph, node: NodeId) -> Option<Rep> {
 fn additive(graph: &Graph, node: NodeId, demand: Demand, [word, long, double]: [Operator; 3]) -> Plan {
     let result = integer_rep(demand.sees(graph.ty(node))).filter(|_| operand_types(graph, node).is(Type::SAFE_INTEGER));
     match result {
-        Some(Rep::Int64) if demand.wraps() => Plan::declared(word),
+        Some(_) if demand.wraps() => Plan::declared(word),
         Some(Rep::Int64) => Plan::declared(long),
         Some(rep) => Plan::new(word, rep),
         None if demand.truncation <= Truncation::IdentifyZeros => Plan::declared(double).identifying([true; 2]),

@@ -1,6 +1,6 @@
 //! Chooses the checks for one operator, from what it has seen and from what its result is used for.
 
-use super::consumers::{feeds_integer_code, is_bitwise, is_only_truncated};
+use super::consumers::{feeds_integer_code, is_bitwise, is_consumed_at_once, is_only_truncated};
 use super::{Reason, evident_type, may_bet};
 use crate::heap::Kinds;
 use crate::ir::{DeoptReason, Graph, MinusZero, NodeId, Opcode, Operator, Output, Rep, Type};
@@ -146,8 +146,10 @@ fn on_seen_numbers(cx: &Reducing, node: NodeId, operands: &[Operand], result: Se
     let are_int32s = widest == NumberClass::Int32 && !operands.iter().any(|operand| operand.is_double);
     if is_bitwise(opcode) || on_numbers(opcode).is_none() || opcode == Opcode::JSExponentiate {
         // These do as well with any number, so one that is plainly a number needs no check.
+        let is_integer = |operand: &Operand| operand.seen == Seen::INT32 || operand.ty.is(Type::SAFE_INTEGER);
+        let wants_integers = is_bitwise(opcode) || operands.iter().all(is_integer);
         let check = |operand: Operand| match operand.check_unless(Type::NUMBER) {
-            Some(_) if operand.seen == Seen::INT32 && (are_int32s || is_bitwise(opcode)) => {
+            Some(_) if operand.seen == Seen::INT32 && wants_integers => {
                 operand.integer_check(cx, node)
             }
             check => check,
@@ -165,9 +167,14 @@ fn on_seen_numbers(cx: &Reducing, node: NodeId, operands: &[Operand], result: Se
         ty.intersect(bets.operands[index].and_then(checked_type).unwrap_or(Type::ANY))
     };
     let evident = operator_type(graph.op(node), checked(0), checked(1));
-    let wraps_exactly =
-        matches!(opcode, Opcode::JSDivide | Opcode::JSModulus) || identify_zeros(evident).is(Type::SAFE_INTEGER);
-    if result.contains(Seen::MINUS_ZERO) || (wraps_exactly && is_only_truncated(graph, node)) {
+    // Unchecked, the result could still be wanted exactly by a frame state, and must then be an integer.
+    let is_integer = evident.is(Type::SAFE_INTEGER);
+    let is_whole = identify_zeros(evident).is(Type::SAFE_INTEGER);
+    let wraps_exactly = is_whole || matches!(opcode, Opcode::JSDivide | Opcode::JSModulus);
+    if result.contains(Seen::MINUS_ZERO)
+        || (is_integer && is_only_truncated(graph, node))
+        || (wraps_exactly && is_consumed_at_once(graph, node, is_whole))
+    {
         return bets;
     }
     let may = |reason| cx.may_speculate(node, reason);

@@ -39,6 +39,23 @@ pub(super) fn is_only_truncated(graph: &Graph, node: NodeId) -> bool {
     all(graph, node, &mut { BUDGET })
 }
 
+/// Whether `node` has one user, which needs no check and cannot tell 0 from -0: a bitwise operator with a constant
+/// or, if `may_compare`, a comparison with one.
+pub(super) fn is_consumed_at_once(graph: &Graph, node: NodeId, may_compare: bool) -> bool {
+    use Opcode::*;
+    let mut uses = consumers(graph, node);
+    let (Some(Use { user, .. }), None) = (uses.next(), uses.next()) else { return false };
+    let compares = matches!(
+        graph.opcode(user),
+        JSEqual | JSNotEqual | JSStrictEqual | JSStrictNotEqual | JSLessThan | JSGreaterThan | JSToBoolean
+    );
+    // A value that is kept in a variable is in the frame states of other instructions.
+    let is_own_state = |state| graph.opcode(state) != FrameState || Some(state) == graph.frame_state(user);
+    (is_bitwise(graph.opcode(user)) || (may_compare && compares))
+        && graph.values(user).iter().all(|&operand| operand == node || graph.opcode(operand) == NumberConstant)
+        && graph.users(node).all(is_own_state)
+}
+
 /// Whether `node`, or a sum or product of it, goes into a bitwise operator, a remainder or an index.
 pub(super) fn feeds_integer_code(graph: &Graph, node: NodeId) -> bool {
     fn any(graph: &Graph, node: NodeId, budget: &mut u32) -> bool {
