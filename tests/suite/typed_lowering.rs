@@ -350,8 +350,8 @@ fn a_check_that_cannot_fail_goes() {
 
 #[test]
 fn a_variable_that_is_never_the_hole_is_not_checked() {
-    let fires =
-        function("let k = 0; switch (k) { case 0: let x = +a; default: while (b) x++; return x }", "");
+    let fires = function("let k = 0; switch (k) { case 0: let x = +a; default: while (b) x++; return x }", "")
+        .without(&[Part::Deoptimization]);
     let twin = function("switch (b) { case 0: let x = +a; default: return x }", "");
     assert_snapshot!(rule(PHASE, "always-initialized", fires, twin), @"");
 }

@@ -16,7 +16,8 @@ type Claim = (Operator, NodeId, NodeId);
 
 /// The checks that make `check` needless, and give back the same value.
 fn stricter_checks(check: Operator) -> &'static [Operator] {
-    const INTEGERS: [Operator; 2] = [Operator::CheckSmi(MinusZero::Deoptimize), Operator::CheckSafeInteger(MinusZero::Deoptimize)];
+    const INTEGERS: [Operator; 2] =
+        [Operator::CheckSmi(MinusZero::Deoptimize), Operator::CheckSafeInteger(MinusZero::Deoptimize)];
     match check {
         Operator::CheckSmi(MinusZero::Identify) | Operator::CheckSafeInteger(_) => &INTEGERS[..1],
         Operator::CheckNumber => &INTEGERS,

@@ -149,9 +149,7 @@ fn on_seen_numbers(cx: &Reducing, node: NodeId, operands: &[Operand], result: Se
         let is_integer = |operand: &Operand| operand.seen == Seen::INT32 || operand.ty.is(Type::SAFE_INTEGER);
         let wants_integers = is_bitwise(opcode) || operands.iter().all(is_integer);
         let check = |operand: Operand| match operand.check_unless(Type::NUMBER) {
-            Some(_) if operand.seen == Seen::INT32 && wants_integers => {
-                operand.integer_check(cx, node)
-            }
+            Some(_) if operand.seen == Seen::INT32 && wants_integers => operand.integer_check(cx, node),
             check => check,
         };
         return each(operands, if are_int32s { Reason::SawIntegers } else { Reason::SawNumbers }, check);

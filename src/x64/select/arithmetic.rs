@@ -276,7 +276,9 @@ impl Selector<'_> {
             divisor_may_be_negative: divisors.0 < 0,
             // A type holds only where its node is used, and a pure division may be computed before that.
             divisor_may_be_zero: (divisors.0 <= 0 && 0 <= divisors.1)
-                || (checking == Checking::Wrap && self.graph.opcode(right).is_pure() && self.constant_bits(right).is_none()),
+                || (checking == Checking::Wrap
+                    && self.graph.opcode(right).is_pure()
+                    && self.constant_bits(right).is_none()),
         };
         let divisor = self.constant_integer(right, if limits == Type::SIGNED32 { Dword } else { Qword });
         let left = self.read(left);
