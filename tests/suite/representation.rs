@@ -61,14 +61,54 @@ fn an_index_compared_with_the_length_is_not_checked() {
     let fires =
         function("let s = 0; for (let i = 0; i + 1 < a.length; i++) s ^= a[i + 1]; return s", "f(new Int8Array(4))");
     let twin = function("let s = 0; for (let i = 0; i < b; i++) s ^= a[i + 1]; return s", "f(new Int8Array(4), 2)");
-    assert_snapshot!(rule(PHASE, "index-already-compared", fires, twin), @"");
+    assert_snapshot!(rule(PHASE, "index-already-compared", fires, twin), @r"
+    assumes `length` stays constant
+      v0 = Parameter[0]
+      v1:object = CheckReceiver v0
+      CheckMaps[Int8Array] v1
+      v2:int32 = LoadField[view-length] v1
+      v3:address = LoadField[view-data] v1
+      Goto B1
+    B1 (loop):
+      v4:int32 = Phi 0, v9
+      v5:int32 = Phi 0, v6
+      v6:int32 = Int32Add v5, 1
+      v7:bit = Uint32LessThan v6, v2
+      Branch v7 -> B2, B3
+    B2:
+      v8:int32 = LoadTypedElement[Int8Array] v1, v3, v6
+      v9:int32 = Word32Xor v4, v8
+      Goto B1
+    B3:
+      v10 = Change[int32 to tagged] v4
+      Return v10
+    ");
 }
 
 #[test]
 fn an_index_under_a_constant_length_is_not_checked() {
     let fires = script("const t = new Int8Array(8); function f(a) { if (a >= 0 && a < 8) return t[a] } f(1)");
     let twin = script("const t = new Int8Array(8); function f(a) { if (a >= 0 && a <= 8) return t[a] } f(1)");
-    assert_snapshot!(rule(PHASE, "index-within-length", fires, twin), @"");
+    assert_snapshot!(rule(PHASE, "index-within-length", fires, twin), @r"
+    assumes a buffer is neither detached nor resized
+      v0 = Parameter[0]
+      v1:int32 = CheckSmi v0
+      v2:bit = Int32LessThanOrEqual 0, v1
+      Branch v2 -> B1, B4
+    B1:
+      v3:bit = Int32LessThan v1, 8
+      Branch v3 -> B2, B3
+    B2:
+      v4:int32 = LoadTypedElement[Int8Array] <Int8Array>, data of <Int8Array>, v1
+      v5 = Change[int32 to tagged] v4
+      Return v5
+    B3:
+      Goto B5
+    B4:
+      Goto B5
+    B5:
+      Return undefined
+    ");
 }
 
 #[test]
@@ -214,14 +254,38 @@ fn a_phi_of_booleans_is_a_bit() {
 fn the_minimum_of_int32s_is_a_select() {
     let fires = function("return Math.min(a | 0, b | 0)", "f(1, 2)");
     let twin = function("return Math.min(a * 2, b * 2)", "f(1.25, 2)");
-    assert_snapshot!(rule(PHASE, "integer-idiom", fires, twin), @"");
+    assert_snapshot!(rule(PHASE, "integer-idiom", fires, twin), @r"
+    assumes `Math` stays constant
+    assumes no object leaves the shape watched Object
+    assumes `min` stays constant
+      v0 = Parameter[0]
+      v1 = Parameter[1]
+      v2:int32 = CheckSmi v0
+      v3:int32 = CheckSmi v1
+      v4:bit = Int32LessThan v2, v3
+      v5:int32 = Select v4, v2, v3
+      v6 = Change[int32 to tagged] v5
+      Return v6
+    ");
 }
 
 #[test]
 fn the_floor_of_an_int32_quotient_is_a_division() {
     let fires = function("return Math.floor(a / 3)", "f(1)");
     let twin = function("return Math.floor(a / b)", "f(1, 2)");
-    assert_snapshot!(rule(PHASE, "integer-idiom", fires, twin), @"");
+    assert_snapshot!(rule(PHASE, "integer-idiom", fires, twin), @r"
+    assumes `Math` stays constant
+    assumes no object leaves the shape watched Object
+    assumes `floor` stays constant
+      v0 = Parameter[0]
+      v1:int32 = CheckSmi v0
+      v2:int32 = Int32Div v1, 3
+      v3:int32 = Int32Mod v1, 3
+      v4:int32 = Word32Sar v3, 31
+      v5:int32 = Int32Add v2, v4
+      v6 = Change[int32 to tagged] v5
+      Return v6
+    ");
 }
 
 #[test]

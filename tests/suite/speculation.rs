@@ -73,7 +73,14 @@ fn a_large_product_that_feeds_a_remainder_stays_an_integer() {
 fn doubles_are_checked_to_be_numbers() {
     let fires = function("return a * b", "f(0.5, 2)");
     let twin = function("return a * b", "f({}, 2)");
-    assert_snapshot!(rule(PHASE, "saw-numbers", fires, twin), @"");
+    assert_snapshot!(rule(PHASE, "saw-numbers", fires, twin), @r"
+    v0 = Parameter[0]
+    v1 = Parameter[1]
+    v2 = CheckNumber v0
+    v3 = CheckNumber v1
+    v4 = JSMultiply v2, v3
+    Return v4
+    ");
 }
 
 #[test]

@@ -8,6 +8,12 @@ use crate::support::{Script, optimizing_tiers, script};
 
 const PHASE: &str = "typed-lowering";
 
+/// A function with a constant typed array `t`, whose accesses are left to typed lowering.
+fn on_typed_array(body: &str) -> Script {
+    let source = format!("const t = new Int16Array(8); function f(a, b) {{ {body} }}");
+    script(&source).without(&[Part::NativeContextSpecialization])
+}
+
 #[test]
 fn plain_operands_are_added_as_numbers() {
     let fires = function("return +a + !b", "");
@@ -353,7 +359,23 @@ fn a_variable_that_is_never_the_hole_is_not_checked() {
     let fires = function("let k = 0; switch (k) { case 0: let x = +a; default: while (b) x++; return x }", "")
         .without(&[Part::Deoptimization]);
     let twin = function("switch (b) { case 0: let x = +a; default: return x }", "");
-    assert_snapshot!(rule(PHASE, "always-initialized", fires, twin), @"");
+    assert_snapshot!(rule(PHASE, "always-initialized", fires, twin), @r"
+      v0 = Parameter[0]
+      v1 = Parameter[1]
+      v2 = JSToNumber v0
+      Checkpoint
+      v3 = JSToBoolean v1
+      Goto B1
+    B1 (loop):
+      v4 = Phi v2, v5
+      Branch v3 -> B2, B3
+    B2:
+      Safepoint
+      v5 = NumberAdd v4, 1
+      Goto B1
+    B3:
+      Return v4
+    ");
 }
 
 #[test]
@@ -371,14 +393,31 @@ fn typeof_follows_from_the_type() {
 fn a_whole_number_is_not_rounded() {
     let fires = function("return Math.floor(+a | 0)", "");
     let twin = function("return Math.floor(+a)", "");
-    assert_snapshot!(rule(PHASE, "already-whole", fires, twin), @"");
+    assert_snapshot!(rule(PHASE, "already-whole", fires, twin), @r"
+    assumes `Math` stays constant
+    assumes no object leaves the shape watched Object
+    assumes `floor` stays constant
+      v0 = Parameter[0]
+      v1 = JSToNumber v0
+      v2 = NumberToInt32 v1
+      Return v2
+    ");
 }
 
 #[test]
 fn ranges_decide_a_maximum() {
     let fires = function("return Math.max(+a & 7, -1)", "");
     let twin = function("return Math.max(+a & 7, 1)", "");
-    assert_snapshot!(rule(PHASE, "ranges-decide", fires, twin), @"");
+    assert_snapshot!(rule(PHASE, "ranges-decide", fires, twin), @r"
+    assumes `Math` stays constant
+    assumes no object leaves the shape watched Object
+    assumes `max` stays constant
+      v0 = Parameter[0]
+      v1 = JSToNumber v0
+      v2 = NumberToInt32 v1
+      v3 = Word32And v2, 7
+      Return v3
+    ");
 }
 
 #[test]
@@ -529,22 +568,30 @@ fn a_context_access_follows_parent_links() {
 
 #[test]
 fn a_constant_typed_array_is_read_in_a_diamond() {
-    let fires = script("const t = new Int16Array(8); function f(a, b) { return t[+a | 0] }");
-    let twin = script("const t = new Int16Array(8); function f(a, b) { return t[+a] }");
-    assert_snapshot!(rule(PHASE, "constant-typed-array", fires, twin), @"");
+    let fires = on_typed_array("return t[+a | 0]");
+    let twin = on_typed_array("return t[+a]");
+    assert_snapshot!(rule(PHASE, "typed-array-with-test", fires, twin), @r"
+    assumes a buffer is neither detached nor resized
+      v0 = Parameter[0]
+      v1 = JSToNumber v0
+      v2 = NumberToInt32 v1
+      v3 = CheckBounds v2, 8
+      v4 = LoadTypedElement[Int16Array] <Int16Array>, data of <Int16Array>, v3
+      Return v4
+    ");
 }
 
 #[test]
 fn a_store_converts_its_value_even_out_of_bounds() {
-    let fires = script("const t = new Int16Array(8); function f(a, b) { t[+a | 0] = +b }");
-    let twin = script("const t = new Int16Array(8); function f(a, b) { t[+a | 0] = b }");
-    assert_snapshot!(rule(PHASE, "constant-typed-array", fires, twin), @"");
+    let fires = on_typed_array("t[+a | 0] = +b");
+    let twin = on_typed_array("t[+a | 0] = b");
+    assert_snapshot!(rule(PHASE, "typed-array-with-test", fires, twin), @"");
 }
 
 #[test]
 fn a_key_within_the_length_needs_no_test() {
-    let fires = script("const t = new Int16Array(8); function f(a, b) { return t[+a & 7] }");
-    let twin = script("const t = new Int16Array(8); function f(a, b) { return t[+a & 15] }");
+    let fires = on_typed_array("return t[+a & 7]");
+    let twin = on_typed_array("return t[+a & 15]");
     assert_snapshot!(rule(PHASE, "typed-array-in-bounds", fires, twin), @"");
 }
 
@@ -554,7 +601,7 @@ fn refusals_say_why() {
     assert!(function("return (a ? 's' : 1) + 2", "").after(PHASE).refused("may-be-strings"));
     let certain = |source: Script| source.without(&[Part::Deoptimization]).after(PHASE);
     assert!(certain(function("return typeof a + typeof b", "")).refused("may-be-too-long"));
-    let typed_array = |key: &str| script(&format!("const t = new Int8Array(8); function f(a) {{ return t[{key}] }}"));
+    let typed_array = |key: &str| on_typed_array(&format!("return t[{key}]"));
     assert!(typed_array("+a").after(PHASE).refused("key-not-integer"));
     assert!(certain(typed_array("+a | 0")).refused("buffer-may-change"));
 }

@@ -71,7 +71,7 @@ impl TypedLowering {
         let index = cx.emit(Operator::TypeGuard(indices), &[key]);
         let element = access(cx, index);
         let inside = (cx.path(), if stored.is_some() { undefined } else { element });
-        Some(change(cx.join(&[inside, (outside, undefined)])).because(Reason::ConstantTypedArray))
+        Some(change(cx.join(&[inside, (outside, undefined)])).because(Reason::TypedArrayWithTest))
     }
 
     /// The plain primitive `value` as an element of a typed array of this kind.

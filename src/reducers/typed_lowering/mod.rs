@@ -68,7 +68,7 @@ reasons! {
     /// The slot is reached by following {depth} parent links.
     ContextAccess,
     /// The typed array is a constant, so its address and length are too. Outside it there is nothing.
-    ConstantTypedArray,
+    TypedArrayWithTest,
     /// The typed array is a constant, and the index is within its length.
     TypedArrayInBounds,
 
