@@ -133,8 +133,11 @@ impl Vm {
 
     /// Gives hot code to `optimizer`. Call it before any script runs.
     pub fn set_optimizer(&mut self, optimizer: Rc<dyn Optimizer>) {
-        assert!(self.generic_entry.is_none(), "functions that exist already would lack the stub");
         self.call_stub = optimizer.call_stub();
+        // The builtins that were made with the realm share this entry.
+        if let Some(entry) = self.generic_entry {
+            self.uninstall_code(entry);
+        }
         self.optimizer = Some(optimizer);
     }
 
