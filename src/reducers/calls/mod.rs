@@ -58,8 +58,8 @@ reasons! {
 /// Reduces calls by their feedback and by their known targets.
 #[derive(Default)]
 pub struct CallReduction {
-    /// The `arguments` objects of inlined calls. They are spelled out last, once `apply` has had its look at them.
-    arguments_objects: Vec<NodeId>,
+    /// Spreads and `arguments` objects. They wait until dead paths are gone and `apply` has had its look.
+    waiting: Vec<NodeId>,
 }
 
 /// A call of a builtin.
@@ -97,10 +97,9 @@ impl Reducer for CallReduction {
     fn reduce(&mut self, cx: &mut Reducing, node: NodeId) -> Option<Rewrite> {
         match cx.graph.op(node) {
             Operator::JSCallRuntime(CreateRest) => forwarding::rest(cx, node),
-            Operator::JSCallRuntime(AppendSpread) => forwarding::spread(cx, node),
             Operator::JSCallRuntime(ToObject) => runtime::to_object(cx, node),
-            Operator::JSCallRuntime(CreateStrictArguments | CreateSloppyArguments) => {
-                self.arguments_objects.push(node);
+            Operator::JSCallRuntime(AppendSpread | CreateStrictArguments | CreateSloppyArguments) => {
+                self.waiting.push(node);
                 None
             }
             Operator::JSCallRuntime(_) => None,
@@ -113,9 +112,12 @@ impl Reducer for CallReduction {
     }
 
     fn finalize(&mut self, cx: &mut Reducing) {
-        for node in self.arguments_objects.drain(..) {
+        for node in self.waiting.drain(..) {
             if !cx.graph.is_killed(node) {
-                cx.rewrite(node, |cx| runtime::arguments_object(cx, node));
+                cx.rewrite(node, |cx| match cx.graph.op(node) {
+Operator::JSCallRuntime(AppendSpread) => forwarding::spread(cx, node),
+_ => runtime::arguments_object(cx, node),
+});
             }
         }
     }

@@ -143,8 +143,11 @@ impl Reducing<'_> {
     pub fn expect_value(&mut self, value: NodeId, expected: Value, reason: DeoptReason) -> NodeId {
         let constant = self.constant(expected);
         if self.identity(value) != constant {
-            let has_copies = expected.is_number() || expected.is_string() || expected.is_bigint();
-            let comparison = if has_copies { Operator::SameValue } else { Operator::ReferenceEqual };
+            let comparison = match expected.as_number() {
+                Some(number) if number == 0.0 || number.is_nan() => Operator::SameValue,
+                _ if expected.is_number() || expected.is_string() || expected.is_bigint() => Operator::StrictEqual,
+                _ => Operator::ReferenceEqual,
+            };
             let is_same = self.emit(comparison, &[value, constant]);
             self.emit(Operator::DeoptimizeUnless(reason), &[is_same]);
         }
