@@ -47,8 +47,8 @@ reasons! {
 /// A call that runs less often than this, for each run of the root, is not worth its code.
 const MIN_FREQUENCY: f32 = 0.02;
 
-/// Even small callees stop at this multiple of the total, since they too can fan out without end.
-const SMALL_CALLEE_ALLOWANCE: u32 = 4;
+/// Small callees have a total of their own, this many times as large, since they too can fan out without end.
+const SMALL_CALLEE_ALLOWANCE: u32 = 2;
 
 /// Reduces what the given nodes need: the graph of one callee, before it meets its caller.
 pub type CalleeHook = Box<dyn FnMut(&mut Reducing, &[NodeId])>;
@@ -61,15 +61,29 @@ pub struct Inlining {
     waiting: BinaryHeap<(u32, Reverse<NodeId>)>,
     /// The calls that were judged with their target known.
     seen: FxHashSet<NodeId>,
-    /// How often each function in the graph runs, for each run of the root.
-    frequencies: Vec<f32>,
-    total_size: u32,
+    /// Of the root, and then of each inlined function.
+    frames: Vec<Frame>,
+    /// What has been inlined of larger callees, and of small ones.
+    total_sizes: [u32; 2],
+}
+
+/// What the inliner remembers of a function in the graph.
+#[derive(Clone, Copy)]
+struct Frame {
+    /// How often it runs, for each run of the root.
+    frequency: f32,
+    /// The node of its closure, if that is known.
+    closure: Option<NodeId>,
+}
+
+impl Frame {
+    const ROOT: Frame = Frame { frequency: 1.0, closure: None };
 }
 
 impl Inlining {
     pub fn new(limits: InliningLimits) -> Self {
         let (waiting, seen) = Default::default();
-        Self { limits, hook: None, waiting, seen, frequencies: vec![1.0], total_size: 0 }
+        Self { limits, hook: None, waiting, seen, frames: vec![Frame::ROOT], total_sizes: [0; 2] }
     }
 
     /// Has `hook` reduce each callee's graph by itself, straight after it is built.
@@ -77,8 +91,8 @@ impl Inlining {
         Self { hook: Some(hook), ..self }
     }
 
-    fn frequency_of_function(&self, function: FunctionId) -> f32 {
-        self.frequencies.get(function.0 as usize).copied().unwrap_or(1.0)
+    fn frame(&self, function: FunctionId) -> Frame {
+        self.frames.get(function.0 as usize).copied().unwrap_or(Frame::ROOT)
     }
 
     /// How often `call` runs for each run of the root. An accessor's call has no count, and is taken to run once.
@@ -86,21 +100,25 @@ impl Inlining {
         let point = cx.point_of(call);
         let runs = cx.vm[point.code].invocation_count().max(1) as f32;
         let local = cx.vm.call_feedback(point).map_or(1.0, |feedback| feedback.count as f32 / runs);
-        local * self.frequency_of_function(cx.graph.origin(call).function)
+        local * self.frame(cx.graph.origin(call).function).frequency
     }
 
     /// Why `code` can never be inlined at `call`, with the limit that it would break.
     fn obstacle(&self, cx: &Reducing, call: NodeId, code: Gc<SharedCode>) -> Option<(Reason, u32)> {
         let (callee, limits) = (&cx.vm[code], self.limits);
-        let frames =
-            || cx.graph.inlining_chain(cx.graph.origin(call)).map(|frame| cx.graph.function(frame.function).code);
+        let frames = || cx.graph.inlining_chain(cx.graph.origin(call)).map(|frame| frame.function);
+        // Two closures of one code that are known to differ, as in a tree of closures, are no recursion.
+        let closure = closure_node(cx, call);
+        let is_recursion = |&frame: &FunctionId| {
+            cx.graph.function(frame).code == code && closure.zip(self.frame(frame).closure).is_none_or(|(one, other)| one == other)
+        };
         Some(match size_of_code(cx, code) {
             _ if callee.never_optimize => (Reason::CalleeNeverOptimized, 0),
             _ if callee.realm != cx.realm_of(call) => (Reason::OtherRealm, 0),
             _ if callee.invocation_count() == 0 && cx.compilation.prunes => (Reason::CalleeNeverRan, 0),
             size if size > limits.callee_size => (Reason::CalleeTooBig, limits.callee_size),
             _ if frames().count() >= limits.depth as usize => (Reason::TooDeep, limits.depth),
-            _ if frames().filter(|&frame| frame == code).count() > limits.recursion as usize => {
+            _ if frames().filter(is_recursion).count() > limits.recursion as usize => {
                 (Reason::Recursive, limits.recursion)
             }
             _ => return None,
@@ -114,24 +132,25 @@ impl Inlining {
         if !is_small && frequency < MIN_FREQUENCY {
             return cx.refuse(Reason::RarelyCalled);
         }
-        if self.total_size + size > limit {
-            cx.fact("total", |_| self.total_size);
+        let total = &mut self.total_sizes[usize::from(is_small)];
+        if *total + size > limit {
+            cx.fact("total", |_| *total);
             cx.fact("limit", |_| limit);
             return cx.refuse(Reason::BudgetExhausted);
         }
-        self.total_size += size;
+        *total += size;
         Some(if is_small { Reason::InlinedSmall } else { Reason::InlinedFrequent })
     }
 
-    fn record(&mut self, function: FunctionId, frequency: f32) {
-        self.frequencies.resize(function.0 as usize, 1.0);
-        self.frequencies.push(frequency);
+    fn record(&mut self, function: FunctionId, frequency: f32, closure: Option<NodeId>) {
+        self.frames.resize(function.0 as usize, Frame::ROOT);
+        self.frames.push(Frame { frequency, closure });
     }
 
     fn inline(&mut self, cx: &mut Reducing, call: NodeId, code: Gc<SharedCode>, frequency: f32) -> Option<Rewrite> {
         let reason = self.admit(cx, size_of_code(cx, code), frequency)?;
         let (function, value) = splice::build_in_place(cx, call, code);
-        self.record(function, frequency);
+        self.record(function, frequency, closure_node(cx, call));
         Some(Rewrite::to(value).because(reason))
     }
 
@@ -151,7 +170,7 @@ impl Inlining {
         });
         let (Some(reason), Some(hook)) = (admitted, &mut self.hook) else { return false };
         let callee = splice::build_apart(cx, call, code, hook);
-        self.record(callee.function, frequency);
+        self.record(callee.function, frequency, closure_node(cx, call));
         cx.reducer = self.name();
         cx.rewrite(call, |cx| {
             tell(cx, code, frequency);
@@ -206,6 +225,11 @@ fn target_code(cx: &Reducing, call: NodeId) -> Option<Gc<SharedCode>> {
         (None, Target::Code(code)) => Some(code),
         (None, _) => None,
     }
+}
+
+fn closure_node(cx: &Reducing, call: NodeId) -> Option<NodeId> {
+    let callee = cx.identity(cx.graph.value(call, 0));
+    cx.known_closure(callee).map(|_| callee)
 }
 
 fn size_of_code(cx: &Reducing, code: Gc<SharedCode>) -> u32 {

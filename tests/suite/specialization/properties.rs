@@ -92,7 +92,6 @@ fn new_allocates_its_receiver() {
     let source = "function P(x) { this.x = x } function f(x) { return new P(x) } f(1)";
     let twin = "function f(P) { return new P } f(class {}); f(class {})";
     refusal("constructor-varies", "JSCreate", twin);
-    rule("evident-kind", source, twin);
     assert_snapshot!(rule("allocate-receiver", source, twin), @"");
 }
 
@@ -102,13 +101,8 @@ fn a_fresh_receiver_is_known_to_a_megamorphic_base_constructor() {
         for (let i = 0; i < 5; i++) new (class extends Base {});
         class Derived extends Base {} function f() { return new Derived } f()";
     let compiled = rule("no-receiver-needed", source, "function P() {} function f() { return new P } f()");
-    assert!(
-        compiled.fired("constant-prototype") && compiled.fired("pristine-array") || compiled.fired("known-arguments")
-    );
-    assert!(
-        !compiled.graph.contains("JSStore") && !compiled.graph.contains("Check") && !compiled.graph.contains("JSC"),
-        "{compiled}"
-    );
+    assert!(compiled.fired("constant-prototype") && compiled.fired("evident-kind"));
+    assert_snapshot!(compiled, @"");
 }
 
 #[test]
