@@ -57,6 +57,7 @@ pub fn execute(vm: &mut Vm, op: Operator, point: CodePoint, inputs: &[Value]) ->
         JSCreateLiteralArray => vm.create_array(point, inputs).into(),
         JSCreateArgumentList => vm.scope(|vm| vm.in_realm(vm[point.code].realm, |vm| vm.create_argument_list(inputs))),
 
+        NumberRandom => Value::double(vm.next_random()),
         TransitionElementsKind { from, to } => vm.slow_path(|vm| {
             transition_elements(vm, object(), from, to);
             done

@@ -177,6 +177,7 @@ fn on_numbers(op: Operator, left: f64, right: f64) -> Option<Value> {
         NumberMultiply | Float64Mul => left * right,
         NumberDivide | Float64Div => left / right,
         NumberModulus | Float64Mod => number::modulus(left, right),
+        NumberAtan2 => libm::atan2(left, right),
         NumberPow => number::power(left, right),
         NumberMin => number::min(left, right),
         NumberMax => number::max(left, right),

@@ -354,6 +354,10 @@ operators! {
         Pure NumberSqrt [FLOAT] -> held(Float64);
         /// A function of the math library, on numbers.
         Pure NumberMath(MathFunction) [FLOAT] -> held(Float64);
+        /// The angle of the point whose y and x are two numbers.
+        Pure NumberAtan2 [FLOAT, FLOAT] -> held(Float64);
+        /// The next random number, from 0 up to but not including 1.
+        Writes NumberRandom [] -> held(Float64);
         /// Whether two numbers are equal.
         Pure NumberEqual [FLOAT, FLOAT] -> held(Bit);
         /// Whether one number is less than another.

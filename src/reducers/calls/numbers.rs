@@ -31,6 +31,8 @@ pub(super) fn math(cx: &mut Reducing, call: Call) -> Option<Rewrite> {
         "clz32" => (Operator::Word32Clz, 1),
         "imul" => (Operator::Int32Mul, 2),
         "pow" => (Operator::NumberPow, 2),
+        "atan2" => (Operator::NumberAtan2, 2),
+        "random" => (Operator::NumberRandom, 0),
         "max" => return extreme(cx, call, Operator::NumberMax, f64::NEG_INFINITY),
         "min" => return extreme(cx, call, Operator::NumberMin, f64::INFINITY),
         name => (Operator::NumberMath(name.parse().ok()?), 1),

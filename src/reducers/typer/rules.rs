@@ -58,7 +58,8 @@ fn fixed_type(op: Operator) -> Option<Type> {
         NumberMath(MathFunction::Sin | MathFunction::Cos | MathFunction::Tanh) => {
             Type::numbers(-1.0, 1.0).union(Type::NAN).union(Type::MINUS_ZERO)
         }
-        NumberPow | NumberFround | NumberMath(_) => Type::NUMBER,
+        NumberRandom => Type::numbers(0.0, 1f64.next_down()),
+        NumberPow | NumberAtan2 | NumberFround | NumberMath(_) => Type::NUMBER,
         LoadField(access) => access.ty,
         LoadElement(access) => access.ty,
         LoadTypedElement(kind) => element_type(kind),

@@ -8,13 +8,24 @@ use super::{prints, refusal, rule, specialized};
 fn feedback_makes_a_target_constant() {
     let twin = "function f(g) { return g() } f(() => 1); f(() => 2)";
     refusal("many-targets", "JSCall", twin);
-    assert_snapshot!(rule("constant-target", "function f(g) { return g() } f(Date.now)", twin), @"");
+    assert_snapshot!(rule("constant-target", "function f(g) { return g() } f(Date.now)", twin), @r"
+    v0 = Parameter[0]
+    v1 = ReferenceEqual v0, <function Date.now>
+    DeoptimizeUnless[wrong-call-target] v1
+    v2 = JSCall <function Date.now>, undefined
+    Return v2
+    ");
 }
 
 #[test]
 fn call_and_bind_hand_their_arguments_on() {
     let source = "function second(a, b) { return b } const bound = second.bind(null, 1); function f(x) { return bound.call(0, x) } f()";
-    assert_snapshot!(rule("forwarded-call", source, "const o = { call() {} }; function f() { o.call() } f()"), @"");
+    assert_snapshot!(rule("forwarded-call", source, "const o = { call() {} }; function f() { o.call() } f()"), @r"
+    assumes no object leaves the shape BoundFunction {length, name}
+    assumes `call` stays constant
+      v0 = Parameter[0]
+      Return v0
+    ");
 }
 
 #[test]
@@ -27,7 +38,26 @@ fn apply_takes_an_inlined_calls_arguments_apart() {
     };
     refusal("unknown-arguments", "JSCall", &*program("arguments[1] = 0"));
     rule("own-arguments", crate::support::script(&program("")).function("pass"), &*program(""));
-    assert_snapshot!(rule("known-arguments", &*program(""), &*program("arguments[1] = 0")), @"");
+    assert_snapshot!(rule("known-arguments", &*program(""), &*program("arguments[1] = 0")), @r"
+    assumes `pass` stays constant
+    assumes `second` stays constant
+    assumes no object leaves the shape Closure
+    assumes `apply` stays constant
+    assumes `length` holds only int32, and is never overwritten
+    assumes `callee` holds only object, and is never overwritten
+      v0 = Parameter[0]
+      v1 = JSCreateArgumentList 1, v0
+      v2 = Allocate[list of 2]
+      StoreField[element 0] v2, 1
+      StoreField[element 1] v2, v0
+      v3 = Allocate[Arguments {length, callee, Symbol(Symbol.iterator)}]
+      StoreField[properties] v3, <list>
+      StoreField[elements] v3, v2
+      StoreField[.length] v3, 2
+      StoreField[.callee] v3, <function pass>
+      StoreField[.Symbol(Symbol.iterator)] v3, <function Array.prototype.values>
+      Return v0
+    ");
 }
 
 #[test]
@@ -39,7 +69,16 @@ fn a_rest_array_is_spread_without_a_list() {
         )
     };
     rule("known-rest", &*program(""), crate::support::script(&program("")).function("pass"));
-    assert_snapshot!(rule("known-arguments", &*program(""), &*program("rest.pop()")), @"");
+    assert_snapshot!(rule("known-arguments", &*program(""), &*program("rest.pop()")), @r"
+    assumes `pass` stays constant
+    assumes `second` stays constant
+    assumes arrays iterate as built in
+      v0 = Parameter[0]
+      v1 = JSCreateArgumentList v0
+      v2 = JSCreateArgumentList v0
+      v3 = JSCreateArgumentList 0, v0
+      Return v0
+    ");
 }
 
 #[test]
@@ -47,32 +86,139 @@ fn math_becomes_operators() {
     let source = "function f(x) { return Math.max(Math.floor(x), Math.imul(x, x), Math.sin(x)) } f(1)";
     let twin = "function f() { return Math.floor('1') } f()";
     refusal("unusual-arguments", "JSCall", twin);
-    assert_snapshot!(rule("math-operator", source, twin), @"");
+    assert_snapshot!(rule("math-operator", source, twin), @r"
+    assumes `Math` stays constant
+    assumes no object leaves the shape watched Object
+    assumes `max` stays constant
+    assumes `floor` stays constant
+    assumes `imul` stays constant
+    assumes `sin` stays constant
+      v0 = Parameter[0]
+      v1 = CheckNumber v0
+      v2 = NumberFloor v1
+      v3 = CheckNumber v0
+      v4 = CheckNumber v0
+      v5 = NumberToInt32 v3
+      v6 = NumberToInt32 v4
+      v7 = Int32Mul v5, v6
+      v8 = CheckNumber v0
+      v9 = NumberMax v2, v7
+      v10 = NumberMath[sin] v8
+      v11 = NumberMax v9, v10
+      Return v11
+    ");
 }
 
 #[test]
 fn tests_become_operators() {
     let source = "function f(x) { return Object.is(Number.isInteger(x), Array.isArray(x)) } f(1)";
-    assert_snapshot!(rule("builtin-test", source, "function f() { return isNaN('1') } f()"), @"");
+    assert_snapshot!(rule("builtin-test", source, "function f() { return isNaN('1') } f()"), @r"
+    assumes `Object` stays constant
+    assumes no object leaves the shape watched NativeFunction
+    assumes `is` stays constant
+    assumes `Number` stays constant
+    assumes no object leaves the shape watched NativeFunction
+    assumes `isInteger` stays constant
+    assumes `Array` stays constant
+    assumes no object leaves the shape watched NativeFunction
+    assumes `isArray` stays constant
+      v0 = Parameter[0]
+      v1 = ObjectIs[number] v0
+      Branch v1 -> B1, B2
+    B1:
+      v2 = TypeGuard[Number] v0
+      v3 = NumberTrunc v2
+      v4 = NumberSubtract v2, v3
+      v5 = NumberEqual v4, 0
+      Goto B3
+    B2:
+      Goto B3
+    B3:
+      v6 = Phi v5, false
+      v7 = ObjectIs[receiver] v0
+      Branch v7 -> B4, B5
+    B4:
+      v8 = TypeGuard[Object] v0
+      v9 = LoadField[kind] v8
+      v10 = NumberEqual v9, 48
+      DeoptimizeIf[proxy] v10
+      v11 = LoadField[kind] v8
+      v12 = NumberEqual v11, 49
+      DeoptimizeIf[proxy] v12
+      v13 = LoadField[kind] v8
+      v14 = NumberEqual v13, 33
+      Goto B6
+    B5:
+      Goto B6
+    B6:
+      v15 = Phi v14, false
+      v16 = SameValue v6, v15
+      Return v16
+    ");
 }
 
 #[test]
 fn code_units_are_read_directly() {
     let source = "function f(s, i) { return String.fromCharCode(s.charCodeAt(i)) } f('a', 0)";
-    assert_snapshot!(rule("string-operator", source, "function f(s) { return s.charCodeAt('0') } f('a')"), @"");
+    assert_snapshot!(rule("string-operator", source, "function f(s) { return s.charCodeAt('0') } f('a')"), @r"
+    assumes `String` stays constant
+    assumes no object leaves the shape watched NativeFunction
+    assumes `fromCharCode` stays constant
+    assumes `charCodeAt` stays constant
+      v0 = Parameter[0]
+      v1 = Parameter[1]
+      v2 = CheckString v0
+      v3 = CheckString v0
+      v4 = CheckSmi[-0 is 0] v1
+      v5 = StringLength v3
+      v6 = CheckBounds v4, v5
+      v7 = StringCharCodeAt v3, v6
+      v8 = NumberToInt32 v7
+      v9 = Word32And v8, 65535
+      v10 = StringFromSingleCharCode v9
+      Return v10
+    ");
 }
 
 #[test]
 fn push_and_pop_touch_the_elements() {
     let twin = "function f(a) { return a.push(1) } f({ push: [].push, length: 0 })";
     refusal("unknown-array", "JSCall", twin);
-    assert_snapshot!(rule("array-operator", "function f(a, x) { return a.push(x) } f([], 1)", twin), @"");
+    assert_snapshot!(rule("array-operator", "function f(a, x) { return a.push(x) } f([], 1)", twin), @r"
+    assumes `push` stays constant
+    assumes no prototype has elements
+      v0 = Parameter[0]
+      v1 = Parameter[1]
+      v2 = CheckReceiver v0
+      CheckMaps[Array of packed int32] v2
+      v3 = CheckReceiver v0
+      v4 = CheckSmi v1
+      v5 = LoadField[array-length] v3
+      v6 = LoadField[elements] v3
+      v7 = MaybeGrowFastElements v3, v6, v5
+      v8 = LoadField[capacity] v7
+      v9 = CheckBounds v5, v8
+      StoreElement v7, v9, v4
+      v10 = NumberAdd v9, 1
+      StoreField[array-length] v3, v10
+      Return v10
+    ");
     assert_snapshot!(specialized("function f(a) { return a.pop() } f([0.5])"), @"");
 }
 
 #[test]
 fn a_small_array_is_allocated_in_place() {
-    assert_snapshot!(rule("small-array", "function f() { return new Array(2) } f()", "function f() { return new Array(99) } f()"), @"");
+    assert_snapshot!(rule("small-array", "function f() { return new Array(2) } f()", "function f() { return new Array(99) } f()"), @r"
+    assumes `Array` stays constant
+      v0 = Allocate[list of 2]
+      StoreField[element 0] v0, hole
+      StoreField[element 1] v0, hole
+      v1 = Allocate[Array of holey int32]
+      StoreField[properties] v1, <list>
+      StoreField[elements] v1, v0
+      StoreField[array-length] v1, 2
+      Return v1
+    ");
 }
 
 #[test]

@@ -50,39 +50,89 @@ fn each_state_under_each_setting_of_the_flags() {
     for (access, body) in [("load", "return x"), ("store", "x = v")] {
         bindings.iter().for_each(|(name, setup)| table += &format!("{access:6}{name:22}{}\n", row(setup, body)));
     }
-    assert_snapshot!(table, @"");
+    assert_snapshot!(table, @r"
+                                neither           deoptimization    typing            both
+    load  pinned read-only      fold              fold              fold              fold
+    load  pinned undefined      generic           fold, dep         load              fold, dep
+    load  pinned constant       generic           fold, dep         load              fold, dep
+    load  pinned constant type  generic           generic           load              load, dep
+    load  pinned mutable        generic           generic           load              load
+    load  constant              generic           fold, dep         generic           fold, dep
+    load  constant type         generic           generic           generic           load, dep
+    load  mutable               generic           generic           generic           load, dep
+    load  const                 fold              fold              fold              fold
+    load  let, never assigned   context           fold, dep         context           fold, dep
+    load  let, int32            context           context           context           load, dep
+    load  let, anything         context           context           context           context
+    store pinned read-only      generic           generic           generic           generic
+    store pinned undefined      generic           generic           generic           generic
+    store pinned constant       generic           generic           generic           check, dep
+    store pinned constant type  generic           generic           generic           check, store, dep
+    store pinned mutable        generic           generic           generic           store, dep
+    store constant              generic           generic           generic           check, dep
+    store constant type         generic           generic           generic           check, store, dep
+    store mutable               generic           generic           generic           store, dep
+    store const                 generic           generic           generic           generic
+    store let, never assigned   generic           generic           generic           generic
+    store let, int32            generic           check, store, dep generic           check, store, dep
+    store let, anything         context           context           context           context
+    ");
 }
 
 #[test]
 fn a_global_assigned_once_is_folded() {
     let twin = "var limit = 10; limit = 11; function f() { return limit }";
-    assert_snapshot!(rule("constant-cell", "var limit = 10; function f() { return limit }", twin), @"");
+    assert_snapshot!(rule("constant-cell", "var limit = 10; function f() { return limit }", twin), @r"
+    assumes `limit` stays constant
+      Return 10
+    ");
 }
 
 #[test]
 fn a_pinned_read_only_global_is_folded_for_good() {
     let twin = "Object.defineProperty(globalThis, 'x', { value: 1, configurable: true }); function f() { return x }";
     let source = "Object.defineProperty(globalThis, 'x', { value: 1 }); function f() { return x }";
-    assert_snapshot!(rule("read-only-cell", source, twin), @"");
+    assert_snapshot!(rule("read-only-cell", source, twin), @r"
+      Return 1
+    ");
 }
 
 #[test]
 fn a_global_of_one_type_is_loaded_with_it() {
     let source = "var p = { a: 1 }; p = { a: 2 }; function f() { return p.a }";
     let twin = "var p = { a: 1 }; p = { b: 2 }; function f() { return p.a }";
-    assert_snapshot!(rule("constant-type-cell", source, twin), @"");
+    assert_snapshot!(rule("constant-type-cell", source, twin), @r"
+    assumes `p` stays constant-type
+    assumes no object leaves the shape {a}
+    assumes `a` holds only int32, and is never overwritten
+      v0 = LoadField[p] <cell p>
+      v1 = LoadField[.a] v0
+      Return v1
+    ");
 }
 
 #[test]
 fn a_store_to_a_constant_checks_and_writes_nothing() {
     let twin = "var x = 1; x = 2; function f(v) { x = v }";
-    assert_snapshot!(rule("store-to-constant-cell", "var x = 1; function f(v) { x = v }", twin), @"");
+    assert_snapshot!(rule("store-to-constant-cell", "var x = 1; function f(v) { x = v }", twin), @r"
+    assumes `x` stays constant
+      v0 = Parameter[0]
+      v1 = StrictEqual v0, 1
+      DeoptimizeUnless[wrong-value] v1
+      Return undefined
+    ");
 }
 
 #[test]
 fn a_store_to_a_global_of_one_type_checks_it() {
     let twin = "var x = 1; x = 'a'; function f(v) { x = v }";
-    assert_snapshot!(rule("store-to-constant-type-cell", "var x = 1; x = 2.5; function f(v) { x = v }", twin), @"");
+    assert_snapshot!(rule("store-to-constant-type-cell", "var x = 1; x = 2.5; function f(v) { x = v }", twin), @r"
+    assumes `x` stays constant-type
+      v0 = Parameter[0]
+      v1 = CheckNumber v0
+      StoreField[x] <cell x>, v1
+      Return undefined
+    ");
 }
 
 #[test]
@@ -91,19 +141,30 @@ fn a_mutable_global_is_read_and_written_directly() {
     let twin = "var x = 1; function f(v) { const old = x; x = v; return old }";
     rule("mutable-cell", source, twin);
     rule("pinned-cell", script(twin).without(&[Part::Deoptimization]), twin);
-    assert_snapshot!(rule("store-to-mutable-cell", source, twin), @"");
+    assert_snapshot!(rule("store-to-mutable-cell", source, twin), @r"
+    assumes `x` stays mutable
+      v0 = Parameter[0]
+      v1 = LoadField[x] <cell x>
+      StoreField[x] <cell x>, v0
+      Return v1
+    ");
 }
 
 #[test]
 fn a_const_is_folded_by_way_of_its_context() {
     let twin = "var x = 1; function f() { return x }";
-    assert_snapshot!(rule("load-script-context", "const x = 1; function f() { return x }", twin), @"");
+    assert_snapshot!(rule("load-script-context", "const x = 1; function f() { return x }", twin), @r"
+      Return 1
+    ");
 }
 
 #[test]
 fn a_let_is_folded_until_it_is_assigned() {
     let twin = "let x = 1; x = 2; function f() { return x }";
-    assert_snapshot!(rule("constant-let", "let x = 1; function f() { return x }", twin), @"");
+    assert_snapshot!(rule("constant-let", "let x = 1; function f() { return x }", twin), @r"
+    assumes `x` holds only int32, and is never overwritten
+      Return 1
+    ");
 }
 
 #[test]
@@ -111,12 +172,23 @@ fn an_assigned_let_keeps_its_type() {
     let source = "let x = 1; x = 2; function f(v) { const old = x; x = v; return old }";
     let twin = script(source).without(&[Part::Deoptimization]);
     rule("load-typed-let", source, twin.clone());
-    assert_snapshot!(rule("store-typed-let", source, twin), @"");
+    assert_snapshot!(rule("store-typed-let", source, twin), @r"
+    assumes `x` holds only int32
+      v0 = Parameter[0]
+      v1 = LoadField[slot 0] <context>
+      v2 = CheckSmi v0
+      StoreField[slot 0] <context>, v2
+      Return v1
+    ");
 }
 
 #[test]
 fn typeof_a_missing_global_is_folded() {
-    assert_snapshot!(rule("absent-global", "function f() { return typeof x }", "function f() { return x }"), @"");
+    assert_snapshot!(rule("absent-global", "function f() { return typeof x }", "function f() { return x }"), @r#"
+    assumes `x` stays absent
+    assumes `x` stays absent
+      Return "undefined"
+    "#);
 }
 
 #[test]

@@ -14,7 +14,19 @@ fn long_function(name: &str, steps: usize) -> String {
 #[test]
 fn a_small_callee_is_inlined() {
     let source = "function first(a, b) { return a || b } function f(x) { return first(x) } f(0)";
-    assert_snapshot!(rule("inlined-small", source, script(source).without(&[Part::Inlining])), @"");
+    assert_snapshot!(rule("inlined-small", source, script(source).without(&[Part::Inlining])), @r"
+    assumes `first` stays constant
+      v0 = Parameter[0]
+      v1 = JSToBoolean v0
+      Branch v1 -> B2, B1
+    B1:
+      Goto B3
+    B2:
+      Goto B3
+    B3 (from B2, B1):
+      v2 = Phi v0, undefined
+      Return v2
+    ");
 }
 
 #[test]
@@ -27,7 +39,10 @@ fn the_most_frequent_call_gets_the_budget() {
         rule("inlined-frequent", source, &*format!("{} function f(x) {{ big(x) }} f(1)", long_function("big", 900)));
     let about_calls: Vec<_> =
         compiled.sentences.iter().filter(|sentence| sentence.contains("instructions")).cloned().collect();
-    assert_snapshot!(about_calls.join("\n"), @"");
+    assert_snapshot!(about_calls.join("\n"), @r"
+    `often` (81 instructions) is the most frequent call left, at about 9 for each run of the function being compiled, so its body takes the place of the call.
+    `once` has 81 instructions, and 81 of the 100 that one compilation may inline are used up.
+    ");
 }
 
 #[test]
@@ -46,20 +61,64 @@ fn each_limit_has_its_refusal() {
 #[test]
 fn closures_of_one_code_are_inlined_with_their_context() {
     let source = "const make = n => () => n; function f(g) { return g() } f(make(1)); f(make(2))";
-    assert_snapshot!(rule("shared-code-target", source, "function f(g) { return g() } f(() => 1); f(() => 2)"), @"");
+    assert_snapshot!(rule("shared-code-target", source, "function f(g) { return g() } f(() => 1); f(() => 2)"), @r"
+    v0 = Parameter[0]
+    v1 = CheckReceiver v0
+    v2 = LoadField[kind] v1
+    v3 = NumberEqual v2, 52
+    DeoptimizeUnless[wrong-call-target] v3
+    v4 = LoadField[code] v1
+    v5 = ReferenceEqual v4, <code (anonymous)>
+    DeoptimizeUnless[wrong-call-target] v5
+    v6 = LoadField[context] v1
+    v7 = JSLoadContext[depth 0, slot 0, immutable] v6
+    Return v7
+    ");
 }
 
 #[test]
 fn a_call_of_several_known_methods_is_split() {
     let classes = "class A { m() { return 1 } } class B { m() { return 2 } } function f(o) { return o.m() } f(new A);";
-    assert_snapshot!(rule("split-call", &*format!("{classes} f(new B)"), classes), @"");
+    assert_snapshot!(rule("split-call", &*format!("{classes} f(new B)"), classes), @r"
+    assumes `m` stays constant
+    assumes `m` stays constant
+      v0 = Parameter[0]
+      v1 = CheckReceiver v0
+      v2 = CompareMaps[{}] v1
+      Branch v2 -> B1, B2
+    B1:
+      Goto B3
+    B2:
+      CheckMaps[{}] v1
+      Goto B3
+    B3:
+      v3 = Phi <function m>, <function m>
+      v4 = ReferenceEqual v3, <function m>
+      Branch v4 -> B4, B5
+    B4:
+      Goto B6
+    B5:
+      Goto B6
+    B6:
+      v5 = Phi 1, 2
+      Return v5
+    ");
 }
 
 #[test]
 fn what_an_inlined_callee_throws_reaches_the_handler() {
     let source =
         "function g(x) { if (x) throw x } function f(x) { try { g(x) } catch (error) { return error } } f(0); f(1)";
-    assert_snapshot!(specialized(source), @"");
+    assert_snapshot!(specialized(source), @r"
+    assumes `g` stays constant
+      v0 = Parameter[0]
+      v1 = JSToBoolean v0
+      Branch v1 -> B1, B2
+    B1:
+      Return v0
+    B2:
+      Return undefined
+    ");
 }
 
 #[test]

@@ -12,18 +12,39 @@ const MANY_SHAPES: &str = "[{ x: 1 }, { a: 1, x: 1 }, { b: 1, x: 1 }, { c: 1, x:
 fn an_own_field_is_loaded_behind_a_check() {
     let twin = format!("function f(o) {{ return o.x }} {MANY_SHAPES}.forEach(f)");
     refusal("megamorphic", "JSLoadNamed", &*twin);
-    assert_snapshot!(rule("load-own-field", "function f(o) { return o.x } f({ x: 1.5 })", &*twin), @"");
+    assert_snapshot!(rule("load-own-field", "function f(o) { return o.x } f({ x: 1.5 })", &*twin), @r"
+    assumes `x` holds only double, and is never overwritten
+      v0 = Parameter[0]
+      v1 = CheckReceiver v0
+      CheckMaps[{x}] v1
+      v2 = LoadField[.x] v1
+      Return v2
+    ");
 }
 
 #[test]
 fn a_field_knows_the_shape_of_its_objects() {
-    assert_snapshot!(specialized("function f(o) { return o.inner.x } f({ inner: { x: 1 } })"), @"");
+    assert_snapshot!(specialized("function f(o) { return o.inner.x } f({ inner: { x: 1 } })"), @r"
+    assumes `inner` holds only object, and is never overwritten
+    assumes no object leaves the shape {x}
+    assumes `x` holds only int32, and is never overwritten
+      v0 = Parameter[0]
+      v1 = CheckReceiver v0
+      CheckMaps[{inner}] v1
+      v2 = LoadField[.inner] v1
+      v3 = LoadField[.x] v2
+      Return v3
+    ");
 }
 
 #[test]
 fn a_field_of_a_constant_is_folded() {
     let twin = "const o = { x: 1 }; o.x = 2; function f() { return o.x }";
-    assert_snapshot!(rule("constant-field", "const o = { x: 1 }; function f() { return o.x }", twin), @"");
+    assert_snapshot!(rule("constant-field", "const o = { x: 1 }; function f() { return o.x }", twin), @r"
+    assumes no object leaves the shape {x}
+    assumes `x` holds only int32, and is never overwritten
+      Return 1
+    ");
 }
 
 #[test]
@@ -31,38 +52,102 @@ fn a_store_keeps_its_field_true() {
     let source = "function f(o, v) { o.next = v } const o = { next: null }; f(o, o)";
     let twin = "function f(o, v) { o.next = v } f(Object.freeze({ next: null }))";
     refusal("read-only-property", "JSStoreNamed", twin);
-    assert_snapshot!(rule("store-own-field", source, twin), @"");
+    assert_snapshot!(rule("store-own-field", source, twin), @r"
+    assumes `next` holds only null or object
+      v0 = Parameter[0]
+      v1 = Parameter[1]
+      v2 = CheckReceiver v0
+      CheckMaps[{next}] v2
+      v3 = CheckKinds[null or object] v1
+      v4 = ObjectIs[receiver] v3
+      Branch v4 -> B1, B2
+    B1:
+      v5 = TypeGuard[Object] v3
+      CheckMaps[{next}] v5
+      Goto B3
+    B2:
+      Goto B3
+    B3:
+      StoreField[.next] v2, v3
+      Return undefined
+    ");
 }
 
 #[test]
 fn a_new_property_follows_a_transition() {
     let source = "function f(o) { o.y = 2 } f({ x: 1 })";
-    assert_snapshot!(rule("add-field", source, "function f(o) { o.y = 2 } f(Object.seal({ x: 1 }))"), @"");
+    assert_snapshot!(rule("add-field", source, "function f(o) { o.y = 2 } f(Object.seal({ x: 1 }))"), @r"
+    assumes `y` stays absent
+    assumes `y` holds only int32, and is never overwritten
+      v0 = Parameter[0]
+      v1 = CheckReceiver v0
+      CheckMaps[{x}] v1
+      v2 = ExtendPropertiesBackingStore[0] v1
+      StoreField[.y] v2, 2
+      StoreField[shape] v1, <shape {x, y}>
+      Return undefined
+    ");
 }
 
 #[test]
 fn shapes_that_lead_to_one_place_share_an_arm() {
     let setup = "class A { m() {} } class B extends A {} function f(o) { return o.m } f(new A); f(new B);";
-    assert_snapshot!(specialized(setup), @"");
+    assert_snapshot!(specialized(setup), @r"
+    assumes `m` stays constant
+      v0 = Parameter[0]
+      v1 = CheckReceiver v0
+      CheckMaps[{} | {}] v1
+      Return <function m>
+    ");
     assert_snapshot!(rule("polymorphic-access", &*format!("{setup} f({{ m: 1 }})"), setup), @"");
 }
 
 #[test]
 fn an_absent_property_is_undefined() {
     let source = "function f(o) { return o.y } f({ x: 1 })";
-    assert_snapshot!(rule("absent-property", source, "function f(o) { return o.y } f({ y: 1 })"), @"");
+    assert_snapshot!(rule("absent-property", source, "function f(o) { return o.y } f({ y: 1 })"), @r"
+    assumes `y` stays absent
+      v0 = Parameter[0]
+      v1 = CheckReceiver v0
+      CheckMaps[{x}] v1
+      Return undefined
+    ");
 }
 
 #[test]
 fn accessors_are_inlined() {
     let source = "class A { get x() { return 1 } set x(v) {} } function f(o) { return o.x = o.x } f(new A)";
-    assert_snapshot!(rule("call-accessor", source, "function f(o) { return o.x = o.x } f({ x: 1 })"), @"");
+    assert_snapshot!(rule("call-accessor", source, "function f(o) { return o.x = o.x } f({ x: 1 })"), @r"
+    assumes `x` stays constant
+      v0 = Parameter[0]
+      v1 = CheckReceiver v0
+      CheckMaps[{}] v1
+      v2 = CheckReceiver v0
+      CheckMaps[{}] v2
+      Return 1
+    ");
 }
 
 #[test]
 fn strings_and_arrays_have_their_length() {
     let source = "function f(o) { return o.length } f([]); f('')";
-    assert_snapshot!(specialized(source), @"");
+    assert_snapshot!(specialized(source), @r"
+      v0 = Parameter[0]
+      v1 = ObjectIs[string] v0
+      Branch v1 -> B1, B2
+    B1:
+      v2 = TypeGuard[String] v0
+      v3 = StringLength v2
+      Goto B3
+    B2:
+      v4 = CheckKinds[object] v0
+      CheckMaps[Array of packed int32] v4
+      v5 = LoadField[array-length] v4
+      Goto B3
+    B3:
+      v6 = Phi v3, v5
+      Return v6
+    ");
     rule(
         "load-length",
         "function f(o) { return o.length } f(new Uint8Array(1))",
@@ -76,7 +161,17 @@ fn strings_and_arrays_have_their_length() {
 fn a_key_that_never_varied_is_a_name() {
     let twin = "function f(o, key) { return o[key] } f({ x: 1 }, 'x'); f({ x: 1 }, 'y')";
     refusal("many-keys", "JSLoadProperty", twin);
-    assert_snapshot!(rule("load-own-field", "function f(o, key) { return o[key] } f({ x: 1 }, 'x')", twin), @"");
+    assert_snapshot!(rule("load-own-field", "function f(o, key) { return o[key] } f({ x: 1 }, 'x')", twin), @r#"
+    assumes `x` holds only int32, and is never overwritten
+      v0 = Parameter[0]
+      v1 = Parameter[1]
+      v2 = StrictEqual v1, "x"
+      DeoptimizeUnless[wrong-key] v2
+      v3 = CheckReceiver v0
+      CheckMaps[{x}] v3
+      v4 = LoadField[.x] v3
+      Return v4
+    "#);
 }
 
 #[test]
@@ -84,7 +179,29 @@ fn super_and_private_names_are_specialized() {
     let source =
         "class A { get x() { return this.y } } class B extends A { y = 1; #z = 2; m() { return super.x && this.#z } }
         new B().m()";
-    assert_snapshot!(specialized(script(source).function("B.prototype.m")), @"");
+    assert_snapshot!(specialized(script(source).function("B.prototype.m")), @r"
+    assumes no object leaves the shape watched Object
+    assumes no object leaves the shape watched Object
+    assumes `x` stays constant
+    assumes `y` holds only int32, and is never overwritten
+    assumes `#z` holds only int32, and is never overwritten
+      v0 = Parameter[this]
+      v1 = CheckReceiver v0
+      CheckMaps[{y, #z}] v1
+      v2 = LoadField[.y] v1
+      v3 = JSToBoolean v2
+      Branch v3 -> B1, B2
+    B1:
+      v4 = CheckReceiver v0
+      CheckMaps[{y, #z}] v4
+      v5 = LoadField[.#z] v4
+      Goto B3
+    B2:
+      Goto B3
+    B3 (from B2, B1):
+      v6 = Phi v2, v5
+      Return v6
+    ");
 }
 
 #[test]
@@ -92,7 +209,21 @@ fn new_allocates_its_receiver() {
     let source = "function P(x) { this.x = x } function f(x) { return new P(x) } f(1)";
     let twin = "function f(P) { return new P } f(class {}); f(class {})";
     refusal("constructor-varies", "JSCreate", twin);
-    assert_snapshot!(rule("allocate-receiver", source, twin), @"");
+    assert_snapshot!(rule("allocate-receiver", source, twin), @r"
+    assumes `P` stays constant
+    assumes no object leaves the shape watched Closure
+    assumes `prototype` stays constant
+    assumes `x` stays absent
+    assumes `x` holds only int32, and is never overwritten
+      v0 = Parameter[0]
+      v1 = Allocate[{}]
+      StoreField[properties] v1, <list>
+      StoreField[elements] v1, <list>
+      v2 = CheckSmi v0
+      StoreField[.x] v1, v2
+      StoreField[shape] v1, <shape {x}>
+      Return v1
+    ");
 }
 
 #[test]
@@ -102,13 +233,47 @@ fn a_fresh_receiver_is_known_to_a_megamorphic_base_constructor() {
         class Derived extends Base {} function f() { return new Derived } f()";
     let compiled = rule("no-receiver-needed", source, "function P() {} function f() { return new P } f()");
     assert!(compiled.fired("constant-prototype") && compiled.fired("evident-kind"));
-    assert_snapshot!(compiled, @"");
+    assert_snapshot!(compiled, @r"
+    assumes `Derived` holds only object, and is never overwritten
+    assumes no object leaves the shape watched Closure
+    assumes `a` stays absent
+    assumes `a` holds only int32, and is never overwritten
+    assumes `b` stays absent
+    assumes `b` holds only int32, and is never overwritten
+      v0 = JSCreateArgumentList
+      v1 = Allocate[{}]
+      StoreField[properties] v1, <list>
+      StoreField[elements] v1, <list>
+      StoreField[.a] v1, 1
+      StoreField[shape] v1, <shape {a}>
+      StoreField[.b] v1, 2
+      StoreField[shape] v1, <shape {a, b}>
+      Return v1
+    ");
 }
 
 #[test]
 fn literals_are_allocated_with_what_their_site_has_learned() {
     let source = "function f(x) { return { list: [x] } } f(1).list.push(0.5); f(1)";
-    assert_snapshot!(rule("allocate-literal", source, script(source).without(&[Part::Deoptimization])), @"");
+    assert_snapshot!(rule("allocate-literal", source, script(source).without(&[Part::Deoptimization])), @r"
+    assumes a literal's arrays stay packed double
+    assumes `list` holds only object, and is never overwritten
+      v0 = Parameter[0]
+      v1 = Allocate[{}]
+      StoreField[properties] v1, <list>
+      StoreField[elements] v1, <list>
+      v2 = CheckNumber v0
+      v3 = Allocate[list of 1]
+      StoreField[element 0] v3, v2
+      v4 = Allocate[Array of packed double]
+      StoreField[properties] v4, <list>
+      StoreField[elements] v4, v3
+      StoreField[array-length] v4, 1
+      StoreField[allocation-site] v4, <allocationsite>
+      StoreField[.list] v1, v4
+      StoreField[shape] v1, <shape {list}>
+      Return v1
+    ");
 }
 
 #[test]
@@ -116,7 +281,14 @@ fn instanceof_looks_for_the_prototype() {
     let source = "class A {} function f(o) { return o instanceof A } f(1)";
     let twin = "class A { static [Symbol.hasInstance]() {} } function f(o) { return o instanceof A } f(1)";
     refusal("custom-instance-of", "JSInstanceOf", twin);
-    assert_snapshot!(rule("instance-of-prototype", source, twin), @"");
+    assert_snapshot!(rule("instance-of-prototype", source, twin), @r"
+    assumes `A` holds only object, and is never overwritten
+    assumes no object leaves the shape watched Closure
+    assumes `Symbol(Symbol.hasInstance)` stays constant
+      v0 = Parameter[0]
+      v1 = HasInPrototypeChain v0, <object watched Object>
+      Return v1
+    ");
     let known = "class A {} const a = new A; function f() { return a instanceof A } f()";
     assert_snapshot!(rule("instance-of-known-shape", known, source), @"");
 }
@@ -124,7 +296,11 @@ fn instanceof_looks_for_the_prototype() {
 #[test]
 fn a_sloppy_receiver_is_rarely_converted() {
     let method = "function f() { return this } f.call({})";
-    assert_snapshot!(rule("receiver-was-object", method, "function f() { return this } f.call(1)"), @"");
+    assert_snapshot!(rule("receiver-was-object", method, "function f() { return this } f.call(1)"), @r"
+    v0 = Parameter[this]
+    v1 = CheckReceiver v0
+    Return v1
+    ");
     rule("receiver-is-global", "function g() { return this } function f() { return g() } f()", method);
     rule("receiver-is-object", "const o = { g() { return this } }; function f() { return o.g() } f()", method);
 }
