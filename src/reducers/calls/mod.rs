@@ -115,9 +115,9 @@ impl Reducer for CallReduction {
         for node in self.waiting.drain(..) {
             if !cx.graph.is_killed(node) {
                 cx.rewrite(node, |cx| match cx.graph.op(node) {
-Operator::JSCallRuntime(AppendSpread) => forwarding::spread(cx, node),
-_ => runtime::arguments_object(cx, node),
-});
+                    Operator::JSCallRuntime(AppendSpread) => forwarding::spread(cx, node),
+                    _ => runtime::arguments_object(cx, node),
+                });
             }
         }
     }

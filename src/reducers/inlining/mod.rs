@@ -110,7 +110,8 @@ impl Inlining {
         // Two closures of one code that are known to differ, as in a tree of closures, are no recursion.
         let closure = closure_node(cx, call);
         let is_recursion = |&frame: &FunctionId| {
-            cx.graph.function(frame).code == code && closure.zip(self.frame(frame).closure).is_none_or(|(one, other)| one == other)
+            cx.graph.function(frame).code == code
+                && closure.zip(self.frame(frame).closure).is_none_or(|(one, other)| one == other)
         };
         Some(match size_of_code(cx, code) {
             _ if callee.never_optimize => (Reason::CalleeNeverOptimized, 0),
