@@ -203,7 +203,21 @@ fn push_and_pop_touch_the_elements() {
       StoreField[array-length] v3, v10
       Return v10
     ");
-    assert_snapshot!(specialized("function f(a) { return a.pop() } f([0.5])"), @"");
+    assert_snapshot!(specialized("function f(a) { return a.pop() } f([0.5])"), @r"
+    assumes `pop` stays constant
+      v0 = Parameter[0]
+      v1 = CheckReceiver v0
+      CheckMaps[Array of packed double] v1
+      v2 = CheckReceiver v0
+      v3 = LoadField[elements] v2
+      v4 = LoadField[array-length] v2
+      v5 = NumberSubtract v4, 1
+      v6 = CheckBounds v5, v4
+      v7 = LoadElement v3, v6
+      StoreElement v3, v6, hole
+      StoreField[array-length] v2, v6
+      Return v7
+    ");
 }
 
 #[test]

@@ -151,7 +151,14 @@ fn a_typed_array_is_accessed_as_bytes() {
     Return undefined
     ");
     let constant = "const a = new Float64Array(4); function f(i) { return a[i] } f(0)";
-    assert_snapshot!(rule("constant-typed-array", constant, with(LOAD, "f(new Float64Array(4), 0)")), @"");
+    assert_snapshot!(rule("constant-typed-array", constant, with(LOAD, "f(new Float64Array(4), 0)")), @r"
+    assumes a buffer is neither detached nor resized
+      v0 = Parameter[0]
+      v1 = CheckSmi[-0 is 0] v0
+      v2 = CheckBounds v1, 4
+      v3 = LoadTypedElement[Float64Array] <Float64Array>, data of <Float64Array>, v2
+      Return v3
+    ");
 }
 
 #[test]

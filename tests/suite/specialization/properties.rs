@@ -99,7 +99,23 @@ fn shapes_that_lead_to_one_place_share_an_arm() {
       CheckMaps[{} | {}] v1
       Return <function m>
     ");
-    assert_snapshot!(rule("polymorphic-access", &*format!("{setup} f({{ m: 1 }})"), setup), @"");
+    assert_snapshot!(rule("polymorphic-access", &*format!("{setup} f({{ m: 1 }})"), setup), @r"
+    assumes `m` stays constant
+    assumes `m` holds only int32, and is never overwritten
+      v0 = Parameter[0]
+      v1 = CheckReceiver v0
+      v2 = CompareMaps[{} | {}] v1
+      Branch v2 -> B1, B2
+    B1:
+      Goto B3
+    B2:
+      CheckMaps[{m}] v1
+      v3 = LoadField[.m] v1
+      Goto B3
+    B3:
+      v4 = Phi <function m>, v3
+      Return v4
+    ");
 }
 
 #[test]
@@ -154,7 +170,12 @@ fn strings_and_arrays_have_their_length() {
         "function f(o) { return o.length } f({})",
     );
     let constant = "const bytes = new Uint8Array(7); function f() { return bytes.length }";
-    assert_snapshot!(rule("constant-length", constant, source), @"");
+    assert_snapshot!(rule("constant-length", constant, source), @r"
+    assumes no object leaves the shape Uint8Array
+    assumes `length` stays constant
+    assumes a buffer is neither detached nor resized
+      Return 7
+    ");
 }
 
 #[test]
@@ -290,7 +311,13 @@ fn instanceof_looks_for_the_prototype() {
       Return v1
     ");
     let known = "class A {} const a = new A; function f() { return a instanceof A } f()";
-    assert_snapshot!(rule("instance-of-known-shape", known, source), @"");
+    assert_snapshot!(rule("instance-of-known-shape", known, source), @r"
+    assumes `A` holds only object, and is never overwritten
+    assumes no object leaves the shape watched Closure
+    assumes `Symbol(Symbol.hasInstance)` stays constant
+    assumes no object leaves the shape {}
+      Return true
+    ");
 }
 
 #[test]
