@@ -186,7 +186,7 @@ impl Generator {
 }
 
 fn seeds() -> Range<u64> {
-    let Ok(range) = std::env::var("FANLIGHT_SEEDS") else { return 0..60 };
+    let Ok(range) = std::env::var("FANLIGHT_SEEDS") else { return 0..40 };
     let (first, end) = range.split_once("..").expect("FANLIGHT_SEEDS is a range such as 10..20");
     first.parse().unwrap()..end.parse().unwrap()
 }

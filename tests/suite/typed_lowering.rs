@@ -575,9 +575,17 @@ fn a_constant_typed_array_is_read_in_a_diamond() {
       v0 = Parameter[0]
       v1 = JSToNumber v0
       v2 = NumberToInt32 v1
-      v3 = CheckBounds v2, 8
-      v4 = LoadTypedElement[Int16Array] <Int16Array>, data of <Int16Array>, v3
-      Return v4
+      v3 = Uint32LessThan v2, 8
+      Branch[likely] v3 -> B1, B2
+    B1:
+      v4 = TypeGuard[Int[0, 7]] v2
+      v5 = LoadTypedElement[Int16Array] <Int16Array>, data of <Int16Array>, v4
+      Goto B3
+    B2:
+      Goto B3
+    B3:
+      v6 = Phi v5, undefined
+      Return v6
     ");
 }
 
@@ -585,14 +593,40 @@ fn a_constant_typed_array_is_read_in_a_diamond() {
 fn a_store_converts_its_value_even_out_of_bounds() {
     let fires = on_typed_array("t[+a | 0] = +b");
     let twin = on_typed_array("t[+a | 0] = b");
-    assert_snapshot!(rule(PHASE, "typed-array-with-test", fires, twin), @"");
+    assert_snapshot!(rule(PHASE, "typed-array-with-test", fires, twin), @r"
+    assumes a buffer is neither detached nor resized
+      v0 = Parameter[0]
+      v1 = Parameter[1]
+      v2 = JSToNumber v0
+      v3 = NumberToInt32 v2
+      v4 = JSToNumber v1
+      v5 = Uint32LessThan v3, 8
+      Branch[likely] v5 -> B1, B2
+    B1:
+      v6 = TypeGuard[Int[0, 7]] v3
+      v7 = NumberToInt32 v4
+      StoreTypedElement[Int16Array] <Int16Array>, data of <Int16Array>, v6, v7
+      Goto B3
+    B2:
+      Goto B3
+    B3:
+      Return undefined
+    ");
 }
 
 #[test]
 fn a_key_within_the_length_needs_no_test() {
     let fires = on_typed_array("return t[+a & 7]");
     let twin = on_typed_array("return t[+a & 15]");
-    assert_snapshot!(rule(PHASE, "typed-array-in-bounds", fires, twin), @"");
+    assert_snapshot!(rule(PHASE, "typed-array-in-bounds", fires, twin), @r"
+    assumes a buffer is neither detached nor resized
+      v0 = Parameter[0]
+      v1 = JSToNumber v0
+      v2 = NumberToInt32 v1
+      v3 = Word32And v2, 7
+      v4 = LoadTypedElement[Int16Array] <Int16Array>, data of <Int16Array>, v3
+      Return v4
+    ");
 }
 
 #[test]
