@@ -23,8 +23,11 @@ pub struct FixedArea {
     pub stack_limit: u64,
     /// The state of [`super::Heap::next_random`].
     pub random_state: u64,
+    /// The address of a byte for each [`FixedArea::CARD_BYTES`] of the region. In a large list, one that is not 0 says
+    /// that the barrier has nothing left to do there.
+    pub card_table: u64,
     /// Laid out by the runtime.
-    pub runtime_words: [u64; 26],
+    pub runtime_words: [u64; 25],
     /// Laid out by the back end: the record of the last exit from generated code, and its scratch space.
     pub exit_frame: [u64; 224],
     /// The addresses that generated code calls.
@@ -40,6 +43,7 @@ pub struct FixedArea {
 impl FixedArea {
     /// In `interrupt`: the allocator has used up its budget.
     pub const COLLECTION_WANTED: u32 = 1;
+    pub const CARD_BYTES: u32 = super::space::LINE;
 }
 
 pub(super) const EMPTY_LIST: u32 = std::mem::offset_of!(FixedArea, immortal_cells) as u32;

@@ -238,6 +238,7 @@ impl Heap {
             start.checked_add(bytes).filter(|&end| end as usize <= Region::SIZE).expect("the heap's region is full");
         self.region.commit(end as usize);
         self.space.lines.resize((end / LINE) as usize, 0);
+        self.fixed_mut().card_table = self.space.lines.as_ptr().expose_provenance() as u64;
         start
     }
 

@@ -81,6 +81,7 @@ const fn own_word(index: usize) -> Memory {
 
 pub const ALLOCATION_TOP: Memory = Memory::region(offset_of!(FixedArea, allocation_top));
 pub const ALLOCATION_LIMIT: Memory = Memory::region(offset_of!(FixedArea, allocation_limit));
+pub const CARD_TABLE: Memory = Memory::region(offset_of!(FixedArea, card_table));
 pub const INTERRUPT: Memory = Memory::region(offset_of!(FixedArea, interrupt));
 /// The 48 bits of the stack's limit, below the low 16 of the interrupt flag. So one comparison with the stack
 /// pointer fails both when the stack is full and when a safepoint has work to do.
@@ -104,6 +105,7 @@ pub fn name(offset: u64) -> Option<String> {
     let words = [
         (ALLOCATION_TOP, "allocation_top"),
         (ALLOCATION_LIMIT, "allocation_limit"),
+        (CARD_TABLE, "card_table"),
         (INTERRUPT, "interrupt"),
         (POLL_LIMIT, "poll_limit"),
         (OPERANDS[0], "left_operand"),

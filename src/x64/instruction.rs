@@ -35,7 +35,7 @@ pub enum Source {
 pub enum Home {
     /// Wherever the allocator puts the operand.
     Operand(At),
-    /// One of the slots that carry values across calls.
+    /// The slot of the virtual register with this number.
     Slot(u32),
 }
 
@@ -195,13 +195,10 @@ pub enum Callee {
 pub enum Op {
     /// Makes no code: the parameters arrive here.
     Entry,
-    Spill {
-        value: At,
-        slot: u32,
-    },
-    Reload {
-        target: At,
-        slot: u32,
+    /// A spill or a reload.
+    Move {
+        from: Home,
+        to: Home,
     },
     /// Makes a frame, and checks the stack and the interrupt flag.
     EnterFrame,
@@ -411,10 +408,10 @@ pub enum Op {
         address: Address,
         source: Source,
     },
-    /// Follows a store to `slot`, in the cell whose header is at `owner`.
+    /// Follows a store to the cell at `owner`. That of a list also needs the place of the store.
     Barrier {
         owner: Address,
-        slot: Address,
+        slot: Option<Address>,
     },
     Allocate {
         target: At,

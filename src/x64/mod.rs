@@ -11,7 +11,7 @@ mod fixed;
 mod frames;
 mod instruction;
 mod listing;
-mod liveness;
+
 #[cfg(target_arch = "x86_64")]
 mod native;
 mod program;
@@ -79,8 +79,8 @@ pub fn compile(vm: &Vm, graph: &Graph, schedule: &Schedule, options: Options) ->
     let mut program = select::select(vm, graph, schedule, options, &mut names);
     program.remove_unused();
     program.place_frames();
-    program.spill_around_calls(schedule);
-    program.allocate_registers(|allocation| match 8 * (program.call_slots + allocation.num_spillslots) {
+    program.spill(schedule);
+    program.allocate_registers(|allocation| match 8 * (program.own_slots + allocation.num_spillslots) {
         bytes if bytes > MAX_FRAME_BYTES => Err(Unsupported::FrameTooLarge { bytes }),
         _ => Ok(encode::encode(graph, schedule, &program, allocation, options, names)),
     })?

@@ -69,6 +69,8 @@ pub struct Register {
     pub class: RegClass,
     /// How it holds a reference, if it may.
     pub reference: Option<Rep>,
+    /// Where its value waits, if it is ever spilled.
+    pub slot: u32,
 }
 
 /// What the program knows of a block of the schedule.
@@ -98,8 +100,8 @@ pub struct Program {
     pub blocks: Vec<ProgramBlock>,
     pub phi_values: Vec<VReg>,
     pub registers: Vec<Register>,
-    /// How many slots carry values across calls. Those of the allocator follow them.
-    pub call_slots: usize,
+    /// How many slots spilling has used. Any of the allocator follow them.
+    pub own_slots: usize,
     pub uses_floats: bool,
 }
 
@@ -111,7 +113,7 @@ impl Program {
     /// A virtual register that holds no reference.
     pub fn new_register(&mut self, class: RegClass) -> VReg {
         self.uses_floats |= class == RegClass::Float;
-        self.registers.push(Register { class, reference: None });
+        self.registers.push(Register { class, reference: None, slot: 0 });
         VReg::new(self.registers.len() - 1, class)
     }
 

@@ -6,6 +6,7 @@ mod differential;
 mod folding;
 mod graph_reducer;
 mod links;
+mod machine_code;
 mod random;
 mod representation;
 mod rules;

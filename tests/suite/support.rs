@@ -110,6 +110,23 @@ impl Script {
     ///
     /// If the script called the function, it has feedback and its unused code is left out. If not, it is forced.
     pub fn after(&self, phase: &str) -> Compiled {
+        let mut compiled = Compiled::default();
+        let (session, optimized) = self.optimize(phase, &mut compiled);
+        let vm = &*session.vm;
+        compiled.dependencies = optimized.dependencies.iter().map(|dependency| dependency.describe(vm)).collect();
+        compiled.graph = ir::print(vm, &optimized.graph, self.print);
+        compiled.operators = optimized.graph.live_nodes().map(|node| optimized.graph.opcode(node).name()).collect();
+        compiled
+    }
+
+    /// The same, all the way to its machine code.
+    pub fn listing(&self) -> fanlight::x64::Listing {
+        let (session, optimized) = self.optimize("code", &mut Compiled::default());
+        let options = fanlight::x64::Options { is_osr: self.osr_loop.is_some(), entry: None, wants_listing: true };
+        fanlight::x64::compile(&session.vm, &optimized.graph, &optimized.schedule, options).unwrap().listing.unwrap()
+    }
+
+    fn optimize(&self, phase: &str, compiled: &mut Compiled) -> (Session, fanlight::pipeline::Optimized) {
         let mut session = self.clone().tier(Tier::Interpreter).start();
         assert!(!session.output.borrow().contains("uncaught"), "{}", session.output.borrow());
         let function = session.function(&self.function);
@@ -126,12 +143,8 @@ impl Script {
         };
         let mut pipeline = self.pipeline.clone();
         pipeline.stop_after(phase).unwrap();
-        let mut compiled = Compiled::default();
-        let optimized = pipeline.optimize(vm, &job, Some(&mut compiled)).unwrap();
-        compiled.dependencies = optimized.dependencies.iter().map(|dependency| dependency.describe(vm)).collect();
-        compiled.graph = ir::print(vm, &optimized.graph, self.print);
-        compiled.operators = optimized.graph.live_nodes().map(|node| optimized.graph.opcode(node).name()).collect();
-        compiled
+        let optimized = pipeline.optimize(vm, &job, Some(compiled)).unwrap();
+        (session, optimized)
     }
 }
 

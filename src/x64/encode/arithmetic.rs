@@ -215,7 +215,8 @@ impl Encoder<'_> {
         }
         self.asm.mov(Dword, RAX, left);
         // The processor refuses 0, and may refuse -1. Multiplying gives what is wanted for both.
-        let is_refused = if division.divisor_may_be_negative {
+        let is_signed = division.dividend_may_be_negative || division.divisor_may_be_negative;
+        let is_refused = if is_signed {
             self.asm.lea(Dword, SCRATCH, Memory::at(right, 1));
             self.asm.compare_immediate(Dword, SCRATCH, 1);
             BelowOrEqual
@@ -231,7 +232,7 @@ impl Encoder<'_> {
                 this.exit_if(Equal);
             }
         });
-        if division.dividend_may_be_negative || division.divisor_may_be_negative {
+        if is_signed {
             self.asm.spread_sign(Dword);
             self.asm.unary(Unary::SignedDivide, Dword, right);
         } else {

@@ -20,8 +20,7 @@ impl Encoder<'_> {
     pub(super) fn encode_call(&mut self, op: Op) -> bool {
         match op {
             Op::Entry => {}
-            Op::Spill { value, slot } => self.encode_move(self.location(Home::Operand(value)), Location::Slot(slot)),
-            Op::Reload { target, slot } => self.encode_move(Location::Slot(slot), self.location(Home::Operand(target))),
+            Op::Move { from, to } => self.encode_move(self.location(from), self.location(to)),
             Op::EnterFrame => {
                 if !std::mem::replace(&mut self.at.has_frame, true) {
                     self.push_frame();

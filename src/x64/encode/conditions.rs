@@ -45,6 +45,9 @@ impl Encoder<'_> {
                 let exit = self.exit();
                 self.asm.jump(exit);
             }
+            Op::Jump if Some(self.successor(0)) != self.next_block && self.leads_to_bare_return() => {
+                _ = self.encode_call(Op::Return)
+            }
             Op::Jump => self.go_to(self.successor(0)),
             Op::Branch(test) => {
                 let (condition, if_true, if_false) = (self.test(test), self.successor(0), self.successor(1));
@@ -68,6 +71,11 @@ impl Encoder<'_> {
 
     fn successor(&self, index: usize) -> Label {
         self.block_labels[self.schedule.successors(self.at.block)[index].index()]
+    }
+
+    fn leads_to_bare_return(&self) -> bool {
+        let next = self.schedule.successors(self.at.block)[0];
+        super::layout::consists_of(self.program, self.allocation, next, |op| matches!(op, Op::Return))
     }
 
     fn go_to(&mut self, target: Label) {

@@ -17,18 +17,19 @@ pub struct Layout {
     is_aligned: Vec<bool>,
 }
 
+/// Whether the block has one instruction, which `is_wanted`, and no move.
+pub fn consists_of(program: &Program, allocation: &Output, block: BlockId, is_wanted: impl Fn(Op) -> bool) -> bool {
+    matches!(program.instructions[program.block(block).instructions.range()], [only] if is_wanted(only.op))
+        && allocation.block_insts_and_edits(program, Block::new(block.index())).count() == 1
+}
+
 impl Layout {
     pub fn new(schedule: &Schedule, program: &Program, allocation: &Output) -> Self {
-        let makes_no_code = |block: BlockId| {
-            let instructions = &program.instructions[program.block(block).instructions.range()];
-            instructions.iter().all(|instruction| matches!(instruction.op, Op::Jump))
-                && allocation.block_insts_and_edits(program, Block::new(block.index())).count() == instructions.len()
-        };
         let mut destinations: Vec<BlockId> = schedule.blocks().collect();
         for block in
             schedule.blocks().rev().filter(|&block| block != BlockId::ENTRY && !schedule[block].is_loop_header())
         {
-            if makes_no_code(block) {
+            if consists_of(program, allocation, block, |op| matches!(op, Op::Jump)) {
                 destinations[block.index()] = destinations[schedule.successors(block)[0].index()];
             }
         }

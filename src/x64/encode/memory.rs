@@ -4,12 +4,12 @@ use std::mem::offset_of;
 
 use super::super::assembler::Condition::*;
 use super::super::assembler::Width::{Byte, Dword, Qword, Word};
-use super::super::assembler::{Alu, BASE, Extension, Gpr, Memory, SCRATCH};
-use super::super::fixed::{ALLOCATION_LIMIT, ALLOCATION_TOP};
+use super::super::assembler::{Alu, BASE, Extension, Gpr, Memory, SCRATCH, Shift};
+use super::super::fixed::{ALLOCATION_LIMIT, ALLOCATION_TOP, CARD_TABLE};
 use super::super::instruction::{At, Held, Home, Op, Source, Transfer};
 use super::super::sites::Task;
 use super::Encoder;
-use crate::heap::{CellKind, Header, JsString, Kinds, Shape, Value};
+use crate::heap::{CellKind, FixedArea, Header, JsString, Kinds, Shape, Value};
 use crate::ir::Rep;
 
 impl Encoder<'_> {
@@ -22,13 +22,7 @@ impl Encoder<'_> {
                 Transfer::Single => self.asm.load_single(self.xmm(target), self.memory(address)),
             },
             Op::Store { transfer, address, source } => self.store(transfer, self.memory(address), source),
-            Op::Barrier { owner, slot } => {
-                let (owner, slot) = (self.memory(owner), self.memory(slot));
-                let collector =
-                    Memory { displacement: owner.displacement + offset_of!(Header, collector) as i32, ..owner };
-                self.asm.test_immediate(Byte, collector, Header::NEEDS_BARRIER.into());
-                self.rarely(NotEqual, move |this| this.serve(Task::Remember { owner, slot }, &[]));
-            }
+            Op::Barrier { owner, slot } => self.barrier(self.memory(owner), slot.map(|slot| self.memory(slot))),
             Op::Allocate { target, header, bytes } => self.allocate(self.gpr(target), header, bytes),
             Op::CharCodeAt { target, string, index } => self.char_code_at(self.gpr(target), string, self.gpr(index)),
             Op::HasInPrototypeChain { target, value, prototype, kinds } => {
@@ -51,6 +45,27 @@ impl Encoder<'_> {
             (Transfer::Single, Source::Register(value)) => self.asm.store_single(target, self.xmm(value)),
             _ => unreachable!("a store takes a register, or an integer as an immediate"),
         }
+    }
+
+    fn barrier(&mut self, owner: Memory, slot: Option<Memory>) {
+        let header = move |offset: usize| Memory { displacement: owner.displacement + offset as i32, ..owner };
+        self.asm.test_immediate(Byte, header(offset_of!(Header, collector)), Header::NEEDS_BARRIER.into());
+        let back = self.detour(NotEqual, move |this, back| {
+            // A large list always asks for the barrier, so its cards are looked at here.
+            if let Some(slot) = slot {
+                let remember = this.asm.near_label();
+                this.asm.compare_immediate(Word, header(offset_of!(Header, size)), 0);
+                this.asm.jump_if(NotEqual, remember);
+                this.asm.lea(Dword, SCRATCH, slot);
+                this.asm.shift_immediate(Shift::Right, Dword, SCRATCH, FixedArea::CARD_BYTES.ilog2() as u8);
+                this.asm.alu(Alu::Add, Qword, SCRATCH, CARD_TABLE);
+                this.asm.compare_immediate(Byte, Memory::at(SCRATCH, 0), 0);
+                this.asm.jump_if(NotEqual, back);
+                this.asm.bind(remember);
+            }
+            this.serve(Task::Remember { owner, slot: slot.unwrap_or(owner) }, &[]);
+        });
+        self.asm.bind(back);
     }
 
     fn allocate(&mut self, target: Gpr, header: u64, bytes: u32) {

@@ -37,7 +37,7 @@ pub fn encode(
     names: Names,
 ) -> Assembled {
     let mut asm = Assembler::new(program.instructions.len());
-    let slots = program.call_slots + allocation.num_spillslots;
+    let slots = program.own_slots + allocation.num_spillslots;
     let layout = layout::Layout::new(schedule, program, allocation);
     let mut encoder = Encoder {
         start: asm.here(),
@@ -242,14 +242,14 @@ impl<'a> Encoder<'a> {
         match allocation.as_reg() {
             Some(register) if register.class() == RegClass::Int => Location::Register(Gpr(register.hw_enc() as u8)),
             Some(register) => Location::Float(Xmm(register.hw_enc() as u8)),
-            None => Location::Slot((self.program.call_slots + allocation.index()) as u32),
+            None => Location::Slot((self.program.own_slots + allocation.index()) as u32),
         }
     }
 
     fn location(&self, home: Home) -> Location {
         match home {
             Home::Operand(operand) => self.allocated(self.allocations()[operand.0 as usize]),
-            Home::Slot(slot) => Location::Slot(slot),
+            Home::Slot(value) => Location::Slot(self.program.registers[value as usize].slot),
         }
     }
 

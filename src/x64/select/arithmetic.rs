@@ -172,32 +172,57 @@ impl Selector<'_> {
 
     /// `node` as something that an address can scale.
     fn scaled(&self, node: NodeId) -> Option<(NodeId, u8)> {
-        let (node, Operator::Word32Shl) = self.producer(node) else { return None };
-        let [value, count] = self.graph.operands(node);
-        let count = self.constant_bits(count).filter(|&count| count <= 3 && self.covers(node))?;
-        Some((value, count as u8))
+        let (node, op @ (Operator::Word32Shl | Operator::Int32Mul)) = self.producer(node) else { return None };
+        let [value, amount] = self.graph.operands(node);
+        let shift = match self.constant_bits(amount).filter(|_| self.covers(node))? {
+            factor @ (2 | 4 | 8) if op == Operator::Int32Mul => factor.ilog2() as u8,
+            count @ ..=3 if op == Operator::Word32Shl => count as u8,
+            _ => return None,
+        };
+        Some((value, shift))
+    }
+
+    /// `left + right` as the base and the index of an address.
+    fn sum(&self, [left, right]: [NodeId; 2], width: Width) -> (NodeId, (NodeId, u8)) {
+        let scaled = |node| self.scaled(node).filter(|_| width == Dword);
+        scaled(right).map(|index| (left, index)).or_else(|| Some((right, scaled(left)?))).unwrap_or((left, (right, 0)))
+    }
+
+    /// Adds a constant, together with any doubling or addition that makes `value`.
+    fn displace(&mut self, width: Width, value: NodeId, displacement: i32) {
+        let (producer, op) = self.producer(value);
+        let is_plain =
+            |&input: &NodeId| self.constant_bits(input).is_none() && self.foldable_load(input, whole(width)).is_none();
+        match self.scaled(value).filter(|_| width == Dword) {
+            Some((doubled, 1)) => self.lea(width, doubled, Some((doubled, 0)), displacement),
+            _ if op == Operator::Int32Add
+                && width == Dword
+                && self.covers(producer)
+                && self.graph.values(producer).iter().all(is_plain) =>
+            {
+                let (base, index) = self.sum(self.graph.operands(producer), width);
+                self.lea(width, base, Some(index), displacement);
+            }
+            _ => self.lea(width, value, None, displacement),
+        }
     }
 
     fn add(&mut self, width: Width) {
         let [left, right] = self.commuted(whole(width));
-        let scaled = |node| self.scaled(node).filter(|_| width == Dword);
         if let Some(displacement) = self.immediate(right, width) {
-            self.lea(width, left, None, displacement);
-        } else if let Some(index) = scaled(right) {
-            self.lea(width, left, Some(index), 0);
-        } else if let Some(index) = scaled(left) {
-            self.lea(width, right, Some(index), 0);
+            self.displace(width, left, displacement);
         } else if self.foldable_load(right, whole(width)).is_some() {
             self.alu(Alu::Add, width);
         } else {
-            self.lea(width, left, Some((right, 0)), 0);
+            let (base, index) = self.sum([left, right], width);
+            self.lea(width, base, Some(index), 0);
         }
     }
 
     fn subtract(&mut self, width: Width) {
         let [left, right] = self.inputs();
         match self.immediate(right, width).and_then(i32::checked_neg) {
-            Some(displacement) => self.lea(width, left, None, displacement),
+            Some(displacement) => self.displace(width, left, displacement),
             None if self.constant_bits(left) == Some(0) => self.unary(Unary::Negate, width, right),
             None => self.alu(Alu::Subtract, width),
         }

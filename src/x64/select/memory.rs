@@ -12,7 +12,7 @@ use super::operands::whole;
 use crate::heap::{
     CellKind, Context, Header, Kinds, Object, SINGLE_CHARACTER_STRIDE, SINGLE_CHARACTER_STRINGS, Value, ValueList,
 };
-use crate::ir::{FieldAccess, NodeId, Operator, Rep, ShapeSet, Slot, Storage};
+use crate::ir::{FieldAccess, NodeId, Opcode, Operator, Rep, ShapeSet, Slot, Storage, Type};
 
 impl Selector<'_> {
     /// Answers whether `op` touches the heap, and has instructions of its own.
@@ -43,8 +43,8 @@ impl Selector<'_> {
                 let (source, address) =
                     (Source::Register(self.read(self.inputs::<2>()[1])), self.context_slot(depth, slot).1);
                 self.emit(Op::Store { transfer: whole(Qword), address, source });
-                let (owner, slot) = self.context_slot(depth, slot);
-                self.emit(Op::Barrier { owner, slot });
+                let owner = self.context_slot(depth, slot).0;
+                self.emit(Op::Barrier { owner, slot: None });
             }
             Operator::Allocate(allocation) => {
                 let (header, target) = (allocation.header(), self.define());
@@ -216,17 +216,18 @@ impl Selector<'_> {
         if has_barrier && may_be_cell && !is_immortal {
             let owner = self.field_address(owner, 0);
             self.name_constant_part(inputs[0], offset_of!(Header, collector) as u32);
-            let slot = if inputs.len() == 2 && !self.stores_to_list() { owner } else { self.address_of(self.node) };
+            self.name_constant_part(inputs[0], offset_of!(Header, size) as u32);
+            let slot = self.stores_to_list().then(|| self.address_of(self.node));
             self.emit(Op::Barrier { owner, slot });
         }
     }
 
-    /// Whether the current StoreField may go to a value list, whose barrier wants to know the slot.
+    /// Whether the current store goes to a list that may be large. One of properties never is.
     fn stores_to_list(&self) -> bool {
-        matches!(
-            self.graph.op(self.node),
-            Operator::StoreField(FieldAccess { slot: Slot::Element(_) | Slot::Property(_), .. })
-        )
+        match self.graph.op(self.node) {
+            Operator::StoreField(access) => matches!(access.slot, Slot::Element(_)),
+            _ => true,
+        }
     }
 
     fn stored_word(&mut self, value: NodeId) -> Source {
@@ -258,7 +259,7 @@ impl Selector<'_> {
                 }
                 let [_, data, index] = self.graph.operands(access);
                 let shift = kind.element_shift() as u8;
-                let (index, displacement) = self.index_or_displacement(index, shift, 0);
+                let (index, displacement) = self.index_and_displacement(index, shift, 0);
                 match self.displacement_of(data, displacement) {
                     Some(displacement) => Address { base: None, index, shift, displacement },
                     None => Address { base: Some(self.read(data)), index, shift, displacement: displacement as i32 },
@@ -266,7 +267,7 @@ impl Selector<'_> {
             }
             _ => {
                 let (index, displacement) =
-                    self.index_or_displacement(self.graph.value(access, 1), 3, ValueList::VALUES_OFFSET);
+                    self.index_and_displacement(self.graph.value(access, 1), 3, ValueList::VALUES_OFFSET);
                 match (index, self.displacement_of(cell, displacement)) {
                     (_, Some(displacement)) => Address { base: None, index, shift: 3, displacement },
                     (None, None) => self.field_address(cell, displacement),
@@ -281,11 +282,25 @@ impl Selector<'_> {
         }
     }
 
-    fn index_or_displacement(&mut self, index: NodeId, shift: u8, start: u32) -> (Option<At>, u32) {
-        match self.constant_bits(index).map(|index| (index << shift) + u64::from(start)) {
-            Some(displacement) if displacement < 1 << 30 => (None, displacement as u32),
-            _ => (Some(self.read(index)), start),
+    /// An index register, and how many bytes to add to what it scales to.
+    fn index_and_displacement(&mut self, index: NodeId, shift: u8, start: u32) -> (Option<At>, u32) {
+        let displacement = |index: NodeId| {
+            let bytes = (self.constant_bits(index)? << shift) + u64::from(start);
+            (bytes < 1 << 30).then_some(bytes as u32)
+        };
+        if let Some(displacement) = displacement(index) {
+            return (None, displacement);
         }
+        // A sum that is checked, or that the next turn of a loop starts with, has a register anyway.
+        let unchecked = if self.graph.opcode(index) == Opcode::TypeGuard { self.graph.value(index, 0) } else { index };
+        if self.graph.opcode(unchecked) == Opcode::Int32Add
+            && self.graph.users(unchecked).take(8).all(|user| self.graph.opcode(user) != Opcode::Phi)
+            && let [variable, constant] = self.graph.operands(unchecked)
+            && let Some(displacement) = displacement(constant).filter(|_| self.graph.ty(variable).is(Type::UNSIGNED31))
+        {
+            return (Some(self.read(variable)), displacement);
+        }
+        (Some(self.read(index)), start)
     }
 
     /// What to add to the region's base to get `offset` bytes into a constant, if that fits a displacement.

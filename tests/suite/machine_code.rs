@@ -1,0 +1,197 @@
+//! The x86-64 back end: what its code computes, and what it looks like.
+
+use fanlight::pipeline::Part;
+use fanlight::tiering::Tier;
+use fanlight::x64;
+use insta::assert_snapshot;
+
+use crate::support::{Script, script};
+
+/// Runs a program of tests/machine_code, which prints each result that differs from the interpreter's.
+fn agrees(program: &str, adjust: impl FnOnce(Script) -> Script) {
+    let source = [include_str!("../machine_code/harness.js"), program].concat();
+    let tier = if x64::host_support().is_ok() { Tier::Native } else { Tier::Graph };
+    let run = adjust(script(&source).tier(tier)).run();
+    assert_eq!(run.output, "");
+    assert!(run.stats.abandoned.is_empty(), "{:?}", run.stats.abandoned);
+    assert!(run.stats.compilations.len() > 20 && run.stats.entries > 0);
+}
+
+macro_rules! programs {
+    ($($name:ident)*) => {$(
+        mod $name {
+            use super::*;
+
+            const PROGRAM: &str = include_str!(concat!("../machine_code/", stringify!($name), ".js"));
+
+            #[test]
+            fn specialized() {
+                agrees(PROGRAM, |script| script);
+            }
+
+            #[test]
+            fn generic() {
+                let parts = [Part::Speculation, Part::GlobalSpecialization, Part::NativeContextSpecialization, Part::TypedLowering];
+                agrees(PROGRAM, |script| script.without(&parts));
+            }
+        }
+    )*};
+}
+
+programs!(division numbers values memory frames);
+
+#[test]
+fn the_collector_finds_every_reference_in_a_frame() {
+    agrees(include_str!("../machine_code/frames.js"), Script::gc_stress);
+}
+
+/// The listing of `f`, up to the paths that are out of line.
+fn hot_code(source: &str) -> String {
+    let listing = script(source).listing();
+    let ends_path = |line: &x64::Line| line.text == "ret" || line.text.starts_with("jmp");
+    let starts_block = |line: &x64::Line| line.is_label && line.text.starts_with('B');
+    let end = listing
+        .lines
+        .windows(2)
+        .position(|pair| ends_path(&pair[0]) && !starts_block(&pair[1]) && pair[1].text != "nop");
+    let lines = listing.lines.iter().take(end.map_or(usize::MAX, |end| end + 1)).filter(|line| line.text != "nop");
+    x64::Listing { lines: lines.cloned().collect() }.to_string()
+}
+
+#[test]
+fn a_path_that_makes_no_call_has_no_frame() {
+    let source = "function g(n) { return n } %NeverOptimizeFunction(g);
+        function f(n) { return n < 2 ? n : g(n) + n } f(1); f(5)";
+    assert_snapshot!(hot_code(source), @r"
+    B0:
+        rorx r11, rdx, 32
+        cmp r11d, int32_tag
+        jne L4
+        mov ebx, edx
+    L1:
+        cmp ebx, 2
+        jge B2
+    B1:
+        mov rax, rdx
+        ret
+    B2:
+        mov rax, rdx
+        push rbp
+        mov rbp, rsp
+        sub rsp, 16
+        cmp rsp, [r15+poll_limit]
+        jb L5
+    L2:
+        mov rsi, <undefined>
+        mov edi, <function g>
+        mov [rbp-8], rbx
+        mov eax, 1
+        call qword ptr [r15+<function g>.entry]
+        rorx r11, rax, 32
+        cmp r11d, int32_tag
+        jne L6
+        mov eax, eax
+    L3:
+        mov rcx, [rbp-8]
+        add eax, ecx
+        jo L7
+        or rax, [int32_tag]
+        leave
+        ret
+    ");
+}
+
+#[test]
+fn a_loop_takes_one_jump_and_reads_a_constant_array_in_place() {
+    let source = "const data = new Float64Array(8);
+        function f() { let sum = 0.5; for (let i = 0; i < 6; i++) sum += data[i + 2]; return sum } f()";
+    assert_snapshot!(hot_code(source), @r"
+    B0:
+        vmovsd xmm8, [<0.5>]
+        xor esi, esi
+        jmp B1
+    B2:
+        lea r9d, [rsi+1]
+        vaddsd xmm8, xmm8, [r15+rsi*8+<Float64Array>.data+16]
+        mov rsi, r9
+    B1:
+        cmp esi, 6
+        jb B2
+    B3:
+        vucomisd xmm8, xmm8
+        jp L2
+    L1:
+        vmovq rax, xmm8
+        ret
+    ");
+}
+
+#[test]
+fn a_remainder_by_a_constant_multiplies() {
+    assert_snapshot!(hot_code("function f(n) { return (n & 0xffff) % 10 } f(12)"), @r"
+    B0:
+        rorx r11, rdx, 32
+        cmp r11d, int32_tag
+        jne L2
+        mov edx, edx
+    L1:
+        movzx edi, dx
+        mov r11d, 52429
+        imul r11, rdi
+        shr r11, 19
+        imul r11d, 10
+        mov esi, edi
+        sub esi, r11d
+        mov rax, int32_tag
+        or rax, rsi
+        ret
+    ");
+}
+
+#[test]
+fn allocation_is_inline_and_only_a_cell_needs_the_barrier() {
+    let source = "const box = { count: 0, last: {} };
+        function f(n) { box.count = n & 7; box.last = { n } } f(1); f(2)";
+    assert_snapshot!(hot_code(source), @r"
+    B0:
+        rorx r11, rdx, 32
+        cmp r11d, int32_tag
+        jne L4
+        mov edx, edx
+    L1:
+        mov rsi, rdx
+        and esi, 7
+        or rsi, [int32_tag]
+        mov [r15+<object {count, last}>+16], rsi
+        mov r9d, [r15+allocation_top]
+        lea r11d, [r9+24]
+        cmp r11d, [r15+allocation_limit]
+        ja L5
+        mov [r15+allocation_top], r11d
+    L2:
+        mov r11, <shape {n}>.header
+        mov [r15+r9], r11
+        mov dword ptr [r15+r9+8], <list>
+        mov dword ptr [r15+r9+12], <list>
+        mov r13, int32_tag
+        or r13, rdx
+        mov [r15+r9+16], r13
+        mov rax, object_tag
+        or rax, r9
+        mov [r15+<object {count, last}>+24], rax
+        test byte ptr [r15+<object {count, last}>+5], 1
+        jne L6
+    L3:
+        mov rax, <undefined>
+        ret
+    ");
+}
+
+#[test]
+fn a_listing_does_not_depend_on_where_cells_are() {
+    let source = "class Point { constructor(x) { this.x = x } } var seen = [], text = 'text';
+        function f(p) { seen[0] = new Point(p.x); try { return missing(text + p.x) } catch { return seen } }
+        f(new Point(1)); f(new Point(2))";
+    let shifted = format!("var filler = new Array(100000).fill(0).map(String); {source}");
+    assert_eq!(script(source).listing().to_string(), script(&shifted).listing().to_string());
+}
