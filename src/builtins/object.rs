@@ -169,7 +169,7 @@ pub(super) fn prototype_of(vm: &mut Vm, value: Value) -> JsResult<Value> {
 }
 
 fn set_prototype_of(vm: &mut Vm, args: Args) -> JsResult<Value> {
-    require_receiver(vm, Args { this: args.get(0), ..args })?;
+    require_receiver(vm, &crate::runtime::Call { this: args.get(0), ..*args })?;
     let prototype = to_prototype(vm, args.get(1))?;
     args.get(0).as_object().map(|object| vm.set_prototype_or_throw(object, prototype)).transpose()?;
     Ok(args.get(0))

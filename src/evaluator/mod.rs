@@ -14,7 +14,7 @@ use smallvec::SmallVec;
 use crate::bytecode::Reg;
 use crate::heap::{CodeId, Tracer, Value};
 use crate::ir::{self, BlockId, Effects, ExitHook, NodeId, Operator};
-use crate::runtime::{Args, CodePoint, Flow, FrameKind, JsResult, Thrown, Vm};
+use crate::runtime::{Call, CodePoint, Flow, FrameKind, JsResult, Thrown, Vm};
 
 pub use program::Program;
 use program::Step;
@@ -45,7 +45,7 @@ impl Evaluator {
     }
 
     /// Pushes a frame for `call`.
-    pub fn enter(&self, vm: &mut Vm, program: &Rc<Program>, call: Args) -> Flow {
+    pub fn enter(&self, vm: &mut Vm, program: &Rc<Program>, call: Call) -> Flow {
         let Some(frame) = self.new_activation(program) else { return vm.slow_path(Vm::stack_overflow).into() };
         let root = &program.graph.functions[0];
         frame.receive(|register| match register {
@@ -223,7 +223,7 @@ impl Activation {
             // SAFETY: the pipeline puts an access only behind the checks that make it safe.
             ref op => match unsafe { memory::access(vm, op, inputs) } {
                 Some(value) => value,
-                None => match (ir::execute(vm, *op, step.point, inputs), op.opcode().effects()) {
+                None => match (ir::execute(vm, op, step.point, inputs), op.opcode().effects()) {
                     (Flow::Start, _) => return Err(Stop::Call),
                     (Flow::Throw, _) => return self.finish_call(vm, Err(Thrown)),
                     (Flow::Value(result), Effects::Calls) => return self.finish_call(vm, Ok(result)),

@@ -10,6 +10,18 @@ use super::{
     PropertyCell, Shape, Symbol, Table, TypedArray, Value, ValueList, Wrapper,
 };
 
+const PREFETCH_DISTANCE: usize = 16;
+
+/// Asks for the first two cache lines of a cell.
+#[inline(always)]
+fn prefetch(_cell: *const u8) {
+    #[cfg(target_arch = "x86_64")]
+    for address in [_cell, _cell.wrapping_add(56)] {
+        // SAFETY: a prefetch reads nothing.
+        unsafe { std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast()) };
+    }
+}
+
 /// Receives the references of roots and host cells.
 pub struct Tracer {
     base: *mut u8,
@@ -19,6 +31,8 @@ pub struct Tracer {
     /// Whether weak references keep nothing alive. In a minor collection they are strong.
     is_full: bool,
     pub(super) queue: Vec<u32>,
+    /// References whose targets have not been looked at yet, so that they can be fetched ahead.
+    edges: Vec<u32>,
     saw_weak: bool,
     /// The host cells, weak tables and `WeakRef`s that may have to forget something.
     pub(super) weak_holders: Vec<u32>,
@@ -31,7 +45,7 @@ pub struct Tracer {
 impl Tracer {
     pub(super) fn new(base: *mut u8, lines: *mut u8, mark: u8, is_full: bool, queue: Vec<u32>) -> Tracer {
         let waiting = FxHashMap::default();
-        Tracer { base, lines, mark, is_full, queue, saw_weak: false, weak_holders: Vec::new(), waiting, work: 0 }
+        Tracer { base, lines, mark, is_full, queue, edges: Vec::new(), saw_weak: false, weak_holders: Vec::new(), waiting, work: 0 }
     }
 
     /// Whether old cells can die in this collection.
@@ -111,18 +125,43 @@ impl Tracer {
     pub(super) fn visit_slots(&mut self, start: u32, end: u32) {
         let mut slot = start;
         while slot < end {
-            self.value(*self.at(slot));
+            let value: Value = *self.at(slot);
+            if value.is_cell() {
+                self.defer(value.payload());
+            }
             slot += 8;
         }
     }
 
-    /// Scans queued cells until there are none.
+    /// Visits `cell` later, unless this is the verifier, which wants each cell's references at once.
+    #[inline(always)]
+    fn defer(&mut self, cell: u32) {
+        if self.mark == 0 { self.queue.push(cell) } else { self.edges.push(cell) }
+    }
+
+    /// Scans cells until there are none. Each edge waits in a ring while its target is fetched from memory.
     pub(super) fn drain(&mut self, host_types: &[HostType]) {
-        while let Some(cell) = self.queue.pop() {
-            self.mark_lines(cell);
-            self.scan(cell, host_types);
-            if !self.waiting.is_empty() {
-                self.waiting.remove(&cell).into_iter().flatten().for_each(|value| self.value(value));
+        let (mut ring, mut oldest, mut newest) = ([0; PREFETCH_DISTANCE], 0, 0);
+        loop {
+            while let Some(cell) = self.queue.pop() {
+                self.mark_lines(cell);
+                self.scan(cell, host_types);
+                if !self.waiting.is_empty() {
+                    self.waiting.remove(&cell).into_iter().flatten().for_each(|value| self.value(value));
+                }
+            }
+            while newest - oldest < PREFETCH_DISTANCE
+                && let Some(cell) = self.edges.pop()
+            {
+                prefetch(self.base.wrapping_add(cell as usize));
+                ring[newest % PREFETCH_DISTANCE] = cell;
+                newest += 1;
+            }
+            if oldest < newest {
+                self.visit(ring[oldest % PREFETCH_DISTANCE]);
+                oldest += 1;
+            } else if self.queue.is_empty() {
+                return;
             }
         }
     }
@@ -153,8 +192,11 @@ impl Tracer {
             kind if kind.is_object() => {
                 let object = self.at::<Object>(cell);
                 self.visit(header.word);
-                self.cell(object.properties);
-                self.cell(object.elements);
+                for list in [object.properties, object.elements] {
+                    if list != ValueList::EMPTY {
+                        self.defer(list.offset());
+                    }
+                }
                 let slots =
                     if kind <= CellKind::Arguments { size_of::<Object>() as u32 } else { self.scan_class(cell, kind) };
                 self.visit_slots(cell + slots, cell + 8 * u32::from(header.size));
@@ -166,9 +208,9 @@ impl Tracer {
             CellKind::String => {
                 let string = self.at::<JsString>(cell);
                 if string.owner != 0 {
-                    self.visit(string.owner);
+                    self.defer(string.owner);
                     if string.has(JsString::ROPE) {
-                        self.visit(string.data);
+                        self.defer(string.data);
                     }
                 }
             }

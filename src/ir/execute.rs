@@ -4,21 +4,21 @@
 
 use super::Operator;
 use crate::heap::{Context, Gc, Object, Shape, Value};
-use crate::runtime::{Args, CodePoint, Flow, JsResult, Outcome, Vm};
+use crate::runtime::{Call, CodePoint, Flow, JsResult, Outcome, Vm};
 
 /// Applies `op`, which came from the instruction at `point`, to boxed `inputs`. Nothing needs to root them.
 ///
 /// [`Flow::Start`] means that a call has begun, and the result will be that of its frame. No call is recorded as
 /// feedback, since generated code calls directly.
-pub fn execute(vm: &mut Vm, op: Operator, point: CodePoint, inputs: &[Value]) -> Flow {
+pub fn execute(vm: &mut Vm, op: &Operator, point: CodePoint, inputs: &[Value]) -> Flow {
     use Operator::*;
     let context = || -> Gc<Context> { inputs[0].as_internal().expect("the input is a context") };
     let object = || -> Gc<Object> { inputs[0].as_object().expect("the input is an object") };
     let done = Value::UNDEFINED;
-    Flow::Value(match op {
-        JSCall(_) => return vm.begin_call(Args::plain(inputs[0], inputs[1], &inputs[2..])),
+    Flow::Value(match *op {
+        JSCall(_) => return vm.begin_call(Call::plain(inputs[0], inputs[1], &inputs[2..])),
         JSConstruct(_) => {
-            return vm.begin_call(Args {
+            return vm.begin_call(Call {
                 callee: inputs[0],
                 new_target: inputs[1],
                 this: inputs[2],

@@ -10,6 +10,7 @@ use crate::runtime::{Vm, number};
 
 impl Opcode {
     /// Whether [`meaning`] covers it.
+    #[inline]
     pub fn has_meaning(self) -> bool {
         use Opcode::*;
         match self.effects() {

@@ -14,9 +14,12 @@ const MAX_TAIL_CALLS: u32 = 100_000;
 /// A function written in Rust. Its arguments stay alive, and what it pins is released when it returns.
 pub type NativeFn = fn(&mut Vm, Args) -> JsResult<Value>;
 
+/// The call that a native function is serving. It travels in one register.
+pub type Args<'call> = &'call Call<'call>;
+
 /// One call.
 #[derive(Clone, Copy, Debug)]
-pub struct Args<'call> {
+pub struct Call<'call> {
     pub callee: Value,
     /// The hole, when a native or a derived constructor is called by `new`.
     pub this: Value,
@@ -25,38 +28,38 @@ pub struct Args<'call> {
     pub values: &'call [Value],
 }
 
-impl<'call> Args<'call> {
+impl<'call> Call<'call> {
     /// A call that does not come from `new`.
     #[inline(always)]
     pub fn plain(callee: Value, this: Value, values: &'call [Value]) -> Self {
-        Args { callee, this, new_target: Value::UNDEFINED, values }
+        Call { callee, this, new_target: Value::UNDEFINED, values }
     }
 
     /// The argument at `index`, or `undefined`.
     #[inline(always)]
-    pub fn get(self, index: usize) -> Value {
+    pub fn get(&self, index: usize) -> Value {
         self.values.get(index).copied().unwrap_or(Value::UNDEFINED)
     }
 
     /// The arguments from `index` on.
     #[inline]
-    pub fn from(self, index: usize) -> &'call [Value] {
+    pub fn from(&self, index: usize) -> &'call [Value] {
         self.values.get(index..).unwrap_or_default()
     }
 
     #[inline(always)]
-    pub fn len(self) -> usize {
+    pub fn len(&self) -> usize {
         self.values.len()
     }
 
     #[inline(always)]
-    pub fn is_empty(self) -> bool {
+    pub fn is_empty(&self) -> bool {
         self.values.is_empty()
     }
 
     /// Whether the call comes from `new`.
     #[inline(always)]
-    pub fn is_construct(self) -> bool {
+    pub fn is_construct(&self) -> bool {
         !self.new_target.is_undefined()
     }
 }
@@ -74,7 +77,7 @@ pub(super) struct TailCall {
 /// # Safety
 /// `registers` has room for those of `code`, which is prepared, and overlaps none of the arguments.
 #[inline(always)]
-pub(super) unsafe fn fill_frame(registers: *mut Value, code: &Code, context: Value, call: Args) {
+pub(super) unsafe fn fill_frame(registers: *mut Value, code: &Code, context: Value, call: Call) {
     let first_parameter = Reg::FIRST_PARAMETER.0 as usize;
     let passed = call.values.len().min(code.layout.parameter_count);
     // SAFETY: every function has the fixed registers, and one for each parameter. The volatile writes keep these
@@ -125,7 +128,7 @@ impl Vm {
     /// Calls `callee` and waits for it. The result is pinned.
     pub fn call(&mut self, callee: Value, this: Value, values: &[Value]) -> JsResult<Value> {
         self.require_callable(callee)?;
-        self.complete_call(Args::plain(callee, this, values))
+        self.complete_call(Call::plain(callee, this, values))
     }
 
     /// Does what `new` does. The result is pinned.
@@ -133,7 +136,7 @@ impl Vm {
         self.require_constructor(callee)?;
         [callee, new_target].iter().chain(values).for_each(|&value| _ = self.pin_value(value));
         let this = self.receiver_for_new(callee, new_target)?;
-        let result = self.complete_call(Args { callee, this, new_target, values })?;
+        let result = self.complete_call(Call { callee, this, new_target, values })?;
         Ok(if result.is_object() { result } else { this })
     }
 
@@ -154,7 +157,7 @@ impl Vm {
     /// For a native function to return: its caller then makes this call in its place, without recursion in Rust.
     pub fn tail_call(&mut self, callee: Value, this: Value, values: &[Value]) -> JsResult<Value> {
         self.require_callable(callee)?;
-        self.leave_call(Args::plain(callee, this, values))
+        self.leave_call(Call::plain(callee, this, values))
     }
 
     /// The same for `new`. A base constructor's result has to be looked at, so that case does recurse.
@@ -163,10 +166,10 @@ impl Vm {
         if self.as_callable(callee).is_some_and(|function| self[self.code_of(function)].is_base_constructor()) {
             return self.construct(callee, values, new_target);
         }
-        self.leave_call(Args { callee, this: Value::HOLE, new_target, values })
+        self.leave_call(Call { callee, this: Value::HOLE, new_target, values })
     }
 
-    fn leave_call(&mut self, Args { callee, this, new_target, values }: Args) -> JsResult<Value> {
+    fn leave_call(&mut self, Call { callee, this, new_target, values }: Call) -> JsResult<Value> {
         self.check_argument_count(values.len())?;
         self.tail_call = Some(TailCall { callee, this, new_target, values: SmallVec::from_slice(values) });
         Ok(Value::HOLE)
@@ -190,10 +193,10 @@ impl Vm {
         count: usize,
     ) -> JsResult<Value> {
         let values: SmallVec<[Value; 8]> = SmallVec::from_slice(&self.fixed().argument_buffer[..count]);
-        self.run_call(Args { callee, this, new_target, values: &values })
+        self.run_call(Call { callee, this, new_target, values: &values })
     }
 
-    fn complete_call(&mut self, call: Args) -> JsResult<Value> {
+    fn complete_call(&mut self, call: Call) -> JsResult<Value> {
         self.check_argument_count(call.len())?;
         self.deliver_invalidations();
         let result = self.run_call(call)?;
@@ -201,7 +204,7 @@ impl Vm {
     }
 
     /// Makes a call and runs it to its end. The result is not pinned.
-    pub fn run_call(&mut self, call: Args) -> JsResult<Value> {
+    pub fn run_call(&mut self, call: Call) -> JsResult<Value> {
         let (depth, realm) = (self.frame_depth(), self.realm);
         let result = self.recurse(|vm| {
             let flow = vm.begin_call(call);
@@ -214,7 +217,7 @@ impl Vm {
     /// Starts a call on behalf of the top frame. A function written in JavaScript gets a frame, for the driver to
     /// run; any other runs at once. Nothing needs to root `call`.
     #[inline]
-    pub fn begin_call(&mut self, call: Args) -> Flow {
+    pub fn begin_call(&mut self, call: Call) -> Flow {
         let flow = self.dispatch(call);
         self.follow_tail_calls(flow)
     }
@@ -227,13 +230,14 @@ impl Vm {
     fn make_tail_calls(&mut self, mut flow: Flow) -> Flow {
         for _ in 0..MAX_TAIL_CALLS {
             let Some(TailCall { callee, this, new_target, values }) = self.tail_call.take() else { return flow };
-            flow = self.dispatch(Args { callee, this, new_target, values: &values });
+            flow = self.dispatch(Call { callee, this, new_target, values: &values });
         }
         self.tail_call = None;
         self.stack_overflow().into()
     }
 
-    fn dispatch(&mut self, call: Args) -> Flow {
+    #[inline(always)]
+    fn dispatch(&mut self, call: Call) -> Flow {
         let Some(function) = self.as_callable(call.callee) else {
             return self.slow_path(|vm| vm.misused_callee(call.callee, "function")).into();
         };
@@ -244,27 +248,30 @@ impl Vm {
             Body::Bound => Vm::call_bound,
             Body::Proxy => Vm::call_proxy,
         };
-        self.pin_and_run(native, code, call)
+        self.pin_and_run(native, code, &call)
     }
 
     /// [`Vm::begin_call`] for a function that is known to be written in Rust.
-    #[inline]
-    pub fn call_native(&mut self, function: Gc<Function>, call: Args) -> Flow {
+    #[inline(always)]
+    pub fn call_native(&mut self, function: Gc<Function>, call: Call) -> Flow {
         let code = self.code_of(function);
         let Body::Native(native) = self[code].body else { unreachable!("the function is native") };
-        let flow = self.pin_and_run(native, code, call);
+        let flow = self.pin_and_run(native, code, &call);
         self.follow_tail_calls(flow)
     }
 
     #[inline(always)]
     fn pin_and_run(&mut self, native: NativeFn, code: Gc<SharedCode>, call: Args) -> Flow {
-        self.scope(|vm| {
-            [call.callee, call.this, call.new_target]
-                .iter()
-                .chain(call.values)
-                .for_each(|&value| _ = vm.pin_value(value));
-            vm.run_native(native, code, call).into()
-        })
+        let mark = self.pin_mark();
+        self.pin_value(call.callee);
+        self.pin_value(call.this);
+        self.pin_value(call.new_target);
+        for &value in call.values {
+            self.pin_value(value);
+        }
+        let result = self.run_native(native, code, call);
+        self.release_pins(mark);
+        result.into()
     }
 
     /// Runs a native function whose arguments are rooted. It may leave a tail call.
@@ -274,7 +281,7 @@ impl Vm {
         self.slow_path(|vm| native(vm, call))
     }
 
-    fn enter_closure(&mut self, function: Gc<Function>, code: Gc<SharedCode>, call: Args) -> Flow {
+    fn enter_closure(&mut self, function: Gc<Function>, code: Gc<SharedCode>, call: Call) -> Flow {
         let entry = self.entry_of(function);
         if self[entry].optimized.is_none() {
             if !self[code].is_prepared() {

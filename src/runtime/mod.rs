@@ -28,7 +28,7 @@ mod stack_trace;
 mod testing;
 mod vm;
 
-pub use calls::{Args, NativeFn};
+pub use calls::{Args, Call, NativeFn};
 pub use code::{Body, Builtin, Code, CodePoint, Entry, EntryData, Location, SharedCode};
 pub use conversions::Hint;
 pub use deopt::{DeoptField, DeoptFrame, DeoptValue, Deoptimization, Resumption, VirtualCell};

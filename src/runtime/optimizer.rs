@@ -1,6 +1,6 @@
 //! The runtime's view of whatever optimizes and executes hot code.
 
-use super::{Args, CodePoint, Flow, Location, SharedCode, Vm};
+use super::{Call, CodePoint, Flow, Location, SharedCode, Vm};
 use crate::bytecode::Pc;
 use crate::heap::{Cause, CodeId, Function, Gc, Heap, Liveness, Tracer};
 
@@ -24,7 +24,7 @@ pub trait Optimizer {
     /// The evaluator pushes a frame and answers [`Flow::Start`]. Machine code runs at once, above a
     /// [`FrameKind::Native`](super::FrameKind::Native) marker that is popped afterwards. Either may answer with what
     /// [`Vm::rebuild_frames`] gave. Nothing roots `call`, so copy it before the first safepoint.
-    fn enter(&self, vm: &mut Vm, code: CodeId, call: Args) -> Flow;
+    fn enter(&self, vm: &mut Vm, code: CodeId, call: Call) -> Flow;
 
     /// Continues the top frame, an evaluated one. The answer is for whichever frame is then on top:
     /// - to return or throw, pop the frame and answer [`Flow::Value`] or [`Flow::Throw`];

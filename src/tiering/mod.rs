@@ -19,7 +19,7 @@ use crate::evaluator::Evaluator;
 use crate::heap::{Cause, CodeId, Function, Gc, Heap, Liveness, Tracer};
 use crate::ir::{DeoptReason, ExitHook, NodeId};
 use crate::pipeline::{Job, Pipeline};
-use crate::runtime::{Args, CodePoint, Deoptimization, Flow, FrameKind, Location, Optimizer, SharedCode, Vm};
+use crate::runtime::{Call, CodePoint, Deoptimization, Flow, FrameKind, Location, Optimizer, SharedCode, Vm};
 use crate::x64;
 #[cfg(target_arch = "x86_64")]
 use crate::x64::Machine;
@@ -248,7 +248,7 @@ impl Optimizer for Tiering {
     }
 
     #[inline]
-    fn enter(&self, vm: &mut Vm, code: CodeId, call: Args) -> Flow {
+    fn enter(&self, vm: &mut Vm, code: CodeId, call: Call) -> Flow {
         self.entries.set(self.entries.get() + 1);
         if let Some(machine) = &self.machine {
             return machine.enter(vm, code, call);

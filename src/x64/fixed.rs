@@ -31,6 +31,8 @@ pub enum Stub {
     Deoptimize,
     /// Compares the two [`OPERANDS`] as `===` does, into the zero flag. It keeps all registers.
     CompareValues,
+    /// Compares the two strings in [`OPERANDS`] into the flags, as signed integers are. It keeps all registers.
+    OrderStrings,
     RunOperator,
     LoadGlobal,
     StoreGlobal,

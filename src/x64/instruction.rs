@@ -123,6 +123,11 @@ pub enum Comparison {
         left: At,
         right: At,
     },
+    /// Orders two strings, as cells, into the flags as if they were signed integers.
+    StringOrder {
+        left: At,
+        right: At,
+    },
     /// Sets the zero flag if `===` holds.
     Values {
         left: At,

@@ -70,6 +70,8 @@ pub enum Task {
     WrapFloat,
     /// Gives 0 if the fixed area's operands are strictly equal.
     CompareValues,
+    /// Gives -1, 0 or 1 for the order of the strings that are the fixed area's operands.
+    OrderStrings,
     ArgumentList {
         point: CodePoint,
         result: Rep,
@@ -89,7 +91,7 @@ pub struct Request {
 }
 
 /// The value that a register with these bits holds.
-#[inline]
+#[inline(always)]
 pub fn boxed(bits: u64, rep: Rep) -> Value {
     match rep {
         Rep::Tagged => Value::from_bits(bits),
@@ -105,10 +107,10 @@ pub fn boxed(bits: u64, rep: Rep) -> Value {
 /// The inverse of [`boxed`].
 #[inline]
 pub fn unbox(value: Value, rep: Rep) -> u64 {
-    match (rep, value.as_number()) {
+    match (rep, value.as_double()) {
         (Rep::Tagged, _) => value.bits(),
-        (Rep::Float64, number) => number.unwrap_or(f64::NAN).to_bits(),
-        (Rep::Int64, Some(number)) => number as i64 as u64,
+        (Rep::Float64, _) => value.as_number().unwrap_or(f64::NAN).to_bits(),
+        (Rep::Int64, _) => value.as_number().unwrap_or(0.0) as i64 as u64,
         (_, Some(number)) => u64::from(number as i64 as u32),
         (_, None) => value.payload().into(),
     }

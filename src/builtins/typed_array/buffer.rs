@@ -86,7 +86,7 @@ fn slice(vm: &mut Vm, args: Args) -> JsResult<Value> {
     let count = end.saturating_sub(start);
     let constructor = vm.species_constructor(buffer.as_object(), Intrinsic::ArrayBuffer)?;
     let result = vm.construct(constructor, &[(count as f64).into()], constructor)?;
-    let copy = this_buffer(vm, Args { this: result, ..args })?;
+    let copy = this_buffer(vm, &crate::runtime::Call { this: result, ..*args })?;
     if attached_length(vm, args, copy)? < count {
         return Err(vm.type_error("ArrayBuffer subclass returned a buffer that is too short"));
     }

@@ -1,6 +1,7 @@
 //! Typed lowering: replaces generic operators by cheaper ones, where the types alone allow it.
 
 mod cache;
+mod characters;
 mod conversions;
 mod decided;
 mod memory;
@@ -43,6 +44,10 @@ reasons! {
     Concatenation,
     /// Both operands are strings.
     StringComparison,
+    /// Both strings are single characters, so their codes are compared instead.
+    CharacterComparison,
+    /// The string was just made from one code unit, which is still at hand.
+    KnownCharacter,
     /// Both operands are 32-bit integers of the same signedness.
     WordComparison,
     /// The operands are compared as numbers, and convert without running code.
@@ -124,6 +129,8 @@ impl Reducer for TypedLowering {
             JSLessThan | JSLessThanOrEqual | JSGreaterThan | JSGreaterThanOrEqual => self.lower_comparison(cx, node),
             JSEqual | JSNotEqual => self.lower_loose_equality(cx, node),
             JSStrictEqual | JSStrictNotEqual | StrictEqual => operators::lower_strict_equality(cx, node),
+            StringEqual | StringLessThan | StringLessThanOrEqual => characters::lower_comparison(cx, node),
+            StringLength | StringCharCodeAt => characters::look_into(cx, node),
             JSToBoolean => self.lower_to_boolean(cx, node),
             JSToNumber | JSToNumeric | PlainPrimitiveToNumber => self.lower_to_number(cx, node),
             JSToString => conversions::lower_to_string(cx, node),

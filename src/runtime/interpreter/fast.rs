@@ -5,7 +5,7 @@ use super::{Cursor, slow};
 use crate::bytecode::{Binary, Literal, Op, Reg, RegList, Site, Unary};
 use crate::heap::{CellKind, Context, Function, Gc, Value};
 use crate::runtime::calls::fill_frame;
-use crate::runtime::{Args, CallSlot, Flow, OperatorSlot, Seen, Vm, number};
+use crate::runtime::{Call, CallSlot, Flow, OperatorSlot, Seen, Vm, number};
 
 /// Runs the top frame, and those that it calls and returns to directly, until the driver is needed.
 pub(super) fn run(vm: &mut Vm, mut cursor: Cursor) -> Flow {
@@ -302,7 +302,7 @@ fn call(
     // SAFETY: there is room above the caller's frame, and plain code is prepared.
     unsafe {
         (*vm.stack.top).instruction = cursor.op();
-        fill_frame(vm.stack.push(code, cursor.place(dst)), code, context, Args { callee, this, new_target, values });
+        fill_frame(vm.stack.push(code, cursor.place(dst)), code, context, Call { callee, this, new_target, values });
     }
     *cursor = Cursor::of_top_frame(vm);
     Some(())

@@ -3,7 +3,7 @@
 use super::Cursor;
 use crate::bytecode::{Op, Reg, RegList, Site};
 use crate::heap::{Context, Gc, Value};
-use crate::runtime::{Args, Body, CallSlot, Flow, JsResult, Outcome, Vm};
+use crate::runtime::{Call, Body, CallSlot, Flow, JsResult, Outcome, Vm};
 
 /// Runs the top frame's instruction. The answer is for the driver, or `None` if the frame can go on.
 #[inline(never)]
@@ -92,7 +92,7 @@ fn proceed(outcome: JsResult<Outcome>, vm: &mut Vm) -> Flow {
 #[inline(always)]
 fn call(vm: &mut Vm, cursor: Cursor, callee: Value, new_target: Value, list: RegList, site: Site) -> Flow {
     let (this, values) = cursor.receiver_and_arguments(list);
-    let call = Args { callee, this, new_target, values };
+    let call = Call { callee, this, new_target, values };
     let slot: &mut CallSlot = cursor.slot(site);
     let known = vm.as_callable(callee).map(|function| (function, vm.code_of(function)));
     let Some((_, code)) = known.filter(|&(function, code)| slot.covers(function, code)) else {
@@ -101,7 +101,7 @@ fn call(vm: &mut Vm, cursor: Cursor, callee: Value, new_target: Value, list: Reg
     };
     slot.count = slot.count.saturating_add(1);
     let Body::Native(native) = vm[code].body else { return vm.begin_call(call) };
-    let flow = vm.run_native(native, code, call).into();
+    let flow = vm.run_native(native, code, &call).into();
     vm.follow_tail_calls(flow)
 }
 

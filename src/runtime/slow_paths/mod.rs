@@ -14,7 +14,7 @@ mod stores;
 pub use allocation::Construction;
 pub use globals::GlobalBinding;
 
-use super::{Args, CodePoint, Flow, JsResult, Thrown, Vm};
+use super::{Call, CodePoint, Flow, JsResult, Thrown, Vm};
 use crate::bytecode::{RuntimeFunction, Site, ValueTest};
 use crate::heap::{Array, Gc, Key, Value};
 
@@ -65,7 +65,7 @@ impl Vm {
         match outcome {
             Outcome::Value(value) => Flow::Value(value),
             Outcome::Call { function, receiver, argument } => {
-                self.begin_call(Args::plain(function, receiver, argument.as_slice()))
+                self.begin_call(Call::plain(function, receiver, argument.as_slice()))
             }
         }
     }
@@ -87,7 +87,7 @@ impl Vm {
         }
         let elements = self.dense_elements(list.as_object()).expect("the list has no holes");
         let values: smallvec::SmallVec<[Value; 8]> = elements.iter().map(|value| value.normalized()).collect();
-        self.begin_call(Args { callee, this, new_target, values: &values })
+        self.begin_call(Call { callee, this, new_target, values: &values })
     }
 
     /// `CallRuntime`.

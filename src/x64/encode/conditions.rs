@@ -171,6 +171,11 @@ impl Encoder<'_> {
             }
             Comparison::Falsy { value, kinds } => self.falsy(self.gpr(value), kinds),
             Comparison::Strings { left, right } => self.compare_strings(self.gpr(left), self.gpr(right)),
+            Comparison::StringOrder { left, right } => {
+                self.asm.store(Qword, OPERANDS[0], self.gpr(left));
+                self.asm.store(Qword, OPERANDS[1], self.gpr(right));
+                self.call_keeping_registers(Stub::OrderStrings);
+            }
             Comparison::Values { left, right } => {
                 let (left, right) = (self.gpr(left), self.gpr(right));
                 self.compare_tag(left, Value::TAG_OBJECT);

@@ -1,7 +1,5 @@
 //! The Rust functions that the stubs call.
 
-use smallvec::SmallVec;
-
 use super::super::assembler::{ARGUMENT_REGISTERS, RAX, SCRATCH};
 use super::super::fixed::{CALLEE, OPERANDS, THROWN};
 use super::super::sites::{Request, Task, boxed, unbox};
@@ -10,7 +8,7 @@ use super::stubs::EXIT_FRAME;
 use super::{Machine, PendingExit};
 use crate::heap::{Gc, Value};
 use crate::ir::{self, Rep};
-use crate::runtime::{Args, Flow, JsResult, Thrown, Vm, number};
+use crate::runtime::{Call, Flow, JsResult, Thrown, Vm, number};
 
 /// What a stub returns, and which frame it returns from: its own, unless an exception skips some.
 #[repr(C)]
@@ -49,18 +47,10 @@ fn split_count(count: u64) -> (usize, Value) {
     (count as u32 as usize, if new_target == 0 { Value::UNDEFINED } else { boxed(new_target.into(), Rep::OBJECT) })
 }
 
-/// Hands `work` a copy of a call's arguments, of which `first` came in registers.
+/// A call's arguments, of which `first` came in registers. If there are more, they are copied to `spilled`.
 #[inline(always)]
-fn with_arguments<T>(vm: &mut Vm, first: [Value; 4], count: usize, work: impl FnOnce(&mut Vm, &[Value]) -> T) -> T {
-    let spilled: SmallVec<[Value; 16]>;
-    let values = match first.get(..count) {
-        Some(values) => values,
-        None => {
-            spilled = first.iter().chain(&vm.fixed().argument_buffer[first.len()..count]).copied().collect();
-            &spilled
-        }
-    };
-    work(vm, values)
+fn all_arguments<'a>(vm: &Vm, first: &'a [Value; 4], count: usize, spilled: &'a mut Option<Vec<Value>>) -> &'a [Value] {
+    first.get(..count).unwrap_or_else(|| spilled.insert([first, &vm.fixed().argument_buffer[first.len()..count]].concat()))
 }
 
 /// All arguments are in the buffer.
@@ -70,19 +60,18 @@ pub extern "sysv64" fn call_interpreted(machine: &Machine, this: Value, callee: 
         .answer(|vm| vm.call_from_generated_code(boxed(callee, Rep::OBJECT), this, new_target, count).map(Value::bits))
 }
 
-/// All arguments are in the buffer.
-pub extern "sysv64" fn call_builtin(machine: &Machine, this: Value, callee: u64, count: u64) -> Answer {
+/// The first arguments are in `first`, which lies in the stub's frame.
+pub extern "sysv64" fn call_builtin(machine: &Machine, this: Value, callee: u64, count: u64, first: &[Value; 4]) -> Answer {
     let (count, new_target) = split_count(count);
     machine.complete(|vm| {
-        let first = std::array::from_fn(|index| vm.fixed().argument_buffer[index]);
-        with_arguments(vm, first, count, |vm, values| {
-            vm.call_native(Gc::at(callee as u32), Args { callee: boxed(callee, Rep::OBJECT), this, new_target, values })
-        })
+        let mut spilled = None;
+        let values = all_arguments(vm, first, count, &mut spilled);
+        vm.call_native(Gc::at(callee as u32), Call { callee: boxed(callee, Rep::OBJECT), this, new_target, values })
     })
 }
 
 pub extern "sysv64" fn not_callable(machine: &Machine) -> Answer {
-    machine.complete(|vm| vm.begin_call(Args::plain(Value::from_bits(machine.word(CALLEE)), Value::UNDEFINED, &[])))
+    machine.complete(|vm| vm.begin_call(Call::plain(Value::from_bits(machine.word(CALLEE)), Value::UNDEFINED, &[])))
 }
 
 pub extern "sysv64" fn run_operator(
@@ -93,32 +82,47 @@ pub extern "sysv64" fn run_operator(
     third: Value,
     fourth: Value,
 ) -> Answer {
-    let Task::Generic { op, point, count } = request.task else { unreachable!("only generic nodes come here") };
+    let Task::Generic { op, point, count } = &request.task else { unreachable!("only generic nodes come here") };
     machine.complete(|vm| {
-        with_arguments(vm, [first, second, third, fourth], count as usize, |vm, inputs| {
-            ir::execute(vm, op, point, inputs)
-        })
+        let (first, mut spilled) = ([first, second, third, fourth], None);
+        let inputs = all_arguments(vm, &first, *count as usize, &mut spilled);
+        ir::execute(vm, op, *point, inputs)
     })
 }
 
 /// All registers are saved.
 pub extern "sysv64" fn serve(machine: &Machine, request: &Request) -> Answer {
     let frame = Suspended { base: machine.base, callee: machine.word(EXIT_FRAME) };
-    let input = |index: usize| frame.value(request.inputs[index]);
+    let Task::Operate { op, point, result } = &request.task else { return serve_task(machine, frame, request) };
+    let (mut few, many);
+    let inputs = if request.inputs.len() <= 3 {
+        few = [Value::UNDEFINED; 3];
+        for (input, held) in few.iter_mut().zip(&request.inputs) {
+            *input = frame.value(held);
+        }
+        &few[..request.inputs.len()]
+    } else {
+        many = request.inputs.iter().map(|held| frame.value(held)).collect::<Vec<_>>();
+        &many[..]
+    };
+    machine.answer(|vm| {
+        let value = vm.scope(|vm| match op.opcode().has_meaning() {
+            true => Ok(ir::meaning(vm, *op, inputs)),
+            false => match ir::execute(vm, op, *point, inputs) {
+                Flow::Value(value) => Ok(Some(value)),
+                _ => Err(Thrown),
+            },
+        })?;
+        Ok(value.map_or(THROWN, |value| unbox(value, *result)))
+    })
+}
+
+#[inline(never)]
+fn serve_task(machine: &Machine, frame: Suspended, request: &Request) -> Answer {
+    let input = |index: usize| frame.value(&request.inputs[index]);
     let operand = |index: usize| machine.word(OPERANDS[index]);
     machine.answer(|vm| {
         Ok(match request.task {
-            Task::Operate { op, point, result } => {
-                let inputs: SmallVec<[Value; 4]> = (0..request.inputs.len()).map(input).collect();
-                let value = vm.scope(|vm| match op.opcode().has_meaning() {
-                    true => Ok(ir::meaning(vm, op, &inputs)),
-                    false => match ir::execute(vm, op, point, &inputs) {
-                        Flow::Value(value) => Ok(Some(value)),
-                        _ => Err(Thrown),
-                    },
-                })?;
-                value.map_or(THROWN, |value| unbox(value, result))
-            }
             Task::Refill(bytes) => vm.allocate_slowly(bytes).into(),
             Task::Remember { owner, slot } => {
                 vm.remember(frame.offset_of(owner), frame.offset_of(slot));
@@ -132,18 +136,22 @@ pub extern "sysv64" fn serve(machine: &Machine, request: &Request) -> Answer {
             Task::CompareValues => {
                 u64::from(!vm.scope(|vm| vm.strict_equals(Value::from_bits(operand(0)), Value::from_bits(operand(1)))))
             }
+            Task::OrderStrings => {
+                let [left, right] = [0, 1].map(|index| Gc::at(operand(index) as u32));
+                vm.scope(|vm| vm.compare_strings(left, right)) as i64 as u64
+            }
             Task::ArgumentList { point, result } => {
                 let first = ARGUMENT_REGISTERS.map(|register| Value::from_bits(frame.register(register)));
-                let list = with_arguments(vm, first, split_count(frame.register(RAX)).0, |vm, values| {
-                    vm.scope(|vm| vm.in_realm(vm[point.code].realm, |vm| vm.create_argument_list(values)))
-                });
+                let mut spilled = None;
+                let values = all_arguments(vm, &first, split_count(frame.register(RAX)).0, &mut spilled);
+                let list = vm.scope(|vm| vm.in_realm(vm[point.code].realm, |vm| vm.create_argument_list(values)));
                 unbox(list, result)
             }
             Task::Poll => vm.scope(Vm::poll).map(|()| 0)?,
             Task::CheckStack => vm.scope(|vm| vm.check_stack().and_then(|()| vm.poll())).map(|()| 0)?,
             Task::Throw(point) => return Err(vm.scope(|vm| vm.throw_at(point, input(0)))),
             Task::Catch => vm.catch(Thrown)?.bits(),
-            Task::Generic { .. } => unreachable!("a generic node is a call"),
+            Task::Generic { .. } | Task::Operate { .. } => unreachable!("these have entries of their own"),
         })
     })
 }

@@ -24,7 +24,7 @@ use super::fixed::THROWN;
 use super::sites::{Request, Sites, Task};
 use crate::heap::{CodeId, Tracer, Value};
 use crate::ir::{ExitHook, FunctionId, Graph, NodeId};
-use crate::runtime::{Args, CodePoint, Deoptimization, Flow, FrameKind, Vm};
+use crate::runtime::{Call, CodePoint, Deoptimization, Flow, FrameKind, Vm};
 use memory::{CodeMemory, Placed};
 use stubs::{EXIT_FRAME, Routines};
 
@@ -62,15 +62,15 @@ pub struct Machine {
     on_exit: ExitHook,
     perf_map: Option<File>,
     /// A stub holds its address.
-    _compare_values: Rc<Request>,
+    _comparisons: Rc<[Request; 2]>,
 }
 
 impl Machine {
     /// Makes the stubs, and fills in their table. With `writes_perf_map`, Linux's `perf` can name the code.
     pub fn new(vm: &mut Vm, on_exit: ExitHook, writes_perf_map: bool) -> Rc<Machine> {
-        let compare_values = Rc::new(Request { task: Task::CompareValues, inputs: Default::default() });
+        let comparisons = Rc::new([Task::CompareValues, Task::OrderStrings].map(|task| Request { task, inputs: Default::default() }));
         let mut memory = CodeMemory::default();
-        let routines = Routines::new(&mut memory, &compare_values);
+        let routines = Routines::new(&mut memory, &comparisons);
         let perf_map =
             writes_perf_map.then(|| File::create(format!("/tmp/perf-{}.map", std::process::id())).ok()).flatten();
         let machine = Rc::new(Machine {
@@ -85,7 +85,7 @@ impl Machine {
             pending_exit: Cell::new(None),
             on_exit,
             perf_map,
-            _compare_values: compare_values,
+            _comparisons: comparisons,
         });
         machine.set_word(stubs::MACHINE, Rc::as_ptr(&machine).expose_provenance() as u64);
         for (stub, range) in &machine.routines.stubs {
@@ -122,7 +122,7 @@ impl Machine {
     }
 
     /// Calls a function's code.
-    pub fn enter(&self, vm: &mut Vm, id: CodeId, call: Args) -> Flow {
+    pub fn enter(&self, vm: &mut Vm, id: CodeId, call: Call) -> Flow {
         let activation = self.activations.borrow().len();
         if vm.push_frame(FrameKind::Native(activation)).is_err() {
             return Flow::Throw;

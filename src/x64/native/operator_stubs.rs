@@ -41,6 +41,7 @@ impl StubWriter {
             Stub::GreaterThan => self.relation([LEFT, RIGHT], Above),
             Stub::GreaterThanOrEqual => self.relation([LEFT, RIGHT], AboveOrEqual),
             Stub::CompareValues => self.compare_values(),
+            Stub::OrderStrings => self.order_strings(),
             _ => unreachable!("{stub:?} is no operator"),
         }
     }
@@ -198,6 +199,50 @@ impl StubWriter {
         self.asm.bind(ask_runtime);
         BORROWED.into_iter().rev().for_each(|register| self.asm.pop(register));
         self.asm.mov_wide_immediate(SCRATCH, self.compare_values);
+        self.asm.jump(self.label(Stub::Serve));
+    }
+
+    fn order_strings(&mut self) {
+        const BORROWED: [Gpr; 4] = [RAX, RCX, RDX, RSI];
+        let [lengths, done, ask_runtime] = [(); 3].map(|()| self.asm.label());
+        let length = |string| Memory::field(string, offset_of!(Header, word));
+        let strings = [RAX, RCX];
+        BORROWED.into_iter().for_each(|register| self.asm.push(register));
+        for (string, operand) in strings.into_iter().zip(OPERANDS) {
+            self.asm.mov(Dword, string, operand);
+            let flags = Memory::field(string, offset_of!(JsString, flags));
+            self.asm.test_immediate(Byte, flags, (JsString::WIDE | JsString::ROPE) as i32);
+            self.asm.jump_if(NotEqual, ask_runtime);
+        }
+        self.asm.mov(Dword, RDX, length(RAX));
+        self.asm.compare(Dword, RDX, length(RCX));
+        self.asm.move_if(Above, Dword, RDX, length(RCX));
+        self.asm.compare_immediate(Dword, RDX, MAX_COMPARED_LENGTH);
+        self.asm.jump_if(Above, ask_runtime);
+        strings.into_iter().for_each(|string| self.asm.mov(Dword, string, Memory::field(string, offset_of!(JsString, data))));
+        self.asm.alu(Alu::Add, Dword, RDX, RAX);
+        let next = self.asm.here();
+        self.asm.compare(Dword, RAX, RDX);
+        self.asm.jump_if(Equal, lengths);
+        for (unit, string) in [RSI, SCRATCH].into_iter().zip(strings) {
+            self.asm.extend(Extension::Zero(Byte), unit, Memory::field(string, 0));
+            self.asm.alu_immediate(Alu::Add, Dword, string, 1);
+        }
+        self.asm.compare(Dword, RSI, SCRATCH);
+        self.asm.jump_if(Equal, next);
+        self.asm.jump(done);
+
+        self.asm.bind(lengths);
+        strings.into_iter().zip(OPERANDS).for_each(|(string, operand)| self.asm.mov(Dword, string, operand));
+        self.asm.mov(Dword, RAX, length(RAX));
+        self.asm.compare(Dword, RAX, length(RCX));
+        self.asm.bind(done);
+        BORROWED.into_iter().rev().for_each(|register| self.asm.pop(register));
+        self.asm.ret();
+
+        self.asm.bind(ask_runtime);
+        BORROWED.into_iter().rev().for_each(|register| self.asm.pop(register));
+        self.asm.mov_wide_immediate(SCRATCH, self.order_strings);
         self.asm.jump(self.label(Stub::Serve));
     }
 }

@@ -49,7 +49,7 @@ impl Suspended {
             .wrapping_add_signed(displacement)
     }
 
-    #[inline]
+    #[inline(always)]
     fn bits(self, location: Location) -> u64 {
         match location {
             Location::Register(register) => self.register(register),
@@ -58,10 +58,10 @@ impl Suspended {
         }
     }
 
-    #[inline]
-    pub fn value(self, held: Held<Location>) -> Value {
+    #[inline(always)]
+    pub fn value(self, held: &Held<Location>) -> Value {
         let bits = |location| self.bits(location);
-        match held {
+        match *held {
             Held::Constant(value) => value,
             Held::Bits { home, rep } => boxed(bits(home), rep),
             Held::Heap { cell, index, offset } => {
@@ -86,7 +86,7 @@ impl Frame<'_> {
     pub fn values(&self) -> impl Iterator<Item = Value> {
         let (sites, suspended) = (&self.code.sites, Suspended { base: self.base, callee: self.callee });
 
-        sites.held[self.site.held.range()].iter().map(move |&held| suspended.value(held))
+        sites.held[self.site.held.range()].iter().map(move |held| suspended.value(held))
     }
 }
 

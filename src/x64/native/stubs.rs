@@ -2,7 +2,6 @@
 
 use std::mem::offset_of;
 use std::ops::Range;
-use std::rc::Rc;
 
 use strum::VariantArray;
 
@@ -53,14 +52,16 @@ pub struct StubWriter {
     labels: Vec<Label>,
     /// The address of the request that compares two values.
     pub compare_values: u64,
+    /// The same for the one that orders two strings.
+    pub order_strings: u64,
 }
 
 impl Routines {
-    pub fn new(memory: &mut CodeMemory, compare_values: &Rc<Request>) -> Routines {
+    pub fn new(memory: &mut CodeMemory, comparisons: &[Request; 2]) -> Routines {
         let mut asm = Assembler::new(512);
         let labels = Stub::VARIANTS.iter().map(|_| asm.label()).collect();
-        let mut writer =
-            StubWriter { asm, labels, compare_values: Rc::as_ptr(compare_values).expose_provenance() as u64 };
+        let [compare_values, order_strings] = comparisons.each_ref().map(|request| std::ptr::from_ref(request).expose_provenance() as u64);
+ let mut writer = StubWriter { asm, labels, compare_values, order_strings };
         let return_to_rust = writer.trampoline();
         let lazy_exit = writer.lazy_exit();
         let write = |&stub: &Stub| {
@@ -93,8 +94,8 @@ impl StubWriter {
 
     fn write(&mut self, stub: Stub) {
         match stub {
-            Stub::CallInterpreted => self.call_function(entries::call_interpreted as *const ()),
-            Stub::CallBuiltin => self.call_function(entries::call_builtin as *const ()),
+            Stub::CallInterpreted => self.call_interpreted(),
+            Stub::CallBuiltin => self.call_builtin(),
             Stub::NotCallable => self.call_rust(entries::not_callable as *const ()),
             Stub::RunOperator => self.call_rust(entries::run_operator as *const ()),
             Stub::Serve => self.serve(true),
@@ -173,13 +174,23 @@ impl StubWriter {
         self.return_answer();
     }
 
-    fn call_function(&mut self, function: *const ()) {
+    fn call_interpreted(&mut self) {
         for (index, register) in ARGUMENT_REGISTERS.into_iter().enumerate() {
             self.asm.store(Qword, fixed::argument(index), register);
         }
         self.asm.mov(Dword, RDX, RDI);
         self.asm.mov(Qword, RCX, RAX);
-        self.call_rust(function);
+        self.call_rust(entries::call_interpreted as *const ());
+    }
+
+    fn call_builtin(&mut self) {
+        self.open_frame();
+        ARGUMENT_REGISTERS.into_iter().rev().for_each(|register| self.asm.push(register));
+        self.asm.mov(Dword, RDX, RDI);
+        self.asm.mov(Qword, RCX, RAX);
+        self.asm.mov(Qword, R8, RSP);
+        self.enter_rust(entries::call_builtin as *const ());
+        self.return_answer();
     }
 
     fn save_registers(&mut self, with_floats: bool) {
