@@ -45,7 +45,18 @@ pub struct Tracer {
 impl Tracer {
     pub(super) fn new(base: *mut u8, lines: *mut u8, mark: u8, is_full: bool, queue: Vec<u32>) -> Tracer {
         let waiting = FxHashMap::default();
-        Tracer { base, lines, mark, is_full, queue, edges: Vec::new(), saw_weak: false, weak_holders: Vec::new(), waiting, work: 0 }
+        Tracer {
+            base,
+            lines,
+            mark,
+            is_full,
+            queue,
+            edges: Vec::new(),
+            saw_weak: false,
+            weak_holders: Vec::new(),
+            waiting,
+            work: 0,
+        }
     }
 
     /// Whether old cells can die in this collection.

@@ -3,7 +3,7 @@
 use super::Cursor;
 use crate::bytecode::{Op, Reg, RegList, Site};
 use crate::heap::{Context, Gc, Value};
-use crate::runtime::{Call, Body, CallSlot, Flow, JsResult, Outcome, Vm};
+use crate::runtime::{Body, Call, CallSlot, Flow, JsResult, Outcome, Vm};
 
 /// Runs the top frame's instruction. The answer is for the driver, or `None` if the frame can go on.
 #[inline(never)]

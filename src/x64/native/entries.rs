@@ -50,7 +50,9 @@ fn split_count(count: u64) -> (usize, Value) {
 /// A call's arguments, of which `first` came in registers. If there are more, they are copied to `spilled`.
 #[inline(always)]
 fn all_arguments<'a>(vm: &Vm, first: &'a [Value; 4], count: usize, spilled: &'a mut Option<Vec<Value>>) -> &'a [Value] {
-    first.get(..count).unwrap_or_else(|| spilled.insert([first, &vm.fixed().argument_buffer[first.len()..count]].concat()))
+    first
+        .get(..count)
+        .unwrap_or_else(|| spilled.insert([first, &vm.fixed().argument_buffer[first.len()..count]].concat()))
 }
 
 /// All arguments are in the buffer.
@@ -61,7 +63,13 @@ pub extern "sysv64" fn call_interpreted(machine: &Machine, this: Value, callee: 
 }
 
 /// The first arguments are in `first`, which lies in the stub's frame.
-pub extern "sysv64" fn call_builtin(machine: &Machine, this: Value, callee: u64, count: u64, first: &[Value; 4]) -> Answer {
+pub extern "sysv64" fn call_builtin(
+    machine: &Machine,
+    this: Value,
+    callee: u64,
+    count: u64,
+    first: &[Value; 4],
+) -> Answer {
     let (count, new_target) = split_count(count);
     machine.complete(|vm| {
         let mut spilled = None;

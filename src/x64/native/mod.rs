@@ -68,7 +68,8 @@ pub struct Machine {
 impl Machine {
     /// Makes the stubs, and fills in their table. With `writes_perf_map`, Linux's `perf` can name the code.
     pub fn new(vm: &mut Vm, on_exit: ExitHook, writes_perf_map: bool) -> Rc<Machine> {
-        let comparisons = Rc::new([Task::CompareValues, Task::OrderStrings].map(|task| Request { task, inputs: Default::default() }));
+        let comparisons =
+            Rc::new([Task::CompareValues, Task::OrderStrings].map(|task| Request { task, inputs: Default::default() }));
         let mut memory = CodeMemory::default();
         let routines = Routines::new(&mut memory, &comparisons);
         let perf_map =

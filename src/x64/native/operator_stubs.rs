@@ -219,7 +219,9 @@ impl StubWriter {
         self.asm.move_if(Above, Dword, RDX, length(RCX));
         self.asm.compare_immediate(Dword, RDX, MAX_COMPARED_LENGTH);
         self.asm.jump_if(Above, ask_runtime);
-        strings.into_iter().for_each(|string| self.asm.mov(Dword, string, Memory::field(string, offset_of!(JsString, data))));
+        strings
+            .into_iter()
+            .for_each(|string| self.asm.mov(Dword, string, Memory::field(string, offset_of!(JsString, data))));
         self.asm.alu(Alu::Add, Dword, RDX, RAX);
         let next = self.asm.here();
         self.asm.compare(Dword, RAX, RDX);

@@ -60,8 +60,9 @@ impl Routines {
     pub fn new(memory: &mut CodeMemory, comparisons: &[Request; 2]) -> Routines {
         let mut asm = Assembler::new(512);
         let labels = Stub::VARIANTS.iter().map(|_| asm.label()).collect();
-        let [compare_values, order_strings] = comparisons.each_ref().map(|request| std::ptr::from_ref(request).expose_provenance() as u64);
- let mut writer = StubWriter { asm, labels, compare_values, order_strings };
+        let [compare_values, order_strings] =
+            comparisons.each_ref().map(|request| std::ptr::from_ref(request).expose_provenance() as u64);
+        let mut writer = StubWriter { asm, labels, compare_values, order_strings };
         let return_to_rust = writer.trampoline();
         let lazy_exit = writer.lazy_exit();
         let write = |&stub: &Stub| {

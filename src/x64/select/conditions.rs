@@ -61,7 +61,14 @@ impl Selector<'_> {
     /// The test of whether `condition` holds.
     pub(super) fn test_of(&mut self, condition: NodeId) -> Test {
         let (node, op) = self.producer(condition);
-        let is_worth_repeating = !matches!(op, Operator::StringEqual | Operator::StringLessThan | Operator::StringLessThanOrEqual | Operator::StrictEqual | Operator::JSToBoolean);
+        let is_worth_repeating = !matches!(
+            op,
+            Operator::StringEqual
+                | Operator::StringLessThan
+                | Operator::StringLessThanOrEqual
+                | Operator::StrictEqual
+                | Operator::JSToBoolean
+        );
         let may_move = !matches!(op, Operator::CompareMaps(_)) || self.facts[node.index()].epoch == self.epoch;
         let is_near = self.covers(node) || (is_worth_repeating && self.schedule.block_of(node) == Some(self.block));
         let fused = if is_near && may_move { self.test_for(node) } else { None };
