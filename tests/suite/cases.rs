@@ -128,3 +128,13 @@ cases! {
     object_frozen_and_fields: [],
     object_prototype_mutation: [],
 }
+
+#[test]
+fn the_language_tests_print_what_node_prints() {
+    for name in programs_in("language") {
+        let case = Case::load("language", &name);
+        case.check("as it is", Tier::Interpreter, |script| script);
+        case.check("under collector stress", Tier::Interpreter, Script::gc_stress);
+        optimizing_tiers().for_each(|tier| _ = case.check("eagerly", tier, Script::eager));
+    }
+}
