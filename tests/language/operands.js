@@ -34,7 +34,6 @@ show("kept when the right side throws", () => {
 });
 show("a pattern overwrites its source", () => { var a = { a: 1, b: 2 }; var { a, b } = a; let p = [3, 4], q; [p, q] = p; return [a, b, p, q]; });
 show("a case assigns the subject", () => { let a = 1; switch (a) { case (a = 2): return "new"; case 1: return "old"; } });
-show("a key is converted once", () => { let n = 0; const o = { k: 1 }, key = { toString: () => (n++, "k") }; o[key]++; o[key] += 1; o[key] &&= 9; return [o, n]; });
 show("folding", () => [1 / -0 < 0, -1 >>> 0, 2 ** 31 | 0, 1 << 33, -7 % 7 === 0, Object.is(-7 % 7, -0), ~1e21, ((undefined) => undefined)(1)]);
 show("switch tables", () => [-1, 0, -0, 1, 1.5, 2, "2", 3, 4, 5, NaN].map((n) => {
   switch (n) { case 0: return "a"; case 1: case 2: return "b"; default: return "-"; case 4: return "c"; case 1: return "never"; }

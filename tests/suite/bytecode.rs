@@ -89,18 +89,63 @@ fn the_library_keeps_the_rules_and_defines_every_name_that_it_uses() {
 #[test]
 fn variables_are_operands_and_conditions_are_jumps() {
     let text = "function f(a, n) { let sum = 0; for (let i = 0; i < n && a[i] != null; i++) sum += a[i] * -(2 + 1); return sum }";
-    assert_snapshot!(listing(text), @"");
+    assert_snapshot!(listing(text), @r"
+    function f(r4, r5), 10 registers
+       0  r6 = LoadInt 0
+       1  r7 = LoadInt 0
+       2  r8 = LessThan r7, r5
+       3  JumpIfFalse r8, @13
+       4  r9 = GetKeyed r4, r7
+       5  r8 = Is r9, Nullish
+       6  JumpIfTrue r8, @13
+       7  r8 = GetKeyed r4, r7
+       8  r9 = LoadInt -3
+       9  r8 = Multiply r8, r9
+      10  r6 = Add r6, r8
+      11  r7 = Increment r7
+      12  JumpLoop @2
+      13  Return r6
+    ");
 }
 
 #[test]
 fn an_operand_is_copied_only_if_a_later_one_assigns_it() {
-    assert_snapshot!(listing("function f(a, b) { return a + (b = 1) + (a + (a = 2)) }"), @"");
+    assert_snapshot!(listing("function f(a, b) { return a + (b = 1) + (a + (a = 2)) }"), @r"
+    function f(r4, r5), 10 registers
+       0  r5 = LoadInt 1
+       1  r6 = Add r4, r5
+       2  r8 = Move r4
+       3  r4 = LoadInt 2
+       4  r7 = Add r8, r4
+       5  r6 = Add r6, r7
+       6  Return r6
+    ");
 }
 
 #[test]
 fn only_captured_variables_get_slots_and_those_written_once_are_immutable() {
     let text = "function f(p) { var once = 1, twice = 1, local = 2; twice = local; return () => p + once + twice }";
-    assert_snapshot!(listing(text), @"");
+    assert_snapshot!(listing(text), @r"
+    function f(r4), 8 registers
+       0  r6 = CreateContext context, [p, once, twice]
+       1  StoreContext r4, r6, depth 0, slot 0
+       2  r7 = LoadInt 1
+       3  StoreContext r7, r6, depth 0, slot 1
+       4  r7 = LoadInt 1
+       5  StoreContext r7, r6, depth 0, slot 2
+       6  r5 = LoadInt 2
+       7  StoreContext r5, r6, depth 0, slot 2
+       8  r7 = CreateClosure r6, (anonymous)
+       9  Return r7
+    
+    function (anonymous)(), 6 registers
+       0  r4 = LoadContext context, depth 0, slot 0, immutable
+       1  r5 = LoadContext context, depth 0, slot 1, immutable
+       2  r4 = Add r4, r5
+       3  r5 = LoadContext context, depth 0, slot 2
+       4  r4 = Add r4, r5
+       5  Return r4
+    ");
 }
 
 #[test]
@@ -124,13 +169,62 @@ fn a_dead_zone_is_checked_only_where_it_may_be_hit() {
 
 #[test]
 fn dense_cases_use_a_table() {
-    assert_snapshot!(listing("function f(n) { switch (n) { case 1: case 2: return; case 4: n++; case 5: throw n } }"), @"");
+    assert_snapshot!(listing("function f(n) { switch (n) { case 1: case 2: return; case 4: n++; case 5: throw n } }"), @r"
+    function f(r4), 6 registers
+       0  Switch r4, from 1, @2, @2, @6, @4, @5
+       1  Jump @6
+       2  r5 = LoadLiteral undefined
+       3  Return r5
+       4  r4 = Increment r4
+       5  Throw r4
+       6  r5 = LoadLiteral undefined
+       7  Return r5
+    ");
     assert!(!listing("function f(n) { switch (n) { case 1: case 2: case 3: case 999: } }").contains("Switch"));
 }
 
 #[test]
 fn a_generator_saves_only_what_is_live_and_what_its_loop_changes() {
-    assert_snapshot!(listing("function* f() { const dead = g(), step = dead + 1; for (let i = 0; ; i += step) yield i }"), @"");
+    assert_snapshot!(listing("function* f() { const dead = g(), step = dead + 1; for (let i = 0; ; i += step) yield i }"), @r#"
+    function f(), 10 registers
+       0  r4 = CreateContext context, [saved r8, saved r9]
+       1  r5 = CreateClosure r4, f
+       2  r6 = LoadGlobal $$createGenerator
+       3  r7 = LoadLiteral undefined
+       4  r8 = Move callee
+       5  r9 = Move r5
+       6  r5 = Call r6, r7, r8, r9
+       7  Return r5
+    
+    function f(r4, r5, r6), 12 registers
+       0  Switch r6, from 2, @2, @2
+       1  Jump @5
+       2  r8 = LoadContext context, depth 0, slot 0
+       3  r9 = LoadContext context, depth 0, slot 1
+       4  Jump @12
+       5  r9 = LoadLiteral undefined
+       6  r10 = LoadGlobal "g"
+       7  r7 = Call r10, r9
+       8  r9 = LoadInt 1
+       9  r8 = Add r7, r9
+      10  r9 = LoadInt 0
+      11  StoreContext r8, context, depth 0, slot 0
+      12  Switch r6, from 2, @17, @17
+      13  StoreContext r9, context, depth 0, slot 1
+      14  r6 = LoadInt 2
+      15  SetNamed this, "point", r6
+      16  Return r9
+      17  r6 = LoadInt 0
+      18  JumpIfFalse r4, @24
+      19  r11 = LoadInt 1
+      20  r11 = StrictEqual r4, r11
+      21  JumpIfFalse r11, @23
+      22  Throw r5
+      23  Return r5
+      24  r10 = Move r5
+      25  r9 = Add r9, r8
+      26  JumpLoop @12
+    "#);
 }
 
 #[test]
@@ -161,7 +255,15 @@ fn positions_count_lines_and_code_units_as_editors_do() {
 #[test]
 fn a_refusal_names_its_cause_and_its_place() {
     let texts = ["let a;\nlet a", "let n: number = 1", "x = <p>hi</p>", "/(/", "%CreateRest([], 0)", "@bound class A {}", "{ using a = b }"];
-    assert_snapshot!(texts.map(refusal).join("\n"), @"");
+    assert_snapshot!(texts.map(refusal).join("\n"), @r"
+    2:5 Identifier `a` has already been declared
+    1:6 Expected a semicolon or an implicit semicolon after a statement, but found none. This looks like TypeScript, and Fanlight runs only plain JavaScript
+    1:5 Unexpected JSX expression. This looks like JSX, and Fanlight runs only plain JavaScript
+    1:2 Invalid regular expression: Unterminated capturing group
+    1:1 %CreateRest is not one of the V8 natives that Fanlight offers
+    1:1 Decorators are not part of ECMAScript 2025, which is what Fanlight runs
+    1:3 `using` declarations are not part of ECMAScript 2025, which is what Fanlight runs
+    ");
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! The integration tests, in one binary so that they link once.
 
 mod builder;
+mod bytecode;
 mod cases;
 mod differential;
 mod folding;

@@ -4,7 +4,7 @@ use oxc_allocator::Allocator;
 use oxc_ast::ast::Program;
 use oxc_parser::{ParseOptions, Parser, ParserReturn};
 use oxc_semantic::SemanticBuilder;
-use oxc_span::SourceType;
+use oxc_span::{SPAN, SourceType};
 
 use super::CompileError;
 use crate::bytecode::{Source, Span};
@@ -52,7 +52,7 @@ pub fn parse<'a>(allocator: &'a Allocator, source: &'a Source, goal: Goal) -> Re
     if goal == (Goal::Eval { is_strict: true }) {
         // oxc learns of strictness only from a directive. This one has no place in the source.
         let mut inherited = parse_as(allocator, "'use strict'", SourceType::script(), false).program.directives;
-        inherited.iter_mut().for_each(|directive| directive.span = oxc_span::SPAN);
+        inherited.iter_mut().for_each(|directive| (directive.span, directive.expression.span) = (SPAN, SPAN));
         parsed.program.directives.extend(inherited);
     }
     let program = &*allocator.alloc(parsed.program);

@@ -206,7 +206,7 @@ impl<'a> Emitter<'a> {
 
     fn switch_statement(&mut self, statement: &'a SwitchStatement<'a>) {
         let cases = &statement.cases;
-        let last_test = cases.iter().rev().find_map(|case| case.test.as_ref());
+        let last_test = cases.iter().rev().find_map(|case| case.test.as_ref().filter(|test| self.fold(test).is_none()));
         let tests =
             Span { start: span_of(&statement.discriminant).end, end: last_test.map_or(0, |test| span_of(test).end) };
         let value = self.operand(&statement.discriminant, tests);
