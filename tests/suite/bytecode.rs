@@ -33,7 +33,11 @@ fn check_rules(code: &FunctionCode) {
     for (pc, op) in code.instructions() {
         let fail = |rule: &str| format!("{rule}, at {pc} in {} of\n{code}", code.source.name);
         assert!(reached[pc.index()], "{}", fail("unreachable"));
-        assert!(op.reads().into_iter().chain(op.dst()).all(|it| it.0 < code.register_count), "{}", fail("no such register"));
+        assert!(
+            op.reads().into_iter().chain(op.dst()).all(|it| it.0 < code.register_count),
+            "{}",
+            fail("no such register")
+        );
         let fixed = [Reg::CALLEE, Reg::CONTEXT, Reg::NEW_TARGET];
         assert!(op.dst().is_none_or(|dst| !fixed.contains(&dst)), "{}", fail("writes a fixed register"));
         let handler = code.handler_at(pc).filter(|_| op.can_throw());
@@ -53,7 +57,8 @@ fn check_rules(code: &FunctionCode) {
 
 /// The path and the text of each script below a folder of the project.
 fn scripts_below(folder: &Path) -> Vec<(String, String)> {
-    let entries = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(folder)).unwrap().map(|entry| entry.unwrap().path());
+    let entries =
+        fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(folder)).unwrap().map(|entry| entry.unwrap().path());
     let scripts = |path: std::path::PathBuf| match path.extension() {
         Some(extension) if extension == "js" => vec![(path.display().to_string(), fs::read_to_string(&path).unwrap())],
         None if path.is_dir() => scripts_below(&path),
@@ -152,7 +157,10 @@ fn only_captured_variables_get_slots_and_those_written_once_are_immutable() {
 fn a_variable_is_not_immutable_if_it_can_be_written_again_unseen() {
     let is_immutable = |text: &str| listing(&format!("function f(p) {{ {text} }}")).contains("immutable");
     assert!(is_immutable("function g() {} return () => g"));
-    assert!(is_immutable("return () => p + arguments[0] + arguments.length") && is_immutable("for (const x of p) p(() => x)"));
+    assert!(
+        is_immutable("return () => p + arguments[0] + arguments.length")
+            && is_immutable("for (const x of p) p(() => x)")
+    );
     assert!(!is_immutable("while (p) { var x = p } return () => x"));
     assert!(!is_immutable("var x; return [() => x, () => x = 1]"));
     assert!(!is_immutable("g(arguments); return () => p"));
@@ -254,7 +262,15 @@ fn positions_count_lines_and_code_units_as_editors_do() {
 
 #[test]
 fn a_refusal_names_its_cause_and_its_place() {
-    let texts = ["let a;\nlet a", "let n: number = 1", "x = <p>hi</p>", "/(/", "%CreateRest([], 0)", "@bound class A {}", "{ using a = b }"];
+    let texts = [
+        "let a;\nlet a",
+        "let n: number = 1",
+        "x = <p>hi</p>",
+        "/(/",
+        "%CreateRest([], 0)",
+        "@bound class A {}",
+        "{ using a = b }",
+    ];
     assert_snapshot!(texts.map(refusal).join("\n"), @r"
     2:5 Identifier `a` has already been declared
     1:6 Expected a semicolon or an implicit semicolon after a statement, but found none. This looks like TypeScript, and Fanlight runs only plain JavaScript
@@ -269,9 +285,23 @@ fn a_refusal_names_its_cause_and_its_place() {
 #[test]
 fn deep_nesting_compiles_or_is_refused_but_never_overflows() {
     let shapes = [
-        ("(", "1", ")"), ("[", "", "]"), ("{", "", "}"), ("a=>", "1", ""), ("!", "a", ""), ("a+", "a", ""), ("a=", "1", ""),
-        ("a?1:", "1", ""), ("", "a", ".b()"), ("if(a)\n", ";", ""), ("if(a);else ", ";", ""), ("`${", "1", "}`"),
-        ("new ", "a", ""), ("x={a:", "1", "}"), ("function f(){", "", "}"), ("for(;;)", ";", ""), ("x=class extends(", "a", "){}"),
+        ("(", "1", ")"),
+        ("[", "", "]"),
+        ("{", "", "}"),
+        ("a=>", "1", ""),
+        ("!", "a", ""),
+        ("a+", "a", ""),
+        ("a=", "1", ""),
+        ("a?1:", "1", ""),
+        ("", "a", ".b()"),
+        ("if(a)\n", ";", ""),
+        ("if(a);else ", ";", ""),
+        ("`${", "1", "}`"),
+        ("new ", "a", ""),
+        ("x={a:", "1", "}"),
+        ("function f(){", "", "}"),
+        ("for(;;)", ";", ""),
+        ("x=class extends(", "a", "){}"),
     ];
     for (open, middle, close) in shapes {
         let nested = |depth: usize| format!("{}{middle}{}", open.repeat(depth), close.repeat(depth));
