@@ -7,6 +7,10 @@ const executablePath = process.env.FANLIGHT_CHROMIUM;
 
 export default defineConfig({
   testDir: "tests",
+  projects: [
+    { name: "page", testMatch: "*.spec.ts" },
+    { name: "speed", testMatch: "*.bench.ts" },
+  ],
   fullyParallel: true,
   forbidOnly: true,
   workers: 2,

@@ -22,7 +22,11 @@ export class Places {
     private readonly page: Page,
     private readonly opened: () => void,
   ) {
-    this.menu.addEventListener("change", () => this.go(() => this.choose(this.menu.value)));
+    this.menu.addEventListener("change", () => {
+      // Leaving saves the draft, which redraws the menu.
+      const choice = this.menu.value;
+      this.go(() => this.choose(choice));
+    });
     addEventListener("popstate", () => this.openAddress());
     addEventListener("pagehide", () => this.flush());
   }

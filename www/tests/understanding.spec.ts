@@ -95,7 +95,7 @@ test("the export is the runner's SVG, and a user's text stays text in both", asy
   await expect(page.locator("#output")).toHaveText("<img src=x onerror=1>");
   await expect(page.locator("main img")).toHaveCount(0);
   const download = page.waitForEvent("download");
-  await page.getByRole("button", { name: "SVG" }).click();
+  await page.getByRole("button", { name: "SVG", exact: true }).click();
   const svg = readFileSync(await (await download).path(), "utf8");
   expect(svg).toBe(fanlight("trace", await copied(page, "Copy link"), "--format", "svg"));
   const parsed = await page.evaluate(

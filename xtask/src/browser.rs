@@ -4,12 +4,18 @@ use std::env;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use xshell::{Shell, cmd};
+use xshell::{Cmd, Shell, cmd};
 
+use crate::site;
 use crate::tools::program;
 
 /// The setting that names the browser's executable. `www/playwright.config.ts` reads it too.
-pub const SETTING: &str = "FANLIGHT_CHROMIUM";
+const SETTING: &str = "FANLIGHT_CHROMIUM";
+
+/// The command that runs a script of `www/package.json` that needs the browser.
+pub fn script<'a>(shell: &'a Shell, name: &str) -> Result<Cmd<'a>> {
+    Ok(site::script(shell, name)?.envs(find_or_install(shell)?.map(|path| (SETTING, path))))
+}
 
 /// Finds or installs a Chromium. `None` stands for the one that Playwright manages.
 pub fn find_or_install(shell: &Shell) -> Result<Option<PathBuf>> {

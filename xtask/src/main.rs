@@ -23,6 +23,8 @@ enum Task {
     Test(test::Options),
     /// Race V8 and JavaScriptCore, or QuickJS, and print the ratios
     Bench(bench::Options),
+    /// Time the playground in Chromium, and weigh its first load
+    BenchPage(site::Options),
     /// Run a checkout of tc39/test262; `test262 --help` lists the options
     #[command(disable_help_flag = true)]
     Test262 {
@@ -43,6 +45,10 @@ fn main() -> Result<()> {
         Task::Site(options) => site::build(&shell, &options.profile),
         Task::Test(options) => test::run(&shell, &options),
         Task::Bench(options) => bench::run(&shell, &options),
+        Task::BenchPage(options) => {
+            site::build(&shell, &options.profile)?;
+            Ok(browser::script(&shell, "bench")?.run()?)
+        }
         Task::Test262 { profile, arguments } => {
             // The checkout's path starts from where the user is.
             shell.change_dir(std::env::current_dir()?);

@@ -9,7 +9,7 @@ use crate::wasm;
 #[derive(clap::Args)]
 pub struct Options {
     /// The Cargo profile of the wasm module; `dev` rebuilds quickest
-    #[arg(long, default_value = "release")]
+    #[arg(long, default_value = "page")]
     pub profile: String,
 }
 

@@ -65,6 +65,5 @@ fn check_page(shell: &Shell) -> Result<()> {
     site::script(shell, "lint")?.run()?;
     site::script(shell, "typecheck")?.run()?;
     let runner = target_folder().join(PROFILE).join(format!("fanlight{EXE_SUFFIX}"));
-    let browser = browser::find_or_install(shell)?.map(|path| (browser::SETTING, path));
-    Ok(site::script(shell, "test")?.env("FANLIGHT_RUNNER", runner).envs(browser).run()?)
+    Ok(browser::script(shell, "test")?.env("FANLIGHT_RUNNER", runner).run()?)
 }

@@ -33,7 +33,7 @@ pub fn build(shell: &Shell, profile: &str) -> Result<()> {
         .web(true)?
         .typescript(true)
         .omit_default_module_path(true)
-        .remove_name_section(profile == "release")
+        .remove_name_section(profile == "page")
         .generate(project_root().join("www/generated"))
 }
 
