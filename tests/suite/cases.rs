@@ -10,6 +10,8 @@ use strum::VariantArray;
 
 use crate::support::{Run, Script, optimizing_tiers, script};
 
+const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cases");
+
 /// A program with what it must print.
 struct Case {
     name: String,
@@ -18,8 +20,8 @@ struct Case {
 }
 
 impl Case {
-    fn load(folder: &str, name: &str) -> Case {
-        let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests").join(folder).join(name);
+    fn load(name: &str) -> Case {
+        let path = Path::new(FOLDER).join(name);
         let [source, expected] =
             ["js", "out"].map(|extension| fs::read_to_string(path.with_extension(extension)).unwrap());
         Case { name: name.to_owned(), script: script(&source), expected }
@@ -37,7 +39,7 @@ impl Case {
 }
 
 fn check_case(name: &str, expected_reasons: &[&str]) {
-    let case = Case::load("cases", &name.replace('_', "-"));
+    let case = Case::load(&name.replace('_', "-"));
     case.check("as it is", Tier::Interpreter, |script| script);
     let mut histories = Vec::new();
     for tier in optimizing_tiers() {
@@ -51,12 +53,14 @@ fn check_case(name: &str, expected_reasons: &[&str]) {
         for &order in &Order::VARIANTS[1..] {
             case.check(&format!("in the order {order}"), tier, |script| script.order(order));
         }
-        for &part in Part::VARIANTS {
-            let run = case.check(&format!("without {part}"), tier, |script| script.without(&[part]));
-            assert!(part != Part::Deoptimization || run.deoptimizations().is_empty(), "{:?}", run.deoptimizations());
-        }
     }
     assert!(histories.iter().all(|history| *history == histories[0]), "the tiers differ: {histories:#?}");
+    // Both tiers run the same graph, so the quicker one serves for the many parts.
+    let quickest = optimizing_tiers().last().unwrap();
+    for &part in Part::VARIANTS {
+        let run = case.check(&format!("without {part}"), quickest, |script| script.without(&[part]));
+        assert!(part != Part::Deoptimization || run.deoptimizations().is_empty(), "{:?}", run.deoptimizations());
+    }
     for phase in Pipeline::default().phase_names().take_while(|&phase| phase != "representation") {
         case.check(&format!("after {phase}"), Tier::Graph, |mut script| {
             script.pipeline.stop_after(phase).unwrap();
@@ -75,58 +79,58 @@ macro_rules! cases {
 
         #[test]
         fn every_case_is_listed() {
-            assert_eq!(programs_in("cases"), [$(stringify!($name).replace('_', "-")),*]);
+            assert_eq!(case_names(), [$(stringify!($name).replace('_', "-")),*]);
         }
     };
 }
 
-fn programs_in(folder: &str) -> Vec<String> {
-    let entries = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests").join(folder)).unwrap();
+fn case_names() -> Vec<String> {
+    let entries = fs::read_dir(FOLDER).unwrap();
     let names = entries.filter_map(|entry| Some(entry.ok()?.file_name().to_str()?.strip_suffix(".js")?.to_owned()));
     names.collect::<BTreeSet<_>>().into_iter().collect()
 }
 
 cases! {
-    array_element_kinds: [],
-    array_holes_prototype: [],
-    array_length_changes: [],
-    array_typed_views: [],
-    context_const_before_init: [],
-    context_hidden_writers: [],
-    context_per_iteration_let: [],
-    context_shared_code: [],
-    context_slot_assigned_late: [],
-    control_for_of_close: [],
-    control_osr_nested_labels: [],
-    control_overflow_and_jobs: [],
-    control_switch_and_generators: [],
-    convert_cached_conversions: [],
-    convert_late_bigint_symbol: [],
-    convert_loose_equality: [],
-    convert_plus_string_number: [],
-    convert_valueof_order_count: [],
-    gc_contexts_and_globals: [],
-    gc_live_in_registers: [],
-    gc_old_table_young_entries: [],
-    global_cell_states: [],
-    global_delete_and_recreate: [],
-    global_lexical_tdz: [],
-    global_reassign_on_stack: [],
-    global_redefine_accessor_readonly: [],
-    inline_arguments_rest_defaults: [],
-    inline_constructor_result: [],
-    inline_nested_deopt: [],
-    inline_target_and_accessors: [],
-    inline_throw_finally: [],
-    number_divide_modulo: [],
-    number_int32_overflow: [],
-    number_math_and_nan: [],
-    number_negative_zero: [],
-    number_uint32_shifts: [],
-    object_alias_loads: [],
-    object_escape_materialize: [],
-    object_frozen_and_fields: [],
-    object_prototype_mutation: [],
+    array_element_kinds: ["shape-left", "wrong-shape", "not-number"],
+    array_holes_prototype: ["out-of-bounds", "protector-broken"],
+    array_length_changes: ["out-of-bounds"],
+    array_typed_views: ["out-of-bounds", "not-number"],
+    context_const_before_init: ["hole"],
+    context_hidden_writers: ["not-int32"],
+    context_per_iteration_let: ["overflow"],
+    context_shared_code: ["wrong-call-target"],
+    context_slot_assigned_late: ["not-int32", "wrong-call-target"],
+    control_for_of_close: ["never-ran", "protector-broken"],
+    control_osr_nested_labels: ["never-ran", "not-int32"],
+    control_overflow_and_jobs: ["never-ran"],
+    control_switch_and_generators: ["never-ran", "not-int32"],
+    convert_cached_conversions: ["not-int32", "not-number"],
+    convert_late_bigint_symbol: ["not-int32", "not-number"],
+    convert_loose_equality: ["not-int32", "not-string", "not-receiver"],
+    convert_plus_string_number: ["not-int32", "not-string"],
+    convert_valueof_order_count: ["not-int32", "not-number"],
+    gc_contexts_and_globals: ["field-widened"],
+    gc_live_in_registers: ["not-number"],
+    gc_old_table_young_entries: ["never-ran"],
+    global_cell_states: ["cell-changed", "wrong-value", "shape-left"],
+    global_delete_and_recreate: ["cell-retired"],
+    global_lexical_tdz: ["never-ran"],
+    global_reassign_on_stack: ["cell-changed"],
+    global_redefine_accessor_readonly: ["cell-retired", "read-only-changed"],
+    inline_arguments_rest_defaults: ["not-int32", "overflow"],
+    inline_constructor_result: ["not-int32", "never-ran"],
+    inline_nested_deopt: ["not-int32", "overflow"],
+    inline_target_and_accessors: ["wrong-call-target", "not-int32"],
+    inline_throw_finally: ["never-ran"],
+    number_divide_modulo: ["overflow"],
+    number_int32_overflow: ["overflow"],
+    number_math_and_nan: ["wrong-call-target"],
+    number_negative_zero: ["overflow"],
+    number_uint32_shifts: ["not-int32"],
+    object_alias_loads: ["wrong-shape"],
+    object_escape_materialize: ["not-int32", "never-ran"],
+    object_frozen_and_fields: ["wrong-shape", "field-widened"],
+    object_prototype_mutation: ["cell-changed", "cell-retired", "wrong-shape"],
 }
 
 #[test]

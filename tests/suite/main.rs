@@ -11,6 +11,7 @@ mod machine_code;
 mod random;
 mod representation;
 mod rules;
+mod settings;
 mod specialization;
 mod speculation;
 mod support;

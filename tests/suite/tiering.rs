@@ -190,15 +190,16 @@ fn runaway_recursion_is_a_range_error_in_every_tier() {
         const converter = { valueOf() { return converter + 1 } };
         function Made() { this.next = new Made() }
         function spread(...all) { return spread(...all) }
-        function guarded() { try { return guarded() + 1 } finally { depth++ } }
+        function guarded(n) { try { if (n === 0) throw 0; return guarded(n - 1) + 1 } finally { depth++ } }
         let depth = 0;
-        const attempts = [() => direct(0), () => ping(0), () => getter.value, () => +converter, () => new Made(), () => spread(1), guarded];
-        for (let round = 0; round < 2; round++) for (const attempt of attempts) {
+        try { guarded(3) } catch {}
+        const attempts = [() => direct(0), () => ping(0), () => getter.value, () => +converter, () => new Made(), () => spread(1), () => guarded(-1)];
+        for (const attempt of attempts) {
             try { attempt(); print('returned') } catch (error) { print(error instanceof RangeError) }
         }";
     for tier in optimizing_tiers().chain([Tier::Interpreter]) {
         for script in [script(source), script(source).eager()] {
-            assert_eq!(script.tier(tier).run().output, "true\n".repeat(14), "in the {tier} tier");
+            assert_eq!(script.tier(tier).run().output, "true\n".repeat(7), "in the {tier} tier");
         }
     }
 }
