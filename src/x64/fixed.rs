@@ -33,6 +33,12 @@ pub enum Stub {
     CompareValues,
     /// Compares the two strings in [`OPERANDS`] into the flags, as signed integers are. It keeps all registers.
     OrderStrings,
+    /// These four turn the boxed value in the scratch register, which is no int32, into the integer that it is, and set
+    /// the zero flag if it is one. They keep all registers, and need no frame.
+    ExactInt32,
+    ExactSafeInteger,
+    ExactInt32OrMinusZero,
+    ExactSafeIntegerOrMinusZero,
     RunOperator,
     LoadGlobal,
     StoreGlobal,

@@ -111,9 +111,8 @@ fn a_loop_takes_one_jump_and_reads_a_constant_array_in_place() {
         xor esi, esi
         jmp B1
     B2:
-        lea r9d, [rsi+1]
         vaddsd xmm8, xmm8, [r15+rsi*8+<Float64Array>.data+16]
-        mov rsi, r9
+        add esi, 1
     B1:
         cmp esi, 6
         jb B2

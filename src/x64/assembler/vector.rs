@@ -1,7 +1,7 @@
 //! The AVX instructions on single doubles.
 
 use super::Width::{Dword, Qword};
-use super::{Assembler, FLOAT_SCRATCH, Gpr, Memory, Place, Prefix, Width, Xmm, vex};
+use super::{Assembler, FLOAT_SCRATCH, Gpr, Memory, Place, Prefix, SCRATCH, Width, Xmm, vex};
 
 /// An operation on two doubles, by its opcode.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -88,6 +88,13 @@ impl Assembler {
     /// Rounds towards zero. What does not fit becomes the least integer.
     pub fn truncate_float(&mut self, width: Width, target: Gpr, source: impl Into<Place>) {
         self.vex(vex(Prefix::XF2, 1, 0x2C), width, [target.0, 0], source.into(), 0);
+    }
+
+    /// Leaves the double that `value` becomes by way of an integer in both scratch registers.
+    pub fn round_trip(&mut self, width: Width, value: Xmm) {
+        self.truncate_float(width, SCRATCH, value);
+        self.integer_to_float(width, FLOAT_SCRATCH, SCRATCH);
+        self.float_to_bits(SCRATCH, FLOAT_SCRATCH);
     }
 
     pub fn round(&mut self, rounding: Rounding, target: Xmm, source: Xmm) {

@@ -2,10 +2,8 @@
 
 use super::super::assembler::Condition::*;
 use super::super::assembler::Width::{Dword, Qword};
-use super::super::assembler::{
-    Alu, Extension, FLOAT_SCRATCH, FloatOp, Gpr, Label, Place, Rounding, SCRATCH, Width, Xmm,
-};
-use super::super::fixed::OPERANDS;
+use super::super::assembler::{Extension, FLOAT_SCRATCH, FloatOp, Gpr, Place, Rounding, SCRATCH, Width, Xmm};
+use super::super::fixed::{OPERANDS, Stub};
 use super::super::instruction::{At, Op, Otherwise};
 use super::super::sites::Task;
 use super::Encoder;
@@ -93,20 +91,13 @@ impl Encoder<'_> {
         if prefers_int32 {
             // Comparing bits keeps -0 and NaN as doubles.
             let done = self.asm.near_label();
-            self.round_trip(Dword, value);
+            self.asm.round_trip(Dword, value);
             self.asm.compare(Qword, SCRATCH, target);
             self.asm.jump_if(NotEqual, done);
             self.asm.truncate_float(Dword, SCRATCH, value);
             self.add_tag(target, SCRATCH, Value::TAG_INT32);
             self.asm.bind(done);
         }
-    }
-
-    /// Leaves the double that `value` becomes by way of an integer in both scratch registers.
-    fn round_trip(&mut self, width: Width, value: Xmm) {
-        self.asm.truncate_float(width, SCRATCH, value);
-        self.asm.integer_to_float(width, FLOAT_SCRATCH, SCRATCH);
-        self.asm.float_to_bits(SCRATCH, FLOAT_SCRATCH);
     }
 
     fn wrap_float(&mut self, target: Gpr, value: Xmm, may_be_huge: bool) {
@@ -156,44 +147,26 @@ impl Encoder<'_> {
 
     fn unbox_integer(&mut self, width: Width, target: Gpr, source: Place, minus_zero: MinusZero, otherwise: Otherwise) {
         self.compare_tag(source, Value::TAG_INT32);
-        let back = self.detour(NotEqual, move |this, back| {
-            let failure = match otherwise {
-                Otherwise::Exit => this.exit(),
-                Otherwise::Give(instead) => this.cold(move |this| {
-                    this.asm.mov_immediate(target, u64::from(instead as u32));
-                    this.asm.jump(back);
-                }),
+        let back = self.detour(NotEqual, move |this, _| {
+            let stub = match (width, minus_zero) {
+                (Dword, MinusZero::Deoptimize) => Stub::ExactInt32,
+                (Dword, MinusZero::Identify) => Stub::ExactInt32OrMinusZero,
+                (_, MinusZero::Deoptimize) => Stub::ExactSafeInteger,
+                (_, MinusZero::Identify) => Stub::ExactSafeIntegerOrMinusZero,
             };
-            this.integer_of_double(width, target, source, minus_zero, failure);
+            this.asm.mov(Qword, SCRATCH, source);
+            this.asm.call(stub.address());
+            match otherwise {
+                Otherwise::Exit => this.exit_if(NotEqual),
+                Otherwise::Give(instead) => {
+                    let instead = this.asm.constant(u64::from(instead as u32));
+                    this.asm.move_if(NotEqual, Qword, SCRATCH, instead);
+                }
+            }
+            this.asm.mov(width, target, SCRATCH);
         });
         self.asm.extend(if width == Qword { Extension::Sign(Dword) } else { Extension::Zero(Dword) }, target, source);
         self.asm.bind(back);
-    }
-
-    /// For a boxed value that is no int32. Any that is no double either is a NaN, and fails as one.
-    fn integer_of_double(&mut self, width: Width, target: Gpr, source: Place, minus_zero: MinusZero, failure: Label) {
-        self.asm.bits_to_float(FLOAT_SCRATCH, source);
-        self.round_trip(width, FLOAT_SCRATCH);
-        self.asm.alu(Alu::Xor, Qword, SCRATCH, source);
-        if minus_zero == MinusZero::Identify {
-            // Only -0 comes back with nothing changed but its sign.
-            self.asm.alu(Alu::Add, Qword, SCRATCH, SCRATCH);
-        }
-        self.asm.jump_if(NotEqual, failure);
-        if width == Qword {
-            for (limit, beyond) in [(crate::ir::MAX_SAFE_INTEGER, Above), (-crate::ir::MAX_SAFE_INTEGER, Below)] {
-                let limit = self.float_constant(limit);
-                self.asm.compare_floats(FLOAT_SCRATCH, limit);
-                self.asm.jump_if(beyond, failure);
-            }
-        } else if minus_zero == MinusZero::Identify {
-            // And so does 2^31, which becomes the least int32.
-            self.asm.bits_to_float(FLOAT_SCRATCH, source);
-            let limit = self.float_constant(i32::MAX.into());
-            self.asm.compare_floats(FLOAT_SCRATCH, limit);
-            self.asm.jump_if(Above, failure);
-        }
-        self.asm.truncate_float(width, target, FLOAT_SCRATCH);
     }
 
     fn clamp_to_byte(&mut self, target: Gpr, value: At, from: Rep) {

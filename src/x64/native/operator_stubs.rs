@@ -8,6 +8,7 @@ use super::super::assembler::*;
 use super::super::fixed::{OPERANDS, Stub};
 use super::stubs::StubWriter;
 use crate::heap::{Header, JsString, Value};
+use crate::ir::{MAX_SAFE_INTEGER, MinusZero};
 
 const LEFT: Xmm = Xmm(0);
 const RIGHT: Xmm = Xmm(1);
@@ -42,8 +43,36 @@ impl StubWriter {
             Stub::GreaterThanOrEqual => self.relation([LEFT, RIGHT], AboveOrEqual),
             Stub::CompareValues => self.compare_values(),
             Stub::OrderStrings => self.order_strings(),
+            Stub::ExactInt32 => self.exact_integer(Dword, MinusZero::Deoptimize),
+            Stub::ExactSafeInteger => self.exact_integer(Qword, MinusZero::Deoptimize),
+            Stub::ExactInt32OrMinusZero => self.exact_integer(Dword, MinusZero::Identify),
+            Stub::ExactSafeIntegerOrMinusZero => self.exact_integer(Qword, MinusZero::Identify),
             _ => unreachable!("{stub:?} is no operator"),
         }
+    }
+
+    /// A value that is no double is a NaN, and fails as one.
+    fn exact_integer(&mut self, width: Width, minus_zero: MinusZero) {
+        self.asm.bits_to_float(FLOAT_SCRATCH, SCRATCH);
+        self.asm.store(Qword, OPERANDS[0], SCRATCH);
+        let (least, greatest) =
+            if width == Dword { (i32::MIN.into(), i32::MAX.into()) } else { (-MAX_SAFE_INTEGER, MAX_SAFE_INTEGER) };
+        for (limit, beyond) in [(greatest, Above), (least, Below)] {
+            let limit = self.asm.constant(limit.to_bits());
+            self.asm.compare_floats(FLOAT_SCRATCH, limit);
+            self.when(beyond, |this| {
+                this.asm.test(Qword, RSP, RSP);
+                this.asm.ret();
+            });
+        }
+        self.asm.round_trip(width, FLOAT_SCRATCH);
+        self.asm.alu(Alu::Xor, Qword, SCRATCH, OPERANDS[0]);
+        if minus_zero == MinusZero::Identify {
+            // Only -0 comes back with nothing changed but its sign.
+            self.asm.alu(Alu::Add, Qword, SCRATCH, SCRATCH);
+        }
+        self.asm.truncate_float(width, SCRATCH, FLOAT_SCRATCH);
+        self.asm.ret();
     }
 
     fn return_input_unless(&mut self, condition: Condition, tag: u32) {

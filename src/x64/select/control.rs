@@ -39,8 +39,11 @@ impl Selector<'_> {
             }
             _ => {}
         }
+        // A counter's step comes after all that reads the counter, so that both can have one register.
+        let mut steps = smallvec::SmallVec::<[NodeId; 4]>::new();
         for &node in schedule.body(block) {
             match self.graph.opcode(node) {
+                Opcode::Int32Add if self.is_step(node) => steps.push(node),
                 Opcode::Parameter | Opcode::OsrValue | Opcode::Checkpoint => {}
                 Opcode::Safepoint => {
                     self.node = node;
@@ -50,6 +53,7 @@ impl Selector<'_> {
             }
             self.position += 1;
         }
+        steps.into_iter().for_each(|step| self.select_node(step));
         match schedule[block].terminator {
             Some(terminator) => {
                 self.select_terminator(terminator);
@@ -58,6 +62,13 @@ impl Selector<'_> {
             None => self.select_jump(),
         }
         self.current_block().instructions = Span::since(start, &self.program.instructions);
+    }
+
+    fn is_step(&self, sum: NodeId) -> bool {
+        let is_phi = |node| self.graph.opcode(node) == Opcode::Phi;
+        is_phi(self.graph.value(sum, 0))
+            && self.constant_bits(self.graph.value(sum, 1)).is_some()
+            && self.graph.users(sum).all(is_phi)
     }
 
     fn select_jump(&mut self) {

@@ -3,6 +3,8 @@
 use fixedbitset::FixedBitSet;
 use regalloc2::{OperandKind, OperandPos, VReg};
 
+use smallvec::SmallVec;
+
 use super::super::program::{Program, Span};
 
 /// Values are named by the numbers of their virtual registers.
@@ -89,23 +91,26 @@ impl Liveness {
             || operands.iter().filter(|operand| operand.kind() == OperandKind::Def).map(|operand| operand.vreg());
         let uses =
             |when| operands.iter().filter(move |operand| operand.kind() == OperandKind::Use && operand.pos() == when);
-        let start = self.values.len();
-        let mut meet =
-            |live: &mut LiveSet, value: VReg| self.values.extend(live.set(value, true).then_some(value.vreg() as u32));
-        definitions().chain(uses(OperandPos::Late).map(|operand| operand.vreg())).for_each(|value| meet(live, value));
-        let results: smallvec::SmallVec<[VReg; 4]> = definitions().collect();
-        let survivors = instruction.op.is_safepoint().then(|| live.values.clone());
+        let mut deaths = SmallVec::<[u32; 8]>::new();
+        let mut meet = |live: &mut LiveSet, value: VReg| {
+            if live.set(value, true) {
+                deaths.push(value.vreg() as u32);
+            }
+        };
+        definitions().for_each(|value| meet(live, value));
+        if instruction.op.is_safepoint() {
+            uses(OperandPos::Late).for_each(|operand| meet(live, operand.vreg()));
+            let result = definitions().next().map(|result| result.vreg());
+            let survivors = live.values.ones().filter(|&value| Some(value) != result);
+            self.survivors[position] = Span::append(&mut self.values, survivors.map(|value| value as u32));
+        }
         uses(OperandPos::Early)
             .map(|operand| operand.vreg())
             .chain(instruction.keeps_alive)
             .for_each(|value| meet(live, value));
-        self.deaths[position] = Span::since(start, &self.values);
+        self.deaths[position] = Span::append(&mut self.values, deaths);
         self.pressure[block] = [0, 1].map(|class| self.pressure[block][class].max(live.counts[class]));
-        results.iter().for_each(|&result| _ = live.set(result, false));
-        if let Some(mut survivors) = survivors {
-            results.iter().for_each(|result| survivors.remove(result.vreg()));
-            self.survivors[position] = Span::append(&mut self.values, survivors.ones().map(|value| value as u32));
-        }
+        definitions().for_each(|result| _ = live.set(result, false));
     }
 
     /// The values that nothing needs after the instruction at `position`.

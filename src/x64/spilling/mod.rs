@@ -12,12 +12,12 @@ mod slots;
 use std::cell::OnceCell;
 
 use fixedbitset::FixedBitSet;
-use regalloc2::{Operand, OperandConstraint, OperandKind, OperandPos, VReg};
+use regalloc2::{Operand, OperandConstraint, OperandKind, OperandPos, RegClass, VReg};
 use smallvec::SmallVec;
 
 use super::assembler::{FLOAT_SCRATCH, VALUE_REGISTERS};
 use super::instruction::{At, Held, Home, Op};
-use super::program::{Instruction, Program, Register, Span};
+use super::program::{Instruction, Program, Span};
 use crate::ir::{BlockId, Schedule};
 use liveness::Liveness;
 use next_use::Uses;
@@ -27,14 +27,44 @@ const CAPACITY: [usize; 2] = [VALUE_REGISTERS.len(), FLOAT_SCRATCH.0 as usize];
 /// How many registers a crowded loop starts with free, for what it computes.
 const WORKING_REGISTERS: usize = 2;
 
-/// Where a value is at some point. A live one is in at least one of the two.
-#[derive(Clone, Copy)]
-struct Whereabouts {
-    register: Option<VReg>,
-    is_in_slot: bool,
+/// A value in a register: its number, and the virtual register that holds it now.
+type Resident = (usize, VReg);
+
+/// Where the live values are at some point. One that is not in a register is in its slot.
+#[derive(Clone, Default)]
+struct State {
+    resident: SmallVec<[Resident; 12]>,
+    /// Those among them that are not in their slots as well.
+    unsaved: SmallVec<[usize; 12]>,
 }
 
-const IN_SLOT: Whereabouts = Whereabouts { register: None, is_in_slot: true };
+impl State {
+    #[inline]
+    fn register_of(&self, value: usize) -> Option<VReg> {
+        self.resident.iter().find(|&&(resident, _)| resident == value).map(|&(_, register)| register)
+    }
+
+    fn is_in_slot(&self, value: usize) -> bool {
+        !self.unsaved.contains(&value)
+    }
+
+    fn count(&self, class: RegClass) -> usize {
+        self.resident.iter().filter(|(_, register)| register.class() == class).count()
+    }
+
+    fn add(&mut self, value: usize, register: VReg, is_in_slot: bool) {
+        self.resident.push((value, register));
+        if !is_in_slot {
+            self.unsaved.push(value);
+        }
+    }
+
+    #[inline]
+    fn keep(&mut self, is_kept: impl Fn(usize) -> bool) {
+        self.resident.retain(|&mut (value, _)| is_kept(value));
+        self.unsaved.retain(|&mut value| is_kept(value));
+    }
+}
 
 /// A block as it is being rewritten.
 #[derive(Default)]
@@ -44,8 +74,8 @@ struct Draft {
     last: Option<Instruction>,
     parameters: SmallVec<[VReg; 4]>,
     arguments: SmallVec<[VReg; 4]>,
-    /// In `ends`: the values that are live at its end, in order.
-    end: Span,
+    /// After its instructions so far.
+    state: State,
     /// In a loop's header: the values that were given a phi.
     carried: SmallVec<[usize; 4]>,
 }
@@ -59,11 +89,7 @@ struct Spiller<'a> {
     spilled: FixedBitSet,
     /// The block and the position of the instruction that is being rewritten.
     at: (BlockId, u32),
-    current: Vec<Whereabouts>,
-    /// For each class: the live values that are in registers now.
-    resident: [Vec<usize>; 2],
     drafts: Vec<Draft>,
-    ends: Vec<(usize, Whereabouts)>,
 }
 
 impl Program {
@@ -82,19 +108,12 @@ impl Program {
         if !has_safepoints && !is_crowded {
             return;
         }
-        let at_home = |(number, register): (usize, &Register)| Whereabouts {
-            register: Some(VReg::new(number, register.class)),
-            is_in_slot: false,
-        };
         let mut spiller = Spiller {
             needed_soon: next_use::needed_soon(self, schedule),
             uses: OnceCell::new(),
             spilled: FixedBitSet::with_capacity(self.registers.len()),
             at: (BlockId::ENTRY, 0),
-            current: self.registers.iter().enumerate().map(at_home).collect(),
-            resident: Default::default(),
             drafts: Vec::with_capacity(self.blocks.len()),
-            ends: Vec::new(),
             program: self,
             schedule,
             liveness: &liveness,
@@ -113,18 +132,9 @@ impl Program {
     }
 }
 
-impl<'a> Spiller<'a> {
-    fn arriving(&self, block: BlockId) -> fixedbitset::Ones<'a> {
-        self.liveness.live_in[block.index()].ones()
-    }
-
-    fn class_of(&self, value: usize) -> usize {
-        self.program.registers[value].class as usize
-    }
-
-    fn at_end_of(&self, block: BlockId, value: usize) -> Whereabouts {
-        let known = &self.ends[self.drafts[block.index()].end.range()];
-        known[known.binary_search_by_key(&value, |&(known, _)| known).expect("a live value is somewhere")].1
+impl Spiller<'_> {
+    fn state(&mut self, block: BlockId) -> &mut State {
+        &mut self.drafts[block.index()].state
     }
 
     fn distance(&self, value: usize) -> u32 {
@@ -133,49 +143,50 @@ impl<'a> Spiller<'a> {
     }
 
     fn rewrite_block(&mut self, block: BlockId) {
-        let original = self.program.block(block);
+        let (original, live) = (self.program.block(block), &self.liveness.live_in[block.index()]);
         let (range, arguments) = (original.instructions.range(), original.arguments.range());
         let parameters: SmallVec<[VReg; 4]> = self.program.phi_values[original.parameters.range()].into();
-        self.resident.iter_mut().for_each(Vec::clear);
-        parameters.iter().for_each(|phi| self.resident[phi.class() as usize].push(phi.vreg()));
-        self.drafts.push(Draft { parameters, instructions: Vec::with_capacity(range.len() + 4), ..Draft::default() });
+        let mut state = State::default();
+        if let [only] = *self.schedule.predecessors(block) {
+            state.clone_from(&self.drafts[only.index()].state);
+            state.keep(|value| live.contains(value));
+        }
+        parameters.iter().for_each(|&phi| state.add(phi.vreg(), phi, false));
+        self.drafts.push(Draft {
+            parameters,
+            state,
+            instructions: Vec::with_capacity(range.len() + 4),
+            ..Draft::default()
+        });
         self.at = (block, range.start as u32);
         match *self.schedule.predecessors(block) {
-            [only] => self.arriving(block).for_each(|value| self.arrive(value, self.at_end_of(only, value))),
+            [] | [_] => {}
             [entry, _] if self.schedule[block].is_loop_header() => self.enter_loop(block, entry),
-            _ => self.arriving(block).for_each(|value| self.merge(block, value)),
+            ref predecessors => {
+                let residents = predecessors.iter().flat_map(|from| &self.drafts[from.index()].state.resident);
+                let mut values: SmallVec<[usize; 32]> =
+                    residents.map(|&(value, _)| value).filter(|&value| live.contains(value)).collect();
+                values.sort_unstable();
+                values.dedup();
+                values.into_iter().for_each(|value| self.merge(block, value));
+            }
         }
         range.for_each(|position| self.rewrite_instruction(position));
         let draft = &mut self.drafts[block.index()];
         draft.last = draft.instructions.pop();
 
-        let successors = self.schedule.successors(block);
         let passed = arguments.map(|index| self.program.phi_values[index].vreg());
-        let carried = successors
-            .iter()
-            .filter_map(|header| self.drafts.get(header.index()))
-            .flat_map(|header| header.carried.clone());
-        for value in passed.chain(carried).collect::<SmallVec<[usize; 8]>>() {
-            let mut now = self.current[value];
-            let register = self.ensure_in_register(block, value, &mut now);
-            self.current[value] = now;
-            self.drafts[block.index()].arguments.push(register);
-        }
-        let mut leaving: SmallVec<[usize; 32]> =
-            successors.iter().flat_map(|&successor| self.arriving(successor)).collect();
-        if successors.len() > 1 {
-            leaving.sort_unstable();
-            leaving.dedup();
-        }
-        self.drafts[block.index()].end =
-            Span::append(&mut self.ends, leaving.into_iter().map(|value| (value, self.current[value])));
+        let header = self.schedule.successors(block).first().and_then(|header| self.drafts.get(header.index()));
+        let values: SmallVec<[usize; 8]> =
+            passed.chain(header.into_iter().flat_map(|header| header.carried.iter().copied())).collect();
+        values.into_iter().for_each(|value| _ = self.pass_on(block, value));
     }
 
-    fn arrive(&mut self, value: usize, whereabouts: Whereabouts) {
-        self.current[value] = whereabouts;
-        if let Some(register) = whereabouts.register {
-            self.resident[register.class() as usize].push(value);
-        }
+    /// Makes the value the next argument of the block's jump.
+    fn pass_on(&mut self, block: BlockId, value: usize) -> VReg {
+        let register = self.ensure_in_register(block, value);
+        self.drafts[block.index()].arguments.push(register);
+        register
     }
 
     /// What the loop needs is loaded before it. If it calls or is crowded, all that it does not change is stored there.
@@ -184,67 +195,63 @@ impl<'a> Spiller<'a> {
         let calls = blocks.clone().any(|block| self.program.block(block).calls);
         let is_crowded = [0, 1]
             .map(|class| blocks.clone().any(|block| self.liveness.pressure[block.index()][class] > CAPACITY[class]));
-        let mut values: Vec<usize> = self.arriving(header).collect();
+        let mut values: Vec<usize> = self.liveness.live_in[header.index()].ones().collect();
         if is_crowded != [false; 2] {
             values.sort_by_cached_key(|&value| self.distance(value));
         }
+        let mut wanted = SmallVec::<[(usize, bool); 16]>::new();
+        let mut counts = [RegClass::Int, RegClass::Float].map(|class| self.state(header).count(class));
         for value in values {
-            let (mut now, class) = (self.at_end_of(entry, value), self.class_of(value));
+            let class = self.program.registers[value].class as usize;
             let may_lose_register = calls || is_crowded[class];
             if may_lose_register {
-                self.ensure_in_slot(entry, value, &mut now);
+                self.ensure_in_slot(entry, value);
             }
-            let has_room = !is_crowded[class] || self.resident[class].len() + WORKING_REGISTERS < CAPACITY[class];
-            if has_room && self.needed_soon[header.index()].contains(value) {
-                let register = self.ensure_in_register(entry, value, &mut now);
-                if may_lose_register {
-                    self.drafts[entry.index()].arguments.push(register);
-                    self.drafts[header.index()].carried.push(value);
-                    now.register = Some(self.add_phi(header, register));
-                }
-            } else if now.is_in_slot {
-                now = IN_SLOT;
+            let has_room = !is_crowded[class] || counts[class] + WORKING_REGISTERS < CAPACITY[class];
+            if !self.state(entry).is_in_slot(value) || (has_room && self.needed_soon[header.index()].contains(value)) {
+                counts[class] += 1;
+                wanted.push((value, may_lose_register));
             }
-            self.arrive(value, now);
+        }
+        // The loads come after all the stores, which free their registers.
+        for (value, needs_phi) in wanted {
+            let register = if needs_phi {
+                self.drafts[header.index()].carried.push(value);
+                let first = self.pass_on(entry, value);
+                self.add_phi(header, first)
+            } else {
+                self.ensure_in_register(entry, value)
+            };
+            let is_in_slot = self.state(entry).is_in_slot(value);
+            self.state(header).add(value, register, is_in_slot);
         }
     }
 
     /// Makes the paths into a merge agree on where a value is, at the least cost to those that are hot.
     fn merge(&mut self, block: BlockId, value: usize) {
-        let (predecessors, class) = (self.schedule.predecessors(block), self.class_of(value));
-        let mut ends: SmallVec<[Whereabouts; 4]> =
-            predecessors.iter().map(|&from| self.at_end_of(from, value)).collect();
+        let (predecessors, class) = (self.schedule.predecessors(block), self.program.registers[value].class as usize);
         let has_hot_path = predecessors.iter().any(|&from| !self.schedule[from].is_cold);
-        let is_hot = |from: BlockId| !has_hot_path || !self.schedule[from].is_cold;
-        let hot = || ends.iter().zip(predecessors).filter(|(_, from)| is_hot(**from)).map(|(end, _)| end);
-        let is_in_slot = hot().all(|end| end.is_in_slot);
+        let is_hot = |from: &&BlockId| !has_hot_path || !self.schedule[**from].is_cold;
+        let hot = || predecessors.iter().filter(is_hot).map(|from| &self.drafts[from.index()].state);
+        let is_in_slot = hot().all(|end| end.is_in_slot(value));
         let is_needed = self.needed_soon[block.index()].contains(value);
-        let keeps_register = if hot().all(|end| end.register.is_some()) {
+        let keeps_register = if hot().all(|end| end.register_of(value).is_some()) {
             is_needed || !is_in_slot
         } else {
             let has_room = self.liveness.pressure[block.index()][class] <= CAPACITY[class] || !is_in_slot;
-            is_needed && has_room && hot().any(|end| end.register.is_some())
+            is_needed && has_room && hot().any(|end| end.register_of(value).is_some())
         };
-        let keeps_slot = !keeps_register || is_in_slot;
-        for (&from, end) in predecessors.iter().zip(&mut ends) {
-            if keeps_slot {
-                self.ensure_in_slot(from, value, end);
-            }
-            if keeps_register {
-                self.ensure_in_register(from, value, end);
-            }
+        if !keeps_register || is_in_slot {
+            predecessors.iter().for_each(|&from| self.ensure_in_slot(from, value));
         }
-        let register = ends[0].register.filter(|_| keeps_register).map(|first| {
-            if ends.iter().all(|end| end.register == Some(first)) {
-                return first;
+        if keeps_register {
+            let mut register = self.ensure_in_register(predecessors[0], value);
+            if predecessors.iter().any(|&from| self.ensure_in_register(from, value) != register) {
+                predecessors.iter().for_each(|&from| _ = self.pass_on(from, value));
+                register = self.add_phi(block, register);
             }
-            predecessors
-                .iter()
-                .zip(&ends)
-                .for_each(|(from, end)| self.drafts[from.index()].arguments.extend(end.register));
-            self.add_phi(block, first)
-        });
-        self.arrive(value, Whereabouts { register, is_in_slot: keeps_slot });
+            self.state(block).add(value, register, is_in_slot);
+        }
     }
 
     fn add_phi(&mut self, block: BlockId, like: VReg) -> VReg {
@@ -253,134 +260,140 @@ impl<'a> Spiller<'a> {
         phi
     }
 
-    fn append(&mut self, block: BlockId, op: Op, operand: Operand) {
-        let operands = Span::append(&mut self.program.operands, [operand]);
+    fn append(&mut self, block: BlockId, [from, to]: [Home; 2], operand: Operand) {
+        let (op, operands) = (Op::Move { from, to }, Span::append(&mut self.program.operands, [operand]));
         self.drafts[block.index()]
             .instructions
             .push(Instruction { operands, ..Instruction::bare(op, self.schedule[block].head) });
     }
 
-    fn ensure_in_slot(&mut self, block: BlockId, value: usize, now: &mut Whereabouts) {
-        if let Some(register) = now.register.filter(|_| !std::mem::replace(&mut now.is_in_slot, true)) {
+    fn ensure_in_slot(&mut self, block: BlockId, value: usize) {
+        let state = self.state(block);
+        if let Some(index) = state.unsaved.iter().position(|&unsaved| unsaved == value) {
+            state.unsaved.swap_remove(index);
+            let register = state.register_of(value).expect("a live value is somewhere");
             self.spilled.insert(value);
-            self.append(
-                block,
-                Op::Move { from: Home::Operand(At(0)), to: Home::Slot(value as u32) },
-                Operand::reg_use(register),
-            );
+            self.append(block, [Home::Operand(At(0)), Home::Slot(value as u32)], Operand::reg_use(register));
         }
     }
 
-    fn ensure_in_register(&mut self, block: BlockId, value: usize, now: &mut Whereabouts) -> VReg {
-        *now.register.get_or_insert_with(|| {
+    fn ensure_in_register(&mut self, block: BlockId, value: usize) -> VReg {
+        self.state(block).register_of(value).unwrap_or_else(|| {
             let register = self.program.new_register(self.program.registers[value].class);
-            self.append(
-                block,
-                Op::Move { from: Home::Slot(value as u32), to: Home::Operand(At(0)) },
-                Operand::reg_def(register),
-            );
+            self.append(block, [Home::Slot(value as u32), Home::Operand(At(0))], Operand::reg_def(register));
+            self.state(block).add(value, register, true);
             register
         })
     }
 
-    fn evict(&mut self, value: usize) {
-        let mut now = std::mem::replace(&mut self.current[value], IN_SLOT);
-        self.ensure_in_slot(self.at.0, value, &mut now);
-    }
-
-    /// Counts `value` as resident, in place of those that are needed last, other than the instruction's own.
-    fn make_room_for(&mut self, value: usize, operands: &[Operand]) {
-        let class = self.class_of(value);
-        while self.resident[class].len() >= CAPACITY[class] {
-            let is_own = |other: usize| {
-                operands
-                    .iter()
-                    .any(|operand| operand.vreg().vreg() == other && operand.constraint() != OperandConstraint::Any)
+    /// Frees a register of the class if none is, at the cost of what is needed last and not by the instruction.
+    #[inline]
+    fn make_room(&mut self, class: RegClass, own: &[Operand]) {
+        let (block, capacity) = (self.at.0, CAPACITY[class as usize]);
+        while self.state(block).resident.len() >= capacity && self.state(block).count(class) >= capacity {
+            let state = &self.drafts[block.index()].state;
+            let is_other = |&&(value, register): &&Resident| {
+                register.class() == class && own.iter().all(|operand| operand.vreg().vreg() != value)
             };
-            let others = self.resident[class].iter().enumerate().filter(|&(_, &other)| !is_own(other));
-            let Some((index, _)) =
-                others.max_by_key(|&(_, &other)| (self.distance(other), self.current[other].is_in_slot))
-            else {
+            let others = state.resident.iter().filter(is_other).map(|&(value, _)| value);
+            let Some(evicted) = others.max_by_key(|&value| (self.distance(value), state.is_in_slot(value))) else {
                 break;
             };
-            let evicted = self.resident[class].swap_remove(index);
-            self.evict(evicted);
+            self.ensure_in_slot(block, evicted);
+            self.state(block).keep(|value| value != evicted);
         }
-        self.resident[class].push(value);
-    }
-
-    fn release(&mut self, value: usize) {
-        let class = self.class_of(value);
-        self.resident[class].retain(|&other| other != value);
     }
 
     fn rewrite_instruction(&mut self, position: usize) {
         let (block, liveness) = (self.at.0, self.liveness);
         self.at.1 = position as u32;
         let mut instruction = self.program.instructions[position];
-        let original: SmallVec<[Operand; 16]> = self.program.operands_of(&instruction).into();
         let (deaths, survivors) = (liveness.deaths(position), liveness.survivors(position));
-
         // Those that take no register come last, so the others keep their positions.
-        let mut operands = SmallVec::<[Operand; 16]>::new();
-        for &operand in original.iter().take_while(|operand| operand.constraint() != OperandConstraint::Any) {
+        let own: SmallVec<[Operand; 8]> =
+            self.program.operands_of(&instruction).iter().copied().take_while(next_use::takes_register).collect();
+        let mut renamed = own.clone();
+        for (index, operand) in own.iter().enumerate().filter(|(_, operand)| operand.kind() == OperandKind::Use) {
             let value = operand.vreg().vreg();
-            let mut now = self.current[value];
-            if now.register.is_none() {
-                self.make_room_for(value, &original);
-            }
-            let register = self.ensure_in_register(block, value, &mut now);
-            self.current[value] = now;
-            operands.push(Operand::new(register, operand.constraint(), operand.kind(), operand.pos()));
+            let register = self.state(block).register_of(value).unwrap_or_else(|| {
+                self.make_room(operand.class(), &own);
+                self.ensure_in_register(block, value)
+            });
+            renamed[index] = Operand::new(register, operand.constraint(), operand.kind(), operand.pos());
         }
         if instruction.op.is_call() {
-            survivors.iter().for_each(|&value| self.evict(value as usize));
-            self.resident.iter_mut().for_each(Vec::clear);
+            survivors.iter().for_each(|&value| self.ensure_in_slot(block, value as usize));
+            self.state(block).keep(|_| false);
         }
-        for result in original.iter().filter(|operand| operand.kind() == OperandKind::Def) {
+        let results = || own.iter().filter(|operand| operand.kind() == OperandKind::Def);
+        for result in results() {
             // A result may take the place of what dies, unless it is written while that is still being read.
-            let is_replaced = |&&value: &&u32| match result.constraint() {
-                OperandConstraint::Reuse(input) => original[input].vreg().vreg() == value as usize,
-                _ => result.pos() == OperandPos::Late,
+            let replaces_dying = |operand: &Operand| {
+                operand.class() == result.class()
+                    && operand.kind() == OperandKind::Use
+                    && deaths.contains(&(operand.vreg().vreg() as u32))
             };
-            deaths.iter().filter(is_replaced).for_each(|&value| self.release(value as usize));
-            self.make_room_for(result.vreg().vreg(), &original);
-        }
-        deaths.iter().for_each(|&value| self.release(value as usize));
-
-        let own = operands.len();
-        let homes: SmallVec<[Home; 16]> =
-            original[own..].iter().map(|operand| self.home(operand.vreg().vreg(), &mut operands)).collect();
-        let moved = |home| match home {
-            Home::Operand(At(at)) if at as usize >= own => homes[at as usize - own],
-            home => home,
-        };
-        self.program.held[instruction.held.range()].iter_mut().for_each(|held| *held = held.map(moved));
-        if !survivors.is_empty() {
-            let start = self.program.held.len();
-            self.program.held.extend_from_within(instruction.held.range());
-            for &value in survivors {
-                if let Some(rep) = self.program.registers[value as usize].reference {
-                    let home = self.home(value as usize, &mut operands);
-                    self.program.held.push(Held::Bits { home, rep });
-                }
+            let has_place = match result.constraint() {
+                OperandConstraint::Reuse(input) => replaces_dying(&own[input]),
+                _ => result.pos() == OperandPos::Late && own.iter().any(replaces_dying),
+            };
+            if !has_place {
+                self.make_room(result.class(), &own);
             }
-            instruction.held = Span::since(start, &self.program.held);
+            self.state(block).add(result.vreg().vreg(), result.vreg(), false);
         }
-        if operands != original {
-            instruction.operands = Span::append(&mut self.program.operands, operands);
+        if own.len() < instruction.operands.range().len() || !survivors.is_empty() {
+            self.place_held_values(&mut instruction, &renamed, survivors);
+        } else if renamed != own {
+            instruction.operands = Span::append(&mut self.program.operands, renamed);
+        }
+        if !deaths.is_empty() {
+            self.state(block).keep(|value| !deaths.contains(&(value as u32)));
         }
         self.drafts[block.index()].instructions.push(instruction);
     }
 
-    /// Where the runtime can find a value, for which it may have to become an operand.
-    fn home(&self, value: usize, operands: &mut SmallVec<[Operand; 16]>) -> Home {
-        match self.current[value] {
-            Whereabouts { register: Some(register), is_in_slot: false } => {
+    /// Adds the references among `survivors` to the held values. Only those that are not in slots stay operands.
+    fn place_held_values(&mut self, instruction: &mut Instruction, renamed: &[Operand], survivors: &[u32]) {
+        let own = renamed.len();
+        let Program { operands, held, registers, .. } = &mut *self.program;
+        let (state, old, start) = (&self.drafts[self.at.0.index()].state, instruction.operands.range(), operands.len());
+        operands.extend_from_slice(renamed);
+        let home_of = |operands: &mut Vec<Operand>, value: usize| match state
+            .register_of(value)
+            .filter(|_| !state.is_in_slot(value))
+        {
+            Some(register) => {
                 operands.push(Operand::any_use(register));
-                Home::Operand(At(operands.len() as u32 - 1))
+                Home::Operand(At((operands.len() - 1 - start) as u32))
             }
-            _ => Home::Slot(value as u32),
+            None => Home::Slot(value as u32),
+        };
+        let homes: SmallVec<[Home; 32]> = (old.start + own..old.end)
+            .map(|index| {
+                let value = operands[index].vreg().vreg();
+                home_of(operands, value)
+            })
+            .collect();
+        let moved = |home| match home {
+            Home::Operand(At(at)) if at as usize >= own => homes[at as usize - own],
+            home => home,
+        };
+        held[instruction.held.range()].iter_mut().for_each(|held| *held = held.map(moved));
+        // What its exit holds is a root already.
+        let is_held =
+            |value: usize| homes.iter().any(|&home| matches!(home, Home::Slot(slot) if slot as usize == value));
+        let mut roots = survivors
+            .iter()
+            .filter_map(|&value| Some((value as usize, registers[value as usize].reference?)))
+            .filter(|&(value, _)| !is_held(value))
+            .peekable();
+        if roots.peek().is_some() {
+            let first = held.len();
+            held.extend_from_within(instruction.held.range());
+            held.extend(roots.map(|(value, rep)| Held::Bits { home: home_of(operands, value), rep }));
+            instruction.held = Span::since(first, held);
         }
+        instruction.operands = Span::since(start, operands);
     }
 }

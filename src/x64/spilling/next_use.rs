@@ -9,7 +9,7 @@ use crate::ir::{BlockId, Schedule};
 /// What leaving a loop adds to a distance.
 const LOOP_EXIT: u32 = 1 << 20;
 
-fn takes_register(operand: &&Operand) -> bool {
+pub fn takes_register(operand: &Operand) -> bool {
     operand.constraint() != OperandConstraint::Any
 }
 
@@ -33,7 +33,7 @@ pub fn needed_soon(program: &Program, schedule: &Schedule) -> Vec<FixedBitSet> {
             if instruction.op.is_call() {
                 needed.clear();
             }
-            for operand in program.operands_of(instruction).iter().filter(takes_register) {
+            for operand in program.operands_of(instruction).iter().filter(|operand| takes_register(operand)) {
                 needed.set(operand.vreg().vreg(), operand.kind() == OperandKind::Use);
             }
         }
@@ -51,8 +51,10 @@ impl Uses {
         let mut uses = Vec::with_capacity(2 * program.instructions.len());
         for block in program.blocks.iter().filter(|block| !block.is_cold) {
             for position in block.instructions.start..block.instructions.end {
-                let operands =
-                    program.operands_of(&program.instructions[position as usize]).iter().filter(takes_register);
+                let operands = program
+                    .operands_of(&program.instructions[position as usize])
+                    .iter()
+                    .filter(|operand| takes_register(operand));
                 let read = operands.filter(|operand| operand.kind() == OperandKind::Use);
                 uses.extend(read.map(|operand| (operand.vreg().vreg() as u32, position)));
             }
