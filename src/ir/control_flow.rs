@@ -2,7 +2,9 @@
 //!
 //! Every projection starts a block, so no edge is critical. Only what End reaches counts.
 
+use std::cell::{Cell, RefCell};
 use std::ops::{Index, Range};
+use std::rc::Rc;
 
 use smallvec::SmallVec;
 
@@ -94,14 +96,62 @@ impl Index<BlockId> for ControlFlow {
     }
 }
 
+/// How much of an analysis the edits since have made untrue.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Staleness {
+    #[default]
+    Fresh,
+    Effects,
+    Blocks,
+}
+
+/// The latest analysis of a graph. Most passes leave the blocks as they are.
+#[derive(Clone, Debug, Default)]
+pub(super) struct FlowCache {
+    latest: RefCell<Option<Rc<ControlFlow>>>,
+    staleness: Cell<Staleness>,
+}
+
+impl FlowCache {
+    #[inline]
+    pub fn outdate(&mut self, staleness: Staleness) {
+        self.staleness.set(self.staleness.get().max(staleness));
+    }
+}
+
+impl Graph {
+    /// The control flow as it is now. No live node may have Dead as its effect or control.
+    pub fn control_flow(&self) -> Rc<ControlFlow> {
+        let flow = match (self.flow.latest.take(), self.flow.staleness.take()) {
+            (Some(flow), Staleness::Fresh) => flow,
+            (Some(mut flow), Staleness::Effects) => {
+                Rc::make_mut(&mut flow).order_effects(self);
+                flow
+            }
+            _ => Rc::new(ControlFlow::new(self)),
+        };
+        self.flow.latest.replace(Some(flow.clone()));
+        flow
+    }
+
+    /// The same, for a caller that extends it.
+    pub(super) fn take_control_flow(&self) -> ControlFlow {
+        let flow = self.control_flow();
+        self.flow.latest.take();
+        let mut flow = Rc::unwrap_or_clone(flow);
+        flow.node_blocks.resize(self.node_count(), BlockId::NONE);
+        flow
+    }
+}
+
 impl ControlFlow {
-    /// Analyses `graph`, in which no live node may have Dead as its effect or control.
-    pub fn new(graph: &Graph) -> Self {
+    fn new(graph: &Graph) -> Self {
         let node_blocks = vec![BlockId::NONE; graph.node_count()];
         let mut flow = ControlFlow { blocks: Vec::with_capacity(32), node_blocks, effects: Vec::new() };
         flow.find_blocks(graph);
         let mut order = flow.order(graph);
-        if flow.find_loops(&order) {
+        if flow.blocks.iter().any(Block::is_loop_header) {
+            flow.find_loops(&order);
             order = flow.order(graph);
         }
         flow.renumber(&order);
@@ -212,6 +262,9 @@ impl ControlFlow {
             block.0 += 1;
         }
         for block in self.blocks() {
+            if self[block].successors.len() < 2 {
+                continue;
+            }
             let mut successors = std::mem::take(&mut self.block_mut(block).successors);
             successors.sort_unstable_by_key(|&successor| match graph.op(self[successor].head) {
                 Operator::IfValue(value) => i64::from(value),
@@ -284,14 +337,13 @@ impl ControlFlow {
         }
     }
 
-    /// Gives each block its innermost loop, by walking back from each back edge. Says whether there is a loop.
-    fn find_loops(&mut self, order: &[BlockId]) -> bool {
-        let (mut pending, mut has_loops) = (Vec::new(), false);
+    /// Gives each block its innermost loop, by walking back from each back edge.
+    fn find_loops(&mut self, order: &[BlockId]) {
+        let mut pending = Vec::new();
         for &header in order.iter().rev() {
             if !self[header].is_loop_header {
                 continue;
             }
-            has_loops = true;
             self.block_mut(header).loop_header = Some(header);
             pending.push(self.predecessors(header)[1]);
             while let Some(block) = pending.pop() {
@@ -305,7 +357,6 @@ impl ControlFlow {
                 }
             }
         }
-        has_loops
     }
 
     fn renumber(&mut self, order: &[BlockId]) {
@@ -372,6 +423,8 @@ impl ControlFlow {
 
     /// Walks the effect edges back from End, and lists each block's stretch of the chain.
     fn order_effects(&mut self, graph: &Graph) {
+        self.node_blocks.resize(graph.node_count(), BlockId::NONE);
+        self.blocks.iter_mut().for_each(|block| block.effects = 0..0);
         let mut is_seen = vec![false; graph.node_count()];
         let mut pending: Vec<NodeId> = graph.controls(Graph::END).to_vec();
         // Each node goes after its effect input, so any one block's nodes come out in order.

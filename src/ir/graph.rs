@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
+use super::control_flow::{FlowCache, Staleness};
 use super::{Effects, Float, FunctionId, GraphFunction, ObjectLayout, Opcode, Operator, Origin, Rep, Type};
 use crate::bytecode::Pc;
 use crate::heap::Value;
@@ -96,6 +97,11 @@ pub struct Graph {
     targets: Vec<NodeId>,
     links: Vec<Link>,
     constants: FxHashMap<Operator, NodeId>,
+    /// The nodes that survived the last trimming, and those made since.
+    survivors: Vec<NodeId>,
+    /// No node has been made, and no edge removed, since then.
+    is_trimmed: bool,
+    pub(super) flow: FlowCache,
     /// The nodes made or changed since the observer last asked, if there is an observer.
     journal: Option<Vec<NodeId>>,
     pub functions: Vec<GraphFunction>,
@@ -123,6 +129,9 @@ impl Graph {
             targets: Vec::with_capacity(4 * NODES),
             links: Vec::with_capacity(4 * NODES),
             constants: FxHashMap::default(),
+            survivors: Vec::with_capacity(NODES),
+            is_trimmed: false,
+            flow: FlowCache::default(),
             journal: is_observed.then(Vec::new),
             functions: Vec::new(),
             object_layouts: Vec::new(),
@@ -136,6 +145,17 @@ impl Graph {
         graph
     }
 
+    /// Makes room for the nodes that this many more instructions usually lead to.
+    pub fn reserve_for(&mut self, instructions: usize) {
+        let (nodes, edges) = (5 * instructions, 20 * instructions);
+        self.nodes.reserve(nodes);
+        self.operators.reserve(nodes);
+        self.types.reserve(nodes);
+        self.origins.reserve(nodes);
+        self.targets.reserve(edges);
+        self.links.reserve(edges);
+    }
+
     /// How many nodes were ever made: the length for a side table.
     pub fn node_count(&self) -> usize {
         self.nodes.len()
@@ -143,12 +163,12 @@ impl Graph {
 
     /// Every node that has not been killed. After [`Graph::trim`], those are the ones that End needs.
     pub fn live_nodes(&self) -> impl DoubleEndedIterator<Item = NodeId> {
-        (0..self.nodes.len() as u32).map(NodeId).filter(|&node| !self.is_killed(node))
+        self.survivors.iter().copied().filter(|&node| !self.is_killed(node))
     }
 
     /// Whether some node that has not been killed has this opcode.
     pub fn contains(&self, opcode: Opcode) -> bool {
-        self.nodes.iter().any(|node| node.opcode == opcode && !node.is_killed)
+        self.live_nodes().any(|node| self.opcode(node) == opcode)
     }
 
     #[inline]
@@ -300,6 +320,8 @@ impl Graph {
         self.operators.push(op);
         self.types.push(Type::ANY);
         self.origins.push(self.current_origin);
+        self.survivors.push(node);
+        self.is_trimmed = false;
         self.set_inputs(node, inputs);
         if let Some(rule) = self.typing_rule.filter(|_| op.opcode().has_value()) {
             self.types[node.index()] = rule(self, node);
@@ -348,7 +370,9 @@ impl Graph {
     /// Changes the operator, and keeps the inputs and the type.
     pub fn set_op(&mut self, node: NodeId, op: Operator) {
         self.operators[node.index()] = op;
+        self.outdate_flow(node);
         self.nodes[node.index()].opcode = op.opcode();
+        self.outdate_flow(node);
         self.touch(node);
     }
 
@@ -368,6 +392,7 @@ impl Graph {
         if self.targets[edge] != target {
             self.unlink(edge);
             self.link(edge, node, target);
+            self.outdate_flow_at(node, edge);
             self.touch(node);
         }
     }
@@ -397,6 +422,7 @@ impl Graph {
             *end = edge as u32;
         }
         self.nodes[node.index()].bounds = bounds;
+        self.outdate_flow(node);
         self.touch(node);
     }
 
@@ -413,6 +439,7 @@ impl Graph {
         (place..self.all_edges(node).end).rev().for_each(|edge| self.move_edge(edge, edge + 1));
         self.link(place, node, target);
         self.nodes[node.index()].bounds[kind as usize + 1..].iter_mut().for_each(|bound| *bound += 1);
+        self.outdate_flow(node);
         self.touch(node);
     }
 
@@ -423,6 +450,7 @@ impl Graph {
             let user = self.links[edge].user;
             self.unlink(edge);
             self.link(edge, user, new);
+            self.outdate_flow_at(user, edge);
             self.touch(user);
         }
     }
@@ -430,23 +458,58 @@ impl Graph {
     /// Takes `node` out of the graph. Any users that it still has must be on their way out too.
     pub fn kill(&mut self, node: NodeId) {
         if node > Graph::DEAD {
-            self.set_inputs(node, Inputs::NONE);
-            self.nodes[node.index()].is_killed = true;
+            self.all_edges(node).for_each(|edge| self.unlink(edge));
+            let killed = &mut self.nodes[node.index()];
+            (killed.bounds, killed.is_killed) = ([killed.bounds[0]; 5], true);
+            self.touch(node);
         }
     }
 
     /// Kills every node that End does not need.
     pub fn trim(&mut self) {
-        let mut is_needed = vec![false; self.nodes.len()];
-        let mut pending = vec![Graph::END];
-        while let Some(node) = pending.pop() {
-            let newly_needed = |input: &&NodeId| !std::mem::replace(&mut is_needed[input.index()], true);
-            pending.extend(self.inputs(node).iter().filter(newly_needed));
+        if self.is_trimmed {
+            return;
         }
-        for node in (0..self.nodes.len() as u32).map(NodeId) {
+        let mut is_needed = vec![false; self.nodes.len()];
+        is_needed[..=Graph::DEAD.index()].fill(true);
+        // Each input is written to the top, and kept only if it is new: a branch here would often be mispredicted.
+        let (mut pending, mut count) = (vec![Graph::END; self.nodes.len() + 1], 1);
+        while count > 0 {
+            count -= 1;
+            for &input in self.inputs(pending[count]) {
+                pending[count] = input;
+                count += usize::from(!std::mem::replace(&mut is_needed[input.index()], true));
+            }
+        }
+        let mut survivors = std::mem::take(&mut self.survivors);
+        survivors.retain(|&node| {
             if !is_needed[node.index()] && !self.is_killed(node) {
                 self.kill(node);
             }
+            is_needed[node.index()]
+        });
+        (self.survivors, self.is_trimmed) = (survivors, true);
+    }
+
+    /// Notes that the operator of `node`, or any of its edges, has changed. Killing a node that End does not need
+    /// changes no block.
+    #[inline]
+    fn outdate_flow(&mut self, node: NodeId) {
+        self.flow.outdate(match self.opcode(node).effects() {
+            Effects::Pure | Effects::Pinned => Staleness::Fresh,
+            Effects::Calls => Staleness::Blocks,
+            Effects::Control if self.opcode(node) != Opcode::EffectPhi => Staleness::Blocks,
+            _ => Staleness::Effects,
+        });
+    }
+
+    #[inline]
+    fn outdate_flow_at(&mut self, node: NodeId, edge: usize) {
+        let bounds = &self.nodes[node.index()].bounds;
+        if edge >= bounds[EdgeKind::Control as usize] as usize {
+            self.outdate_flow(node);
+        } else if edge >= bounds[EdgeKind::Effect as usize] as usize {
+            self.flow.outdate(Staleness::Effects);
         }
     }
 
@@ -491,6 +554,7 @@ impl Graph {
     #[inline]
     fn unlink(&mut self, edge: usize) {
         let Link { previous, next, .. } = self.links[edge];
+        self.is_trimmed = false;
         if next != NO_EDGE {
             self.links[next as usize].previous = previous;
         }

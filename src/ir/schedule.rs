@@ -27,7 +27,7 @@ impl Deref for Schedule {
 
 impl Schedule {
     pub fn new(graph: &Graph) -> Self {
-        let flow = ControlFlow::new(graph);
+        let flow = graph.take_control_flow();
         let mut placer = Placer {
             graph,
             notes: vec![Note::UNSEEN; graph.node_count()],

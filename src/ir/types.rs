@@ -197,6 +197,7 @@ impl Type {
     }
 
     /// A type that holds the values of both.
+    #[inline]
     pub fn union(self, other: Type) -> Type {
         let objects = match (self.bits & RECEIVER, other.bits & RECEIVER) {
             (0, _) => other.objects,
@@ -204,12 +205,20 @@ impl Type {
             _ if self.objects == other.objects => self.objects,
             _ => Objects::Any,
         };
-        let (min, max) = (Float(self.min.0.min(other.min.0)), Float(self.max.0.max(other.max.0)));
+        let (min, max) = (
+            if other.min.0 < self.min.0 { other.min } else { self.min },
+            if other.max.0 > self.max.0 { other.max } else { self.max },
+        );
         Type { bits: self.bits | other.bits, objects, min, max }
     }
 
     /// A type that holds the values common to both.
+    #[inline]
     pub fn intersect(self, other: Type) -> Type {
+        if self.is(other) { self } else { self.cut_by(other) }
+    }
+
+    fn cut_by(self, other: Type) -> Type {
         let mut bits = self.bits & other.bits;
         let (min, max) = (self.min.0.max(other.min.0), self.max.0.min(other.max.0));
         let range = match (self.bits | other.bits) & FRACTION {

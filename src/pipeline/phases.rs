@@ -21,7 +21,7 @@ use crate::reducers::representation::select_representations;
 use crate::reducers::safepoints::remove_safepoints;
 use crate::reducers::speculation::Speculation;
 use crate::reducers::typed_lowering::TypedLowering;
-use crate::reducers::typer::{remove_range_checks, type_graph};
+use crate::reducers::typer::{remove_range_checks, retype_graph, type_graph};
 use crate::reducers::value_numbering::ValueNumbering;
 use crate::reducers::{Reducer, Reducing, reduce_from, reduce_graph};
 
@@ -66,7 +66,7 @@ const ALLOCATION: &[Member] = &[plain::<InlineAllocation>(Some(Part::InlineAlloc
 
 /// Makes use of values that no longer pass through memory.
 const FOLD_AGAIN: &[Step] =
-    &[Step::Pass(Some(Part::Typing), type_graph), Step::Reduce(&[CLEANUP, TYPED_LOWERING, SHARING])];
+    &[Step::Pass(Some(Part::Typing), retype_graph), Step::Reduce(&[CLEANUP, TYPED_LOWERING, SHARING])];
 
 const MACHINE_FOLDING: &[Member] = &[plain::<MachineFolding>(Some(Part::MachineFolding))];
 
@@ -142,7 +142,7 @@ impl Step {
             Step::Reduce(groups) => reduce_graph(cx, &mut borrow_all(&mut pipeline.reducers(groups))),
             Step::Pass(part, pass) if pipeline.allows(part) => {
                 cx.reducer = part.map_or("", Into::into);
-                cx.trim();
+                cx.graph.trim();
                 pass(cx);
             }
             Step::Pass(..) => {}

@@ -1,8 +1,10 @@
-//! Branch elimination: a condition that a branch or check on the way here has already decided is not tested again.
+//! Branch elimination: a condition that a branch or check on every way here has decided is not tested again.
+
+use smallvec::{SmallVec, smallvec};
 
 use super::common::take_arm;
 use super::{Reducer, Reducing, Rewrite};
-use crate::ir::{ControlFlow, EdgeKind, Graph, NodeId, Opcode, Operator};
+use crate::ir::{Graph, NodeId, Opcode, Operator};
 use crate::reasons;
 
 reasons! {
@@ -10,22 +12,17 @@ reasons! {
     AlreadyDecided,
 }
 
-/// How many other tests of one condition are looked at.
-const MOST_TESTS: usize = 16;
+/// How many users of one condition are looked at.
+const MOST_USERS: usize = 16;
+/// How many control nodes are passed on the ways back from one test.
+const SEARCH_LIMIT: u32 = 128;
 
-/// The branches and checks whose condition something else tests too. They wait until control flow has settled.
+/// Searches backwards from each branch or check whose condition something else tests too.
 #[derive(Debug, Default)]
-pub struct BranchElimination {
-    repeated: Vec<NodeId>,
-}
+pub struct BranchElimination;
 
 fn is_test(opcode: Opcode) -> bool {
     matches!(opcode, Opcode::Branch | Opcode::DeoptimizeIf | Opcode::DeoptimizeUnless)
-}
-
-fn other_tests(graph: &Graph, test: NodeId) -> impl Iterator<Item = NodeId> {
-    let users = graph.uses(graph.value(test, 0)).filter(|edge| edge.kind == EdgeKind::Value).map(|edge| edge.user);
-    users.take(MOST_TESTS).filter(move |&user| user != test && is_test(graph.opcode(user)))
 }
 
 impl Reducer for BranchElimination {
@@ -37,49 +34,51 @@ impl Reducer for BranchElimination {
         is_test(opcode)
     }
 
-    fn reduce(&mut self, cx: &mut Reducing, node: NodeId) -> Option<Rewrite> {
-        if let Some(other) = other_tests(cx.graph, node).next() {
-            self.repeated.extend([node, other]);
-        }
-        None
-    }
-
-    fn finalize(&mut self, cx: &mut Reducing) {
-        self.repeated.retain(|&test| !cx.graph.is_killed(test));
-        if self.repeated.is_empty() || !cx.is_settled() {
-            return;
-        }
-        self.repeated.sort_unstable();
-        self.repeated.dedup();
-        let flow = ControlFlow::new(cx.graph);
-        let decided: Vec<_> =
-            self.repeated.drain(..).filter_map(|test| Some((test, truth_at(cx.graph, &flow, test)?))).collect();
-        for (test, truth) in decided {
-            cx.rewrite(test, |cx| {
-                cx.fact("truth", |_| truth);
-                let change = match cx.graph.opcode(test) {
-                    Opcode::Branch => take_arm(cx, test, |arm| (arm == Operator::IfTrue) == truth),
-                    opcode if (opcode == Opcode::DeoptimizeUnless) == truth => Rewrite::remove(),
-                    _ => return None,
-                };
-                Some(change.because(Reason::AlreadyDecided))
-            });
-        }
+    fn reduce(&mut self, cx: &mut Reducing, test: NodeId) -> Option<Rewrite> {
+        let truth = truth_at(cx.graph, test)?;
+        cx.fact("truth", |_| truth);
+        let change = match cx.graph.opcode(test) {
+            Opcode::Branch => take_arm(cx, test, |arm| (arm == Operator::IfTrue) == truth),
+            opcode if (opcode == Opcode::DeoptimizeUnless) == truth => Rewrite::remove(),
+            _ => return None,
+        };
+        Some(change.because(Reason::AlreadyDecided))
     }
 }
 
-/// What the condition of `test` is known to be on every path to it.
-fn truth_at(graph: &Graph, flow: &ControlFlow, test: NodeId) -> Option<bool> {
-    let block = flow.block_of(test)?;
-    let dominates = |node| flow.block_of(node).is_some_and(|other| flow.dominates(other, block));
-    let comes_first = |check: NodeId| {
-        let mut effects = flow.effects(block).iter();
-        flow.block_of(check) != Some(block) || effects.find(|&&node| node == check || node == test) == Some(&check)
-    };
-    other_tests(graph, test).find_map(|other| match graph.opcode(other) {
-        Opcode::Branch => {
-            graph.users(other).find(|&side| dominates(side)).map(|side| graph.opcode(side) == Opcode::IfTrue)
+/// The control nodes at whose end the condition of `test` is known, each with its truth.
+fn deciders(graph: &Graph, test: NodeId) -> SmallVec<[(NodeId, bool); 4]> {
+    let mut found = SmallVec::new();
+    for other in graph.users(graph.value(test, 0)).take(MOST_USERS).filter(|&other| other != test) {
+        match graph.opcode(other) {
+            Opcode::Branch => found.extend(graph.users(other).map(|side| (side, graph.opcode(side) == Opcode::IfTrue))),
+            // Of two checks in one stretch of control, either may come first.
+            _ if graph.opcode(test) != Opcode::Branch && graph.controls(other) == graph.controls(test) => {}
+            opcode if is_test(opcode) => found.push((graph.control(other), opcode == Opcode::DeoptimizeUnless)),
+            _ => {}
         }
-        opcode => (dominates(other) && comes_first(other)).then_some(opcode == Opcode::DeoptimizeUnless),
-    })
+    }
+    found
+}
+
+/// What the condition of `test` is known to be on every path to it.
+fn truth_at(graph: &Graph, test: NodeId) -> Option<bool> {
+    let deciders = Some(deciders(graph, test)).filter(|deciders| !deciders.is_empty())?;
+    let (mut pending, mut merges): (SmallVec<[NodeId; 8]>, SmallVec<[NodeId; 8]>) =
+        (smallvec![graph.control(test)], smallvec![]);
+    let (mut known, mut budget) = (None, SEARCH_LIMIT);
+    while let Some(control) = pending.pop() {
+        budget = budget.checked_sub(1)?;
+        match deciders.iter().find(|(decider, _)| *decider == control) {
+            Some(&(_, truth)) if *known.get_or_insert(truth) != truth => return None,
+            Some(_) => {}
+            None if graph.opcode(control) != Opcode::Merge => pending.push(*graph.controls(control).first()?),
+            None if merges.contains(&control) => {}
+            None => {
+                merges.push(control);
+                pending.extend_from_slice(graph.controls(control));
+            }
+        }
+    }
+    known
 }

@@ -114,26 +114,22 @@ impl Worklist {
         let top = self.stack.len() - 1;
         let (node, next) = self.stack[top];
         let inputs = graph.inputs(node);
-        let next = next.min(inputs.len());
-        // Inputs that were passed may have been replaced since.
-        let found = (next..inputs.len()).chain(0..next).find(|&index| self.descend(inputs[index]));
-        if let Some(index) = found {
-            self.stack[top].1 = index + 1;
+        if self.marks.len() < graph.node_count() {
+            self.marks.resize(2 * graph.node_count(), Mark::Unvisited);
         }
-        found.is_some()
+        let is_wanted = |input: &NodeId| matches!(self.marks[input.index()], Mark::Unvisited | Mark::Revisit);
+        let (passed, rest) = inputs.split_at(next.min(inputs.len()));
+        let later = rest.iter().position(is_wanted).map(|index| passed.len() + index);
+        // Inputs that were passed may have been replaced since.
+        let Some(index) = later.or_else(|| passed.iter().position(is_wanted)) else { return false };
+        self.stack[top].1 = index + 1;
+        self.descend(inputs[index])
     }
 
     fn pop(&mut self) {
         if let Some((node, _)) = self.stack.pop() {
             *self.mark(node) = Mark::Visited;
         }
-    }
-}
-
-impl Reducing<'_> {
-    /// Whether no node is waiting to be reduced, so that a finalizer sees a graph without Dead edges.
-    pub fn is_settled(&self) -> bool {
-        self.worklist.stack.is_empty() && self.worklist.queue.is_empty()
     }
 }
 
@@ -145,8 +141,7 @@ pub fn reduce_graph(cx: &mut Reducing, reducers: &mut [&mut dyn Reducer]) {
 /// Reduces `roots` and all that they need, to a fixpoint.
 pub fn reduce_from(cx: &mut Reducing, roots: &[NodeId], reducers: &mut [&mut dyn Reducer]) {
     assert!(reducers.len() <= 32, "a phase has at most 32 reducers");
-    let interest = |&opcode| reducers.iter().rev().fold(0, |set, reducer| set << 1 | u32::from(reducer.wants(opcode)));
-    let interested: Vec<u32> = Opcode::ALL.iter().map(interest).collect();
+    let mut interested = [None; Opcode::ALL.len()];
     let outer = std::mem::take(&mut cx.worklist);
     for &root in roots.iter().rev() {
         cx.worklist.descend(root);
@@ -156,7 +151,7 @@ pub fn reduce_from(cx: &mut Reducing, roots: &[NodeId], reducers: &mut [&mut dyn
             if cx.graph.is_killed(node) {
                 cx.worklist.pop();
             } else if !cx.worklist.descend_into_inputs(cx.graph) {
-                reduce_top(cx, node, reducers, &interested);
+                reduce_top(cx, node, reducers, &mut interested);
             }
         } else if let Some(node) = cx.worklist.queue.pop_front() {
             if *cx.worklist.mark(node) == Mark::Revisit {
@@ -175,9 +170,16 @@ pub fn reduce_from(cx: &mut Reducing, roots: &[NodeId], reducers: &mut [&mut dyn
     cx.worklist = outer;
 }
 
+/// The set of the reducers that want `opcode`. They are asked only once.
+#[inline]
+fn interest(opcode: Opcode, reducers: &[&mut dyn Reducer], known: &mut [Option<u32>]) -> u32 {
+    let ask = || reducers.iter().rev().fold(0, |set, reducer| set << 1 | u32::from(reducer.wants(opcode)));
+    *known[opcode as usize].get_or_insert_with(ask)
+}
+
 /// Offers `node`, which is on top of the stack, to the reducers in order.
-fn reduce_top(cx: &mut Reducing, node: NodeId, reducers: &mut [&mut dyn Reducer], interested: &[u32]) {
-    let mut waiting = interested[cx.graph.opcode(node) as usize];
+fn reduce_top(cx: &mut Reducing, node: NodeId, reducers: &mut [&mut dyn Reducer], interested: &mut [Option<u32>]) {
+    let mut waiting = interest(cx.graph.opcode(node), reducers, interested);
     let mut has_changed = false;
     while waiting != 0 {
         let index = waiting.trailing_zeros();
@@ -196,7 +198,7 @@ fn reduce_top(cx: &mut Reducing, node: NodeId, reducers: &mut [&mut dyn Reducer]
             }
             Some(_) => {
                 has_changed = true;
-                waiting = interested[cx.graph.opcode(node) as usize] & !(1 << index);
+                waiting = interest(cx.graph.opcode(node), reducers, interested) & !(1 << index);
             }
         }
     }

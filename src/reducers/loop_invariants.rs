@@ -30,7 +30,7 @@ pub fn hoist_invariants(cx: &mut Reducing) {
     if !cx.graph.contains(Opcode::Loop) {
         return;
     }
-    let flow = ControlFlow::new(cx.graph);
+    let flow = cx.graph.control_flow();
     let headers = flow.blocks().filter(|&block| flow[block].loop_header == Some(block));
     let entries: FxHashMap<_, _> =
         headers.filter_map(|header| Some((header, LoopEntry::find(cx.graph, &flow, header)?))).collect();

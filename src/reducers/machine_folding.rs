@@ -1,8 +1,9 @@
 //! Machine folding: identities and cheaper instructions, once representations are selected. Results stay bit-exact.
 
 use super::common::{Diamond, find_diamonds};
+use super::typer::is_loop_phi;
 use super::{Reducer, Reducing, Rewrite};
-use crate::ir::{DeoptReason, Float, Graph, Hint, Layer, NodeId, Opcode, Operator, Rep, Type};
+use crate::ir::{DeoptReason, Float, Graph, Hint, Inputs, Layer, NodeId, Opcode, Operator, Rep, Type};
 use crate::reasons;
 
 reasons! {
@@ -24,6 +25,10 @@ reasons! {
     SameBits,
     /// The second conversion undoes the first, or both make one.
     CombinedChanges,
+    /// The type of this node holds only one value.
+    SingletonType,
+    /// The loop only ever puts a word in this variable, so the word goes round by itself, without conversions.
+    NarrowTwin,
     /// The same question can be asked of the operands directly.
     DirectComparison,
     /// Both values are cheap, so choosing one costs less than a branch that may be mispredicted.
@@ -52,10 +57,16 @@ impl Reducer for MachineFolding {
 
     fn reduce(&mut self, cx: &mut Reducing, node: NodeId) -> Option<Rewrite> {
         use Opcode::*;
+        if let Some(constant) = fold_singleton(cx, node) {
+            return Some(Rewrite::to(constant).because(Reason::SingletonType));
+        }
         let (result, reason) = match cx.graph.opcode(node) {
             Phi => return drop_labels(cx, node).then(|| Rewrite::in_place().because(Reason::SameBits)),
             Merge => return choose_without_branching(cx, node),
             NumberToInt32 | NumberToUint32 | TypeGuard | CheckSmi => fold_label(cx, node)?,
+            TruncateToWord32 if is_loop_phi(cx.graph, cx.graph.value(node, 0)) => {
+                (narrow_phi(cx, node)?, Reason::NarrowTwin)
+            }
             Change | TruncateToWord32 => (fold_change(cx, node)?, Reason::CombinedChanges),
             BooleanNot => (negate_comparison(cx, node)?, Reason::DirectComparison),
             _ if cx.graph.values(node).len() != 2 => return None,
@@ -66,6 +77,25 @@ impl Reducer for MachineFolding {
         };
         Some(Rewrite::to(cx.held_like(node, result)).because(reason))
     }
+}
+
+fn fold_singleton(cx: &mut Reducing, node: NodeId) -> Option<NodeId> {
+    let rep = Some(cx.graph.rep(node))
+        .filter(|rep| matches!(rep, Rep::Bit | Rep::Int32) && cx.graph.opcode(node).is_pure())?;
+    Some(cx.constant_held_as(cx.graph.ty(node).only_value()?, rep))
+}
+
+/// The low bits of a loop phi that is wide only for its first value, as a phi of their own.
+fn narrow_phi(cx: &mut Reducing, truncation: NodeId) -> Option<NodeId> {
+    let phi = cx.graph.value(truncation, 0);
+    let [entry, back_edge] = cx.graph.operands(phi);
+    let Operator::Change { from: Rep::Int32 | Rep::Uint32, .. } = cx.graph.op(back_edge) else { return None };
+    let values = [cx.held(Rep::Int32, cx.graph.op(truncation), &[entry]), cx.graph.value(back_edge, 0)];
+    let twin =
+        cx.graph.add(Operator::Phi, Inputs { values: &values, controls: &[cx.graph.control(phi)], ..Inputs::NONE });
+    cx.graph.set_rep(twin, Rep::Int32);
+    cx.graph.set_type(twin, cx.graph.ty(truncation));
+    Some(twin)
 }
 
 fn word_of(graph: &Graph, node: NodeId) -> Option<i32> {

@@ -20,8 +20,6 @@ pub struct Reducing<'a> {
     observer: Option<&'a mut dyn Observer>,
     facts: Vec<Fact>,
     edit_count: usize,
-    /// The count of edits when the graph was last trimmed.
-    trimmed_at: Option<usize>,
     /// The node being reduced.
     pub(super) node: NodeId,
     pub(super) cursor: Option<Cursor>,
@@ -44,7 +42,6 @@ impl<'a> Reducing<'a> {
             observer,
             facts,
             edit_count: 0,
-            trimmed_at: None,
             node: Graph::START,
             cursor: None,
             worklist,
@@ -100,17 +97,9 @@ impl<'a> Reducing<'a> {
         self.edit_count
     }
 
-    /// Trims the graph, unless no edit has been reported since the last time.
-    pub fn trim(&mut self) {
-        if self.trimmed_at.replace(self.edit_count) != Some(self.edit_count) {
-            self.graph.trim();
-        }
-    }
-
     /// Trims the graph, and tells the observer that `phase` is over.
     pub fn end_phase(&mut self, phase: &'static str) {
         self.graph.trim();
-        self.trimmed_at = Some(self.edit_count);
         if let Some(observer) = &mut self.observer {
             let touched = self.graph.take_journal();
             observer.phase_ended(self.vm, self.graph, &touched, phase);

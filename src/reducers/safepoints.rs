@@ -1,7 +1,7 @@
 //! Removes the safepoint of each loop that cannot allocate.
 
 use super::{Reducing, Rewrite};
-use crate::ir::{ControlFlow, Effects, Opcode};
+use crate::ir::{Effects, Opcode};
 
 crate::reasons! {
     /// This loop allocates nothing, so it need not stop for the collector.
@@ -13,7 +13,7 @@ pub fn remove_safepoints(cx: &mut Reducing) {
     if !cx.graph.contains(Opcode::Safepoint) {
         return;
     }
-    let flow = ControlFlow::new(cx.graph);
+    let flow = cx.graph.control_flow();
     let mut allocates = vec![false; flow.block_count()];
     for block in flow.blocks() {
         let can_allocate = |&node| match cx.graph.opcode(node) {

@@ -473,3 +473,31 @@ fn a_small_diamond_becomes_a_conditional_move() {
     Return v8
     ");
 }
+
+#[test]
+fn a_word_that_starts_out_wide_goes_round_without_conversions() {
+    let fires = function("let h = 4294967295; while (a-- > 0) h = h >>> 1 ^ b; return h", "f(2, 1)");
+    let twin = function("let h = 4294967295; while (a-- > 0) h = (h >>> 1) - b * 0.5; return h", "f(2, 1)");
+    assert_snapshot!(rule(PHASE, "narrow-twin", fires, twin), @r"
+      v0 = Parameter[0]
+      v1 = Parameter[1]
+      v2:int32 = CheckSmi v0
+      v3:int32 = CheckSmi v1
+      Goto B1
+    B1 (loop):
+      v4:int32 = Phi v2, v7
+      v5:int64 = Phi 4294967295, v11
+      v6:int32 = Phi -1, v10
+      v7:int32 = CheckedInt32Sub v4, 1
+      v8:bit = Int32LessThan 0, v4
+      Branch v8 -> B2, B3
+    B2:
+      v9:int32 = Word32Shr v6, 1
+      v10:int32 = Word32Xor v9, v3
+      v11:int64 = Change[int32 to int64] v10
+      Goto B1
+    B3:
+      v12 = Change[int64 to tagged] v5
+      Return v12
+    ");
+}

@@ -59,7 +59,7 @@ pub fn delay_allocations(cx: &mut Reducing) {
     if !cx.graph.contains(Opcode::Allocate) {
         return;
     }
-    let flow = ControlFlow::new(cx.graph);
+    let flow = cx.graph.control_flow();
     let (births, open_phis, descriptions) = Default::default();
     let mut analysis = Analysis { flow: &flow, births, open_phis, descriptions };
     let mut at_end: Vec<Option<Objects>> = vec![None; flow.block_count()];

@@ -30,7 +30,7 @@ crate::reasons! {
 
 /// Runs the pass over the whole graph.
 pub fn eliminate_loads(cx: &mut Reducing) {
-    let flow = ControlFlow::new(cx.graph);
+    let flow = cx.graph.control_flow();
     let loop_writes = LoopWrites::new(cx.graph, &flow);
     let mut walk = Walk { identities: Identities::new(cx.graph), known: Knowledge::default() };
     let mut passed = PassedChecks::default();

@@ -32,7 +32,7 @@ pub fn hoist_range_checks(cx: &mut Reducing) {
     if !cx.graph.contains(Opcode::Loop) || !cx.graph.contains(Opcode::CheckBounds) {
         return;
     }
-    let flow = ControlFlow::new(cx.graph);
+    let flow = cx.graph.control_flow();
     let writes = LoopWrites::new(cx.graph, &flow);
     for header in flow.blocks().filter(|&block| flow[block].is_loop_header() && !writes.has_calls(block)) {
         if flow.loop_blocks(header).all(|block| flow[block].loop_header == Some(header)) {

@@ -53,7 +53,7 @@ pub fn select_representations(cx: &mut Reducing) {
     cx.reducer = "representation";
     idioms::prepare(cx);
     cx.graph.trim();
-    let order = inputs_first(cx.graph);
+    let order = inputs_first(cx.graph, |_| true);
     let plans = propagate(cx.graph, &order);
     let mut changes =
         Changes::new(cx.graph.node_count(), order.iter().zip(&plans).map(|(&node, plan)| (node, plan.rep)));

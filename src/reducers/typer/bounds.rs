@@ -3,6 +3,8 @@
 //! A node has one type, but `i + 1` is smaller under `i < n` than elsewhere. Phis and checks have a place, so they
 //! can ask.
 
+use std::rc::Rc;
+
 use super::arithmetic::identify_zeros;
 use super::rules::{on_numbers, type_with};
 use crate::ir::{BlockId, ControlFlow, Graph, NodeId, Opcode, Type};
@@ -51,7 +53,7 @@ struct Bound {
 
 /// The inequalities of a graph.
 pub(super) struct Bounds {
-    pub flow: ControlFlow,
+    pub flow: Rc<ControlFlow>,
     inequalities: Vec<Inequality>,
     bounds: Vec<Bound>,
     /// For each value, its latest bound and how many it has.
@@ -107,7 +109,7 @@ impl Sum {
 impl Bounds {
     /// Gathers the inequalities. `order` has inputs before their users.
     pub fn new(graph: &Graph, order: &[NodeId]) -> Bounds {
-        let (count, flow) = (graph.node_count(), ControlFlow::new(graph));
+        let (count, flow) = (graph.node_count(), graph.control_flow());
         let (lists, is_bounded) = (vec![(NO_BOUND, 0); count], vec![false; count]);
         let mut bounds = Bounds { flow, inequalities: Vec::new(), bounds: Vec::new(), lists, is_bounded };
         for block in bounds.flow.blocks() {

@@ -22,16 +22,29 @@ const NARROWING_SWEEPS: u32 = 3;
 const LOWER_LIMITS: [f64; 3] = [0.0, i32::MIN as f64, -MAX_SAFE_INTEGER];
 const UPPER_LIMITS: [f64; 3] = [i32::MAX as f64, u32::MAX as f64, MAX_SAFE_INTEGER];
 
-/// Types every node of a trimmed graph, and has later nodes typed as they are made. It may be run again.
+/// Types every node of a trimmed graph, and has later nodes typed as they are made.
 pub fn type_graph(cx: &mut Reducing) {
-    Typer::run(cx.graph, false);
+    Typer::run(cx.graph, Placing::Phis);
 }
 
-/// The live nodes, each after its value inputs but for those on the back edges of loops.
-pub(super) fn inputs_first(graph: &Graph) -> Vec<NodeId> {
+/// Narrows the types again after edits. It is quicker than the first run, since it looks at no conditions.
+pub fn retype_graph(cx: &mut Reducing) {
+    Typer::run(cx.graph, Placing::Nothing);
+}
+
+/// Which nodes profit from the conditions on the way to them.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Placing {
+    Nothing,
+    Phis,
+    PhisAndChecks,
+}
+
+/// The roots and all that they compute with, each after its value inputs but for those on the back edges of loops.
+pub(super) fn inputs_first(graph: &Graph, is_root: impl Fn(Opcode) -> bool) -> Vec<NodeId> {
     let mut is_seen = vec![false; graph.node_count()];
     let (mut order, mut stack) = (Vec::with_capacity(graph.node_count()), Vec::new());
-    for root in graph.live_nodes() {
+    for root in graph.live_nodes().filter(|&node| is_root(graph.opcode(node))) {
         if !std::mem::replace(&mut is_seen[root.index()], true) {
             stack.push((root, 0));
         }
@@ -78,28 +91,36 @@ struct Typer {
 }
 
 impl Typer {
-    /// With `places_checks`, checks as well as phis profit from the conditions on the way to them.
-    fn run(graph: &mut Graph, places_checks: bool) -> Typer {
-        let mut order = inputs_first(graph);
-        order.retain(|&node| graph.opcode(node).has_value());
-        let can_ask =
-            |&node: &NodeId| is_loop_phi(graph, node) || (places_checks && is_range_check(graph.opcode(node)));
-        let bounds = order.iter().any(can_ask).then(|| Bounds::new(graph, &order));
-        let count = graph.node_count();
+    fn run(graph: &mut Graph, placing: Placing) -> Typer {
+        let order = inputs_first(graph, |opcode| opcode.has_value() && opcode != Opcode::ObjectState);
+        let loop_phis: Vec<NodeId> = order.iter().copied().filter(|&node| is_loop_phi(graph, node)).collect();
+        let has_places = placing == Placing::PhisAndChecks || (placing == Placing::Phis && !loop_phis.is_empty());
+        let (count, bounds) = (graph.node_count(), has_places.then(|| Bounds::new(graph, &order)));
         let mut typer =
-            Typer { types: vec![Type::NONE; count], is_stale: vec![true; count], bounds, places: vec![None; count] };
-        if places_checks {
+            Typer { types: vec![Type::NONE; count], is_stale: vec![false; count], bounds, places: Vec::new() };
+        if placing == Placing::PhisAndChecks {
             typer.place_checks(graph);
         }
-        let placed: Vec<NodeId> = order.iter().copied().filter(|&node| typer.depends_on_place(graph, node)).collect();
-        let mut sweeps = 0;
-        while typer.sweep(graph, &order, &placed, if sweeps < PATIENCE { Sweep::Rising } else { Sweep::GivingUp }) {
-            sweeps += 1;
+        for &node in &order {
+            typer.types[node.index()] = typer.compute(graph, node).intersect(graph.ty(node));
         }
-        order.iter().filter(|&&node| is_loop_phi(graph, node)).for_each(|phi| typer.is_stale[phi.index()] = true);
-        for _ in 0..NARROWING_SWEEPS {
-            if !typer.sweep(graph, &order, &placed, Sweep::Narrowing) {
-                break;
+        let mut unsettled = loop_phis;
+        if has_places {
+            unsettled.extend(order.iter().filter(|&&node| typer.depends_on_place(graph, node)));
+        }
+        if !unsettled.is_empty() {
+            let mut sweeps = 0;
+            while typer.sweep(
+                graph,
+                &order,
+                &unsettled,
+                if sweeps < PATIENCE { Sweep::Rising } else { Sweep::GivingUp },
+            ) {
+                sweeps += 1;
+            }
+            let mut sweeps = if sweeps == 0 { NARROWING_SWEEPS } else { 0 };
+            while sweeps < NARROWING_SWEEPS && typer.sweep(graph, &order, &unsettled, Sweep::Narrowing) {
+                sweeps += 1;
             }
         }
         for node in order {
@@ -113,6 +134,7 @@ impl Typer {
 
     fn place_checks(&mut self, graph: &Graph) {
         let Some(Bounds { flow, .. }) = &self.bounds else { return };
+        self.places = vec![None; graph.node_count()];
         for block in flow.blocks() {
             for (effects, &node) in (0..).zip(flow.effects(block)) {
                 if is_range_check(graph.opcode(node)) {
@@ -122,15 +144,19 @@ impl Typer {
         }
     }
 
+    fn place(&self, node: NodeId) -> Option<Place> {
+        *self.places.get(node.index())?
+    }
+
     /// Whether the type of `node` can change although those of its inputs do not.
     fn depends_on_place(&self, graph: &Graph, node: NodeId) -> bool {
-        (graph.opcode(node) == Opcode::Phi || self.places[node.index()].is_some())
+        (graph.opcode(node) == Opcode::Phi || self.place(node).is_some())
             && self.bounds.as_ref().is_some_and(|bounds| graph.values(node).iter().any(|&input| bounds.concern(input)))
     }
 
     /// Types each stale node again, and says whether any type changed.
-    fn sweep(&mut self, graph: &Graph, order: &[NodeId], placed: &[NodeId], sweep: Sweep) -> bool {
-        placed.iter().for_each(|node| self.is_stale[node.index()] = true);
+    fn sweep(&mut self, graph: &Graph, order: &[NodeId], unsettled: &[NodeId], sweep: Sweep) -> bool {
+        unsettled.iter().for_each(|node| self.is_stale[node.index()] = true);
         let mut has_changed = false;
         for &node in order {
             if !std::mem::take(&mut self.is_stale[node.index()]) {
@@ -159,7 +185,7 @@ impl Typer {
     }
 
     fn compute(&self, graph: &Graph, node: NodeId) -> Type {
-        match (graph.opcode(node), self.places[node.index()]) {
+        match (graph.opcode(node), self.place(node)) {
             (Opcode::Phi, _) => self.join(graph, node),
             (_, Some(place)) => rules::type_with(graph, node, |input| self.type_at(graph, input, place)),
             (_, None) => rules::type_with(graph, node, |input| self.types[input.index()]),

@@ -4,7 +4,7 @@
 
 use super::arithmetic::identify_zeros;
 use super::bounds::Place;
-use super::{Typer, checked_type};
+use super::{Placing, Typer, checked_type, is_range_check};
 use crate::ir::{MinusZero, NodeId, Operator, Type};
 use crate::reasons;
 use crate::reducers::{Reducing, Rewrite};
@@ -24,11 +24,12 @@ reasons! {
 
 /// Types a trimmed graph again, with each check seeing the conditions that guard it, and removes those that pass.
 pub fn remove_range_checks(cx: &mut Reducing) {
-    if !cx.compilation.has_typing {
+    let graph = &*cx.graph;
+    let is_open = |node| is_range_check(graph.opcode(node)) && graph.ty(graph.value(node, 0)).is(Type::NUMBER);
+    if !cx.compilation.has_typing || !graph.live_nodes().any(is_open) {
         return;
     }
-    cx.reducer = "range-checks";
-    let typer = Typer::run(cx.graph, true);
+    let typer = Typer::run(cx.graph, Placing::PhisAndChecks);
     // All are judged first, since the proofs speak of the nodes as they are now.
     let checks = (0..).map(NodeId).zip(&typer.places).filter_map(|(node, place)| Some((node, (*place)?)));
     let verdicts: Vec<_> = checks.filter_map(|(node, place)| Some((node, judge(cx, &typer, node, place)?))).collect();
