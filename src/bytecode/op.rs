@@ -288,7 +288,7 @@ pub enum Op {
         site: Site,
     },
     /// The first step of `new`. Throws unless `callee` is a constructor. Gives a fresh receiver if it is a base
-    /// constructor written in JavaScript, and otherwise the hole.
+    /// constructor written in JavaScript, and otherwise the hole, or for a plain `new Array` its allocation site.
     CreateThis {
         dst: Reg,
         callee: Reg,

@@ -23,7 +23,7 @@ pub struct InliningLimits {
 
 impl Default for InliningLimits {
     fn default() -> Self {
-        Self { callee_size: 200, small_size: 24, total_size: 700, depth: 8, recursion: 1 }
+        Self { callee_size: 200, small_size: 24, total_size: 700, depth: 10, recursion: 1 }
     }
 }
 

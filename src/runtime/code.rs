@@ -117,6 +117,15 @@ pub(super) struct Layout {
     pub is_plain: bool,
 }
 
+/// What a function amounts to once it is hot, in instructions.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Footprint {
+    /// How much its own compilation inlined.
+    pub inlined_size: u32,
+    /// How much one call ran, loops included, while it was getting hot.
+    pub work_per_call: u32,
+}
+
 /// The contents of a [`SharedCode`].
 pub struct Code {
     pub(super) layout: Layout,
@@ -143,6 +152,10 @@ pub struct Code {
     pub(super) first_entry: Option<Gc<Entry>>,
     pub(super) shared_entry: Option<Gc<Entry>>,
     failed_checks: Vec<(Pc, u32)>,
+    /// The allocation site of each `new Array`, in the order of the instructions.
+    pub(super) array_sites: Vec<(Pc, Gc<heap::AllocationSite>)>,
+    /// What the inliner learned when the function was last compiled by itself.
+    pub footprint: Footprint,
     analyses: OnceCell<(Rc<bytecode::Liveness>, Rc<Loops>)>,
 }
 
@@ -195,6 +208,11 @@ impl Code {
     /// How often the interpreter has entered the function.
     pub fn invocation_count(&self) -> u32 {
         self.invocations.get()
+    }
+
+    /// The work of one call, if it was the calls so far that used up the function's first budget.
+    pub fn work_per_call(&self) -> u32 {
+        self.layout.loop_floor.unsigned_abs() / self.invocation_count().max(1)
     }
 
     /// Whether more than one closure has been made.
@@ -276,6 +294,7 @@ impl Trace for Code {
         self.nested.iter().for_each(|&nested| tracer.optional(nested));
         self.entries().into_iter().for_each(|entry| tracer.optional(entry));
         tracer.optional(self.closure_shape);
+        self.array_sites.iter().for_each(|&(_, site)| tracer.cell(site));
         tracer.optional(self.only_closure);
         self.trace_feedback(tracer);
     }
@@ -317,6 +336,8 @@ impl Vm {
             first_entry: None,
             shared_entry: None,
             failed_checks: Vec::new(),
+ array_sites: Vec::new(),
+ footprint: Footprint::default(),
             analyses: OnceCell::new(),
         });
         self[code].cell = Some(code);

@@ -2,7 +2,7 @@
 
 mod dense;
 
-use crate::heap::{Array, Attributes, CellKind, ElementsKind, Gc, Key, Object, Protector, Value};
+use crate::heap::{AllocationSite, Array, Attributes, CellKind, ElementsKind, Gc, Key, Object, Protector, Value};
 use crate::runtime::family::*;
 use crate::runtime::{Args, Builtin, Intrinsic, JsResult, Vm};
 
@@ -121,7 +121,16 @@ fn construct(vm: &mut Vm, args: Args) -> JsResult<Value> {
     let prototype =
         if is_plain { None } else { Some(vm.prototype_from_constructor(args.new_target, Intrinsic::ArrayPrototype)?) };
     let length = args.get(0).as_number().filter(|_| args.len() == 1);
-    let array = vm.new_array(if length.is_some() { &[] } else { args.values });
+    let values = if length.is_some() { &[] } else { args.values };
+    // A plain `new Array` gets its allocation site as its receiver.
+    let site: Option<Gc<AllocationSite>> = args.this.as_internal();
+    let mut kind = ElementsKind::for_values(values);
+    if let Some(site) = site {
+        vm.widen_allocation_site(site, if length.is_some_and(|length| length > 0.0) { kind.holey() } else { kind });
+        kind = vm[site].elements_kind;
+    }
+    let shape = vm.plain_array_shape(kind);
+    let array = vm.new_array_with_shape(shape, values, site);
     if let Some(length) = length {
         if f64::from(length as u32) != length {
             return Err(vm.range_error("Invalid array length"));

@@ -4,10 +4,10 @@ use smallvec::SmallVec;
 
 use super::{Call, Reason};
 use crate::bytecode::ValueTest;
-use crate::heap::{CellKind, ElementsKind, Gc, Kinds, Shape, Value};
-use crate::ir::{DeoptReason, ElementAccess, FieldAccess, Hint, NodeId, Opcode, Operator, Rep, ShapeSet, Type};
+use crate::heap::{AllocationSite, CellKind, Gc, Kinds, Shape, Value};
+use crate::ir::{DeoptReason, ElementAccess, FieldAccess, Hint, NodeId, Operator, Rep, ShapeSet, Type};
 use crate::reducers::properties::{
-    DenseElements, allocate_array, append_element, if_within, or_else_undefined, prototypes_have_no_elements,
+    DenseElements, allocate_at_site, append_element, if_within, or_else_undefined, prototypes_have_no_elements,
     unless_hole, widest_relative,
 };
 use crate::reducers::specializing::{Certainty, KnownShapes};
@@ -131,20 +131,17 @@ pub(super) fn is_array(cx: &mut Reducing, call: Call) -> Option<Rewrite> {
     Some(Rewrite::to(cx.join(&arms)).because(Reason::BuiltinTest))
 }
 
-/// `new Array()` and `new Array(3)` → an array of holes.
+/// `new Array()`, `new Array(3)` and `new Array(a, b)` → an allocation, as for a literal.
 pub(super) fn construct(cx: &mut Reducing, node: NodeId) -> Option<Rewrite> {
-    let arguments = match (cx.graph.opcode(node), cx.graph.values(node)) {
-        (Opcode::JSCall, [_, _, arguments @ ..]) => arguments,
-        (_, [callee, new_target, _, arguments @ ..]) if callee == new_target => arguments,
-        _ => return None,
+    let [_, _, receiver, arguments @ ..] = cx.graph.values(node) else { return None };
+    let site: Gc<AllocationSite> = cx.known_value(*receiver)?.as_internal().filter(|_| cx.compilation.may_deoptimize)?;
+    let values = match *arguments {
+        [length] => {
+            let length = cx.known_value(length)?.as_int32().filter(|length| (0..=MAX_LENGTH).contains(length))?;
+            let has_room_for_holes = length == 0 || cx.vm[site].elements_kind.is_holey();
+            has_room_for_holes.then(|| vec![cx.constant(Value::HOLE); length as usize])?
+        }
+        _ => (arguments.len() <= MAX_LENGTH as usize).then(|| arguments.to_vec())?,
     };
-    let length = match *arguments {
-        [] => 0,
-        [length] => cx.known_value(length)?.as_int32().filter(|length| (0..=MAX_LENGTH).contains(length))?,
-        _ => return None,
-    };
-    let shape =
-        cx.array_shape_for(node, if length == 0 { ElementsKind::PackedInt32 } else { ElementsKind::HoleyInt32 });
-    let holes = vec![cx.constant(Value::HOLE); length as usize];
-    Some(Rewrite::to(allocate_array(cx, shape, &holes, None)).because(Reason::SmallArray))
+    Some(Rewrite::to(allocate_at_site(cx, site, values)).because(Reason::SmallArray))
 }

@@ -30,7 +30,7 @@ reasons! {
     OwnArguments,
     /// The call is inlined, so the values of the rest parameter are known.
     KnownRest,
-    /// The call is inlined, so its `arguments` object is allocated here, where it may turn out not to be needed.
+    /// `arguments` is allocated here, where it may turn out not to be needed.
     InlineArguments,
     /// The value is an object, or is checked to be one, so nothing is converted.
     AlreadyObject,
@@ -134,7 +134,7 @@ fn known_target(cx: &mut Reducing, node: NodeId, callee: Value) -> Option<Rewrit
     let builtin = cx.vm[code].builtin.filter(|_| cx.vm[code].realm == cx.realm_of(node))?;
     let call = Call { node, builtin };
     match (cx.graph.opcode(node), builtin.holder?, builtin.name) {
-        (Opcode::JSCall | Opcode::JSConstruct, Intrinsic::Global, "Array") => arrays::construct(cx, node),
+        (Opcode::JSConstruct, Intrinsic::Global, "Array") => arrays::construct(cx, node),
         (Opcode::JSCreate | Opcode::JSConstruct, ..) => None,
         (_, Intrinsic::FunctionPrototype, "call") => forwarding::function_call(cx, call),
         _ if builtin == APPLY => forwarding::function_apply(cx, call),

@@ -1,9 +1,10 @@
 //! The runtime functions on hot paths.
 
 use super::Reason;
+use crate::bytecode::RuntimeFunction;
 use crate::heap::{ElementsKind, Value};
-use crate::ir::{DeoptReason, FieldAccess, NodeId, Rep, Type};
-use crate::reducers::properties::{MAX_INLINE_ELEMENTS, allocate_list, allocate_object, initialize};
+use crate::ir::{DeoptReason, FieldAccess, Graph, NodeId, Opcode, Operator, Rep, Type};
+use crate::reducers::properties::{DenseElements, MAX_INLINE_ELEMENTS, allocate_list, allocate_object, initialize};
 use crate::reducers::specializing::Contents;
 use crate::reducers::{Dependency, Reducing, Rewrite};
 
@@ -14,18 +15,30 @@ pub(super) fn to_object(cx: &mut Reducing, node: NodeId) -> Option<Rewrite> {
         .then(|| Rewrite::to(cx.expect_receiver(value)).because(Reason::AlreadyObject))
 }
 
-/// The `arguments` of an inlined call → a copy of the realm's template, with its own length, callee and elements.
+/// `arguments` → a copy of the realm's template, with its own length, callee and elements.
+///
+/// Where the call is not inlined, it takes over the elements of the list, if nothing will copy that later.
 pub(super) fn arguments_object(cx: &mut Reducing, node: NodeId) -> Option<Rewrite> {
     let (list, callee) = (cx.graph.value(node, 0), cx.graph.values(node).get(1).copied());
-    let values = cx.untouched_list(list).filter(|values| values.len() <= MAX_INLINE_ELEMENTS)?.to_vec();
-    if !cx.compilation.may_deoptimize {
+    let values = cx.untouched_list(list).filter(|values| values.len() <= MAX_INLINE_ELEMENTS).map(<[NodeId]>::to_vec);
+    let has_rest = cx.graph.users(list).any(|user| cx.graph.op(user) == Operator::JSCallRuntime(RuntimeFunction::CreateRest));
+    let is_own_list = cx.graph.opcode(list) == Opcode::Parameter && !has_rest && cx.graph.control(list) == Graph::START;
+    if !cx.compilation.may_deoptimize || (values.is_none() && !is_own_list) {
         return None;
     }
+    let (length, elements) = match &values {
+        Some(values) => (cx.number(values.len() as u32), allocate_list(cx, ElementsKind::HoleyAny, values)),
+        None => {
+            let array = cx.emit(Operator::TypeGuard(Type::OTHER_OBJECT), &[list]);
+            let (elements, length) = DenseElements::of_kind(ElementsKind::PackedAny).storage(cx, array);
+            (length, Some(elements))
+        }
+    };
     let realm = cx.realm_of(node);
     let template = cx.vm.in_realm(realm, |vm| vm.arguments_template(callee.is_none()));
     let shape = cx.vm[template].shape();
     let mut stores = Vec::new();
-    for (position, own) in (0..).zip([Some(cx.number(values.len() as u32)), callee, None]) {
+    for (position, own) in (0..).zip([Some(length), callee, None]) {
         let field = cx.vm.field_at(shape, position);
         let access = FieldAccess::property(field, cx.vm[field].place);
         let shared: Value = cx.vm.load(template, cx.vm[field].place);
@@ -38,7 +51,6 @@ pub(super) fn arguments_object(cx: &mut Reducing, node: NodeId) -> Option<Rewrit
             }
         });
     }
-    let elements = allocate_list(cx, ElementsKind::HoleyAny, &values);
     let object = allocate_object(cx, shape, elements);
     stores.into_iter().for_each(|(access, value)| initialize(cx, object, access, value));
     Some(Rewrite::to(object).because(Reason::InlineArguments))

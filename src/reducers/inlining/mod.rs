@@ -1,7 +1,7 @@
 //! Inlining: puts the bodies of callees in place of calls. It knows no specializer.
 //!
 //! A small callee is inlined as soon as its call is met. The others wait until nothing else is left to do, and then
-//! the most frequent one goes first, so that the calls in its body compete with the rest.
+//! the most frequent one for its size goes first, so that the calls in its body compete with the rest.
 
 mod splice;
 mod split;
@@ -15,12 +15,12 @@ use super::{InliningLimits, Reducer, Reducing, Rewrite};
 use crate::heap::Gc;
 use crate::ir::{FunctionId, NodeId, Opcode, Operator, Target};
 use crate::reasons;
-use crate::runtime::SharedCode;
+use crate::runtime::{Footprint, SharedCode};
 
 reasons! {
     /// `{callee}` has only {size} instructions, so its body takes the place of the call.
     InlinedSmall,
-    /// `{callee}` ({size} instructions) is the most frequent call left, at about {frequency} for each run of the
+    /// `{callee}` ({size} instructions) is the most frequent call left for its size, at about {frequency} for each run of the
     /// function being compiled, so its body takes the place of the call.
     InlinedFrequent,
     /// The target is one of {count} known functions, so each gets a call of its own, which can be inlined.
@@ -30,6 +30,11 @@ reasons! {
     CalleeTooBig,
     /// `{callee}` has {size} instructions, and {total} of the {limit} that one compilation may inline are used up.
     BudgetExhausted,
+    /// `{callee}` was compiled by itself, and came to {limit} instructions with what it inlined. Calling that code
+    /// costs less than compiling it all again.
+    CompiledLarge,
+    /// Each call of `{callee}` runs about {limit} instructions in its loops, beside which the call costs nothing.
+    LongRunning,
     /// The call of `{callee}` is already {limit} frames deep.
     TooDeep,
     /// `{callee}` is recursive, and has reached the limit of {limit} for inlining a function into itself.
@@ -47,6 +52,9 @@ reasons! {
 /// A call that runs less often than this, for each run of the root, is not worth its code.
 const MIN_FREQUENCY: f32 = 0.02;
 
+/// A callee that runs this many instructions in one call gains too little from being inlined.
+const LONG_RUNNING_WORK: u32 = 400;
+
 /// Small callees have a total of their own, this many times as large, since they too can fan out without end.
 const SMALL_CALLEE_ALLOWANCE: u32 = 2;
 
@@ -57,7 +65,7 @@ pub type CalleeHook = Box<dyn FnMut(&mut Reducing, &[NodeId])>;
 pub struct Inlining {
     limits: InliningLimits,
     hook: Option<CalleeHook>,
-    /// The bits of each waiting call's frequency, which order as the number does. Ties go to the older node.
+    /// The bits of each waiting call's frequency for its size, which order as the number does. Ties go to the older node.
     waiting: BinaryHeap<(u32, Reverse<NodeId>)>,
     /// The calls that were judged with their target known.
     seen: FxHashSet<NodeId>,
@@ -113,11 +121,18 @@ impl Inlining {
             cx.graph.function(frame).code == code
                 && closure.zip(self.frame(frame).closure).is_none_or(|(one, other)| one == other)
         };
+        let footprint = footprint(cx, call, code);
         Some(match size_of_code(cx, code) {
             _ if callee.never_optimize => (Reason::CalleeNeverOptimized, 0),
             _ if callee.realm != cx.realm_of(call) => (Reason::OtherRealm, 0),
             _ if callee.invocation_count() == 0 && cx.compilation.prunes => (Reason::CalleeNeverRan, 0),
             size if size > limits.callee_size => (Reason::CalleeTooBig, limits.callee_size),
+            size if size + footprint.inlined_size > 2 * limits.callee_size => {
+                (Reason::CompiledLarge, size + footprint.inlined_size)
+            }
+            size if size > limits.small_size && footprint.work_per_call >= LONG_RUNNING_WORK => {
+                (Reason::LongRunning, footprint.work_per_call)
+            }
             _ if frames().count() >= limits.depth as usize => (Reason::TooDeep, limits.depth),
             _ if frames().filter(is_recursion).count() > limits.recursion as usize => {
                 (Reason::Recursive, limits.recursion)
@@ -204,16 +219,23 @@ impl Reducer for Inlining {
         if size_of_code(cx, code) <= self.limits.small_size && self.hook.is_none() {
             return self.inline(cx, call, code, frequency);
         }
-        self.waiting.push((frequency.to_bits(), Reverse(call)));
+        let weight = size_of_code(cx, code) + footprint(cx, call, code).inlined_size;
+        self.waiting.push(((frequency / weight as f32).to_bits(), Reverse(call)));
         None
     }
 
     fn finalize(&mut self, cx: &mut Reducing) {
-        while let Some((frequency, Reverse(call))) = self.waiting.pop() {
+        while let Some((_, Reverse(call))) = self.waiting.pop() {
             let code = if cx.graph.is_killed(call) { None } else { target_code(cx, call) };
-            if code.is_some_and(|code| self.inline_waiting(cx, call, code, f32::from_bits(frequency))) {
+            if code.is_some_and(|code| self.inline_waiting(cx, call, code, self.frequency(cx, call))) {
                 return;
             }
+        }
+        // A forced compilation says nothing about how the function runs.
+        if !cx.compilation.is_forced {
+            let root = &mut cx.vm[cx.graph.function(FunctionId::ROOT).code];
+            let work_per_call = Some(root.footprint.work_per_call).filter(|&work| work > 0).unwrap_or(root.work_per_call());
+            root.footprint = Footprint { inlined_size: self.total_sizes.iter().sum(), work_per_call };
         }
     }
 }
@@ -226,6 +248,15 @@ fn target_code(cx: &Reducing, call: NodeId) -> Option<Gc<SharedCode>> {
         (None, Target::Code(code)) => Some(code),
         (None, _) => None,
     }
+}
+
+/// What `code` came to by itself. That says nothing where the call knows a callback or a context that it did not.
+fn footprint(cx: &Reducing, call: NodeId, code: Gc<SharedCode>) -> Footprint {
+    let (callee, values) = (&cx.vm[code], cx.graph.values(call));
+    let first_argument = if cx.graph.opcode(call) == Opcode::JSCall { 2 } else { 3 };
+    let knows_more = values[first_argument..].iter().any(|&argument| cx.known_closure(argument).is_some())
+        || (callee.has_many_closures() && cx.known_closure(values[0]).is_some());
+    if knows_more { Footprint::default() } else { callee.footprint }
 }
 
 fn closure_node(cx: &Reducing, call: NodeId) -> Option<NodeId> {

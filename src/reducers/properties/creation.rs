@@ -3,9 +3,10 @@
 use super::named::assume_property;
 use super::{DenseElements, Reason};
 use crate::bytecode::RuntimeFunction;
-use crate::heap::{AllocationSite, CellKind, ElementsKind, Gc, Key, Lookup, Shape, Value, ValueList};
+use crate::heap::{AllocationSite, ElementsKind, Gc, Key, Lookup, Shape, Value, ValueList};
 use crate::ir::{Allocation, DeoptReason, FieldAccess, NodeId, Operator, Rep, ShapeSet, Type};
 use crate::reducers::{Dependency, Reducing, Rewrite};
+use crate::runtime::Intrinsic;
 
 /// The most elements that are allocated inline.
 pub const MAX_INLINE_ELEMENTS: usize = ((Allocation::MAX_BYTES - ValueList::VALUES_OFFSET) / 8) as usize;
@@ -71,6 +72,11 @@ pub(super) fn receiver(cx: &mut Reducing, node: NodeId) -> Option<Rewrite> {
     };
     let code = cx.vm.code_of(function);
     cx.fact("callee", |cx| cx.vm[code].display_name());
+    let is_array = cx.vm.realm(cx.realm_of(node)).existing(Intrinsic::Array) == Some(function.as_object());
+    if is_array && cx.identity(callee) == cx.identity(new_target) {
+        let site = cx.vm.array_site_at(cx.point_of(node));
+        return Some(Rewrite::to(cx.internal_constant(site)).because(Reason::NoReceiverNeeded));
+    }
     if !cx.vm[code].is_base_constructor() {
         return cx.vm[code]
             .is_constructor
@@ -113,9 +119,14 @@ pub(super) fn array_literal(cx: &mut Reducing, node: NodeId) -> Option<Rewrite> 
     if is_spread || cx.graph.values(node).len() > MAX_INLINE_ELEMENTS {
         return None;
     }
+    let values = cx.graph.values(node).to_vec();
+    Some(Rewrite::to(allocate_at_site(cx, site, values)).because(Reason::AllocateLiteral))
+}
+
+/// An array of `values`, of the kind that the arrays of `site` have reached. If they hold a hole, that is holey.
+pub fn allocate_at_site(cx: &mut Reducing, site: Gc<AllocationSite>, mut values: Vec<NodeId>) -> NodeId {
     let kind = cx.vm[site].elements_kind;
     let contents = DenseElements::of_kind(kind).contents;
-    let mut values = cx.graph.values(node).to_vec();
     for value in &mut values {
         if cx.known_value(*value) != Some(Value::HOLE) {
             *value = contents.guard(cx, *value);
@@ -125,10 +136,9 @@ pub(super) fn array_literal(cx: &mut Reducing, node: NodeId) -> Option<Rewrite> 
     if may_widen {
         cx.rely_on(Dependency::AllocationSite(site));
     }
-    let shape = cx.array_shape_for(node, kind);
-    debug_assert_eq!(cx.vm[shape].kind, CellKind::Array);
+    let shape = cx.array_shape_for(cx.node, kind);
     cx.tell_shapes(ShapeSet::of(shape));
-    Some(Rewrite::to(allocate_array(cx, shape, &values, may_widen.then_some(site))).because(Reason::AllocateLiteral))
+    allocate_array(cx, shape, &values, may_widen.then_some(site))
 }
 
 impl Reducing<'_> {

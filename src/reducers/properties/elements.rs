@@ -12,6 +12,9 @@ use crate::reducers::specializing::{Certainty, Contents};
 use crate::reducers::{Dependency, Explanation, Path, Reducing, Rewrite};
 use crate::runtime::{Observed, Receiver, Seen};
 
+/// How many holes a store may leave before it is left to the runtime, which may make the array sparse.
+const MAX_GAP: u32 = 1024;
+
 /// The dense elements of some shapes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct DenseElements {
@@ -321,14 +324,21 @@ fn store(
 
     let within = cx.path();
     cx.resume(outside);
-    if cases.append && dense.is_array && may_add {
-        let is_append = cx.emit(Operator::NumberEqual, &[index, length]);
-        if cases.out_of_bounds {
-            slow.push(cx.branch(is_append, Hint::None));
+    let leaves_gap = cases.out_of_bounds && dense.is_holey;
+    if (cases.append || leaves_gap) && dense.is_array && may_add {
+        let (is_near, reason) = if leaves_gap {
+            let gap = cx.number(MAX_GAP);
+            let limit = cx.emit(Operator::NumberAdd, &[length, gap]);
+            (cx.emit(Operator::Uint32LessThan, &[index, limit]), DeoptReason::WrongKey)
         } else {
-            cx.emit(Operator::DeoptimizeUnless(DeoptReason::OutOfBounds), &[is_append]);
+            (cx.emit(Operator::NumberEqual, &[index, length]), DeoptReason::OutOfBounds)
+        };
+        if cases.out_of_bounds && !(leaves_gap && cx.may_speculate(cx.node, reason)) {
+            slow.push(cx.branch(is_near, Hint::None));
+        } else {
+            cx.emit(Operator::DeoptimizeUnless(reason), &[is_near]);
         }
-        append_element(cx, dense, object, length, value);
+        append_element(cx, dense, object, if leaves_gap { index } else { length }, value);
     } else if may_grow {
         slow.push(outside);
         cx.resume(Path::DEAD);
@@ -337,7 +347,7 @@ fn store(
     or_else_undefined(cx, undefined, &[within])
 }
 
-/// Puts `value`, which fits, after the `length` elements of `array`. Gives the new length.
+/// Puts `value`, which fits, after the first `length` elements of `array`, and ends the array there. Gives its length.
 pub fn append_element(cx: &mut Reducing, dense: DenseElements, array: NodeId, length: NodeId, value: NodeId) -> NodeId {
     let list = cx.emit(Operator::LoadField(FieldAccess::ELEMENTS), &[array]);
     let list = cx.emit(Operator::MaybeGrowFastElements, &[array, list, length]);

@@ -43,7 +43,7 @@ fn fixed_type(op: Operator) -> Option<Type> {
             Type::VALUE
         }
         JSCall(_) | JSConstruct(_) | JSCallWithArrayLike => Type::VALUE,
-        JSCreate => Type::RECEIVER.union(Type::HOLE),
+        JSCreate => Type::RECEIVER.union(Type::HOLE).union(Type::INTERNAL),
         JSCreateClosure(_) => Type::CALLABLE,
         JSCreateEmptyLiteralObject { .. } | JSCreateLiteralArray | JSCreateArgumentList => Type::OTHER_OBJECT,
         JSCreateContext { .. } | MaybeGrowFastElements | ExtendPropertiesBackingStore { .. } => Type::INTERNAL,

@@ -1,7 +1,7 @@
 //! Literals, contexts, and the receiver of `new`.
 
 use crate::bytecode::Op;
-use crate::heap::{
+use crate::heap::{AllocationSite, 
     Array, CellKind, Context, ElementsKind, Function, Gc, Host, Key, Object, PropertyCell, Shape, Trace, Tracer, Value,
 };
 use crate::runtime::{AllocationSlot, CallSlot, CodePoint, Intrinsic, JsResult, Vm};
@@ -74,6 +74,9 @@ impl Vm {
             if !vm.is_constructor(callee) {
                 return Err(vm.misused_callee(callee, "constructor"));
             }
+            if callee == new_target && vm.realm(vm.realm).existing(Intrinsic::Array) == callee.as_object() {
+                return Ok(Value::internal(vm.array_site_at(point)));
+            }
             let receiver = vm.receiver_for_new(callee, new_target)?;
             let shape = receiver.as_object().map(|object| vm[object].shape());
             if vm[point.code].slot::<CallSlot>(site).shape != shape {
@@ -81,6 +84,18 @@ impl Vm {
             }
             Ok(receiver)
         })
+    }
+
+    /// What the arrays of the `new Array` whose `CreateThis` is at `point` have reached. `Array` gets it as its receiver.
+    pub fn array_site_at(&mut self, point: CodePoint) -> Gc<AllocationSite> {
+        match self[point.code].array_sites.binary_search_by_key(&point.pc, |&(pc, _)| pc) {
+            Ok(position) => self[point.code].array_sites[position].1,
+            Err(position) => {
+                let site = self.new_allocation_site();
+                self[point.code].array_sites.insert(position, (point.pc, site));
+                site
+            }
+        }
     }
 
     /// A fresh object if `callee` is a base constructor written in JavaScript, and otherwise the hole.
