@@ -336,8 +336,8 @@ impl Vm {
             first_entry: None,
             shared_entry: None,
             failed_checks: Vec::new(),
- array_sites: Vec::new(),
- footprint: Footprint::default(),
+            array_sites: Vec::new(),
+            footprint: Footprint::default(),
             analyses: OnceCell::new(),
         });
         self[code].cell = Some(code);

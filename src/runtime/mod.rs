@@ -29,9 +29,7 @@ mod testing;
 mod vm;
 
 pub use calls::{Args, Call, NativeFn};
-pub use code::{Body, Builtin, Code, CodePoint, Entry, EntryData, Location, SharedCode};
-pub use calls::{Args, NativeFn};
-pub use code::{Footprint, Body, Builtin, Code, CodePoint, Entry, EntryData, Location, SharedCode};
+pub use code::{Body, Builtin, Code, CodePoint, Entry, EntryData, Footprint, Location, SharedCode};
 pub use conversions::Hint;
 pub use deopt::{DeoptField, DeoptFrame, DeoptValue, Deoptimization, Resumption, VirtualCell};
 pub use errors::{Failure, FailureKind};

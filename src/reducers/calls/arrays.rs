@@ -134,7 +134,8 @@ pub(super) fn is_array(cx: &mut Reducing, call: Call) -> Option<Rewrite> {
 /// `new Array()`, `new Array(3)` and `new Array(a, b)` → an allocation, as for a literal.
 pub(super) fn construct(cx: &mut Reducing, node: NodeId) -> Option<Rewrite> {
     let [_, _, receiver, arguments @ ..] = cx.graph.values(node) else { return None };
-    let site: Gc<AllocationSite> = cx.known_value(*receiver)?.as_internal().filter(|_| cx.compilation.may_deoptimize)?;
+    let site: Gc<AllocationSite> =
+        cx.known_value(*receiver)?.as_internal().filter(|_| cx.compilation.may_deoptimize)?;
     let values = match *arguments {
         [length] => {
             let length = cx.known_value(length)?.as_int32().filter(|length| (0..=MAX_LENGTH).contains(length))?;

@@ -21,7 +21,8 @@ pub(super) fn to_object(cx: &mut Reducing, node: NodeId) -> Option<Rewrite> {
 pub(super) fn arguments_object(cx: &mut Reducing, node: NodeId) -> Option<Rewrite> {
     let (list, callee) = (cx.graph.value(node, 0), cx.graph.values(node).get(1).copied());
     let values = cx.untouched_list(list).filter(|values| values.len() <= MAX_INLINE_ELEMENTS).map(<[NodeId]>::to_vec);
-    let has_rest = cx.graph.users(list).any(|user| cx.graph.op(user) == Operator::JSCallRuntime(RuntimeFunction::CreateRest));
+    let has_rest =
+        cx.graph.users(list).any(|user| cx.graph.op(user) == Operator::JSCallRuntime(RuntimeFunction::CreateRest));
     let is_own_list = cx.graph.opcode(list) == Opcode::Parameter && !has_rest && cx.graph.control(list) == Graph::START;
     if !cx.compilation.may_deoptimize || (values.is_none() && !is_own_list) {
         return None;

@@ -234,7 +234,8 @@ impl Reducer for Inlining {
         // A forced compilation says nothing about how the function runs.
         if !cx.compilation.is_forced {
             let root = &mut cx.vm[cx.graph.function(FunctionId::ROOT).code];
-            let work_per_call = Some(root.footprint.work_per_call).filter(|&work| work > 0).unwrap_or(root.work_per_call());
+            let work_per_call =
+                Some(root.footprint.work_per_call).filter(|&work| work > 0).unwrap_or(root.work_per_call());
             root.footprint = Footprint { inlined_size: self.total_sizes.iter().sum(), work_per_call };
         }
     }

@@ -10,7 +10,9 @@ mod typed_arrays;
 
 use rustc_hash::FxHashSet;
 
-pub(super) use creation::{MAX_INLINE_ELEMENTS, allocate_array, allocate_at_site, allocate_list, allocate_object, initialize};
+pub(super) use creation::{
+    MAX_INLINE_ELEMENTS, allocate_array, allocate_at_site, allocate_list, allocate_object, initialize,
+};
 pub(super) use elements::{
     DenseElements, append_element, if_within, or_else_undefined, prototypes_have_no_elements, unless_hole,
     widest_relative,

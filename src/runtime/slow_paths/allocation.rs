@@ -1,8 +1,9 @@
 //! Literals, contexts, and the receiver of `new`.
 
 use crate::bytecode::Op;
-use crate::heap::{AllocationSite, 
-    Array, CellKind, Context, ElementsKind, Function, Gc, Host, Key, Object, PropertyCell, Shape, Trace, Tracer, Value,
+use crate::heap::{
+    AllocationSite, Array, CellKind, Context, ElementsKind, Function, Gc, Host, Key, Object, PropertyCell, Shape,
+    Trace, Tracer, Value,
 };
 use crate::runtime::{AllocationSlot, CallSlot, CodePoint, Intrinsic, JsResult, Vm};
 
