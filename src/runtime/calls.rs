@@ -277,7 +277,10 @@ impl Vm {
     /// Runs a native function whose arguments are rooted. It may leave a tail call.
     #[inline(always)]
     pub(super) fn run_native(&mut self, native: NativeFn, code: Gc<SharedCode>, call: Args) -> JsResult<Value> {
-        self.realm = self[code].realm;
+        // A proxy has no realm of its own.
+        if !matches!(self[code].body, Body::Proxy) {
+            self.realm = self[code].realm;
+        }
         self.slow_path(|vm| native(vm, call))
     }
 

@@ -3,9 +3,11 @@
 mod builder;
 mod bytecode;
 mod cases;
+mod collector;
 mod differential;
 mod folding;
 mod graph_reducer;
+mod heap;
 mod links;
 mod machine_code;
 mod random;

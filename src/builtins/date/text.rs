@@ -21,7 +21,7 @@ const ZONES: [(&str, i32); 12] = [
 ];
 
 fn year_text(year: f64) -> String {
-    if year < 0.0 { format!("-{:06}", -year) } else { format!("{year:04}") }
+    if year < 0.0 { format!("-{:04}", -year) } else { format!("{year:04}") }
 }
 
 fn clock(time: f64) -> String {
@@ -50,7 +50,7 @@ pub(super) fn universal(time: f64) -> String {
 /// A valid time in the format of ISO 8601.
 pub(super) fn iso(time: f64) -> String {
     let [year, month, day, .., millisecond] = decompose(time);
-    let year = if year > 9999.0 { format!("+{year:06}") } else { year_text(year) };
+    let year = if (0.0..=9999.0).contains(&year) { year_text(year) } else { format!("{year:+07}") };
     format!("{year}-{:02}-{day:02}T{}.{millisecond:03}Z", month + 1.0, clock(time))
 }
 
