@@ -23,7 +23,12 @@ pub static FUNCTION: Family =
 pub static THROW_TYPE_ERROR: Family = Family::prototype(Intrinsic::ThrowTypeError).exotic_prototype(make_thrower);
 
 fn make_thrower(vm: &mut Vm) -> Gc<Object> {
-    let throw = |vm: &mut Vm, _: Args| {
+    let throw = |vm: &mut Vm, call: Args| {
+        // Old code reads `caller` and `arguments` of sloppy functions, and copes with getting nothing.
+        let bytecode = vm.as_callable(call.this).and_then(|function| vm[vm.code_of(function)].try_bytecode());
+        if call.is_empty() && bytecode.is_some_and(|code| !code.is_strict && code.kind == FunctionKind::Normal) {
+            return Ok(Value::UNDEFINED);
+        }
         Err(vm.type_error(
             "'caller', 'callee' and 'arguments' may not be accessed on strict functions or their arguments",
         ))

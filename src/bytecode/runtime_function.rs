@@ -58,7 +58,7 @@ pub enum RuntimeFunction {
     DeleteGlobal,
     /// `(object)`: an array of the keys that `for`-`in` visits, which the caller only reads.
     ForInKeys,
-    /// `(object, key)`: whether `for`-`in` should still visit the key.
+    /// `(object, key, keys)`: whether `for`-`in` should still visit the key.
     ForInHas,
     /// `(name, value)`: gives a function declared in a block to its global `var`, if it got one.
     StoreBlockFunction,

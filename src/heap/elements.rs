@@ -465,19 +465,23 @@ impl Heap {
 
     /// Appends the elements of `more`, holes included, to another dense array. Gives `false` if that is too long.
     pub fn append_elements(&mut self, array: Gc<Array>, more: Gc<Array>) -> bool {
+        /// A spread is often followed by an element or two.
+        const SPARE: u32 = 2;
         let (object, start, count) = (array.as_object(), self[array].length, self[more].length);
-        assert!(self.elements_kind(object).is_dense() && self.elements_kind(more.as_object()).is_dense());
-        if !self.reserve_elements(object, start + count) {
+        let (source, source_kind) = (self[more].object.elements, self.elements_kind(more.as_object()));
+        assert!(self.elements_kind(object).is_dense() && source_kind.is_dense());
+        self.widen_elements(object, source_kind);
+        let kind = self.elements_kind(object);
+        let needs_doubles = kind.is_double() && !source_kind.is_double();
+        if start == 0 && !needs_doubles && count + SPARE <= Heap::MAX_INLINE_ALLOCATION / 8 {
+            self[object].elements = self.copy_list(source, 0..count, count + SPARE);
+        } else if self.reserve_elements(object, start + count) {
+            for index in 0..count {
+                let value = kind.represent(self.list(source)[index as usize]);
+                self.set_list_value(self[object].elements, start + index, value);
+            }
+        } else {
             return false;
-        }
-        self.widen_elements(object, self.elements_kind(more.as_object()));
-        let (kind, source) = (self.elements_kind(object), self[more].object.elements);
-        for index in 0..count {
-            self.set_list_value(
-                self[object].elements,
-                start + index,
-                kind.represent(self.list(source)[index as usize]),
-            );
         }
         self[array].length = start + count;
         true

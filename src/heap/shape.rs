@@ -98,6 +98,10 @@ pub struct Shape {
     pub(super) root: Gc<Shape>,
     /// The one object of a watched shape.
     pub owner: Option<Gc<Object>>,
+    /// The names of its enumerable fields, once `for`-`in` has needed them. No script sees the array.
+    pub enumerated: Option<Gc<super::Array>>,
+    /// The owner was found to have no enumerable property, and has been given none since.
+    pub has_nothing_enumerable: bool,
     /// The transition that was taken last, which spares the hash lookup.
     pub(super) last_edge: Edge,
     pub(super) last_target: Option<Gc<Shape>>,

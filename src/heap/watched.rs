@@ -210,10 +210,17 @@ impl Heap {
         self.invalidate(cell, |heap| Cause::CellChanged { name: heap.key_text(key), from, to });
     }
 
+    /// Called before a watched object's property gets its attributes.
+    fn forget_enumerability(&mut self, object: Gc<Object>) {
+        let shape = self[object].shape();
+        self[shape].has_nothing_enumerable = false;
+    }
+
     /// Adds a property to a watched object that lacks it.
     pub(super) fn add_watched(&mut self, object: Gc<Object>, key: Key, value: Value, attributes: Attributes) {
-        let table = self.cell_table(object);
-        let cell = self.new_cell(key, value, attributes);
+        self.forget_enumerability(object);
+let table = self.cell_table(object);
+let cell = self.new_cell(key, value, attributes);
         if let Some(absent) = self.find_cell(object, key) {
             if self[absent].state == CellState::Deleted && !attributes.contains(Attributes::ACCESSOR) {
                 self[cell].state = CellState::Mutable;
@@ -248,7 +255,8 @@ impl Heap {
         value: Value,
         attributes: Attributes,
     ) {
-        let PropertyCell { key, attributes: old, value: old_value, protects, .. } = self[cell];
+        self.forget_enumerability(object);
+let PropertyCell { key, attributes: old, value: old_value, protects, .. } = self[cell];
         if old.contains(Attributes::LAZY) {
             // No cache has seen a lazy cell, so the first real value starts its history.
             let fresh = self.new_cell(key, value, attributes);

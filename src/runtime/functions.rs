@@ -130,14 +130,15 @@ impl Vm {
         }
     }
 
-    /// The realm of a function, or of the one that it forwards to.
-    pub fn realm_of_function(&self, mut function: Gc<Function>) -> RealmId {
-        while matches!(self.kind_of(function), CellKind::BoundFunction | CellKind::CallableProxy)
-            && let Some(target) = self.as_callable(self.data_of(function.into())[0])
-        {
-            function = target;
+    /// The realm of a function, or of the one that it forwards to. A revoked proxy has none.
+    pub fn realm_of_function(&mut self, mut function: Gc<Function>) -> JsResult<RealmId> {
+        loop {
+            function = match self.kind_of(function) {
+                CellKind::BoundFunction => self.require_callable(self.data_of(function.into())[0])?,
+                CellKind::CallableProxy => self.proxy_parts(function.as_object(), "construct")?.0.cast(),
+                _ => return Ok(self[self.code_of(function)].realm),
+            };
         }
-        self[self.code_of(function)].realm
     }
 
     /// Which builtin `function` is.

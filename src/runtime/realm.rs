@@ -149,7 +149,8 @@ impl Vm {
         if let Some(prototype) = self.get_cached(new_target, Key::PROTOTYPE)?.as_object() {
             return Ok(prototype);
         }
-        Ok(self.in_realm(self.realm_of_function(constructor), |vm| vm.intrinsic(fallback)))
+        let realm = self.realm_of_function(constructor)?;
+Ok(self.in_realm(realm, |vm| vm.intrinsic(fallback)))
     }
 
     /// The shape of the current realm's plain arrays with a dense kind of elements.

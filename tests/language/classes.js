@@ -37,3 +37,4 @@ show("its own name", () => { class A extends A {} });
 show("super in literals", () => { const o = { __proto__: { v: 1 }, f() { super.w = 2; return { v: super.v, g() {} }; } }; return [o.f(), o]; });
 show("extends builtins", () => { class List extends Array {} const list = List.of(1, 2).map((n) => n); return [list instanceof List, list.slice(1) instanceof List, list.length]; });
 show("text", () => [String(class { static /* c */ m() {} }.m), String(class A {})]);
+show("new.target revokes itself", () => { const { proxy, revoke } = Proxy.revocable(function () {}, { get: () => revoke() }); return new proxy(); });

@@ -37,3 +37,17 @@ show("short arrays", () => { const [a, , b, c = 4] = [1, 2]; const [d, e] = [5];
 show("object rest", () => { const key = "b"; const { a, [key]: b, ...rest } = { a: 1, b: 2, c: 3 }; return [a, b, rest]; });
 show("for-in", () => { const o = Object.assign(Object.create({ p: 0, a: 0 }), { a: 1, b: 2, 0: 3 }), keys = []; for (const key in o) { keys.push(key); delete o.b; } for (const key in null) keys.push(key); return keys; });
 show("loops that start together", () => { let n = 0; do { do { while (n % 3) n++; } while (++n % 2); } while (n < 9); return n; });
+show("for-in sees a prototype change", () => {
+  const parent = {}, keysOf = () => { const keys = []; for (const key in Object.assign(Object.create(parent), { own: 1 })) keys.push(key); return keys.join(); };
+  const seen = [keysOf(), keysOf()];
+  Object.defineProperty(parent, "late", { value: 1, configurable: true });
+  seen.push(keysOf());
+  Object.defineProperty(parent, "late", { enumerable: true });
+  seen.push(keysOf());
+  delete parent.late;
+  seen.push(keysOf());
+  parent.added = 1;
+  return [...seen, keysOf()];
+});
+show("for-in sees a deletion", () => [0, 1, 2].map((turn) => { const o = { a: 1, b: 2 }; let keys = ""; for (const key in o) { keys += key; if (turn === 2) delete o.b; } return keys; }));
+show("spreads", () => { const ints = [1, 2]; return [[0.5, ...ints, "a"], [...ints, 0.5, ...ints], [...[], ,], { ...{ a: 1, b: 2 }, a: 3, ...{ b: 4 } }]; });

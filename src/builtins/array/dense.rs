@@ -151,16 +151,31 @@ fn dense_reverse(vm: &mut Vm, array: Gc<Array>, args: Args) -> Option<Value> {
 
 /// The first of `indices` whose element is strictly equal to `wanted`.
 fn search(vm: &mut Vm, array: Gc<Array>, mut indices: impl Iterator<Item = u32>, wanted: Value) -> Option<u32> {
-    if wanted.is_string() || wanted.is_bigint() {
-        return indices.find(|&index| {
-            let value = elements(vm, array)[index as usize];
-            value.tag() == wanted.tag() && vm.strict_equals(value, wanted)
-        });
+    if let Some(text) = wanted.as_string() {
+        vm.flatten(text);
     }
-    let values = elements(vm, array);
-    match wanted.as_number() {
-        Some(number) => indices.find(|&index| values[index as usize].as_number() == Some(number)),
-        None => indices.find(|&index| values[index as usize] == wanted),
+    let (vm, values) = (&*vm, elements(vm, array));
+    let at = |index: &u32| values[*index as usize];
+    if let Some(number) = wanted.as_number() {
+        match vm.elements_kind(array.as_object()) {
+            kind if kind.is_int32() => {
+                let integer = Value::int32(number as i32);
+                indices.find(|index| at(index) == integer).filter(|_| f64::from(number as i32) == number)
+            }
+            _ => indices.find(|index| at(index).as_number() == Some(number)),
+        }
+    } else if let Some(text) = wanted.as_string() {
+        let chars = vm.flat_chars(text);
+        let is_equal = |other: Gc<JsString>| match vm[other].flags {
+            _ if vm[other].length() != vm[text].length() => false,
+            flags if flags & JsString::ROPE != 0 => vm.pieces(other).flat_map(|piece| piece.iter()).eq(chars.iter()),
+            _ => other == text || vm.flat_chars(other) == chars,
+        };
+        indices.find(|index| at(index).as_string().is_some_and(is_equal))
+    } else if let Some(integer) = wanted.as_bigint() {
+        indices.find(|index| at(index).as_bigint().is_some_and(|other| vm.bigints_equal(other, integer)))
+    } else {
+        indices.find(|index| at(index) == wanted)
     }
 }
 

@@ -353,8 +353,10 @@ impl<'a> Emitter<'a> {
 
     /// Consecutive registers that hold `operands`, for an instruction to read.
     pub fn list(&mut self, operands: &[Operand]) -> RegList {
-        if let [Operand::Register(first)] = *operands {
-            return RegList { first, count: 1 };
+        if let Some(&Operand::Register(first)) = operands.first()
+            && operands.iter().zip(first.0..).all(|(&operand, next)| operand == Operand::Register(Reg(next)))
+        {
+            return RegList { first, count: operands.len() as u16 };
         }
         let list = self.temporaries(operands.len() as u16);
         list.iter().zip(operands).for_each(|(register, &operand)| self.load(register, operand));
@@ -449,7 +451,7 @@ impl FunctionCode {
 }
 
 /// Something that one instruction can put in a register.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Operand {
     Register(Reg),
     Int(i32),

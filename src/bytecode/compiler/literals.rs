@@ -12,6 +12,11 @@ use crate::bytecode::{BinaryOp, Constant, Literal, Op, Reg, RegList, RuntimeFunc
 /// A longer array is built in parts of this many elements, so that it needs no more registers.
 const ELEMENTS_AT_ONCE: usize = 64;
 
+/// Up to this many elements after a spread are appended one by one, which needs no call.
+const FEW_ELEMENTS: usize = 4;
+/// How many properties an object literal is guessed to get from its spreads.
+const ROOM_FOR_SPREAD: usize = 6;
+
 /// A part of an array literal or of an argument list.
 #[derive(Clone, Copy)]
 pub enum Element<'a> {
@@ -110,6 +115,13 @@ impl<'a> Emitter<'a> {
             let count = next_run(rest).max(1);
             self.with_temporaries(|this| match next {
                 Element::Spread(iterable) => this.spread_into(array, iterable),
+                _ if count <= FEW_ELEMENTS && rest[..count].iter().all(|it| matches!(it, Element::Expression(_))) => {
+                    let length = this.temporary();
+                    for value in this.evaluate_elements(&rest[..count]).iter() {
+                        this.get_named(length, array, "length");
+                        this.define_property(array, Key::Computed(length), value);
+                    }
+                }
                 _ => {
                     let first = this.fresh(array);
                     let args = RegList { first, count: this.evaluate_elements(&rest[..count]).count + 1 };
@@ -150,7 +162,8 @@ impl<'a> Emitter<'a> {
 
     pub fn object_literal(&mut self, dst: Reg, literal: &'a ObjectExpression<'a>) {
         let object = self.scratch_for(dst);
-        let capacity = literal.properties.iter().filter(|property| !property.is_spread()).count();
+        let listed = literal.properties.iter().filter(|property| !property.is_spread()).count();
+        let capacity = listed + if listed < literal.properties.len() { ROOM_FOR_SPREAD } else { 0 };
         self.emit(Op::CreateObject { dst: object, capacity: capacity.try_into().unwrap_or(u16::MAX), site: SITE });
         let outer = self.scope;
         self.in_scope(ScopeKind::Object, literal.span.start, |this| {

@@ -87,18 +87,19 @@ impl<'a> Emitter<'a> {
         {
             self.variable_declaration(declaration);
         }
-        let object = self.loop_subject(statement.span.start, &statement.right);
-        let (keys, count, index) = (self.temporary(), self.temporary(), self.fresh(0));
+        // These three lie in a row, as the arguments of each turn's check.
+        let (object, key, keys) = (self.loop_subject(statement.span.start, &statement.right), self.temporary(), self.temporary());
+        let (count, index) = (self.temporary(), self.fresh(0));
         self.call_runtime(keys, RuntimeFunction::ForInKeys, &[object.into()]);
         self.get_named(count, keys, "length");
         self.breakable(&[], true, |this, end| {
             this.repeat(|this| {
-                let (key, test) = (this.temporary(), this.temporary());
+                let test = this.temporary();
                 this.binary(BinaryOp::LessThan, test, index, count);
                 this.jump_if(test, false, end);
                 this.get_property(key, keys, Key::Computed(index));
                 this.block(|this, deleted| {
-                    this.call_runtime(test, RuntimeFunction::ForInHas, &[object.into(), key.into()]);
+                    this.call_runtime(test, RuntimeFunction::ForInHas, &[object.into(), key.into(), keys.into()]);
                     this.jump_if(test, false, deleted);
                     this.loop_turn(statement.span.start, &statement.left, key, &statement.body, labels);
                 });

@@ -26,20 +26,31 @@ impl Vm {
     }
 
     pub(super) fn list_for_in_keys(&mut self, subject: Value) -> JsResult<Gc<Array>> {
-        let keys = if subject.is_nullish() {
-            Vec::new()
-        } else {
-            self.to_object(subject).and_then(|object| self.for_in_keys(object))?
-        };
-        Ok(self.new_array_of_keys(keys))
+        if subject.is_nullish() {
+            return Ok(self.new_array(&[]));
+        }
+        let object = self.to_object(subject)?;
+        let shape = self[object].shape();
+        let follows_from_shape = self.has_only_fields(object) && self.inherits_nothing_enumerable(object);
+        if let Some(keys) = self[shape].enumerated.filter(|_| follows_from_shape) {
+            return Ok(keys);
+        }
+        let keys = self.for_in_keys(object).map(|keys| self.new_array_of_keys(keys))?;
+        if follows_from_shape {
+            self[shape].enumerated = Some(keys);
+        }
+        Ok(keys)
     }
 
-    pub(super) fn is_still_enumerated(&mut self, subject: Value, key: Value) -> JsResult<bool> {
-        let Some(object) = subject.as_object().filter(|&object| !self[object].kind().is_proxy()) else {
-            return Ok(true);
-        };
-        let key = self.to_key(key)?;
-        self.has_property(object, key)
+    #[inline]
+    pub(super) fn is_still_enumerated(&mut self, subject: Value, key: Value, keys: Gc<Array>) -> JsResult<bool> {
+        // An object that still has the shape which the keys came from has lost none of them.
+        match subject.as_object() {
+            Some(object) if self.shape_of(object).enumerated != Some(keys) && !self[object].kind().is_proxy() => {
+                self.to_key(key).and_then(|key| self.has_property(object, key))
+            }
+            _ => Ok(true),
+        }
     }
 
     pub(super) fn with_binds(&mut self, object: Gc<Object>, name: Key) -> JsResult<bool> {

@@ -21,7 +21,7 @@ impl Vm {
         self.call(function, self.global_object().into(), &[])
     }
 
-    /// The source that `eval` makes of its argument.
+    /// The source that an indirect `eval` makes of its argument.
     pub fn eval_source(&self, text: Gc<JsString>) -> Rc<Source> {
         Rc::new(Source::new("<eval>", self.string_text(text)))
     }
@@ -35,16 +35,17 @@ impl Vm {
         context: Value,
     ) -> JsResult<Value> {
         let is_eval = self.builtin_of(callee) == Some(Builtin { holder: Some(Intrinsic::Global), name: "eval" })
-            && self.as_callable(callee).is_some_and(|function| self.realm_of_function(function) == self.realm);
+            && self.as_callable(callee).is_some_and(|function| self[self.code_of(function)].realm == self.realm);
         let (true, Some(text), Some(caller), Some(context)) =
             (is_eval, text.as_string(), self.as_callable(caller), context.as_internal())
         else {
             return Ok(callee);
         };
-        let compiled = compile_eval(
-            self.eval_source(text),
-            Some(&self[self.code_of(caller)].bytecode().eval_scopes[scope as usize]),
-        );
+        let caller = self[self.code_of(caller)].bytecode();
+        // The name keeps the caller's folder, from which `import()` starts.
+        let name = format!("{} (eval)", caller.source.name.trim_end_matches(" (eval)"));
+        let source = Rc::new(Source::new(name, self.string_text(text)));
+        let compiled = compile_eval(source, Some(&caller.eval_scopes[scope as usize]));
         self.load_dynamic_code(compiled, context)
     }
 }

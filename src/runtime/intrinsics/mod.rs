@@ -70,7 +70,7 @@ impl Vm {
             DeleteProperty => self.delete_property(at(0), at(1), flag(2)).map(Value::from),
             DeleteGlobal => self.delete_global(name(0)).map(Value::from),
             ForInKeys => self.list_for_in_keys(at(0)).map(Value::from),
-            ForInHas => self.is_still_enumerated(at(0), at(1)).map(Value::from),
+            ForInHas => self.is_still_enumerated(at(0), at(1), array(at(2))).map(Value::from),
             StoreBlockFunction => self.store_block_function(name(0), at(1)).map(nothing),
 
             ToObject => self.to_object(at(0)).map(Value::from),

@@ -102,6 +102,14 @@ impl Vm {
             }
         } else if self[object].kind() == CellKind::Object
             && self.shape_of(object).is_extensible()
+            && let Some(target) = self.find_transition(self[object].shape(), key, Attributes::DEFAULT)
+        {
+            // Only a shape that lacks the key has a transition for it.
+            let field = self.last_field(target);
+            self.add_field(object, target, field, value);
+            return Ok(());
+        } else if self[object].kind() == CellKind::Object
+            && self.shape_of(object).is_extensible()
             && self.own_property(object, key).is_none()
         {
             self.add_property(object, key, value, Attributes::DEFAULT);

@@ -88,12 +88,27 @@ impl Vm {
             && !self.has_stored_elements(object)
     }
 
+    /// Whether no prototype of `object` adds anything to what `for`-`in` visits.
+    pub fn inherits_nothing_enumerable(&mut self, mut object: Gc<Object>) -> bool {
+        while let Some(above) = self.prototype_of(object) {
+            let shape = self[above].shape();
+            if self[above].kind().has_exotic_elements() || self.has_stored_elements(above) {
+                return false;
+            }
+            if !self[shape].has_nothing_enumerable {
+                if self.has_enumerable_property(above) {
+                    return false;
+                }
+                self[shape].has_nothing_enumerable = self[shape].storage == Storage::Watched;
+            }
+            object = above;
+        }
+        true
+    }
+
     /// The keys that `for`-`in` visits, unless they are deleted first. They are pinned.
     pub fn for_in_keys(&mut self, object: Gc<Object>) -> JsResult<Vec<Key>> {
-        let is_silent =
-            |above: Gc<Object>| !self[above].kind().has_exotic_elements() && !self.has_enumerable_property(above);
-        let mut chain = std::iter::successors(self.prototype_of(object), |&above| self.prototype_of(above));
-        if !self[object].kind().is_proxy() && chain.all(is_silent) {
+        if !self[object].kind().is_proxy() && self.inherits_nothing_enumerable(object) {
             return self.enumerable_own_names(object);
         }
         let (mut keys, mut seen, mut proxies) = (Vec::new(), FxHashSet::default(), 0);

@@ -108,7 +108,9 @@ impl Vm {
             return Ok(self.new_object(known.shape).into());
         }
         self.pin_all([callee, new_target]);
-        let prototype = self.prototype_from_constructor(new_target, Intrinsic::ObjectPrototype)?;
+        let is_promise = self[code].builtin.is_some_and(|builtin| builtin.name == Intrinsic::Promise.name());
+        let fallback = if is_promise { Intrinsic::PromisePrototype } else { Intrinsic::ObjectPrototype };
+        let prototype = self.prototype_from_constructor(new_target, fallback)?;
         let expected = self[code].try_bytecode().map_or(0, |bytecode| bytecode.expected_properties);
         let shape = self.instance_shape(prototype, expected.into());
         if let Some(closure) = closure {
