@@ -10,6 +10,7 @@ mod graph_reducer;
 mod heap;
 mod links;
 mod machine_code;
+mod modules;
 mod random;
 mod representation;
 mod rules;
