@@ -272,7 +272,7 @@ impl Tracer {
                 self.optional(shape.fields);
                 self.optional(shape.parent);
                 self.optional(shape.owner);
-self.optional(shape.enumerated);
+                self.optional(shape.enumerated);
                 self.optional(shape.last_target);
             }
             CellKind::Field => {

@@ -219,8 +219,8 @@ impl Heap {
     /// Adds a property to a watched object that lacks it.
     pub(super) fn add_watched(&mut self, object: Gc<Object>, key: Key, value: Value, attributes: Attributes) {
         self.forget_enumerability(object);
-let table = self.cell_table(object);
-let cell = self.new_cell(key, value, attributes);
+        let table = self.cell_table(object);
+        let cell = self.new_cell(key, value, attributes);
         if let Some(absent) = self.find_cell(object, key) {
             if self[absent].state == CellState::Deleted && !attributes.contains(Attributes::ACCESSOR) {
                 self[cell].state = CellState::Mutable;
@@ -256,7 +256,7 @@ let cell = self.new_cell(key, value, attributes);
         attributes: Attributes,
     ) {
         self.forget_enumerability(object);
-let PropertyCell { key, attributes: old, value: old_value, protects, .. } = self[cell];
+        let PropertyCell { key, attributes: old, value: old_value, protects, .. } = self[cell];
         if old.contains(Attributes::LAZY) {
             // No cache has seen a lazy cell, so the first real value starts its history.
             let fresh = self.new_cell(key, value, attributes);

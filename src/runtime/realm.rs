@@ -150,7 +150,7 @@ impl Vm {
             return Ok(prototype);
         }
         let realm = self.realm_of_function(constructor)?;
-Ok(self.in_realm(realm, |vm| vm.intrinsic(fallback)))
+        Ok(self.in_realm(realm, |vm| vm.intrinsic(fallback)))
     }
 
     /// The shape of the current realm's plain arrays with a dense kind of elements.

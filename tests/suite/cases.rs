@@ -132,13 +132,3 @@ cases! {
     object_frozen_and_fields: ["wrong-shape", "field-widened"],
     object_prototype_mutation: ["cell-changed", "cell-retired", "wrong-shape"],
 }
-
-#[test]
-fn the_language_tests_print_what_node_prints() {
-    for name in programs_in("language") {
-        let case = Case::load("language", &name);
-        case.check("as it is", Tier::Interpreter, |script| script);
-        case.check("under collector stress", Tier::Interpreter, Script::gc_stress);
-        optimizing_tiers().for_each(|tier| _ = case.check("eagerly", tier, Script::eager));
-    }
-}

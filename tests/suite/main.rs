@@ -8,6 +8,7 @@ mod differential;
 mod folding;
 mod graph_reducer;
 mod heap;
+mod language;
 mod links;
 mod machine_code;
 mod modules;

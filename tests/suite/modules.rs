@@ -35,7 +35,9 @@ impl Host for MemoryHost {
 fn run(files: Files) -> String {
     let lines = Rc::new(RefCell::new(Vec::new()));
     let mut engine = Engine::new(Options::default(), MemoryHost { files, lines: lines.clone() });
-    if let Err(failure) = engine.run_script(Rc::new(Source::new(files[0].0, files[0].1))).and_then(|()| engine.run_jobs()) {
+    if let Err(failure) =
+        engine.run_script(Rc::new(Source::new(files[0].0, files[0].1))).and_then(|()| engine.run_jobs())
+    {
         let place = failure.location.map(|at| format!("{}:{}", at.source.name, at.source.position(at.span.start).line));
         lines.borrow_mut().push(format!("{} at {}", failure.message, place.unwrap_or_default()));
     }
@@ -57,7 +59,10 @@ fn imports_are_live_and_read_only() {
 fn a_cycle_sees_hoisted_functions_and_dead_zones() {
     let output = run(&[
         ("./a.mjs", "import './b.mjs'; export function early() { return 'hoisted' } export const late = 1; print('a')"),
-        ("b.mjs", "import { early, late } from './a.mjs'; print(early()); try { late } catch (error) { print(error.name) }"),
+        (
+            "b.mjs",
+            "import { early, late } from './a.mjs'; print(early()); try { late } catch (error) { print(error.name) }",
+        ),
     ]);
     assert_eq!(output, "hoisted|ReferenceError|a");
 }

@@ -88,7 +88,8 @@ impl<'a> Emitter<'a> {
             self.variable_declaration(declaration);
         }
         // These three lie in a row, as the arguments of each turn's check.
-        let (object, key, keys) = (self.loop_subject(statement.span.start, &statement.right), self.temporary(), self.temporary());
+        let (object, key, keys) =
+            (self.loop_subject(statement.span.start, &statement.right), self.temporary(), self.temporary());
         let (count, index) = (self.temporary(), self.fresh(0));
         self.call_runtime(keys, RuntimeFunction::ForInKeys, &[object.into()]);
         self.get_named(count, keys, "length");

@@ -120,8 +120,8 @@ impl Vm {
     pub fn is_pristine_array(&self, value: Value) -> bool {
         self.object_of_kind(value, CellKind::Array).is_some_and(|array| {
             self.is_intact(Protector::ArrayIteration)
-&& self.elements_kind(array).is_dense()
-&& self.prototype_of(array).is_some_and(|prototype| {
+                && self.elements_kind(array).is_dense()
+                && self.prototype_of(array).is_some_and(|prototype| {
                     Some(prototype) == self.realm(self.realm).existing(Intrinsic::ArrayPrototype)
                 })
                 && self.own_property(array, Key::SYMBOL_ITERATOR).is_none()
