@@ -65,7 +65,8 @@ impl Suspended {
             Held::Constant(value) => value,
             Held::Bits { home, rep } => boxed(bits(home), rep),
             Held::Heap { cell, index, offset } => {
-                let offset = cell.map_or(0, bits) + 8 * index.map_or(0, bits) + u64::from(offset);
+                let offset =
+                    cell.map_or(0, |cell| u64::from(bits(cell) as u32)) + 8 * index.map_or(0, bits) + u64::from(offset);
                 // SAFETY: the code was free to load from there, and nothing has been written since.
                 unsafe { self.base.add(offset as usize).cast::<Value>().read() }
             }

@@ -70,7 +70,9 @@ impl Selector<'_> {
                 | Operator::JSToBoolean
         );
         let may_move = !matches!(op, Operator::CompareMaps(_)) || self.facts[node.index()].epoch == self.epoch;
-        let is_near = self.covers(node) || (is_worth_repeating && self.schedule.block_of(node) == Some(self.block));
+        let is_in_same_loop = |block| self.schedule[block].loop_header == self.schedule[self.block].loop_header;
+        let is_near =
+            self.covers(node) || (is_worth_repeating && self.schedule.block_of(node).is_some_and(is_in_same_loop));
         let fused = if is_near && may_move { self.test_for(node) } else { None };
         fused.unwrap_or_else(|| self.is_not_zero(condition))
     }

@@ -22,7 +22,6 @@ impl Selector<'_> {
         });
         (self.block, self.node) = (block, schedule[block].head);
         self.epoch += 1;
-        self.list_addresses.clear();
 
         let first_parameter = self.program.phi_values.len();
         for &phi in schedule.phis(block) {
@@ -31,6 +30,7 @@ impl Selector<'_> {
             self.position += 1;
         }
         self.current_block().parameters = Span::since(first_parameter, &self.program.phi_values);
+        schedule.phis(block).iter().for_each(|&phi| self.define_address(phi));
         match self.graph.opcode(self.node) {
             Opcode::Start => self.select_entry(),
             Opcode::IfException => {

@@ -126,7 +126,7 @@ impl Selector<'_> {
             (Rep::Float64, Rep::Uint32) => self.wrap_float(),
             _ => return false,
         }
-        if from == Rep::Tagged && matches!(to, Rep::Cell(_)) && self.keeps_tag(self.node) {
+        if from == Rep::Tagged && matches!(to, Rep::Cell(_) | Rep::Int32 | Rep::Bit) && self.keeps_tag(self.node) {
             self.stand_in_for(input);
         }
         true

@@ -42,7 +42,7 @@ impl Selector<'_> {
         }
     }
 
-    /// Whether boxing a cell that `change` has unboxed gives it the tag that it had. Without types it may not.
+    /// Whether boxing what `change` has unboxed gives it the tag that it had. Without types it may not.
     pub(super) fn keeps_tag(&self, change: NodeId) -> bool {
         super::super::sites::boxed(0, self.graph.rep(change)).kind() == self.kinds(self.graph.value(change, 0))
     }
@@ -99,7 +99,7 @@ impl Selector<'_> {
         if serial == self.pending.serial {
             return Home::Operand(at);
         }
-        let register = self.register_of(node);
+        let register = self.facts[producer.index()].address.unwrap_or_else(|| self.register_of(node));
         let at = self.push(Operand::new(register, OperandConstraint::Any, OperandKind::Use, when));
         self.facts[producer.index()].operand = (self.pending.serial, at);
         Home::Operand(at)

@@ -176,7 +176,8 @@ impl Selector<'_> {
     pub(super) fn foldable_load(&self, node: NodeId, transfer: Transfer) -> Option<NodeId> {
         let load = self.facts[node.index()].same_as;
         let facts = &self.facts[load.index()];
-        let is_movable = facts.epoch == self.epoch && facts.use_count == 1 && !facts.is_needed && load != self.node;
+        let is_worth_it = facts.use_count == 1 || (!facts.is_used_whole && transfer == whole(Qword));
+        let is_movable = facts.epoch == self.epoch && is_worth_it && !facts.is_needed && load != self.node;
         (is_movable && transfer_of(self.graph.op(load)) == Some(transfer)).then_some(load)
     }
 
@@ -328,21 +329,29 @@ impl Selector<'_> {
     pub(super) fn field_address(&mut self, cell: NodeId, offset: u32) -> Address {
         match self.displacement_of(cell, offset) {
             Some(displacement) => Address { base: None, index: None, shift: 0, displacement },
+            None if self.facts[self.producer(cell).0.index()].address.is_some() => {
+                Address { base: Some(self.list_address(cell)), index: None, shift: 0, displacement: offset as i32 }
+            }
             None => field(self.read(cell), offset),
         }
     }
 
     fn list_address(&mut self, list: NodeId) -> At {
-        let list = self.producer(list).0;
-        let known =
-            self.list_addresses.iter().rev().take(4).find(|(known, _)| *known == list).map(|&(_, address)| address);
-        let address = known.unwrap_or_else(|| {
+        let address = self.facts[self.producer(list).0.index()].address.unwrap_or_else(|| {
             let offset = self.register_of(list);
-            let address = self.address_in_register(offset);
-            self.list_addresses.push((list, address));
-            address
+            self.address_in_register(offset)
         });
         self.push(Operand::reg_use(address))
+    }
+
+    /// Follows the definition of a list that is indexed with that of its address, which then keeps it alive.
+    pub(super) fn define_address(&mut self, list: NodeId) {
+        if self.facts[list.index()].is_indexed {
+            let offset = self.register_of(list);
+            let address = self.address_in_register(offset);
+            self.program.registers[address.vreg()].reference = Some(Rep::INTERNAL);
+            self.facts[list.index()].address = Some(address);
+        }
     }
 
     /// The region's base plus `offset`.

@@ -38,7 +38,7 @@ pub fn select(vm: &Vm, graph: &Graph, schedule: &Schedule, options: Options, nam
         position: 0,
         epoch: 0,
         pending: Pending::default(),
-        list_addresses: Vec::new(),
+
         call_result: None,
         entry_needs: calls::EntryNeeds::default(),
     };
@@ -75,8 +75,6 @@ struct Selector<'a> {
     /// Changes with the block and at each write. A load can move to a user in the same epoch.
     epoch: u32,
     pending: Pending,
-    /// The lists whose addresses are in registers, since the block's start or its last safepoint.
-    list_addresses: Vec<(NodeId, VReg)>,
     /// What the latest generic node gave, be it a value or not.
     call_result: Option<VReg>,
     entry_needs: calls::EntryNeeds,
@@ -95,6 +93,7 @@ impl Selector<'_> {
         if !is_selected && self.facts[node.index()].same_as == node {
             self.operate();
         }
+        self.define_address(node);
         if matches!(op.opcode().effects(), Effects::Writes | Effects::Calls) {
             self.epoch += 1;
             self.current_block().writes = true;
@@ -138,10 +137,7 @@ impl Selector<'_> {
             is_pure,
         });
         pending.serial += 1;
-        if op.is_safepoint() {
-            self.list_addresses.clear();
-            self.current_block().calls |= op.is_call();
-        }
+        self.current_block().calls |= op.is_call();
     }
 
     /// Appends a pure instruction ahead of the one that is being put together.

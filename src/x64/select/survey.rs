@@ -13,6 +13,12 @@ pub struct Facts {
     pub same_as: NodeId,
     /// Leaving frame states aside.
     pub use_count: u32,
+    /// Some user needs more than its tag or its payload.
+    pub is_used_whole: bool,
+    /// It is a list that is indexed by a variable, for which its address is better than its offset.
+    pub is_indexed: bool,
+    /// The register with that address, whose low half is still the offset.
+    pub address: Option<VReg>,
     /// The position of its last user, again leaving frame states aside.
     pub last_use: u32,
     /// It may be a NaN from a typed array, which can look like a tag.
@@ -32,6 +38,9 @@ pub fn survey(graph: &Graph, schedule: &Schedule) -> Vec<Facts> {
     let blank = |node| Facts {
         same_as: NodeId(node),
         use_count: 0,
+        is_used_whole: false,
+        is_indexed: false,
+        address: None,
         last_use: 0,
         may_be_wild_nan: false,
         is_needed: false,
@@ -52,6 +61,10 @@ pub fn survey(graph: &Graph, schedule: &Schedule) -> Vec<Facts> {
         }
     }
     for (position, node) in nodes().enumerate() {
+        if matches!(graph.opcode(node), Opcode::LoadElement | Opcode::StoreElement) {
+            let [list, index] = graph.operands(node).map(|input| facts[input.index()].same_as);
+            facts[list.index()].is_indexed |= !graph.opcode(index).is_constant();
+        }
         let is_free = facts[node.index()].same_as != node && !graph.opcode(node).effects().is_effectful();
         for input in graph.values(node).iter().filter(|_| !is_free && !is_boxed_at_each_use(graph, node)) {
             let mut input = facts[input.index()].same_as;
@@ -59,6 +72,7 @@ pub fn survey(graph: &Graph, schedule: &Schedule) -> Vec<Facts> {
                 input = facts[graph.value(input, 0).index()].same_as;
             }
             facts[input.index()].use_count += 1;
+            facts[input.index()].is_used_whole |= !reads_half(graph, node);
             facts[input.index()].last_use = position as u32;
         }
     }
@@ -70,6 +84,15 @@ pub fn survey(graph: &Graph, schedule: &Schedule) -> Vec<Facts> {
         }
     }
     facts
+}
+
+/// Whether the node reads only the tag or the payload of a boxed value, which it can do as well from memory.
+fn reads_half(graph: &Graph, node: NodeId) -> bool {
+    match graph.opcode(node) {
+        Opcode::CheckKinds | Opcode::CheckReceiver | Opcode::CheckString | Opcode::CheckSmi => true,
+        Opcode::Change => graph.rep(node) != Rep::Float64,
+        _ => false,
+    }
 }
 
 /// Whether the node only adds a tag. That is cheaper to do again than to keep both forms of the value.
