@@ -21,6 +21,7 @@ pub mod number;
 mod objects;
 mod operators;
 mod optimizer;
+pub mod pattern;
 mod realm;
 mod script;
 mod slow_paths;

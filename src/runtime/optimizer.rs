@@ -1,5 +1,6 @@
 //! The runtime's view of whatever optimizes and executes hot code.
 
+use super::pattern::{CompiledPattern, Pattern};
 use super::{Call, CodePoint, Flow, Location, SharedCode, Vm};
 use crate::bytecode::Pc;
 use crate::heap::{Cause, CodeId, Function, Gc, Heap, Liveness, Tracer};
@@ -40,6 +41,9 @@ pub trait Optimizer {
 
     /// A script asked, with `%DeoptimizeFunction` or `%DeoptimizeNow`, that all optimized forms of `code` be discarded.
     fn discard(&self, vm: &mut Vm, code: Gc<SharedCode>);
+
+    /// Compiles a regular expression that has become hot, if this tier makes machine code.
+    fn compile_pattern(&self, pattern: &Pattern) -> Option<Box<dyn CompiledPattern>>;
 
     /// Marks what optimized frames hold.
     fn trace_roots(&self, heap: &Heap, tracer: &mut Tracer);

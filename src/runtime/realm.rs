@@ -32,6 +32,8 @@ pub struct Realm {
     pub(super) intrinsics: [Option<Gc<Object>>; Intrinsic::COUNT],
     array_shapes: [Option<Gc<Shape>>; ElementsKind::DENSE.len()],
     object_shape: Option<Gc<Shape>>,
+    /// What regular expressions remember between matches.
+    pub regexp_memory: Option<Gc<crate::heap::Cell>>,
     /// For sloppy and then strict code.
     pub(super) arguments_templates: [Option<Gc<Object>>; 2],
     /// For bound functions and then proxies, each without and with `new`.
@@ -69,6 +71,7 @@ impl Realm {
         self.arguments_templates.iter().for_each(|&template| tracer.optional(template));
         self.forwarding_codes.iter().for_each(|&code| tracer.optional(code));
         tracer.optional(self.object_shape);
+        tracer.optional(self.regexp_memory);
     }
 }
 
@@ -85,6 +88,7 @@ impl Vm {
                     intrinsics: [None; Intrinsic::COUNT],
                     array_shapes: Default::default(),
                     object_shape: None,
+            regexp_memory: None,
                     arguments_templates: Default::default(),
                     forwarding_codes: Default::default(),
                 });
@@ -117,7 +121,7 @@ impl Vm {
     }
 
     #[inline(always)]
-    pub(super) fn current_realm_mut(&mut self) -> &mut Realm {
+    pub fn current_realm_mut(&mut self) -> &mut Realm {
         &mut self.realms[self.realm.0 as usize]
     }
 

@@ -147,6 +147,11 @@ impl Vm {
         self.optimizer.clone().expect("optimized code comes from an optimizer")
     }
 
+    /// The optimizer, if there is one.
+    pub fn any_optimizer(&self) -> Option<&dyn Optimizer> {
+        self.optimizer.as_deref()
+    }
+
     /// The optimizer, if there is one and it may have `code`.
     pub(super) fn optimizer_for(&self, code: Gc<SharedCode>) -> Option<Rc<dyn Optimizer>> {
         self.optimizer.clone().filter(|_| !self[code].never_optimize)

@@ -19,6 +19,7 @@ use crate::evaluator::Evaluator;
 use crate::heap::{Cause, CodeId, Function, Gc, Heap, Liveness, Tracer};
 use crate::ir::{DeoptReason, ExitHook, NodeId};
 use crate::pipeline::{Job, Pipeline};
+use crate::runtime::pattern::{CompiledPattern, Pattern};
 use crate::runtime::{Call, CodePoint, Deoptimization, Flow, FrameKind, Location, Optimizer, SharedCode, Vm};
 use crate::x64;
 #[cfg(target_arch = "x86_64")]
@@ -220,6 +221,10 @@ impl Tiering {
 impl Optimizer for Tiering {
     fn call_stub(&self) -> u64 {
         self.machine.as_ref().map_or(0, |machine| machine.call_stub())
+    }
+
+    fn compile_pattern(&self, pattern: &Pattern) -> Option<Box<dyn CompiledPattern>> {
+        self.machine.as_ref().map(|machine| machine.compile_pattern(pattern))
     }
 
     fn function_is_hot(&self, vm: &mut Vm, function: Gc<Function>) {

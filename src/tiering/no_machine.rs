@@ -4,7 +4,8 @@ use std::rc::Rc;
 
 use crate::heap::{CodeId, Tracer};
 use crate::ir::{ExitHook, Graph};
-use crate::runtime::{Args, CodePoint, Flow, Vm};
+use crate::runtime::pattern::{CompiledPattern, Pattern};
+use crate::runtime::{Call, CodePoint, Flow, Vm};
 use crate::x64::Assembled;
 
 pub(super) enum Machine {}
@@ -28,9 +29,10 @@ macro_rules! absent {
 absent! {
     fn call_stub() -> u64;
     fn install(&mut Vm, CodeId, Assembled, Rc<Graph>) -> u64;
-    fn enter(&mut Vm, CodeId, Args) -> Flow;
+    fn enter(&mut Vm, CodeId, Call) -> Flow;
     fn enter_loop(&mut Vm, CodeId) -> Option<Flow>;
     fn invalidate(CodeId);
+    fn compile_pattern(&Pattern) -> Box<dyn CompiledPattern>;
     fn release(CodeId);
     fn trace_roots(&mut Tracer);
     fn for_each_running(impl FnMut(CodeId));

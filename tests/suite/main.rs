@@ -24,3 +24,4 @@ mod traces;
 mod typed_lowering;
 mod types;
 mod verifier;
+mod patterns;

@@ -1,11 +1,16 @@
 //! The seam behind which patterns are compiled and matched. Nothing here knows the heap.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::ops::Range;
+use std::rc::Rc;
 
 use regress::Regex;
+use smallvec::SmallVec;
 
+use super::outline::{GroupNames, outline};
 use crate::heap::Chars;
+use crate::runtime::Optimizer;
+use crate::runtime::pattern::CompiledPattern;
 
 bitflags::bitflags! {
     /// The flags of a regular expression, in the order of [`Flags::NAMES`].
@@ -66,23 +71,57 @@ pub enum Subject<'text> {
 }
 
 /// Where a pattern matched.
-#[derive(Clone)]
-pub struct Match(regress::Match);
+#[derive(Clone, Default)]
+pub struct Match {
+    /// The start and end of the match and of each capture, or `u32::MAX`.
+    bounds: SmallVec<[u32; 12]>,
+    names: Names,
+}
+
+/// Where a match finds the names of its captures.
+#[derive(Clone, Default)]
+enum Names {
+    #[default]
+    None,
+    Numbered(Rc<GroupNames>),
+    General(Box<regress::Match>),
+}
 
 impl Match {
+    #[inline]
     pub fn range(&self) -> Range<usize> {
-        self.0.range()
+        self.bounds[0] as usize..self.bounds[1] as usize
     }
 
     /// The whole match, and then each capture.
+    #[inline]
     pub fn captures(&self) -> impl Iterator<Item = Option<Range<usize>>> {
-        std::iter::once(Some(self.range())).chain(self.0.captures.iter().cloned())
+        self.bounds.chunks_exact(2).map(|pair| (pair[1] != u32::MAX).then(|| pair[0] as usize..pair[1] as usize))
     }
 
     /// Each name once, with the capture of that name that took part.
-    pub fn named_captures(&self) -> impl Iterator<Item = (&str, Option<Range<usize>>)> {
-        self.0.named_groups()
+    pub fn named_captures(&self) -> Vec<(&str, Option<Range<usize>>)> {
+        match &self.names {
+            Names::None => Vec::new(),
+            Names::Numbered(names) => names.iter().map(|(name, number)| (&name[..], self.captures().nth(*number).flatten())).collect(),
+            Names::General(found) => found.named_groups().collect(),
+        }
     }
+
+    pub fn has_names(&self) -> bool {
+        !matches!(self.names, Names::None)
+    }
+}
+
+/// A pattern is compiled once its matches have cost about this many characters' worth of work.
+const HOT_WORK: usize = 2000;
+const WORK_PER_SEARCH: usize = 100;
+
+/// A pattern as machine code.
+struct Compiled {
+    code: Box<dyn CompiledPattern>,
+    bound_count: usize,
+    names: Names,
 }
 
 /// A compiled pattern.
@@ -92,9 +131,11 @@ pub struct Matcher {
     searching: Regex,
     /// Matches at once wherever it starts, and takes its last capture only if the pattern did match there.
     anchored: OnceCell<Option<Regex>>,
+    work: Cell<usize>,
+    compiled: OnceCell<Option<Compiled>>,
 }
 
-fn compile(pattern: impl Iterator<Item = u32> + Clone, flags: Flags) -> Result<Regex, String> {
+pub(super) fn compile(pattern: impl Iterator<Item = u32> + Clone, flags: Flags) -> Result<Regex, String> {
     Regex::from_unicode(pattern, regress::Flags::new(flags.letters().chars().map(u32::from)))
         .map_err(|error| error.text)
 }
@@ -111,7 +152,7 @@ impl Matcher {
             source.iter().map(u32::from).collect()
         };
         let searching = compile(pattern.iter().copied(), flags)?;
-        Ok(Matcher { pattern, flags, searching, anchored: OnceCell::new() })
+        Ok(Matcher { pattern, flags, searching, anchored: OnceCell::new(), work: Cell::new(0), compiled: OnceCell::new() })
     }
 
     /// Whether it takes [`Subject::Ascii`]. Beyond ASCII, some characters fold to letters within it.
@@ -143,6 +184,33 @@ impl Matcher {
         if anchored.is_some() {
             found.captures.pop()??;
         }
-        (!is_sticky || found.start() == start).then_some(Match(found))
+        let ends = |range: Option<Range<usize>>| range.map_or([u32::MAX; 2], |range| [range.start as u32, range.end as u32]);
+        (!is_sticky || found.start() == start).then(|| Match {
+            bounds: found.groups().flat_map(ends).collect(),
+            names: if found.named_groups().next().is_some() { Names::General(Box::new(found)) } else { Names::None },
+        })
+    }
+
+    /// As [`Matcher::find`], into `found`, but by machine code. `None` if there is none, or it gave up.
+    #[inline]
+    pub fn find_quickly(&self, optimizer: &dyn Optimizer, text: &[u8], start: usize, is_sticky: bool, found: &mut Match) -> Option<bool> {
+        let compiled = self.compiled.get().or_else(|| self.warm_up(optimizer, text.len() - start))?.as_ref()?;
+        if found.bounds.len() != compiled.bound_count {
+            found.bounds.resize(compiled.bound_count, 0);
+        }
+        found.names.clone_from(&compiled.names);
+        compiled.code.find(text, start, is_sticky, &mut found.bounds)
+    }
+
+    #[cold]
+    fn warm_up(&self, optimizer: &dyn Optimizer, characters: usize) -> Option<&Option<Compiled>> {
+        self.work.set(self.work.get() + WORK_PER_SEARCH + characters);
+        let compile = || {
+            let (pattern, names) = outline(&self.pattern, self.flags)?;
+            let names = if names.is_empty() { Names::None } else { Names::Numbered(Rc::new(names)) };
+            let bound_count = 2 * (pattern.capture_count as usize + 1);
+            Some(Compiled { code: optimizer.compile_pattern(&pattern)?, bound_count, names })
+        };
+        (self.work.get() >= HOT_WORK).then(|| self.compiled.get_or_init(compile))
     }
 }

@@ -1,6 +1,7 @@
 //! `RegExp`.
 
 mod matcher;
+mod outline;
 mod program;
 mod protocol;
 
@@ -10,7 +11,7 @@ use super::receiver::{incompatible, this_object, this_of_kind};
 use crate::heap::{Attributes, CellKind, Gc, Host, Key, Object, Protector, StringBuilder, Value, Wrapper};
 use crate::runtime::family::{getter, native, script_getter, setter};
 use crate::runtime::{Args, Family, Intrinsic, JsResult, Vm, number};
-use matcher::{Flags, Match};
+use matcher::Flags;
 use program::{Program, advance, captured, compile, match_array, memory, pristine_program, program_of, set_last_index};
 
 macro_rules! statics {
@@ -84,10 +85,26 @@ fn compile_values(vm: &mut Vm, source: Value, letters: Value) -> JsResult<Value>
 }
 
 fn create_with(vm: &mut Vm, prototype: Gc<Object>, source: Value, letters: Value) -> JsResult<Value> {
-    let program = compile_values(vm, source, letters)?;
-    let regexp = vm.new_wrapper(CellKind::RegExp, Some(prototype), program);
+    compile_values(vm, source, letters).map(|program| instantiate(vm, prototype, program).into())
+}
+
+/// A `RegExp` that hides `program`.
+fn instantiate(vm: &mut Vm, prototype: Gc<Object>, program: Value) -> Gc<Object> {
+    let (memory, is_plain) = (memory(vm), prototype == vm.intrinsic(Intrinsic::RegExpPrototype));
+    if let Some((shape, last_index)) = vm[memory].fresh.filter(|_| is_plain) {
+        let regexp = vm.new_object(shape);
+        vm[regexp.cast::<Wrapper>()].value = program;
+        vm.initialize_field(regexp, last_index, Value::int32(0));
+        return regexp;
+    }
+    let regexp = vm.new_object_of(CellKind::RegExp, Some(prototype), 1);
+    vm[regexp.cast::<Wrapper>()].value = program;
     vm.add_property(regexp, Key::LAST_INDEX, Value::int32(0), Attributes::WRITABLE);
-    Ok(regexp.into())
+    let shape = vm[regexp].shape();
+    if is_plain {
+        vm[memory].fresh = Some((shape, vm.last_field(shape)));
+    }
+    regexp
 }
 
 /// RegExpCreate.
@@ -134,7 +151,9 @@ fn recompile(vm: &mut Vm, args: Args) -> JsResult<Value> {
 
 fn exec(vm: &mut Vm, args: Args) -> JsResult<Value> {
     let (regexp, subject) = (this_of_kind(vm, args, CellKind::RegExp)?, vm.to_string(args.get(0))?);
-    Ok(advance(vm, regexp, subject)?.map_or(Value::NULL, |found| match_array(vm, regexp, subject, &found)))
+    let Some(program) = advance(vm, regexp, subject)? else { return Ok(Value::NULL) };
+    let found = program::last_match(vm, program).clone();
+    Ok(match_array(vm, regexp, subject, &found))
 }
 
 /// The receiver's program, or `None` if the receiver is `RegExp.prototype`.
@@ -251,16 +270,17 @@ fn this_memory(vm: &mut Vm, args: Args) -> JsResult<Gc<Host<program::Memory>>> {
 
 fn last_match(vm: &mut Vm, args: Args, part: Part) -> JsResult<Value> {
     let memory = this_memory(vm, args)?;
-    let locate = |(subject, found): &(_, Match)| {
+    let locate = |subject| {
+        let found = &vm[memory].last_match;
         let range = match part {
             Part::Capture(number) => found.captures().nth(number)??,
             Part::LastCapture => found.captures().skip(1).last()??,
             Part::Before => 0..found.range().start,
-            Part::After => found.range().end..vm.flat_chars(*subject).len(),
+            Part::After => found.range().end..vm.flat_chars(subject).len(),
         };
-        Some((*subject, range))
+        Some((subject, range))
     };
-    let located = vm[memory].last_match.as_ref().and_then(locate);
+    let located = vm[memory].last_subject.and_then(locate);
     Ok(located.map_or(Key::EMPTY.raw(), |(subject, range)| captured(vm, subject, Some(range))))
 }
 

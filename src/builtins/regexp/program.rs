@@ -3,10 +3,11 @@
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::matcher::{Flags, Match, Matcher, Subject};
 use crate::heap::{
-    Attributes, CellKind, Chars, Gc, Host, JsString, Key, Liveness, Object, Protector, Trace, Tracer, Value,
+    Attributes, CellKind, Chars, Field, Gc, Host, JsString, Key, Liveness, Object, Protector, Shape, Trace, Tracer, Value,
 };
 use crate::runtime::{Intrinsic, JsResult, Vm};
 
@@ -15,7 +16,7 @@ pub(super) struct Program {
     pub source: Gc<JsString>,
     pub flags: Flags,
     matcher: Matcher,
-    memory: Gc<Host<Memory>>,
+    pub memory: Gc<Host<Memory>>,
 }
 
 impl Trace for Program {
@@ -36,15 +37,23 @@ pub(super) struct Memory {
     /// That subject in UTF-16, or nothing if that was not needed.
     widened: Vec<u16>,
     /// For `RegExp.$1` and its kin.
-    pub last_match: Option<(Gc<JsString>, Match)>,
+    pub last_subject: Option<Gc<JsString>>,
+    pub last_match: Box<Match>,
     pub input: Option<Gc<JsString>>,
+    /// Where the next match goes, so that a failure leaves the last one whole.
+    next_match: Box<Match>,
+    /// The shape of a `RegExp` as it is made, with its field `lastIndex`.
+    pub fresh: Option<(Gc<Shape>, Gc<Field>)>,
+    /// The shape of what `exec` gives, with its fields `index`, `input` and `groups`.
+    result: Option<(Gc<Shape>, [Gc<Field>; 3])>,
 }
 
 impl Trace for Memory {
     fn trace(&self, tracer: &mut Tracer) {
         self.programs.values().for_each(|&program| tracer.weak(program));
-        let matched = self.last_match.as_ref().map(|(subject, _)| *subject);
-        [self.examined, self.input, matched].into_iter().for_each(|string| tracer.optional(string));
+        [self.examined, self.input, self.last_subject].into_iter().for_each(|string| tracer.optional(string));
+        tracer.optional(self.fresh.map(|(shape, _)| shape));
+        tracer.optional(self.result.map(|(shape, _)| shape));
     }
 
     fn clear_dead(&mut self, liveness: &Liveness) {
@@ -54,10 +63,9 @@ impl Trace for Memory {
 
 /// The current realm's memory.
 pub(super) fn memory(vm: &mut Vm) -> Gc<Host<Memory>> {
-    let (holder, key) = (vm.intrinsic(Intrinsic::RegExp), vm.internal_key("memory"));
-    vm.own_property(holder, key).and_then(|property| property.value.as_internal()).unwrap_or_else(|| {
+    vm.current_realm_mut().regexp_memory.map(Gc::cast).unwrap_or_else(|| {
         let memory = vm.new_host(Memory::default());
-        vm.add_property(holder, key, Value::internal(memory), Attributes::empty());
+        vm.current_realm_mut().regexp_memory = Some(memory.erase());
         memory
     })
 }
@@ -100,16 +108,39 @@ pub(super) fn pristine_program(vm: &mut Vm, regexp: Gc<Object>) -> Option<Gc<Hos
     program_of(vm, regexp.into()).filter(|_| is_pristine)
 }
 
-/// Matches without looking at `lastIndex`.
-pub(super) fn find(
-    vm: &mut Vm,
-    program: Gc<Host<Program>>,
-    subject: Gc<JsString>,
-    start: usize,
-    is_sticky: bool,
-) -> Option<Match> {
-    let (memory, takes_ascii) = (vm[program].memory, vm[program].matcher.takes_ascii());
+/// Matches without looking at `lastIndex`, and tells whether it found anything. That is then the [`last_match`].
+#[inline]
+pub(super) fn find(vm: &mut Vm, program: Gc<Host<Program>>, subject: Gc<JsString>, start: usize, is_sticky: bool) -> bool {
+    let memory = vm[program].memory;
     vm.flatten(subject);
+    let next_match = &raw mut *vm[memory].data.next_match;
+    let quick_answer = match (vm.flat_chars(subject), vm.any_optimizer()) {
+        (Chars::Latin1(text), Some(optimizer)) => {
+            // SAFETY: the match has a box of its own, which nothing else looks at meanwhile.
+            vm[program].matcher.find_quickly(optimizer, text, start, is_sticky, unsafe { &mut *next_match })
+        }
+        _ => None,
+    };
+    let is_found = quick_answer.unwrap_or_else(|| {
+        let found = find_generally(vm, program, subject, start, is_sticky);
+        found.map(|found| *vm[memory].data.next_match = found).is_some()
+    });
+    if is_found {
+        let memory = &mut vm[memory].data;
+        std::mem::swap(&mut memory.last_match, &mut memory.next_match);
+        (memory.last_subject, memory.input) = (Some(subject), Some(subject));
+    }
+    is_found
+}
+
+/// What the latest successful search in the realm of `program` found.
+#[inline]
+pub(super) fn last_match(vm: &Vm, program: Gc<Host<Program>>) -> &Match {
+    &vm[vm[program].memory].last_match
+}
+
+fn find_generally(vm: &mut Vm, program: Gc<Host<Program>>, subject: Gc<JsString>, start: usize, is_sticky: bool) -> Option<Match> {
+    let (memory, takes_ascii) = (vm[program].memory, vm[program].matcher.takes_ascii());
     if let Chars::Latin1(bytes) = vm.flat_chars(subject) {
         let is_known = vm[memory].examined == Some(subject);
         let is_ascii = if is_known { vm[memory].is_ascii } else { bytes.is_ascii() };
@@ -128,32 +159,44 @@ pub(super) fn find(
         }
         Chars::Latin1(_) => Subject::Utf16(&vm[memory].widened),
     };
-    let found = vm[program].matcher.find(text, start, is_sticky)?;
-    let memory = &mut vm[memory].data;
-    (memory.last_match, memory.input) = (Some((subject, found.clone())), Some(subject));
-    Some(found)
+    vm[program].matcher.find(text, start, is_sticky)
 }
 
+/// The field `lastIndex`, if `regexp` is a `RegExp` that still has the shape that it was made with.
+#[inline]
+fn last_index_field(vm: &Vm, regexp: Gc<Object>) -> Option<Gc<Field>> {
+    let (shape, field) = vm[vm[program_of(vm, regexp.into())?].memory].fresh?;
+    (vm[regexp].shape() == shape).then_some(field)
+}
+
+#[inline]
 pub(super) fn last_index(vm: &mut Vm, regexp: Gc<Object>) -> JsResult<u64> {
-    vm.get(regexp, Key::LAST_INDEX).and_then(|index| vm.to_length(index))
+    match last_index_field(vm, regexp).and_then(|field| vm.load(regexp, vm[field].place).as_int32()) {
+        Some(index) => Ok(index.max(0) as u64),
+        None => vm.get(regexp, Key::LAST_INDEX).and_then(|index| vm.to_length(index)),
+    }
 }
 
+#[inline]
 pub(super) fn set_last_index(vm: &mut Vm, regexp: Gc<Object>, index: u64) -> JsResult<()> {
-    vm.set(regexp, Key::LAST_INDEX, (index as f64).into())
+    let index = i32::try_from(index).map_or_else(|_| Value::number(index as f64), Value::int32);
+    let Some(field) = last_index_field(vm, regexp) else { return vm.set(regexp, Key::LAST_INDEX, index) };
+    vm.store_field(regexp, field, index);
+    Ok(())
 }
 
-/// What the built-in `exec` does to a `RegExp`, short of making its result.
-pub(super) fn advance(vm: &mut Vm, regexp: Gc<Object>, subject: Gc<JsString>) -> JsResult<Option<Match>> {
+/// What the built-in `exec` does to a `RegExp`, short of making its result. On a match, it gives the program.
+pub(super) fn advance(vm: &mut Vm, regexp: Gc<Object>, subject: Gc<JsString>) -> JsResult<Option<Gc<Host<Program>>>> {
     let index = last_index(vm, regexp)?;
     let program = program_of(vm, regexp.into()).expect("the object is a RegExp");
     let flags = vm[program].flags;
     let keeps_place = flags.intersects(Flags::GLOBAL | Flags::STICKY);
-    let start = Some(if keeps_place { index } else { 0 }).filter(|&start| start <= vm[subject].length().into());
-    let found = start.and_then(|start| find(vm, program, subject, start as usize, flags.contains(Flags::STICKY)));
+    let start = if keeps_place { index } else { 0 };
+    let is_found = start <= vm[subject].length().into() && find(vm, program, subject, start as usize, flags.contains(Flags::STICKY));
     if keeps_place {
-        set_last_index(vm, regexp, found.as_ref().map_or(0, |found| found.range().end as u64))?;
+        set_last_index(vm, regexp, if is_found { last_match(vm, program).range().end as u64 } else { 0 })?;
     }
-    Ok(found)
+    Ok(is_found.then_some(program))
 }
 
 /// The part of `subject` that a capture took, or `undefined`.
@@ -163,42 +206,50 @@ pub(super) fn captured(vm: &mut Vm, subject: Gc<JsString>, range: Option<Range<u
 
 /// The object of the named captures, each as `make` gives it, or `undefined` if the pattern names none.
 pub(super) fn groups(vm: &mut Vm, found: &Match, make: impl Fn(&mut Vm, Option<Range<usize>>) -> Value) -> Value {
-    let count = found.named_captures().count();
-    if count == 0 {
+    if !found.has_names() {
         return Value::UNDEFINED;
     }
-    let object = vm.new_object_of(CellKind::Object, None, count as u32);
-    for (name, range) in found.named_captures() {
+    let named = found.named_captures();
+    let object = vm.new_object_of(CellKind::Object, None, named.len() as u32);
+    for (name, range) in named {
         let (key, value) = (vm.key(name), make(vm, range));
         vm.add_property(object, key, value, Attributes::DEFAULT);
     }
     object.into()
 }
 
-fn capture_array(
-    vm: &mut Vm,
-    found: &Match,
-    before_groups: &[(Key, Value)],
-    make: impl Fn(&mut Vm, Option<Range<usize>>) -> Value,
-) -> Gc<Object> {
-    let values: smallvec::SmallVec<[Value; 8]> = found.captures().map(|range| make(vm, range)).collect();
-    let (array, groups) = (vm.new_array(&values).as_object(), groups(vm, found, make));
-    for &(key, value) in before_groups.iter().chain(&[(Key::GROUPS, groups)]) {
-        vm.add_property(array, key, value, Attributes::DEFAULT);
-    }
-    array
-}
-
 /// The array that `exec` gives.
 pub(super) fn match_array(vm: &mut Vm, regexp: Gc<Object>, subject: Gc<JsString>, found: &Match) -> Value {
-    let properties = [(Key::INDEX, found.range().start.into()), (Key::INPUT, subject.into())];
-    let array = capture_array(vm, found, &properties, |vm, range| captured(vm, subject, range));
+    const KEYS: [Key; 3] = [Key::INDEX, Key::INPUT, Key::GROUPS];
+    let text = |vm: &mut Vm, range| captured(vm, subject, range);
+    let mut captures = SmallVec::<[Value; 12]>::new();
+    found.captures().for_each(|range| captures.push(text(vm, range)));
+    let properties = [Value::int32(found.range().start as i32), subject.into(), groups(vm, found, text)];
+    let memory = memory(vm);
+    let (shape, fields) = vm[memory].result.unwrap_or_else(|| {
+        let model = vm.new_array(&captures).as_object();
+        let fields = std::array::from_fn(|index| {
+            vm.add_property(model, KEYS[index], properties[index], Attributes::DEFAULT);
+            vm.last_field(vm[model].shape())
+        });
+        let shape = vm[model].shape();
+        *vm[memory].result.insert((shape, fields))
+    });
+    let array = vm.new_array_with_shape(shape, &captures, None).as_object();
+    (0..KEYS.len()).for_each(|index| vm.initialize_field(array, fields[index], properties[index]));
     if program_of(vm, regexp.into()).is_some_and(|program| vm[program].flags.contains(Flags::HAS_INDICES)) {
-        let pair = |vm: &mut Vm, range: Option<Range<usize>>| {
-            range.map_or(Value::UNDEFINED, |range| vm.new_array(&[range.start.into(), range.end.into()]).into())
-        };
-        let indices = capture_array(vm, found, &[], pair);
+        let indices = indices_array(vm, found);
         vm.add_property(array, Key::INDICES, indices.into(), Attributes::DEFAULT);
     }
     array.into()
+}
+
+fn indices_array(vm: &mut Vm, found: &Match) -> Gc<Object> {
+    let pair = |vm: &mut Vm, range: Option<Range<usize>>| {
+        range.map_or(Value::UNDEFINED, |range| vm.new_array(&[range.start.into(), range.end.into()]).into())
+    };
+    let pairs: Vec<Value> = found.captures().map(|range| pair(vm, range)).collect();
+    let (array, groups) = (vm.new_array(&pairs).as_object(), groups(vm, found, pair));
+    vm.add_property(array, Key::GROUPS, groups, Attributes::DEFAULT);
+    array
 }

@@ -1,13 +1,15 @@
 //! The methods by which strings use a regular expression, all built on whatever its `exec` is.
 
-use super::flags_of;
+use std::ops::Range;
+
+use super::{flags_of, instantiate};
 use super::matcher::{Flags, Match};
 use super::program::{
-    advance, captured, find, groups, last_index, match_array, pristine_program, program_of, set_last_index,
+    Program, advance, captured, find, groups, last_index, last_match, match_array, pristine_program, program_of, set_last_index,
 };
 use crate::builtins::receiver::{incompatible, this_object};
 use crate::builtins::string::{Found, code_point_at, substitute};
-use crate::heap::{Attributes, CellKind, Gc, JsString, Key, Object, StringBuilder, Value};
+use crate::heap::{Attributes, CellKind, Gc, Host, JsString, Key, Object, StringBuilder, Value};
 use crate::runtime::family::{native, tag};
 use crate::runtime::{Args, Family, Intrinsic, JsResult, Vm};
 
@@ -51,7 +53,7 @@ impl Search {
                 )));
             }
         }
-        Ok(advance(vm, self.regexp, self.subject)?.map(Hit::BuiltIn))
+        Ok(advance(vm, self.regexp, self.subject)?.map(|program| Hit::BuiltIn(last_match(vm, program).clone())))
     }
 
     fn result(self, vm: &mut Vm, hit: Option<&Hit>) -> Value {
@@ -86,6 +88,40 @@ impl Search {
             set_last_index(vm, self.regexp, index)?;
         }
         Ok(matched)
+    }
+
+    /// Tells `visit` of each match of a pristine global expression, as the [`last_match`]. It runs no JavaScript.
+    fn for_each_match(self, vm: &mut Vm, program: Gc<Host<Program>>, mut visit: impl FnMut(&mut Vm, Range<usize>) -> JsResult<()>) -> JsResult<()> {
+        set_last_index(vm, self.regexp, 0)?;
+        let (flags, length, mut start) = (vm[program].flags, vm[self.subject].length() as usize, 0);
+        while start <= length && find(vm, program, self.subject, start, flags.contains(Flags::STICKY)) {
+            let range = last_match(vm, program).range();
+            start = if range.is_empty() { self.step(vm, range.end as u64, flags) as usize } else { range.end };
+            visit(vm, range)?;
+        }
+        Ok(())
+    }
+
+    /// What a pristine expression's `replace` gives, for a replacement that has no `$`.
+    fn replace_plainly(self, vm: &mut Vm, program: Gc<Host<Program>>, replacement: Gc<JsString>) -> JsResult<Value> {
+        let (mut out, mut copied) = (StringBuilder::default(), None);
+        let length = vm[self.subject].length() as usize;
+        let mut replace = |vm: &mut Vm, range: Range<usize>| {
+            if copied.is_none() {
+                out = StringBuilder::with_capacity(length + vm[replacement].length() as usize);
+            }
+            out.push_chars(vm.flat_chars(self.subject).slice(copied.replace(range.end).unwrap_or(0)..range.start));
+            out.push_chars(vm.flat_chars(replacement));
+            Ok(())
+        };
+        if vm[program].flags.contains(Flags::GLOBAL) {
+            self.for_each_match(vm, program, replace)?;
+        } else if let Some(program) = advance(vm, self.regexp, self.subject)? {
+            replace(vm, last_match(vm, program).range())?;
+        }
+        let Some(copied) = copied else { return Ok(self.subject.into()) };
+        out.push_chars(vm.flat_chars(self.subject).slice(copied..length));
+        vm.build_string(&out).map(Value::string)
     }
 
     /// Every match of a global search, with its string.
@@ -124,6 +160,10 @@ impl Search {
 
     /// A search of the same subject with a new regular expression of the same species, and its flags.
     fn copy(self, vm: &mut Vm, must_stick: bool) -> JsResult<(Search, Flags)> {
+        if let Some(program) = pristine_program(vm, self.regexp).filter(|_| !must_stick) {
+            let prototype = vm.intrinsic(Intrinsic::RegExpPrototype);
+            return Ok((Search { regexp: instantiate(vm, prototype, Value::internal(program)), ..self }, vm[program].flags));
+        }
         let constructor = vm.species_constructor(self.regexp, Intrinsic::RegExp)?;
         let mut letters = vm.get(self.regexp, Key::FLAGS).and_then(|letters| vm.to_string(letters))?;
         let flags = Flags::among(vm.chars(letters));
@@ -136,7 +176,11 @@ impl Search {
 }
 
 pub(super) fn test(vm: &mut Vm, args: Args) -> JsResult<Value> {
-    Ok(Search::of(vm, args)?.exec(vm)?.is_some().into())
+    let search = Search::of(vm, args)?;
+    Ok(Value::boolean(match pristine_program(vm, search.regexp) {
+        Some(_) => advance(vm, search.regexp, search.subject)?.is_some(),
+        None => search.exec(vm)?.is_some(),
+    }))
 }
 
 pub(super) fn match_string(vm: &mut Vm, args: Args) -> JsResult<Value> {
@@ -145,13 +189,25 @@ pub(super) fn match_string(vm: &mut Vm, args: Args) -> JsResult<Value> {
     if !flags.contains(Flags::GLOBAL) {
         return search.exec(vm).map(|hit| search.result(vm, hit.as_ref()));
     }
-    let matches: Vec<Value> = search.all(vm, flags)?.into_iter().map(|(_, matched)| matched).collect();
+    let mut matches = Vec::new();
+    match pristine_program(vm, search.regexp) {
+        Some(program) => search.for_each_match(vm, program, |vm, range| {
+            matches.push(captured(vm, search.subject, Some(range)));
+            vm.check_list_length(matches.len() as u64)
+        })?,
+        None => matches.extend(search.all(vm, flags)?.into_iter().map(|(_, matched)| matched)),
+    }
     Ok(if matches.is_empty() { Value::NULL } else { vm.new_array(&matches).into() })
 }
 
 pub(super) fn replace(vm: &mut Vm, args: Args) -> JsResult<Value> {
     let search @ Search { subject, .. } = Search::of(vm, args)?;
     let replacement = if vm.is_callable(args.get(1)) { args.get(1) } else { vm.to_string(args.get(1))?.into() };
+    if let Some((program, plain)) = pristine_program(vm, search.regexp).zip(replacement.as_string())
+        && vm.chars(plain).iter().all(|unit| unit != u16::from(b'$'))
+    {
+        return search.replace_plainly(vm, program, plain);
+    }
     let flags = flags_of(vm, search.regexp)?;
     let hits = match flags.contains(Flags::GLOBAL) {
         true => search.all(vm, flags)?,
@@ -211,13 +267,13 @@ pub(super) fn split(vm: &mut Vm, args: Args) -> JsResult<Value> {
     let (mut pieces, mut start, mut position) = (Vec::new(), 0, 0);
     if length == 0 && limit > 0 {
         let is_matched = match program {
-            Some(program) => find(vm, program, subject, 0, false).is_some(),
+            Some(program) => find(vm, program, subject, 0, false),
             None => search.exec(vm)?.is_some(),
         };
         return Ok(vm.new_array(&[subject.into()][usize::from(is_matched)..]).into());
     }
     while position < length && pieces.len() < limit {
-        let separator = match program.map(|program| find(vm, program, subject, position, false)) {
+        let separator = match program.map(|program| find(vm, program, subject, position, false).then(|| last_match(vm, program).clone())) {
             Some(Some(found)) if found.range().start < length => Some((found.range(), Hit::BuiltIn(found))),
             Some(_) => break,
             None => {

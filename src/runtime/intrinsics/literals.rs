@@ -1,12 +1,13 @@
 //! What literals and spreads need beyond their instructions.
 
 use crate::heap::{Array, Attributes, Gc, Key, Object, Value};
-use crate::runtime::{Integrity, Intrinsic, JsResult, Vm};
+use crate::runtime::{Body, Call, Integrity, Intrinsic, JsResult, Vm};
 
 impl Vm {
     pub(super) fn create_regexp(&mut self, pattern: Value, flags: Value) -> JsResult<Value> {
-        let constructor = self.intrinsic(Intrinsic::RegExp).into();
-        self.construct(constructor, &[pattern, flags], constructor)
+        let constructor = self.intrinsic(Intrinsic::RegExp);
+        let Body::Native(construct) = self[self.code_of(constructor.cast())].body else { unreachable!("it is native") };
+        construct(self, &Call::plain(constructor.into(), Value::UNDEFINED, &[pattern, flags]))
     }
 
     pub(super) fn create_template_object(&mut self, cooked: Gc<Object>, raw: Gc<Object>) -> JsResult<Value> {

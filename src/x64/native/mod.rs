@@ -7,6 +7,7 @@ mod cache_stubs;
 mod entries;
 mod memory;
 mod operator_stubs;
+mod patterns;
 mod stack;
 mod stubs;
 
@@ -59,6 +60,7 @@ pub struct Machine {
     /// The return addresses that lazy deoptimization has replaced, by the frame that holds them.
     redirected: RefCell<FxHashMap<u64, u64>>,
     pending_exit: Cell<Option<PendingExit>>,
+    pattern_workspace: patterns::Workspace,
     on_exit: ExitHook,
     perf_map: Option<File>,
     /// A stub holds its address.
@@ -84,6 +86,7 @@ impl Machine {
             activations: RefCell::default(),
             redirected: RefCell::default(),
             pending_exit: Cell::new(None),
+            pattern_workspace: Rc::default(),
             on_exit,
             perf_map,
             _comparisons: comparisons,
