@@ -7,6 +7,7 @@ use std::rc::Rc;
 use regress::Regex;
 use smallvec::SmallVec;
 
+use super::narrowing::accepts_narrowed;
 use super::outline::{GroupNames, outline};
 use crate::heap::Chars;
 use crate::runtime::Optimizer;
@@ -131,6 +132,8 @@ pub struct Matcher {
     searching: Regex,
     /// Matches at once wherever it starts, and takes its last capture only if the pattern did match there.
     anchored: OnceCell<Option<Regex>>,
+    /// Whether [`Matcher::find_quickly`] may be given narrowed text.
+    pub accepts_narrowed: bool,
     work: Cell<usize>,
     compiled: OnceCell<Option<Compiled>>,
 }
@@ -152,7 +155,7 @@ impl Matcher {
             source.iter().map(u32::from).collect()
         };
         let searching = compile(pattern.iter().copied(), flags)?;
-        Ok(Matcher { pattern, flags, searching, anchored: OnceCell::new(), work: Cell::new(0), compiled: OnceCell::new() })
+        Ok(Matcher { accepts_narrowed: accepts_narrowed(&pattern, flags), pattern, flags, searching, anchored: OnceCell::new(), work: Cell::new(0), compiled: OnceCell::new() })
     }
 
     /// Whether it takes [`Subject::Ascii`]. Beyond ASCII, some characters fold to letters within it.

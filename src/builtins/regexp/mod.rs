@@ -1,6 +1,7 @@
 //! `RegExp`.
 
 mod matcher;
+mod narrowing;
 mod outline;
 mod program;
 mod protocol;

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::matcher::{Flags, Match, Matcher, Subject};
+use super::narrowing::Narrowed;
 use crate::heap::{
     Attributes, CellKind, Chars, Field, Gc, Host, JsString, Key, Liveness, Object, Protector, Shape, Trace, Tracer, Value,
 };
@@ -40,18 +41,26 @@ pub(super) struct Memory {
     pub last_subject: Option<Gc<JsString>>,
     pub last_match: Box<Match>,
     pub input: Option<Gc<JsString>>,
-    /// Where the next match goes, so that a failure leaves the last one whole.
-    next_match: Box<Match>,
+    scratch: Box<Scratch>,
     /// The shape of a `RegExp` as it is made, with its field `lastIndex`.
     pub fresh: Option<(Gc<Shape>, Gc<Field>)>,
     /// The shape of what `exec` gives, with its fields `index`, `input` and `groups`.
     result: Option<(Gc<Shape>, [Gc<Field>; 3])>,
 }
 
+/// What a search writes while it reads the heap.
+#[derive(Default)]
+struct Scratch {
+    /// Where the next match goes, so that a failure leaves the last one whole.
+    next_match: Box<Match>,
+    narrowed: Narrowed,
+}
+
 impl Trace for Memory {
     fn trace(&self, tracer: &mut Tracer) {
         self.programs.values().for_each(|&program| tracer.weak(program));
         [self.examined, self.input, self.last_subject].into_iter().for_each(|string| tracer.optional(string));
+        self.scratch.narrowed.subjects().for_each(|subject| tracer.cell(subject));
         tracer.optional(self.fresh.map(|(shape, _)| shape));
         tracer.optional(self.result.map(|(shape, _)| shape));
     }
@@ -113,21 +122,22 @@ pub(super) fn pristine_program(vm: &mut Vm, regexp: Gc<Object>) -> Option<Gc<Hos
 pub(super) fn find(vm: &mut Vm, program: Gc<Host<Program>>, subject: Gc<JsString>, start: usize, is_sticky: bool) -> bool {
     let memory = vm[program].memory;
     vm.flatten(subject);
-    let next_match = &raw mut *vm[memory].data.next_match;
-    let quick_answer = match (vm.flat_chars(subject), vm.any_optimizer()) {
-        (Chars::Latin1(text), Some(optimizer)) => {
-            // SAFETY: the match has a box of its own, which nothing else looks at meanwhile.
-            vm[program].matcher.find_quickly(optimizer, text, start, is_sticky, unsafe { &mut *next_match })
-        }
-        _ => None,
+    let scratch = &raw mut *vm[memory].data.scratch;
+    // SAFETY: it has a box of its own, which nothing else looks at meanwhile.
+    let Scratch { next_match, narrowed } = unsafe { &mut *scratch };
+    let matcher = &vm[program].matcher;
+    let text = match vm.flat_chars(subject) {
+        Chars::Latin1(text) => Some(text),
+        Chars::Utf16(units) => matcher.accepts_narrowed.then(|| narrowed.of(subject, units)).flatten(),
     };
+    let quick_answer = text.and_then(|text| matcher.find_quickly(vm.any_optimizer()?, text, start, is_sticky, next_match));
     let is_found = quick_answer.unwrap_or_else(|| {
         let found = find_generally(vm, program, subject, start, is_sticky);
-        found.map(|found| *vm[memory].data.next_match = found).is_some()
+        found.map(|found| *vm[memory].data.scratch.next_match = found).is_some()
     });
     if is_found {
         let memory = &mut vm[memory].data;
-        std::mem::swap(&mut memory.last_match, &mut memory.next_match);
+        std::mem::swap(&mut memory.last_match, &mut memory.scratch.next_match);
         (memory.last_subject, memory.input) = (Some(subject), Some(subject));
     }
     is_found
