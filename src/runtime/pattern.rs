@@ -57,17 +57,33 @@ pub enum Assertion {
 #[derive(Clone, Debug)]
 pub enum Term {
     /// From `min` to `max` characters of one set. A `max` of `u32::MAX` is no limit.
-    Characters { set: ByteSet, min: u32, max: u32, is_greedy: bool },
+    Characters {
+        set: ByteSet,
+        min: u32,
+        max: u32,
+        is_greedy: bool,
+    },
     Assert(Assertion),
     Sequence(Vec<Term>),
     Choice(Vec<Term>),
     /// The group with this number, counted from 1.
     Capture(u32, Box<Term>),
     /// One turn of a repetition, which first forgets the captures within it. An optional turn may not be empty.
-    Turn { body: Box<Term>, captures: Range<u32>, is_optional: bool },
+    Turn {
+        body: Box<Term>,
+        captures: Range<u32>,
+        is_optional: bool,
+    },
     /// Any number of an optional turn.
-    Star { turn: Box<Term>, is_greedy: bool },
-    Lookahead { body: Box<Term>, captures: Range<u32>, is_negated: bool },
+    Star {
+        turn: Box<Term>,
+        is_greedy: bool,
+    },
+    Lookahead {
+        body: Box<Term>,
+        captures: Range<u32>,
+        is_negated: bool,
+    },
 }
 
 impl Term {

@@ -88,7 +88,7 @@ impl Vm {
                     intrinsics: [None; Intrinsic::COUNT],
                     array_shapes: Default::default(),
                     object_shape: None,
-            regexp_memory: None,
+                    regexp_memory: None,
                     arguments_templates: Default::default(),
                     forwarding_codes: Default::default(),
                 });

@@ -104,7 +104,9 @@ impl Match {
     pub fn named_captures(&self) -> Vec<(&str, Option<Range<usize>>)> {
         match &self.names {
             Names::None => Vec::new(),
-            Names::Numbered(names) => names.iter().map(|(name, number)| (&name[..], self.captures().nth(*number).flatten())).collect(),
+            Names::Numbered(names) => {
+                names.iter().map(|(name, number)| (&name[..], self.captures().nth(*number).flatten())).collect()
+            }
             Names::General(found) => found.named_groups().collect(),
         }
     }
@@ -155,7 +157,15 @@ impl Matcher {
             source.iter().map(u32::from).collect()
         };
         let searching = compile(pattern.iter().copied(), flags)?;
-        Ok(Matcher { accepts_narrowed: accepts_narrowed(&pattern, flags), pattern, flags, searching, anchored: OnceCell::new(), work: Cell::new(0), compiled: OnceCell::new() })
+        Ok(Matcher {
+            accepts_narrowed: accepts_narrowed(&pattern, flags),
+            pattern,
+            flags,
+            searching,
+            anchored: OnceCell::new(),
+            work: Cell::new(0),
+            compiled: OnceCell::new(),
+        })
     }
 
     /// Whether it takes [`Subject::Ascii`]. Beyond ASCII, some characters fold to letters within it.
@@ -187,7 +197,8 @@ impl Matcher {
         if anchored.is_some() {
             found.captures.pop()??;
         }
-        let ends = |range: Option<Range<usize>>| range.map_or([u32::MAX; 2], |range| [range.start as u32, range.end as u32]);
+        let ends =
+            |range: Option<Range<usize>>| range.map_or([u32::MAX; 2], |range| [range.start as u32, range.end as u32]);
         (!is_sticky || found.start() == start).then(|| Match {
             bounds: found.groups().flat_map(ends).collect(),
             names: if found.named_groups().next().is_some() { Names::General(Box::new(found)) } else { Names::None },
@@ -196,7 +207,14 @@ impl Matcher {
 
     /// As [`Matcher::find`], into `found`, but by machine code. `None` if there is none, or it gave up.
     #[inline]
-    pub fn find_quickly(&self, optimizer: &dyn Optimizer, text: &[u8], start: usize, is_sticky: bool, found: &mut Match) -> Option<bool> {
+    pub fn find_quickly(
+        &self,
+        optimizer: &dyn Optimizer,
+        text: &[u8],
+        start: usize,
+        is_sticky: bool,
+        found: &mut Match,
+    ) -> Option<bool> {
         let compiled = self.compiled.get().or_else(|| self.warm_up(optimizer, text.len() - start))?.as_ref()?;
         if found.bounds.len() != compiled.bound_count {
             found.bounds.resize(compiled.bound_count, 0);

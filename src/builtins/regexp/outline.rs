@@ -49,7 +49,8 @@ impl<'source> Reader<'source> {
     }
 
     fn eat(&mut self, text: &str) -> bool {
-        text.chars().enumerate().all(|(offset, wanted)| self.peek(offset) == Some(wanted)) && self.take(text.len()).is_some()
+        text.chars().enumerate().all(|(offset, wanted)| self.peek(offset) == Some(wanted))
+            && self.take(text.len()).is_some()
     }
 
     /// The length of what is left up to and including the first `last`.
@@ -84,12 +85,15 @@ impl<'source> Reader<'source> {
         let Some((min, max)) = self.quantifier() else { return Some(atom) };
         let is_greedy = !self.eat("?");
         match atom {
-            Term::Characters { set, min: 1, max: 1, .. } => (min <= MAX_TERMS).then_some(Term::Characters { set, min, max, is_greedy }),
+            Term::Characters { set, min: 1, max: 1, .. } => {
+                (min <= MAX_TERMS).then_some(Term::Characters { set, min, max, is_greedy })
+            }
             Term::Lookahead { .. } => None,
             body => {
                 let copies = if max == u32::MAX { min } else { max };
                 self.spend((self.term_count - terms_before + 2).saturating_mul(copies))?;
-                (copies <= MAX_DEPTH).then(|| spell_out(body, first_capture..self.capture_count + 1, min..max, is_greedy))
+                (copies <= MAX_DEPTH)
+                    .then(|| spell_out(body, first_capture..self.capture_count + 1, min..max, is_greedy))
             }
         }
     }
@@ -170,7 +174,9 @@ impl<'source> Reader<'source> {
     }
 
     fn escape_length(&self) -> Option<usize> {
-        let has_digits = |count: usize| (2..2 + count).all(|offset| self.peek(offset).is_some_and(|digit| digit.is_ascii_hexdigit()));
+        let has_digits = |count: usize| {
+            (2..2 + count).all(|offset| self.peek(offset).is_some_and(|digit| digit.is_ascii_hexdigit()))
+        };
         match self.peek(1)? {
             'p' | 'P' if self.flags.is_unicode() => self.length_through('}'),
             'u' if self.flags.is_unicode() => None,
@@ -187,7 +193,8 @@ impl<'source> Reader<'source> {
             && letter(unit) != '.'
             && let Ok(byte @ ..0x80) = u8::try_from(unit)
         {
-            let other_case = if self.flags.contains(Flags::IGNORE_CASE) && byte.is_ascii_alphabetic() { byte ^ 0x20 } else { byte };
+            let other_case =
+                if self.flags.contains(Flags::IGNORE_CASE) && byte.is_ascii_alphabetic() { byte ^ 0x20 } else { byte };
             return Some(ByteSet::from_iter([byte, other_case]));
         }
         if let Some(&set) = self.sets.get(atom) {

@@ -8,7 +8,8 @@ use smallvec::SmallVec;
 use super::matcher::{Flags, Match, Matcher, Subject};
 use super::narrowing::Narrowed;
 use crate::heap::{
-    Attributes, CellKind, Chars, Field, Gc, Host, JsString, Key, Liveness, Object, Protector, Shape, Trace, Tracer, Value,
+    Attributes, CellKind, Chars, Field, Gc, Host, JsString, Key, Liveness, Object, Protector, Shape, Trace, Tracer,
+    Value,
 };
 use crate::runtime::{Intrinsic, JsResult, Vm};
 
@@ -119,7 +120,13 @@ pub(super) fn pristine_program(vm: &mut Vm, regexp: Gc<Object>) -> Option<Gc<Hos
 
 /// Matches without looking at `lastIndex`, and tells whether it found anything. That is then the [`last_match`].
 #[inline]
-pub(super) fn find(vm: &mut Vm, program: Gc<Host<Program>>, subject: Gc<JsString>, start: usize, is_sticky: bool) -> bool {
+pub(super) fn find(
+    vm: &mut Vm,
+    program: Gc<Host<Program>>,
+    subject: Gc<JsString>,
+    start: usize,
+    is_sticky: bool,
+) -> bool {
     let memory = vm[program].memory;
     vm.flatten(subject);
     let scratch = &raw mut *vm[memory].data.scratch;
@@ -130,7 +137,8 @@ pub(super) fn find(vm: &mut Vm, program: Gc<Host<Program>>, subject: Gc<JsString
         Chars::Latin1(text) => Some(text),
         Chars::Utf16(units) => matcher.accepts_narrowed.then(|| narrowed.of(subject, units)).flatten(),
     };
-    let quick_answer = text.and_then(|text| matcher.find_quickly(vm.any_optimizer()?, text, start, is_sticky, next_match));
+    let quick_answer =
+        text.and_then(|text| matcher.find_quickly(vm.any_optimizer()?, text, start, is_sticky, next_match));
     let is_found = quick_answer.unwrap_or_else(|| {
         let found = find_generally(vm, program, subject, start, is_sticky);
         found.map(|found| *vm[memory].data.scratch.next_match = found).is_some()
@@ -149,7 +157,13 @@ pub(super) fn last_match(vm: &Vm, program: Gc<Host<Program>>) -> &Match {
     &vm[vm[program].memory].last_match
 }
 
-fn find_generally(vm: &mut Vm, program: Gc<Host<Program>>, subject: Gc<JsString>, start: usize, is_sticky: bool) -> Option<Match> {
+fn find_generally(
+    vm: &mut Vm,
+    program: Gc<Host<Program>>,
+    subject: Gc<JsString>,
+    start: usize,
+    is_sticky: bool,
+) -> Option<Match> {
     let (memory, takes_ascii) = (vm[program].memory, vm[program].matcher.takes_ascii());
     if let Chars::Latin1(bytes) = vm.flat_chars(subject) {
         let is_known = vm[memory].examined == Some(subject);
@@ -202,7 +216,8 @@ pub(super) fn advance(vm: &mut Vm, regexp: Gc<Object>, subject: Gc<JsString>) ->
     let flags = vm[program].flags;
     let keeps_place = flags.intersects(Flags::GLOBAL | Flags::STICKY);
     let start = if keeps_place { index } else { 0 };
-    let is_found = start <= vm[subject].length().into() && find(vm, program, subject, start as usize, flags.contains(Flags::STICKY));
+    let is_found = start <= vm[subject].length().into()
+        && find(vm, program, subject, start as usize, flags.contains(Flags::STICKY));
     if keeps_place {
         set_last_index(vm, regexp, if is_found { last_match(vm, program).range().end as u64 } else { 0 })?;
     }

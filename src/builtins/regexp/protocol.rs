@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
-use super::{flags_of, instantiate};
 use super::matcher::{Flags, Match};
 use super::program::{
-    Program, advance, captured, find, groups, last_index, last_match, match_array, pristine_program, program_of, set_last_index,
+    Program, advance, captured, find, groups, last_index, last_match, match_array, pristine_program, program_of,
+    set_last_index,
 };
+use super::{flags_of, instantiate};
 use crate::builtins::receiver::{incompatible, this_object};
 use crate::builtins::string::{Found, code_point_at, substitute};
 use crate::heap::{Attributes, CellKind, Gc, Host, JsString, Key, Object, StringBuilder, Value};
@@ -91,7 +92,12 @@ impl Search {
     }
 
     /// Tells `visit` of each match of a pristine global expression, as the [`last_match`]. It runs no JavaScript.
-    fn for_each_match(self, vm: &mut Vm, program: Gc<Host<Program>>, mut visit: impl FnMut(&mut Vm, Range<usize>) -> JsResult<()>) -> JsResult<()> {
+    fn for_each_match(
+        self,
+        vm: &mut Vm,
+        program: Gc<Host<Program>>,
+        mut visit: impl FnMut(&mut Vm, Range<usize>) -> JsResult<()>,
+    ) -> JsResult<()> {
         set_last_index(vm, self.regexp, 0)?;
         let (flags, length, mut start) = (vm[program].flags, vm[self.subject].length() as usize, 0);
         while start <= length && find(vm, program, self.subject, start, flags.contains(Flags::STICKY)) {
@@ -162,7 +168,10 @@ impl Search {
     fn copy(self, vm: &mut Vm, must_stick: bool) -> JsResult<(Search, Flags)> {
         if let Some(program) = pristine_program(vm, self.regexp).filter(|_| !must_stick) {
             let prototype = vm.intrinsic(Intrinsic::RegExpPrototype);
-            return Ok((Search { regexp: instantiate(vm, prototype, Value::internal(program)), ..self }, vm[program].flags));
+            return Ok((
+                Search { regexp: instantiate(vm, prototype, Value::internal(program)), ..self },
+                vm[program].flags,
+            ));
         }
         let constructor = vm.species_constructor(self.regexp, Intrinsic::RegExp)?;
         let mut letters = vm.get(self.regexp, Key::FLAGS).and_then(|letters| vm.to_string(letters))?;
@@ -273,7 +282,9 @@ pub(super) fn split(vm: &mut Vm, args: Args) -> JsResult<Value> {
         return Ok(vm.new_array(&[subject.into()][usize::from(is_matched)..]).into());
     }
     while position < length && pieces.len() < limit {
-        let separator = match program.map(|program| find(vm, program, subject, position, false).then(|| last_match(vm, program).clone())) {
+        let separator = match program
+            .map(|program| find(vm, program, subject, position, false).then(|| last_match(vm, program).clone()))
+        {
             Some(Some(found)) if found.range().start < length => Some((found.range(), Hit::BuiltIn(found))),
             Some(_) => break,
             None => {

@@ -53,7 +53,12 @@ impl Machine {
             self.pattern_workspace.replace(vec![0; STACK_WORDS]);
         }
         assert!(written.slack < STACK_WORDS / 2, "a pattern's size is limited");
-        Box::new(Matcher { placed, tables: written.tables, slack: written.slack, workspace: self.pattern_workspace.clone() })
+        Box::new(Matcher {
+            placed,
+            tables: written.tables,
+            slack: written.slack,
+            workspace: self.pattern_workspace.clone(),
+        })
     }
 }
 

@@ -36,7 +36,9 @@ impl Writer {
     pub fn term(&mut self, term: &Term, around: Surroundings, fail: Label) -> Label {
         let optional = Surroundings { is_optional: true, ..around };
         match term {
-            &Term::Characters { set, min, max, is_greedy } => self.characters(set, min..max, is_greedy, around.follow, fail),
+            &Term::Characters { set, min, max, is_greedy } => {
+                self.characters(set, min..max, is_greedy, around.follow, fail)
+            }
             Term::Assert(assertion) => self.assert(*assertion, fail),
             Term::Sequence(terms) => self.sequence(terms, around, fail),
             Term::Choice(arms) => self.choice(arms, optional, fail),
@@ -223,7 +225,11 @@ impl Writer {
         let (position, stack, failed) = (self.new_register(), self.new_register(), self.asm.label());
         self.asm.store(Qword, position, POSITION);
         self.asm.store(Qword, stack, STACK);
-        self.term(body, Surroundings { follow: ByteSet::ALL, is_optional: true }, if is_negated { failed } else { fail });
+        self.term(
+            body,
+            Surroundings { follow: ByteSet::ALL, is_optional: true },
+            if is_negated { failed } else { fail },
+        );
         self.asm.mov(Qword, STACK, stack);
         if is_negated {
             self.asm.jump(fail);

@@ -53,7 +53,8 @@ pub fn write(pattern: &Pattern) -> Written {
     let mut asm = Assembler::new(256);
     let [stack_full, set_up, search, attempt, failed, no_match] = [(); 6].map(|()| asm.label());
     let bound_count = 2 * (pattern.capture_count + 1);
-    let mut writer = Writer { asm, stack_full, sets: Vec::new(), register_count: bound_count, push_count: 0, later: Vec::new() };
+    let mut writer =
+        Writer { asm, stack_full, sets: Vec::new(), register_count: bound_count, push_count: 0, later: Vec::new() };
     writer.asm.jump(set_up);
     writer.asm.bind(search);
     let is_anchored = pattern.term.is_anchored();
@@ -81,7 +82,12 @@ pub fn write(pattern: &Pattern) -> Written {
     }
 
     writer.asm.bind(set_up);
-    let given = [(END, offset_of!(Search, end)), (POSITION, offset_of!(Search, start)), (REGISTERS, offset_of!(Search, registers)), (TABLES, offset_of!(Search, tables))];
+    let given = [
+        (END, offset_of!(Search, end)),
+        (POSITION, offset_of!(Search, start)),
+        (REGISTERS, offset_of!(Search, registers)),
+        (TABLES, offset_of!(Search, tables)),
+    ];
     given.into_iter().for_each(|(target, offset)| writer.asm.mov(Qword, target, search_field(offset)));
     writer.asm.lea(Qword, STACK, register(writer.register_count));
     (2..bound_count).for_each(|bound| writer.asm.store_immediate(Qword, register(bound), 0));
