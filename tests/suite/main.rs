@@ -13,6 +13,7 @@ mod links;
 mod machine_code;
 mod modules;
 mod patterns;
+mod runtime;
 mod random;
 mod representation;
 mod rules;
