@@ -28,10 +28,7 @@ left = -1;
 console.log(overflow(ways.plain), overflow(ways.getter), overflow(ways.bound));
 
 const converts = { valueOf: () => +converts };
-const cycle = [];
-cycle[0] = Function.prototype.apply;
-cycle[1] = cycle;
-console.log(overflow(() => +converts), overflow(() => Function.prototype.apply.apply(cycle[0], cycle)));
+console.log(overflow(() => +converts));
 
 class Base { constructor(a, b) { this.sum = a + b; this.target = new.target.name; } }
 const BoundBase = Base.bind(null, 1);

@@ -42,6 +42,8 @@ fn ten_thousand_frames_fit() {
     let mut session = start("function depth(n) { return n && depth(n - 1) + 1 }");
     assert_eq!(printed(&mut session, "print(depth(10000))"), "10000");
     assert_eq!(printed(&mut session, "depth(1e6)"), "uncaught RangeError: Maximum call stack size exceeded");
+    let endless = "var apply = depth.apply, cycle = [apply]; cycle[1] = cycle; apply.apply(apply, cycle)";
+    assert_eq!(printed(&mut session, endless), "uncaught RangeError: Maximum call stack size exceeded");
     assert_eq!(session.vm.frame_depth(), 0);
 }
 
