@@ -27,6 +27,7 @@ impl Reg {
     pub const FIRST_PARAMETER: Reg = Reg(4);
 
     /// The position in the frame.
+    #[inline]
     pub fn index(self) -> usize {
         usize::from(self.0)
     }

@@ -31,6 +31,7 @@ macro_rules! operators {
 
         impl Op {
             /// The operator and its operands, if the instruction has that layout.
+            #[inline]
             pub fn $view(self) -> Option<($name, $operands)> {
                 match self {
                     $(Op::$variant(operands) => Some(($name::$variant, operands)),)*
@@ -91,10 +92,12 @@ operators! {
 
 impl Op {
     /// The register that it writes.
+    #[inline]
     pub fn dst(mut self) -> Option<Reg> {
         self.dst_mut().copied()
     }
 
+    #[inline]
     pub(super) fn dst_mut(&mut self) -> Option<&mut Reg> {
         match self {
             any_binary!(Binary { dst, .. })
@@ -178,11 +181,13 @@ impl Op {
     }
 
     /// Its feedback slot.
+    #[inline]
     pub fn site(mut self) -> Option<Site> {
         self.site_mut().map(|(site, _)| *site)
     }
 
     /// Its feedback slot, and what that records.
+    #[inline]
     pub(super) fn site_mut(&mut self) -> Option<(&mut Site, SiteKind)> {
         match self {
             any_binary!(Binary { site, .. }) | any_unary!(Unary { site, .. }) => Some((site, SiteKind::Operator)),
@@ -204,6 +209,7 @@ impl Op {
     }
 
     /// The entry of the constant pool that it uses.
+    #[inline]
     pub fn constant(self) -> Option<ConstantIndex> {
         match self {
             Op::LoadConstant { constant: name, .. }
@@ -272,6 +278,7 @@ impl Op {
 
 impl Pc {
     /// The position in [`FunctionCode::ops`].
+    #[inline]
     pub fn index(self) -> usize {
         self.0 as usize
     }
@@ -284,6 +291,7 @@ impl Pc {
 
 impl FunctionCode {
     /// The instruction at `pc`.
+    #[inline]
     pub fn op(&self, pc: Pc) -> Op {
         self.ops[pc.index()]
     }

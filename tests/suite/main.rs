@@ -18,6 +18,7 @@ mod random;
 mod representation;
 mod rules;
 mod settings;
+mod runtime;
 mod specialization;
 mod speculation;
 mod support;

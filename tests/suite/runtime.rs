@@ -202,7 +202,8 @@ fn termination_and_the_heap_limit_run_no_handler() {
         let mut settings = script("").tier(tier).eager();
         settings.options.max_heap_bytes = Some(4 << 20);
         let mut session = settings.start();
-        let guarded = |body: &str| format!("try {{ {body} }} catch {{ print('caught') }} finally {{ print('finally') }}");
+        let guarded =
+            |body: &str| format!("try {{ {body} }} catch {{ print('caught') }} finally {{ print('finally') }}");
 
         let terminator = session.vm.terminator();
         let watchdog = std::thread::spawn(move || {

@@ -54,7 +54,7 @@ fn note_more(entries: &mut Vec<String>, total: usize, shown: usize) {
 }
 
 fn has_brackets(kind: CellKind) -> bool {
-    matches!(kind, CellKind::Array | CellKind::Arguments | CellKind::MappedArguments) || kind.is_typed_array()
+    kind == CellKind::Array || kind.is_typed_array()
 }
 
 fn table_of(vm: &Vm, collection: Gc<Object>) -> Option<Gc<Table>> {
@@ -251,7 +251,7 @@ impl Inspector {
     fn elements(&mut self, vm: &mut Vm, object: Gc<Object>) -> JsResult<Vec<String>> {
         let is_typed = vm[object].kind().is_typed_array();
         let indices = if is_typed { Vec::new() } else { vm.element_indices(object) };
-        let length = length_of(vm, object).unwrap_or(indices.len() as u32);
+        let length = length_of(vm, object).unwrap_or_default();
         let (mut entries, mut next) = (Vec::new(), 0);
         while next < length && entries.len() < MAX_ITEMS {
             if let Some(element) = vm.peek_own_property(object, Key::index(next)) {

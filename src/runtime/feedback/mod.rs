@@ -125,6 +125,7 @@ pub(super) struct Feedback {
 }
 
 impl Code {
+    #[inline(always)]
     fn slot_place<T: SlotLayout>(&self, site: Site) -> *mut T {
         assert!(self.is_prepared() && self.bytecode().sites[site.0 as usize] == T::KIND);
         self.layout.slots.wrapping_add(site.0 as usize).cast()

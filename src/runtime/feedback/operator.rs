@@ -18,7 +18,7 @@ bitflags::bitflags! {
         /// Any other safe integer.
         const SAFE_INTEGER = 1 << 3;
         const MINUS_ZERO = 1 << 4;
-        /// Any other number. Once a site has seen one, it counts every double as one.
+        /// Any other number. Once a site has seen one, it may count any double as one.
         const ANY_NUMBER = 1 << 5;
         const BOOLEAN = 1 << 6;
         const UNDEFINED = 1 << 7;
@@ -132,6 +132,7 @@ pub struct OperatorSlot {
     pub has_many_constructors: u32,
 }
 
+#[inline(always)]
 const fn pack(left: Seen, right: Seen, result: Seen) -> u64 {
     left.bits() as u64 | (right.bits() as u64) << 16 | (result.bits() as u64) << 32
 }
@@ -142,21 +143,10 @@ impl OperatorSlot {
         self.seen |= pack(left, right, result);
     }
 
-    /// Records an operation on two numbers. `result` is a number, or for a comparison `None`.
+    /// Whether either operand was ever among `inputs`, or the result among `results`.
     #[inline(always)]
-    pub(crate) fn record_numbers(&mut self, left: Value, right: Value, result: Option<Value>) {
-        let (any, none) = (Seen::ANY_NUMBER, Seen::empty());
-        let settled = if result.is_some() { pack(none, none, any) } else { pack(any, any, none) };
-        if self.seen & settled == 0 {
-            return self.record_precisely(left, right, result);
-        }
-        let coarse = |value: Value| if value.is_int32() { Seen::INT32 } else { any };
-        self.record(coarse(left), coarse(right), none);
-    }
-
-    #[inline(never)]
-    fn record_precisely(&mut self, left: Value, right: Value, result: Option<Value>) {
-        self.record(Seen::of(left), Seen::of(right), result.map_or(Seen::empty(), Seen::of));
+    pub(crate) fn has_seen(&self, inputs: Seen, results: Seen) -> bool {
+        self.seen & pack(inputs, inputs, results) != 0
     }
 
     pub(super) fn feedback(&self) -> Option<OperatorFeedback> {

@@ -8,7 +8,8 @@ use crate::runtime::calls::fill_frame;
 use crate::runtime::{Call, CallSlot, Flow, OperatorSlot, Seen, Vm, number};
 
 /// Runs the top frame, and those that it calls and returns to directly, until the driver is needed.
-pub(super) fn run(vm: &mut Vm, mut cursor: Cursor) -> Flow {
+pub(super) fn run(vm: &mut Vm) -> Flow {
+    let mut cursor = Cursor::of_top_frame(vm);
     loop {
         // Each of these goes on to the next instruction if its expression is `Some`, and falls out otherwise.
         macro_rules! attempt {
@@ -40,10 +41,10 @@ pub(super) fn run(vm: &mut Vm, mut cursor: Cursor) -> Flow {
             };
         }
         macro_rules! relation {
-            ($operands:expr, $relation:ident) => {
+            ($operands:expr, $relation:tt) => {
                 test!(
                     $operands.dst,
-                    compare(cursor.slot($operands.site), pair(cursor, $operands), i32::$relation, f64::$relation)
+                    compare(cursor.slot($operands.site), pair(cursor, $operands), |a, b| a $relation b, |a, b| a $relation b)
                 )
             };
         }
@@ -80,10 +81,14 @@ pub(super) fn run(vm: &mut Vm, mut cursor: Cursor) -> Flow {
                 attempt!(vm.store_element_cached(cursor.slot(site), object, key, value));
             }
 
-            Op::Add(operands) => binary!(operands, arithmetic, i32::checked_add, |left, right| left + right),
-            Op::Subtract(operands) => binary!(operands, arithmetic, i32::checked_sub, |left, right| left - right),
+            Op::Add(operands) => {
+                binary!(operands, arithmetic, |left, right| left.checked_add(right), |left, right| left + right)
+            }
+            Op::Subtract(operands) => {
+                binary!(operands, arithmetic, |left, right| left.checked_sub(right), |left, right| left - right)
+            }
             Op::Multiply(operands) => binary!(operands, arithmetic, numbers::multiply, |left, right| left * right),
-            Op::Divide(operands) => binary!(operands, numbers::divide),
+            Op::Divide(operands) => binary!(operands, arithmetic, |_, _| None, |left, right| left / right),
             Op::Modulus(operands) => binary!(operands, arithmetic, numbers::remainder, number::modulus),
             Op::BitwiseAnd(operands) => binary!(operands, bitwise, |left, right| left & right),
             Op::BitwiseOr(operands) => binary!(operands, bitwise, |left, right| left | right),
@@ -91,10 +96,10 @@ pub(super) fn run(vm: &mut Vm, mut cursor: Cursor) -> Flow {
             Op::ShiftLeft(operands) => binary!(operands, bitwise, |left, count| left.wrapping_shl(count as u32)),
             Op::ShiftRight(operands) => binary!(operands, bitwise, |left, count| left.wrapping_shr(count as u32)),
             Op::ShiftRightLogical(operands) => binary!(operands, numbers::shift_right_logical),
-            Op::LessThan(operands) => relation!(operands, lt),
-            Op::LessThanOrEqual(operands) => relation!(operands, le),
-            Op::GreaterThan(operands) => relation!(operands, gt),
-            Op::GreaterThanOrEqual(operands) => relation!(operands, ge),
+            Op::LessThan(operands) => relation!(operands, <),
+            Op::LessThanOrEqual(operands) => relation!(operands, <=),
+            Op::GreaterThan(operands) => relation!(operands, >),
+            Op::GreaterThanOrEqual(operands) => relation!(operands, >=),
             Op::Equal(operands) => test!(operands.dst, equality(vm, cursor, operands, false)),
             Op::NotEqual(operands) => test!(operands.dst, equality(vm, cursor, operands, false).map(|equal| !equal)),
             Op::StrictEqual(operands) => test!(operands.dst, equality(vm, cursor, operands, true)),
@@ -113,6 +118,7 @@ pub(super) fn run(vm: &mut Vm, mut cursor: Cursor) -> Flow {
             | Op::ToPrimitiveKey(Unary { dst, src, site }) => {
                 attempt!(dst, numbers::count(cursor.slot(site), cursor.get(src), 0));
             }
+            Op::Negate(Unary { dst, src, site }) => attempt!(dst, numbers::negate(cursor.slot(site), cursor.get(src))),
             Op::ConvertReceiver(Unary { dst, src, site }) => {
                 if cursor.get(src).is_object() {
                     cursor.slot::<OperatorSlot>(site).record(Seen::RECEIVER, Seen::empty(), Seen::RECEIVER);
@@ -252,7 +258,8 @@ fn finish_test(cursor: &mut Cursor, dst: Reg, result: bool) {
 #[inline(always)]
 fn equality(vm: &Vm, cursor: Cursor, operands: Binary, is_strict: bool) -> Option<bool> {
     let (slot, (left, right)) = (cursor.slot(operands.site), pair(cursor, operands));
-    compare(slot, (left, right), i32::eq, f64::eq).or_else(|| identity(vm, slot, left, right, is_strict))
+    compare(slot, (left, right), |left, right| left == right, |left, right| left == right)
+        .or_else(|| identity(vm, slot, left, right, is_strict))
 }
 
 /// Compares values that are not both numbers, if their bits decide it.
@@ -266,7 +273,7 @@ fn identity(vm: &Vm, slot: &mut OperatorSlot, left: Value, right: Value, is_stri
         (false, _) => is_strict,
     };
     bits_decide.then(|| {
-        slot.record(Seen::of(left), Seen::of(right), Seen::empty());
+        numbers::record_operands(slot, left, right);
         left == right
     })
 }

@@ -33,5 +33,6 @@ pub(super) fn resume(vm: &mut Vm, flow: Flow) -> Flow {
         cursor.set(handler.exception, exception);
         cursor.jump(handler.target);
     }
-    fast::run(vm, cursor)
+    cursor.save(vm);
+    fast::run(vm)
 }

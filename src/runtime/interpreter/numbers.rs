@@ -6,7 +6,7 @@ use crate::runtime::{OperatorSlot, Seen};
 
 #[inline(always)]
 fn both_int32(left: Value, right: Value) -> Option<(i32, i32)> {
-    left.as_int32().zip(right.as_int32())
+    Some((left.as_int32()?, right.as_int32()?))
 }
 
 /// `on_int32` answers `None` where the result is no int32.
@@ -21,9 +21,31 @@ pub(super) fn arithmetic(
         slot.record(Seen::INT32, Seen::INT32, Seen::INT32);
         return Some(Value::int32(result));
     }
-    let result = number::to_value(on_doubles(left.as_number()?, right.as_number()?));
-    slot.record_numbers(left, right, Some(result));
-    Some(result)
+    let ((first, left_seen), (second, right_seen)) = (coarsely(left)?, coarsely(right)?);
+    let result = on_doubles(first, second);
+    // An int32 leaves this many bits of a double unused, so a result that uses them needs no closer look.
+    const SPARE_BITS: u32 = 22;
+    if slot.has_seen(Seen::empty(), Seen::ANY_NUMBER) && result.to_bits().trailing_zeros() < SPARE_BITS {
+        slot.record(left_seen, right_seen, Seen::empty());
+        return Some(Value::double(result));
+    }
+    Some(record_precisely(slot, left, right, result))
+}
+
+/// A number, and its sort as a site that has seen any number records it.
+#[inline(always)]
+fn coarsely(value: Value) -> Option<(f64, Seen)> {
+    match value.as_double() {
+        Some(number) => Some((number, Seen::ANY_NUMBER)),
+        None => Some((value.as_int32()?.into(), Seen::INT32)),
+    }
+}
+
+#[inline(never)]
+fn record_precisely(slot: &mut OperatorSlot, left: Value, right: Value, result: f64) -> Value {
+    let result = number::to_value(result);
+    slot.record(Seen::of(left), Seen::of(right), Seen::of(result));
+    result
 }
 
 #[inline(always)]
@@ -56,7 +78,7 @@ fn to_words(slot: &mut OperatorSlot, left: Value, right: Value) -> Option<(i32, 
 
 #[inline(never)]
 fn truncate_numbers(slot: &mut OperatorSlot, left: Value, right: Value) -> (i32, i32) {
-    slot.record(Seen::of(left), Seen::of(right), Seen::empty());
+    record_operands(slot, left, right);
     let truncate = |value: Value| value.as_double().map_or(value.payload() as i32, number::to_int32);
     (truncate(left), truncate(right))
 }
@@ -65,15 +87,32 @@ fn truncate_numbers(slot: &mut OperatorSlot, left: Value, right: Value) -> (i32,
 pub(super) fn compare(
     slot: &mut OperatorSlot,
     (left, right): (Value, Value),
-    on_int32: impl FnOnce(&i32, &i32) -> bool,
-    on_doubles: impl FnOnce(&f64, &f64) -> bool,
+    on_int32: impl FnOnce(i32, i32) -> bool,
+    on_doubles: impl FnOnce(f64, f64) -> bool,
 ) -> Option<bool> {
     if let Some((left, right)) = both_int32(left, right) {
         slot.record(Seen::INT32, Seen::INT32, Seen::empty());
-        return Some(on_int32(&left, &right));
+        return Some(on_int32(left, right));
     }
-    let result = on_doubles(&left.as_number()?, &right.as_number()?);
-    slot.record_numbers(left, right, None);
+    let ((first, left_seen), (second, right_seen)) = (coarsely(left)?, coarsely(right)?);
+    if slot.has_seen(Seen::ANY_NUMBER, Seen::empty()) {
+        slot.record(left_seen, right_seen, Seen::empty());
+    } else {
+        record_operands(slot, left, right);
+    }
+    Some(on_doubles(first, second))
+}
+
+#[inline(never)]
+pub(super) fn record_operands(slot: &mut OperatorSlot, left: Value, right: Value) {
+    slot.record(Seen::of(left), Seen::of(right), Seen::empty());
+}
+
+/// Negates a number.
+#[inline(never)]
+pub(super) fn negate(slot: &mut OperatorSlot, value: Value) -> Option<Value> {
+    let result = number::to_value(-value.as_number()?);
+    slot.record(Seen::of(value), Seen::empty(), Seen::of(result));
     Some(result)
 }
 
@@ -93,11 +132,4 @@ pub(super) fn multiply(left: i32, right: i32) -> Option<i32> {
 #[inline(always)]
 pub(super) fn remainder(left: i32, right: i32) -> Option<i32> {
     (left >= 0 && right > 0).then(|| (left as u32 % right as u32) as i32)
-}
-
-#[inline(always)]
-pub(super) fn divide(slot: &mut OperatorSlot, (left, right): (Value, Value)) -> Option<Value> {
-    let result = number::to_value(left.as_number()? / right.as_number()?);
-    slot.record_numbers(left, right, Some(result));
-    Some(result)
 }

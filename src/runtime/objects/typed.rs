@@ -6,6 +6,22 @@ use crate::runtime::{JsResult, Vm, number};
 /// The index of a numeric key that no typed array has, such as `-1` or `1.5`.
 const NEVER_VALID: u32 = u32::MAX;
 
+/// Repeats `$body` for each common class of typed array, so that one jump settles all its questions about `$kind`.
+macro_rules! for_each_class {
+    ($value:expr, |$kind:ident| $body:block) => {
+        for_each_class!($value, $kind, $body, Float64Array Int32Array Uint8Array Uint32Array Float32Array)
+    };
+    ($value:expr, $kind:ident, $body:block, $($class:ident)*) => {
+        match $value {
+            $(CellKind::$class => {
+                let $kind = CellKind::$class;
+                $body
+            })*
+            $kind => $body,
+        }
+    };
+}
+
 impl Heap {
     /// The value of an element of the class `kind`, from its little-endian bits.
     #[inline(always)]
@@ -39,16 +55,18 @@ impl Heap {
     }
 
     /// The element at `index`, unless that is out of bounds. Only a BigInt is allocated, and pinned.
-    #[inline]
+    #[inline(always)]
     pub fn typed_element(&mut self, array: Gc<TypedArray>, index: u32) -> Option<Value> {
-        let (kind, index) = (self.kind_of(array), index as usize);
-        let bits = match kind.element_shift() {
-            0 => (*self.view_data::<u8>(array).get(index)?).into(),
-            1 => (*self.view_data::<u16>(array).get(index)?).into(),
-            2 => (*self.view_data::<u32>(array).get(index)?).into(),
-            _ => *self.view_data::<u64>(array).get(index)?,
-        };
-        Some(self.decode_element(kind, bits))
+        let index = index as usize;
+        for_each_class!(self.kind_of(array), |kind| {
+            let bits = match kind.element_shift() {
+                0 => (*self.view_data::<u8>(array).get(index)?).into(),
+                1 => (*self.view_data::<u16>(array).get(index)?).into(),
+                2 => (*self.view_data::<u32>(array).get(index)?).into(),
+                _ => *self.view_data::<u64>(array).get(index)?,
+            };
+            Some(self.decode_element(kind, bits))
+        })
     }
 
     /// Stores a number, or a BigInt if the array holds those. Out of bounds it does nothing.
@@ -57,14 +75,16 @@ impl Heap {
         if index >= self[array].length {
             return;
         }
-        let (kind, index) = (self.kind_of(array), index as usize);
-        let bits = self.encode_element(kind, numeric);
-        match kind.element_shift() {
-            0 => self.view_data_mut(array)[index] = bits as u8,
-            1 => self.view_data_mut(array)[index] = bits as u16,
-            2 => self.view_data_mut(array)[index] = bits as u32,
-            _ => self.view_data_mut(array)[index] = bits,
-        }
+        let index = index as usize;
+        for_each_class!(self.kind_of(array), |kind| {
+            let bits = self.encode_element(kind, numeric);
+            match kind.element_shift() {
+                0 => self.view_data_mut(array)[index] = bits as u8,
+                1 => self.view_data_mut(array)[index] = bits as u16,
+                2 => self.view_data_mut(array)[index] = bits as u32,
+                _ => self.view_data_mut(array)[index] = bits,
+            }
+        })
     }
 }
 
