@@ -32,6 +32,8 @@ pub struct Terminator(Arc<Termination>);
 
 impl Terminator {
     /// Makes the script fail at its next safepoint, with no `catch` or `finally` run.
+    ///
+    /// An optimized loop that neither calls nor allocates has no safepoint, unless `safepoint-elimination` is off.
     pub fn terminate(&self) {
         if let Some(flag) = *self.0.0.lock().unwrap_or_else(PoisonError::into_inner) {
             // SAFETY: the lock keeps the heap alive, and the flag is aligned and only ever changed atomically.
