@@ -18,7 +18,6 @@ mod random;
 mod representation;
 mod rules;
 mod settings;
-mod runtime;
 mod specialization;
 mod speculation;
 mod support;
