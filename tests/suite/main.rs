@@ -17,6 +17,7 @@ mod runtime;
 mod random;
 mod representation;
 mod rules;
+mod runtime;
 mod settings;
 mod specialization;
 mod speculation;
