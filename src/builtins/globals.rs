@@ -60,13 +60,19 @@ pub(super) fn hexadecimal(text: Chars, start: usize, count: usize) -> Option<u16
         .try_fold(0, |value, index| Some(value << 4 | char::from_u32(text.get(index)?.into())?.to_digit(16)? as u16))
 }
 
+/// Appends `prefix`, then the last `count` hexadecimal digits of `value`.
+fn push_escape(out: &mut StringBuilder, prefix: &str, value: u16, count: u32) {
+    out.push_str(prefix);
+    (0..count).rev().for_each(|digit| out.push(b"0123456789ABCDEF"[usize::from(value >> (4 * digit) & 15)].into()));
+}
+
 fn encode(text: Chars, kept: &str, out: &mut StringBuilder) -> Option<()> {
     for character in char::decode_utf16(text.iter()) {
         let character = character.ok()?;
         if character.is_ascii_alphanumeric() || UNRESERVED_MARKS.contains(character) || kept.contains(character) {
             out.push(character as u16);
         } else {
-            character.encode_utf8(&mut [0; 4]).bytes().for_each(|byte| out.push_str(&format!("%{byte:02X}")));
+            character.encode_utf8(&mut [0; 4]).bytes().for_each(|byte| push_escape(out, "%", byte.into(), 2));
         }
     }
     Some(())
@@ -102,8 +108,8 @@ fn escape(text: Chars, out: &mut StringBuilder) -> Option<()> {
     for unit in text.iter() {
         match u8::try_from(unit) {
             Ok(byte) if byte.is_ascii_alphanumeric() || b"@*_+-./".contains(&byte) => out.push(unit),
-            Ok(byte) => out.push_str(&format!("%{byte:02X}")),
-            Err(_) => out.push_str(&format!("%u{unit:04X}")),
+            Ok(byte) => push_escape(out, "%", byte.into(), 2),
+            Err(_) => push_escape(out, "%u", unit, 4),
         }
     }
     Some(())

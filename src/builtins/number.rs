@@ -4,7 +4,7 @@ use num_bigint::BigUint;
 use num_traits::{FromPrimitive, ToPrimitive};
 
 use super::receiver::{primitive_or_wrapper, this_primitive, wrapper_prototype};
-use crate::heap::{CellKind, Value};
+use crate::heap::{CellKind, Chars, Value};
 use crate::runtime::family::{alias, constant, native};
 use crate::runtime::number::{self, MAX_SAFE_INTEGER};
 use crate::runtime::{Args, Family, Intrinsic, JsResult, Vm};
@@ -63,7 +63,7 @@ fn check_range(vm: &mut Vm, value: f64, least: u8, most: u8, what: &str) -> JsRe
 /// The argument of a `toString`.
 pub(super) fn to_radix(vm: &mut Vm, value: Value) -> JsResult<u32> {
     let radix = if value.is_undefined() { 10.0 } else { vm.to_integer(value)? };
-    check_range(vm, radix, 2, 36, "toString() radix").map(u32::from)
+    check_range(vm, radix, 2, 36, "toString() radix argument").map(u32::from)
 }
 
 fn signed(vm: &mut Vm, value: f64, magnitude: String) -> JsResult<Value> {
@@ -83,7 +83,10 @@ fn significant_digits(value: f64, count: Option<u8>) -> (String, i32) {
         (digits.replace('.', ""), exponent.parse::<i32>().expect("the exponent is an integer"))
     };
     let Some(count) = count.map(usize::from) else { return split(format!("{:e}", value.abs())) };
-    // Rust rounds a tie to even and the language rounds it up, so this rounds the exact digits itself.
+    // Rust rounds a tie to even and the language rounds it up, so what may be one is rounded from its exact digits.
+    if !split(format!("{:.count$e}", value.abs())).0.ends_with('5') {
+        return split(format!("{:.*e}", count - 1, value.abs()));
+    }
     let (exact, exponent) = split(format!("{:.770e}", value.abs()));
     let mut digits = exact[..count].to_owned();
     if exact.as_bytes()[count] >= b'5' {
@@ -129,6 +132,11 @@ fn to_string(vm: &mut Vm, args: Args) -> JsResult<Value> {
     let (value, radix) = (this_number(vm, args)?, to_radix(vm, args.get(0))?);
     if radix == 10 || !value.is_finite() {
         return Ok(vm.number_to_string(value).into());
+    }
+    if value.abs() <= MAX_SAFE_INTEGER && number::is_integer(value) {
+        return Ok(
+            number::with_digits(value as i64, radix.into(), |text| vm.new_string_from(Chars::Latin1(text))).into()
+        );
     }
     signed(vm, value, in_radix(value.abs(), radix))
 }

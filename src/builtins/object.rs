@@ -1,6 +1,6 @@
 //! `Object`.
 
-use super::receiver::{for_each_entry, object_argument, require_receiver};
+use super::receiver::{entry_parts, object_argument, require_receiver};
 use crate::heap::{Attributes, CellKind, Gc, Key, Object, Value};
 use crate::runtime::family::{getter, native, script, setter};
 use crate::runtime::{Args, Descriptor, Family, Integrity, Intrinsic, JsResult, Vm};
@@ -206,7 +206,8 @@ fn list(vm: &mut Vm, args: Args, make: fn(&mut Vm, Key, Value) -> Value) -> JsRe
 
 fn from_entries(vm: &mut Vm, args: Args) -> JsResult<Value> {
     let object = vm.new_plain_object();
-    for_each_entry(vm, args.get(0), |vm, key, value| {
+    vm.iterate(args.get(0), |vm, entry| {
+        let [key, value] = entry_parts(vm, entry)?;
         let key = vm.to_key(key)?;
         vm.expect_computed_key(object);
         vm.create_data_property(object, key, value)

@@ -85,17 +85,10 @@ pub(super) fn wrapper_prototype(vm: &mut Vm, value: Value) -> Gc<Object> {
     vm.wrap_primitive(value, parent)
 }
 
-/// Calls `visit` with the key and the value of each entry that `iterable` gives.
-pub(super) fn for_each_entry(
-    vm: &mut Vm,
-    iterable: Value,
-    mut visit: impl FnMut(&mut Vm, Value, Value) -> JsResult<()>,
-) -> JsResult<()> {
-    vm.iterate(iterable, |vm, entry| {
-        let Some(entry) = entry.as_object() else {
-            return Err(vm.type_error(format!("Iterator value {} is not an entry object", vm.show_value(entry))));
-        };
-        let (key, value) = (vm.get_index(entry, 0)?, vm.get_index(entry, 1)?);
-        visit(vm, key, value)
-    })
+/// The key and the value of an entry that an iterator gave.
+pub(super) fn entry_parts(vm: &mut Vm, entry: Value) -> JsResult<[Value; 2]> {
+    match entry.as_object() {
+        Some(entry) => Ok([vm.get_index(entry, 0)?, vm.get_index(entry, 1)?]),
+        None => Err(vm.type_error(format!("Iterator value {} is not an entry object", vm.show_value(entry)))),
+    }
 }

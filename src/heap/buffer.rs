@@ -148,7 +148,7 @@ impl Heap {
         }
     }
 
-    fn copy_raw(&mut self, target: u32, source: u32, count: u32) {
+    pub(super) fn copy_raw(&mut self, target: u32, source: u32, count: u32) {
         // SAFETY: callers have checked that both ranges lie in byte cells.
         unsafe { self.address(target).copy_from(self.address(source), count as usize) };
     }

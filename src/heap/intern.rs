@@ -1,7 +1,10 @@
 //! Hashing and interning strings, and turning them into keys.
 
+use std::hash::Hasher;
+
 use hashbrown::HashTable;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHasher};
+use smallvec::SmallVec;
 
 use super::fixed::SINGLE_CHARACTER_STRIDE;
 use super::key::{NAMES, SYMBOLS};
@@ -67,23 +70,21 @@ fn hash_chars(chars: Chars) -> (u32, u32) {
     if let Some(index) = parse_index(chars) {
         return (index, JsString::HASHED | JsString::ARRAY_INDEX);
     }
-    fn hash_units<Unit: Copy + Into<u64>>(units: &[Unit]) -> u32 {
-        let word = |units: &[Unit]| units.iter().fold(0, |word: u64, &unit| word << 16 | unit.into());
-        let step = |hash: u64, word: u64| (hash.rotate_left(26) ^ word).wrapping_mul(SPREAD);
-        let (words, rest) = units.as_chunks::<4>();
-        (step(words.iter().fold(units.len() as u64, |hash, units| step(hash, word(units))), word(rest)) >> 32) as u32
+    let mut hasher = FxHasher::default();
+    match chars {
+        Chars::Latin1(units) => hasher.write(units),
+        Chars::Utf16(units) if chars.needs_wide() => hasher.write(bytemuck::cast_slice(units)),
+        Chars::Utf16(units) => hasher.write(&units.iter().map(|&unit| unit as u8).collect::<SmallVec<[u8; 64]>>()),
     }
-    let hash = match chars {
-        Chars::Latin1(units) => hash_units(units),
-        Chars::Utf16(units) => hash_units(units),
-    };
+    let hash = hasher.finish() as u32;
     (hash, JsString::HASHED)
 }
 
 /// The array index that `chars` is the canonical spelling of.
 #[inline]
 fn parse_index(chars: Chars) -> Option<u32> {
-    if !(1..=10).contains(&chars.len()) || (chars.at(0) == u16::from(b'0') && chars.len() > 1) {
+    let first = chars.get(0)?.wrapping_sub(b'0'.into());
+    if first > 9 || chars.len() > 10 || (first == 0 && chars.len() > 1) {
         return None;
     }
     let digit = |unit: u16| Some(u64::from(unit.wrapping_sub(b'0'.into()))).filter(|&digit| digit < 10);

@@ -80,6 +80,13 @@ impl Heap {
         self.pin(bytes)
     }
 
+    /// A copy, which is not pinned.
+    pub(super) fn copy_bytes(&mut self, bytes: Gc<Bytes>) -> Gc<Bytes> {
+        let copy = self.allocate_bytes(self[bytes].header.word);
+        self.copy_raw(copy.offset() + Bytes::DATA_OFFSET, bytes.offset() + Bytes::DATA_OFFSET, self[bytes].header.word);
+        copy
+    }
+
     /// The bytes, as items of a plain type.
     #[inline(always)]
     pub fn bytes<T: bytemuck::Pod>(&self, bytes: Gc<Bytes>) -> &[T] {

@@ -56,14 +56,16 @@ impl Heap {
         BigInt::from_slice(sign, bytemuck::cast_slice(self.bigint_digits(bigint)))
     }
 
-    /// The number, if its magnitude fits 64 bits.
+    /// The number, if its magnitude fits 127 bits.
     #[inline]
     pub fn small_bigint(&self, bigint: Gc<BigIntCell>) -> Option<i128> {
-        match *self.bigint_digits(bigint) {
-            [] => Some(0),
-            [digit] => Some(if self[bigint].is_negative { -i128::from(digit) } else { digit.into() }),
-            _ => None,
-        }
+        let magnitude = match *self.bigint_digits(bigint) {
+            [] => 0,
+            [digit] => digit.into(),
+            [low, high] => i128::try_from(u128::from(high) << 64 | u128::from(low)).ok()?,
+            _ => return None,
+        };
+        Some(if self[bigint].is_negative { -magnitude } else { magnitude })
     }
 
     /// The number modulo 2^64.

@@ -88,7 +88,7 @@ impl<'text> Chars<'text> {
         // SAFETY: the caller promises it.
         unsafe {
             match (self, is_wide) {
-                (Chars::Latin1(units), false) => target.copy_from_nonoverlapping(units.as_ptr(), units.len()),
+                (Chars::Latin1(units), false) => copy_bytes(units, target),
                 (Chars::Utf16(units), true) => {
                     target.cast::<u16>().copy_from_nonoverlapping(units.as_ptr(), units.len())
                 }
@@ -106,11 +106,47 @@ impl<'text> Chars<'text> {
     }
 }
 
+/// The first and the last `N` bytes, which cover all of up to twice that many.
+#[inline(always)]
+fn ends<const N: usize>(bytes: &[u8]) -> Option<([u8; N], [u8; N])> {
+    Some((*bytes.first_chunk()?, *bytes.last_chunk()?))
+}
+
+/// Most strings are short, and for those a call of `memcmp` or `memcpy` costs more than the work.
+#[inline(always)]
+fn bytes_equal(left: &[u8], right: &[u8]) -> bool {
+    match left.len() {
+        length if length != right.len() => false,
+        0 => true,
+        length @ 1..4 => [0, length / 2, length - 1].into_iter().all(|index| left[index] == right[index]),
+        4..8 => ends::<4>(left) == ends::<4>(right),
+        8..=16 => ends::<8>(left) == ends::<8>(right),
+        _ => left == right,
+    }
+}
+
+/// # Safety
+/// `target` has room for `bytes`, and overlaps none of them.
+#[inline(always)]
+unsafe fn copy_bytes(bytes: &[u8], target: *mut u8) {
+    let (source, length) = (bytes.as_ptr(), bytes.len());
+    // SAFETY: the caller promises it, and each piece lies within the length.
+    let copy =
+        |start: usize, count: usize| unsafe { target.add(start).copy_from_nonoverlapping(source.add(start), count) };
+    match length {
+        0 => {}
+        1..4 => [0, length / 2, length - 1].into_iter().for_each(|start| copy(start, 1)),
+        4..8 => [0, length - 4].into_iter().for_each(|start| copy(start, 4)),
+        8..=16 => [0, length - 8].into_iter().for_each(|start| copy(start, 8)),
+        _ => copy(0, length),
+    }
+}
+
 impl PartialEq for Chars<'_> {
     #[inline]
     fn eq(&self, other: &Self) -> bool {
         match (*self, *other) {
-            (Chars::Latin1(left), Chars::Latin1(right)) => left == right,
+            (Chars::Latin1(left), Chars::Latin1(right)) => bytes_equal(left, right),
             (Chars::Utf16(left), Chars::Utf16(right)) => left == right,
             (left, right) => left.len() == right.len() && left.iter().eq(right.iter()),
         }
@@ -189,8 +225,25 @@ impl StringBuilder {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push_chars(&mut self, chars: Chars) {
+        match chars {
+            Chars::Latin1(units)
+                if units.len() <= self.narrow.capacity() - self.narrow.len() && self.wide.is_empty() =>
+            {
+                // SAFETY: the spare capacity has room for the units, which then initialize it.
+                unsafe {
+                    copy_bytes(units, self.narrow.as_mut_ptr().add(self.narrow.len()));
+                    self.narrow.set_len(self.narrow.len() + units.len());
+                }
+            }
+            _ => self.grow_and_push(chars),
+        }
+    }
+
+    #[inline(never)]
+    fn grow_and_push(&mut self, chars: Chars) {
+        self.narrow.reserve(if self.narrow.capacity() == 0 { 128 } else { 0 });
         if self.chars().len() + chars.len() > JsString::MAX_LENGTH as usize {
             self.is_too_long = true;
             return;

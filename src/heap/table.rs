@@ -315,6 +315,16 @@ impl Heap {
         true
     }
 
+    /// Gives a fresh table the entries of `source`.
+    pub fn collection_copy(&mut self, table: Gc<Table>, source: Gc<Table>) {
+        let Table { entries, index, used, first, .. } = self[source];
+        let capacity = self[entries].capacity();
+        let (entries, length) = (self.copy_list(entries, 0..capacity, capacity), self[source].len());
+        let index = index.map(|index| self.copy_bytes(index));
+        let copy = &mut self[table];
+        (copy.entries, copy.index, copy.used, copy.first, copy.header.word) = (entries, index, used, first, length);
+    }
+
     pub fn collection_clear(&mut self, table: Gc<Table>) {
         let entries = self[table].entries;
         self.give_storage(table, 4);

@@ -61,7 +61,7 @@ impl Vm {
         let order =
             if hint == Hint::String { [Key::TO_STRING, Key::VALUE_OF] } else { [Key::VALUE_OF, Key::TO_STRING] };
         for key in order {
-            let method = self.get(object, key)?;
+            let method = self.get_cached(object.into(), key)?;
             if self.is_callable(method) {
                 let result = self.call(method, object.into(), &[])?;
                 if !result.is_object() {

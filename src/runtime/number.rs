@@ -133,12 +133,18 @@ pub fn with_text<T>(number: f64, receive: impl FnOnce(&[u8]) -> T) -> T {
     if integer as f64 != number || number.abs() > MAX_SAFE_INTEGER {
         return receive(ryu_js::Buffer::new().format(number).as_bytes());
     }
-    let mut text = [b'-'; 17];
+    with_digits(integer, 10, receive)
+}
+
+/// Calls `receive` with the integer written in `radix`.
+#[inline(always)]
+pub fn with_digits<T>(integer: i64, radix: u64, receive: impl FnOnce(&[u8]) -> T) -> T {
+    let mut text = [b'-'; 65];
     let (mut start, mut rest) = (text.len(), integer.unsigned_abs());
     loop {
         start -= 1;
-        text[start] = b'0' + (rest % 10) as u8;
-        rest /= 10;
+        text[start] = b"0123456789abcdefghijklmnopqrstuvwxyz"[(rest % radix) as usize];
+        rest /= radix;
         if rest == 0 {
             return receive(&text[start - usize::from(integer < 0)..]);
         }

@@ -49,18 +49,18 @@ impl Arithmetic {
         }
     }
 
-    /// The result for BigInts of at most 64 bits, where that is quick to find.
+    /// The result for BigInts of at most 127 bits, where that is quick to find.
     fn on_small_bigints(self, left: i128, right: i128) -> Option<i128> {
         match self {
-            Self::Add => Some(left + right),
-            Self::Subtract => Some(left - right),
+            Self::Add => left.checked_add(right),
+            Self::Subtract => left.checked_sub(right),
             Self::Multiply => left.checked_mul(right),
             Self::Divide => left.checked_div(right),
             Self::Modulus => left.checked_rem(right),
             Self::BitwiseAnd => Some(left & right),
             Self::BitwiseOr => Some(left | right),
             Self::BitwiseXor => Some(left ^ right),
-            Self::ShiftLeft => (0..63).contains(&right).then(|| left << right),
+            Self::ShiftLeft => (0..127).contains(&right).then(|| left.checked_mul(1 << right))?,
             Self::ShiftRight => (0..127).contains(&right).then(|| left >> right),
             Self::Exponentiate | Self::ShiftRightLogical => None,
         }
@@ -295,7 +295,7 @@ impl Vm {
             return self.recurse(|vm| vm.instance_of(value, target));
         }
         let Some(object) = value.as_object() else { return Ok(false) };
-        let prototype = self.get(function.as_object(), Key::PROTOTYPE)?;
+        let prototype = self.get_cached(function.into(), Key::PROTOTYPE)?;
         let Some(prototype) = prototype.as_object() else {
             let shown = self.describe(prototype);
             return Err(self.type_error(format!("Function has non-object prototype '{shown}' in instanceof check")));

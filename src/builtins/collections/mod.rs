@@ -5,9 +5,9 @@ mod weak_ref;
 
 pub use weak_ref::{FINALIZATION_REGISTRY, WEAK_REF};
 
-use super::receiver::{for_each_entry, require_new, this_of_kind};
+use super::receiver::{entry_parts, require_new, this_of_kind};
 use crate::heap::CellKind::{self, Map, Set, WeakMap, WeakSet};
-use crate::heap::{Gc, Key, Object, SymbolKind, Table, Value};
+use crate::heap::{Gc, Key, Object, Protector, SymbolKind, Table, Value};
 use crate::runtime::family::{alias, getter, native, script, script_getter, tag};
 use crate::runtime::{Args, Family, Intrinsic, JsResult, Vm};
 
@@ -112,10 +112,17 @@ fn construct(vm: &mut Vm, args: Args, kind: CellKind, holder: Intrinsic) -> JsRe
         true => store(vm, kind, table, entry[0], entry[entry.len() - 1]),
         false => vm.call(adder, collection, entry).map(drop),
     };
-    if is_map {
-        for_each_entry(vm, args.get(0), |vm, key, value| add(vm, &[key, value]))?;
-    } else {
-        vm.iterate(args.get(0), |vm, item| add(vm, &[item]))?;
+    let (source, method) = (args.get(0), vm.get_value(args.get(0), Key::SYMBOL_ITERATOR)?);
+    let is_copy = is_pristine
+        && vm.is_intact(Protector::CollectionIteration)
+        && vm.is_builtin(method, holder, if is_map { "entries" } else { "values" });
+    match vm.object_of_kind(source, kind).filter(|_| is_copy).and_then(|source| vm.wrapped_value(source).as_internal())
+    {
+        Some(original) => vm.collection_copy(table, original),
+        None if is_map => {
+            vm.iterate_with(source, method, |vm, entry| entry_parts(vm, entry).and_then(|entry| add(vm, &entry)))?
+        }
+        None => vm.iterate_with(source, method, |vm, item| add(vm, &[item]))?,
     }
     Ok(collection)
 }

@@ -67,11 +67,10 @@ impl Operands {
         Ok(true)
     }
 
-    fn copy(self, vm: &mut Vm) -> JsResult<(Value, Gc<Table>)> {
+    fn copy(self, vm: &mut Vm) -> (Value, Gc<Table>) {
         let (set, copy) = new_set(vm);
-        let items: Vec<Value> = vm.table_entries(self.table).map(|(_, item, _)| item).collect();
-        items.into_iter().try_for_each(|item| add(vm, copy, item).map(drop))?;
-        Ok((set, copy))
+        vm.collection_copy(copy, self.table);
+        (set, copy)
     }
 }
 
@@ -109,7 +108,7 @@ fn contains(vm: &mut Vm, table: Gc<Table>, item: Value) -> bool {
 
 pub(super) fn union(vm: &mut Vm, args: Args) -> JsResult<Value> {
     let operands = Operands::of(vm, args)?;
-    let (keys, (set, result)) = (operands.keys(vm)?, operands.copy(vm)?);
+    let (keys, (set, result)) = (operands.keys(vm)?, operands.copy(vm));
     keys.all(vm, |vm, key| add(vm, result, key)).map(|_| set)
 }
 
@@ -129,7 +128,7 @@ pub(super) fn intersection(vm: &mut Vm, args: Args) -> JsResult<Value> {
 
 pub(super) fn difference(vm: &mut Vm, args: Args) -> JsResult<Value> {
     let operands = Operands::of(vm, args)?;
-    let (set, result) = operands.copy(vm)?;
+    let (set, result) = operands.copy(vm);
     if operands.is_no_larger(vm) {
         operands.ask_about_each(
             vm,
@@ -144,7 +143,7 @@ pub(super) fn difference(vm: &mut Vm, args: Args) -> JsResult<Value> {
 
 pub(super) fn symmetric_difference(vm: &mut Vm, args: Args) -> JsResult<Value> {
     let operands = Operands::of(vm, args)?;
-    let (keys, (set, result)) = (operands.keys(vm)?, operands.copy(vm)?);
+    let (keys, (set, result)) = (operands.keys(vm)?, operands.copy(vm));
     keys.all(
         vm,
         |vm, key| if contains(vm, operands.table, key) { remove(vm, result, key) } else { add(vm, result, key) },

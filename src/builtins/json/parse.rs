@@ -1,11 +1,15 @@
 //! `JSON.parse`, which keeps its own stack, so that nesting has no limit.
 
+use std::ops::Range;
+
+use super::plain_length;
 use crate::builtins::globals::hexadecimal;
-use crate::heap::{Attributes, Chars, Gc, Key, Object, StringBuilder, Value};
+use crate::heap::{Attributes, Chars, Gc, Key, Object, Shape, StringBuilder, Value};
 use crate::runtime::{Args, Descriptor, JsResult, Thrown, Vm, number};
 
 /// An object with more properties than this is taken for a hash table.
 const MAX_FIELDS: usize = 128;
+const RECENT: usize = 64;
 
 /// A code unit in either encoding.
 trait Unit: Copy + Into<u16> {
@@ -30,9 +34,12 @@ struct Parser<'parse, U> {
     position: usize,
     /// The finished items of the open arrays and objects. An object's are a key and a value in turn.
     items: Vec<Value>,
+    /// Documents repeat their keys and shapes. These are found by a rough hash, and checked before use.
+    recent_keys: [Key; RECENT],
+    recent_shapes: [Option<Gc<Shape>>; RECENT],
 }
 
-impl<U: Unit> Parser<'_, U> {
+impl<'parse, U: Unit> Parser<'parse, U> {
     /// The next unit, as 255 if it is beyond Latin-1.
     #[inline(always)]
     fn peek(&self) -> Option<u8> {
@@ -41,9 +48,8 @@ impl<U: Unit> Parser<'_, U> {
 
     #[inline(always)]
     fn skip_while(&mut self, is_skipped: impl Fn(u8) -> bool) {
-        while self.peek().is_some_and(&is_skipped) {
-            self.position += 1;
-        }
+        self.position +=
+            self.text[self.position..].iter().take_while(|&&unit| is_skipped(unit.into().min(0xFF) as u8)).count();
     }
 
     #[inline(always)]
@@ -150,6 +156,18 @@ impl<U: Unit> Parser<'_, U> {
 
     fn object(&mut self, start: usize) -> Gc<Object> {
         let (vm, pairs) = (&mut *self.vm, self.items[start..].as_chunks::<2>().0);
+        let recent = &mut self.recent_shapes[(pairs.len() + (pairs[0][0].payload() / 8) as usize) % RECENT];
+        let has_these_keys = |&shape: &Gc<Shape>| {
+            vm.fields(shape).map(|field| vm[field].key.raw()).eq(pairs.iter().map(|[key, _]| *key))
+        };
+        if let Some(shape) = recent.filter(has_these_keys) {
+            let object = vm.new_object(shape);
+            for (position, &[_, value]) in (0..).zip(pairs) {
+                let field = vm.field_at(shape, position);
+                vm.initialize_field(object, field, value);
+            }
+            return object;
+        }
         let shape = vm.plain_object_shape(if pairs.len() > MAX_FIELDS { 0 } else { pairs.len() as u32 });
         let object = vm.new_object(shape);
         if pairs.len() > MAX_FIELDS {
@@ -164,6 +182,8 @@ impl<U: Unit> Parser<'_, U> {
                 vm.put_property(object, key, value, Attributes::DEFAULT);
             }
         }
+        *recent =
+            vm.has_only_fields(object).then(|| vm[object].shape()).filter(|&shape| vm[shape].elements_kind.is_dense());
         object
     }
 
@@ -171,8 +191,20 @@ impl<U: Unit> Parser<'_, U> {
         if !self.accept_token(b'"') {
             return Err(self.fail(complaint));
         }
-        let name = self.string(|vm, chars| vm.intern_chars(chars))?;
-        self.items.push(self.vm.string_key(name).raw());
+        let rough_hash =
+            self.text[self.position..].iter().take(3).fold(0, |hash, &unit| hash * 7 + usize::from(unit.into()));
+        let recent = self.recent_keys[rough_hash % RECENT];
+        let key = self.string(|vm, chars| match vm.flat_chars(recent.text()) == chars {
+            true => recent,
+            false => {
+                let name = vm.intern_chars(chars);
+                vm.string_key(name)
+            }
+        })?;
+        if key.as_string().is_some() {
+            self.recent_keys[rough_hash % RECENT] = key;
+        }
+        self.items.push(key.raw());
         if self.accept_token(b':') { Ok(()) } else { Err(self.fail("Expected ':' after property name in")) }
     }
 
@@ -198,11 +230,16 @@ impl<U: Unit> Parser<'_, U> {
 
     fn number(&mut self) -> JsResult<Value> {
         let start = self.position;
-        self.accept(b'-');
+        let is_negative = self.accept(b'-');
         if !self.accept(b'0') {
             self.digits("No number after minus sign in")?;
         } else if self.peek().is_some_and(|byte| byte.is_ascii_digit()) {
             return Err(self.fail("Unexpected number in"));
+        }
+        let is_small_integer = self.position - start <= 9 && !matches!(self.peek(), Some(b'.' | b'e' | b'E'));
+        if is_small_integer && !is_negative {
+            let digits = self.text[start..self.position].iter().map(|&unit| i32::from(unit.into()) - i32::from(b'0'));
+            return Ok(Value::int32(digits.fold(0, |number, digit| number * 10 + digit)));
         }
         if self.accept(b'.') {
             self.digits("Unterminated fractional number in")?;
@@ -217,22 +254,33 @@ impl<U: Unit> Parser<'_, U> {
     /// The rest of a string whose quote is passed.
     #[inline]
     fn string<T>(&mut self, make: impl FnOnce(&mut Vm, Chars) -> T) -> JsResult<T> {
+        let run = U::chars(&self.text[self.plain_run()]);
+        if self.accept(b'"') {
+            Ok(make(self.vm, run))
+        } else {
+            self.escaped_string(run).map(|text| make(self.vm, text.chars()))
+        }
+    }
+
+    #[inline(always)]
+    fn plain_run(&mut self) -> Range<usize> {
+        let start = self.position;
+        self.position += plain_length(U::chars(&self.text[start..]), false);
+        start..self.position
+    }
+
+    #[inline(never)]
+    fn escaped_string(&mut self, mut run: Chars<'parse>) -> JsResult<StringBuilder> {
         let mut unescaped = StringBuilder::default();
         loop {
-            let start = self.position;
-            self.skip_while(|byte| byte >= b' ' && byte != b'"' && byte != b'\\');
-            let run = U::chars(&self.text[start..self.position]);
-            let is_closed = self.accept(b'"');
-            if is_closed && unescaped.chars().is_empty() {
-                return Ok(make(self.vm, run));
-            }
             unescaped.push_chars(run);
             match self.peek() {
-                _ if is_closed => return Ok(make(self.vm, unescaped.chars())),
+                _ if self.accept(b'"') => return Ok(unescaped),
                 Some(b'\\') => unescaped.push(self.escape()?),
                 Some(_) => return Err(self.fail("Bad control character in string literal in")),
                 None => return Err(self.fail("Unterminated string in")),
             }
+            run = U::chars(&self.text[self.plain_run()]);
         }
     }
 
@@ -259,7 +307,17 @@ impl<U: Unit> Parser<'_, U> {
 }
 
 fn parse_units<U: Unit>(text: Vec<U>, vm: &mut Vm) -> JsResult<Value> {
-    let value = vm.scope(|vm| Parser { vm, text: &text, position: 0, items: Vec::new() }.document())?;
+    let value = vm.scope(|vm| {
+        Parser {
+            vm,
+            text: &text,
+            position: 0,
+            items: Vec::with_capacity(32),
+            recent_keys: [Key::EMPTY; _],
+            recent_shapes: [None; _],
+        }
+        .document()
+    })?;
     Ok(vm.pin_value(value))
 }
 

@@ -2,10 +2,14 @@
 
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
+use smallvec::SmallVec;
 
+use super::plain_length;
 use crate::builtins::string::code_point_at;
-use crate::heap::{Attributes, CellKind, Chars, Gc, Key, Object, StringBuilder, Value};
-use crate::runtime::{Args, JsResult, Vm};
+use crate::heap::{
+    Attributes, CellKind, Chars, Gc, Key, Kinds, Lookup, Object, PropertyCell, Storage, StringBuilder, Value,
+};
+use crate::runtime::{Args, Intrinsic, JsResult, Vm, number};
 
 const MAX_INDENT: usize = 10;
 
@@ -17,21 +21,30 @@ struct Writer {
     allowed: Option<Vec<Key>>,
     indent: Vec<u16>,
     /// The objects that are being written, outermost first.
-    open: Vec<Gc<Object>>,
+    open: SmallVec<[Gc<Object>; 16]>,
+    /// The prototypes of plain objects and of arrays, each with the cell that says that it inherits no `toJSON`.
+    roots: [Option<(Gc<Object>, Gc<PropertyCell>)>; 2],
 }
 
+#[inline(always)]
 fn quote(out: &mut StringBuilder, text: Chars) {
-    let is_special = |unit: u16| matches!(unit, ..0x20 | 0x22 | 0x5C | 0xD800..=0xDFFF);
     out.push(b'"'.into());
+    if plain_length(text, true) == text.len() {
+        out.push_chars(text)
+    } else {
+        escape(out, text)
+    }
+    out.push(b'"'.into());
+}
+
+#[inline(never)]
+fn escape(out: &mut StringBuilder, text: Chars) {
     let mut start = 0;
     loop {
         let rest = text.slice(start..text.len());
-        let plain = match rest {
-            Chars::Latin1(units) => units.iter().position(|&unit| is_special(unit.into())),
-            Chars::Utf16(units) => units.iter().position(|&unit| is_special(unit)),
-        };
-        out.push_chars(rest.slice(0..plain.unwrap_or(rest.len())));
-        let Some((plain, code)) = plain.and_then(|plain| Some((plain, code_point_at(rest, plain)?))) else { break };
+        let plain = plain_length(rest, true);
+        out.push_chars(rest.slice(0..plain));
+        let Some(code) = code_point_at(rest, plain) else { break };
         match code {
             8 => out.push_str("\\b"),
             9 => out.push_str("\\t"),
@@ -45,7 +58,6 @@ fn quote(out: &mut StringBuilder, text: Chars) {
         }
         start += plain + 1 + usize::from(code > 0xFFFF);
     }
-    out.push(b'"'.into());
 }
 
 /// The primitive of a wrapper, by the conversion that it may have overridden.
@@ -60,8 +72,29 @@ fn unwrap(vm: &mut Vm, value: Value) -> JsResult<Value> {
 
 impl Writer {
     /// What stands for `value`, which is `holder[key]`; `None` if it is to be left out.
-    #[inline]
-    fn resolve(&mut self, vm: &mut Vm, holder: Value, key: Key, mut value: Value) -> JsResult<Option<Value>> {
+    #[inline(always)]
+    fn resolve(&mut self, vm: &mut Vm, holder: Value, key: Key, value: Value) -> JsResult<Option<Value>> {
+        let is_plain = match value.as_object() {
+            Some(object) => self.is_unconverted(vm, object),
+            None => (Kinds::NUMBER | Kinds::STRING | Kinds::BOOLEAN | Kinds::NULL).intersects(value.kind()),
+        };
+        if is_plain && self.replacer.is_none() { Ok(Some(value)) } else { self.convert(vm, holder, key, value) }
+    }
+
+    /// Whether `object` is a plain object or array that is known to have no `toJSON`.
+    #[inline(always)]
+    fn is_unconverted(&mut self, vm: &mut Vm, object: Gc<Object>) -> bool {
+        let shape = vm.shape_of(object);
+        let root = if shape.kind == CellKind::Array { self.roots[1] } else { self.roots[0] };
+        matches!(shape.kind, CellKind::Object | CellKind::Array)
+            && shape.storage == Storage::Fields
+            && root.is_some_and(|(prototype, absence)| shape.prototype == Some(prototype) && vm[absence].is_absent())
+            && vm.find_field(vm[object].shape(), Key::TO_JSON).is_none()
+    }
+
+    #[inline(never)]
+    fn convert(&mut self, vm: &mut Vm, holder: Value, key: Key, mut value: Value) -> JsResult<Option<Value>> {
+        vm.pin_value(value);
         if value.is_object() || value.is_bigint() {
             let convert = vm.get_cached(value, Key::TO_JSON)?;
             if vm.is_callable(convert) {
@@ -77,10 +110,14 @@ impl Writer {
         Ok((!value.is_undefined() && !value.is_symbol() && !vm.is_callable(value)).then_some(value))
     }
 
+    #[inline(always)]
     fn write(&mut self, vm: &mut Vm, value: Value) -> JsResult<()> {
         match (value.as_object(), value.as_string()) {
             (Some(object), _) => return vm.recurse(|vm| vm.scope(|vm| self.write_container(vm, object))),
             (_, Some(string)) => quote(&mut self.out, vm.chars(string)),
+            _ if value.is_int32() => number::with_digits((value.payload() as i32).into(), 10, |text| {
+                self.out.push_chars(Chars::Latin1(text))
+            }),
             _ if value.is_bigint() => return Err(vm.type_error("Do not know how to serialize a BigInt")),
             _ if value.as_double().is_some_and(|number| !number.is_finite()) => self.out.push_str("null"),
             _ => vm.append_string(&mut self.out, value)?,
@@ -105,7 +142,9 @@ impl Writer {
         self.break_line();
     }
 
+    #[inline(never)]
     fn write_container(&mut self, vm: &mut Vm, object: Gc<Object>) -> JsResult<()> {
+        vm.pin(object);
         if self.open.contains(&object) {
             return Err(vm.type_error("Converting circular structure to JSON"));
         }
@@ -126,11 +165,13 @@ impl Writer {
         for index in 0..vm.length_of_array_like(array)? {
             self.separate(start);
             vm.scope(|vm| {
-                let key = vm.index_key(index);
-                let value = vm.get(array, key)?;
+                let (key, value) = (vm.index_key(index), vm.get_index(array, index)?);
                 let value = self.resolve(vm, array.into(), key, value)?;
                 self.write(vm, value.unwrap_or(Value::NULL))
             })?;
+            if self.out.is_too_long() {
+                return Err(vm.invalid_string_length());
+            }
             vm.poll()?;
         }
         Ok(())
@@ -151,14 +192,13 @@ impl Writer {
             if attributes.contains(Attributes::ENUMERABLE) && key.as_string().is_some() {
                 let is_direct = vm[object].shape() == shape && !attributes.contains(Attributes::ACCESSOR);
                 let value = if is_direct { vm.load(object, field.place) } else { vm.get(object, key)? };
-                vm.pin_value(value);
                 self.write_property(vm, object, key, value, start)?;
             }
         }
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn write_property(
         &mut self,
         vm: &mut Vm,
@@ -169,8 +209,10 @@ impl Writer {
     ) -> JsResult<()> {
         let Some(value) = self.resolve(vm, object.into(), key, value)? else { return Ok(()) };
         self.separate(start);
-        let name = vm.key_value(key);
-        self.write(vm, name)?;
+        match key.as_string() {
+            Some(name) => quote(&mut self.out, vm.flat_chars(name)),
+            None => quote(&mut self.out, Chars::Latin1(vm.key_text(key).as_bytes())),
+        }
         self.out.push(b':'.into());
         if !self.indent.is_empty() {
             self.out.push(b' '.into());
@@ -197,6 +239,12 @@ fn allowed_keys(vm: &mut Vm, list: Gc<Object>) -> JsResult<Vec<Key>> {
 pub(super) fn stringify(vm: &mut Vm, args: Args) -> JsResult<Value> {
     let (value, replacer) = (args.get(0), args.get(1));
     let mut writer = Writer { out: StringBuilder::with_capacity(256), ..Writer::default() };
+    writer.roots = [Intrinsic::ObjectPrototype, Intrinsic::ArrayPrototype].map(|prototype| {
+        let prototype = vm.realm(vm.current_realm()).existing(prototype)?;
+        let shape = vm[prototype].shape();
+        let Lookup::Absent(absence) = vm.lookup_for_cache(shape, Key::TO_JSON) else { return None };
+        Some((prototype, vm.pin(absence)))
+    });
     let mut holder = Value::UNDEFINED;
     if vm.is_callable(replacer) {
         (writer.replacer, holder) = (Some(replacer), vm.new_record(&[(Key::EMPTY, value)]).into());

@@ -8,6 +8,9 @@ use crate::builtins::regexp::is_regexp;
 use crate::heap::{Chars, Gc, JsString, Value};
 use crate::runtime::{Args, JsResult, Vm};
 
+/// Up to this length, trying each position is quicker than preparing a search.
+const MAX_SHORT_HAYSTACK: usize = 128;
+
 /// Calls `search` with both texts as bytes in the haystack's encoding, and with the size of a unit.
 fn as_bytes(
     haystack: Chars,
@@ -31,6 +34,12 @@ pub(super) fn index_of(haystack: Chars, needle: Chars, start: usize) -> Option<u
     let rest = (start + needle.len() <= haystack.len()).then(|| haystack.slice(start..haystack.len()))?;
     let position = match (rest, needle) {
         (Chars::Latin1(rest), Chars::Latin1(&[byte])) => memchr::memchr(byte, rest),
+        (Chars::Latin1(bytes), Chars::Latin1(&[first, .., last])) if bytes.len() <= MAX_SHORT_HAYSTACK => {
+            let is_match = |window: &[u8]| {
+                window[0] == first && window[window.len() - 1] == last && Chars::Latin1(window) == needle
+            };
+            bytes.windows(needle.len()).position(is_match)
+        }
         (Chars::Utf16(rest), _) if needle.len() == 1 => rest.iter().position(|&unit| unit == needle.at(0)),
         _ => as_bytes(rest, needle, |haystack, needle, size| {
             let mut start = 0;

@@ -81,6 +81,7 @@ pub(super) fn normalize(vm: &mut Vm, args: Args) -> JsResult<Value> {
 fn rank(character: char) -> (usize, char) {
     const BEFORE_DIGITS: &str = "\t\n\u{b}\u{c}\r _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$";
     match character {
+        '0'..='9' | 'a'..='z' | 'A'..='Z' => (usize::MAX, character.to_ascii_lowercase()),
         _ if character.is_alphanumeric() => (usize::MAX, character.to_lowercase().next().unwrap_or(character)),
         _ => (BEFORE_DIGITS.find(character).unwrap_or(BEFORE_DIGITS.len()), character),
     }
@@ -89,6 +90,16 @@ fn rank(character: char) -> (usize, char) {
 /// Orders as English dictionaries do: by letters, then by accents, then with lower case first.
 pub(super) fn locale_compare(vm: &mut Vm, args: Args) -> JsResult<Value> {
     let strings = [this_string(vm, args)?, vm.to_string(args.get(0))?];
+    strings.into_iter().for_each(|string| vm.flatten(string));
+    if let [Chars::Latin1(left), Chars::Latin1(right)] = strings.map(|string| vm.flat_chars(string))
+        && left.is_ascii()
+        && right.is_ascii()
+    {
+        let same = left.iter().zip(right).take_while(|(left, right)| left == right).count();
+        let [left, right] = [left, right].map(|text| text[same..].iter().map(|&byte| char::from(byte)));
+        let order = left.clone().map(rank).cmp(right.clone().map(rank));
+        return Ok(Value::int32(order.then_with(|| right.cmp(left)) as i32));
+    }
     let [left, right] = strings.map(|string| vm.string_text(string));
     fn letters(text: &str) -> impl Iterator<Item = (usize, char)> {
         text.nfd().filter(|&character| !is_combining_mark(character)).map(rank)

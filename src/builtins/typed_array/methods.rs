@@ -1,9 +1,14 @@
 //! What all typed arrays inherit.
 
-use super::{allocate, check_same_content, copy_array_like, copy_elements, intrinsics, require_typed_array, validate};
-use crate::heap::{CellKind, Gc, JsString, StringBuilder, TypedArray, Value};
+use std::ops::Range;
+
+use super::{
+    allocate, check_same_content, construct_with, copy_array_like, copy_elements, intrinsics, require_typed_array,
+    validate,
+};
+use crate::heap::{CellKind, Gc, JsString, Key, Protector, Storage, StringBuilder, TypedArray, Value};
 use crate::runtime::family::{alias, getter, native, script, script_getter};
-use crate::runtime::{Args, Family, Intrinsic, JsResult, Vm, number};
+use crate::runtime::{Args, Call, Family, Intrinsic, JsResult, Vm, number};
 
 pub static TYPED_ARRAY: Family = Family::class(
     Intrinsic::TypedArray,
@@ -68,7 +73,11 @@ pub static TYPED_ARRAY: Family = Family::class(
     }),
     native("typedArrayCopy", 1, |vm, args| copy(vm, args, args.get(0)).map(Value::object)),
     native("sortTypedArray", 1, sort),
-]);
+])
+.finish(|vm| {
+    let constructor = vm.intrinsic(Intrinsic::TypedArray);
+    vm.protect(Protector::TypedArraySpecies, constructor, Key::SYMBOL_SPECIES);
+});
 
 /// Evaluates `$body` with `$items` as the array's elements, which are unsigned integers of the right size.
 macro_rules! with_items {
@@ -114,7 +123,18 @@ fn create(vm: &mut Vm, args: Args, constructor: Value, arguments: &[Value]) -> J
 fn create_like(vm: &mut Vm, args: Args, exemplar: Value, arguments: &[Value]) -> JsResult<Gc<TypedArray>> {
     let exemplar = require_typed_array(vm, exemplar)?;
     let kind = vm.kind_of(exemplar);
-    let constructor = vm.species_constructor(exemplar.as_object(), intrinsics(kind).0)?;
+    let (constructor, prototype) = intrinsics(kind);
+    let plain = vm.intrinsic(prototype);
+    let shape = vm.shape_of(exemplar.as_object());
+    if shape.prototype == Some(plain)
+        && shape.storage == Storage::Fields
+        && shape.field_count == 0
+        && vm.is_intact(Protector::TypedArraySpecies)
+    {
+        let created = construct_with(vm, &Call { values: arguments, ..*args }, kind, |_| Ok(plain))?;
+        return validate(vm, args, created);
+    }
+    let constructor = vm.species_constructor(exemplar.as_object(), constructor)?;
     let array = create(vm, args, constructor, arguments)?;
     check_same_content(vm, kind, vm.kind_of(array)).map(|()| array)
 }
@@ -175,33 +195,55 @@ fn fill(vm: &mut Vm, args: Args) -> JsResult<Value> {
     Ok(args.this)
 }
 
-fn includes(vm: &mut Vm, args: Args) -> JsResult<Value> {
-    let (array, length) = this_array(vm, args)?;
-    let start = if length == 0 { 0 } else { vm.to_relative_index(args.get(1), length, 0)? };
-    let is_wanted = |index| {
-        let item = element(vm, array, index);
-        vm.same_value_zero(item, args.get(0))
-    };
-    Ok((start..length).any(is_wanted).into())
+/// The first position in `range`, or else the last, of an element that is `===` to `wanted`.
+fn position(vm: &mut Vm, array: Gc<TypedArray>, wanted: Value, range: Range<u64>, is_backward: bool) -> Option<usize> {
+    let (kind, end) = (vm.kind_of(array), range.end.min(vm[array].length.into()) as usize);
+    let start = end.min(range.start as usize);
+    let bits = vm.encode_element(kind, wanted) & u64::MAX >> (64 - (8 << kind.element_shift()));
+    let stored = vm.decode_element(kind, bits);
+    if !vm.strict_equals(stored, wanted) {
+        return None;
+    }
+    // The two zeros of a floating-point array are equal.
+    let ignored = if stored.as_number() == Some(0.0) { vm.encode_element(kind, Value::double(-0.0)) } else { 0 };
+    let found =
+        with_items!(vm, array, |items| find(&items[start..end], |item| (item ^ bits) & !ignored == 0, is_backward));
+    found.map(|position| start + position)
 }
 
-fn position(vm: &mut Vm, array: Gc<TypedArray>, wanted: Value, mut indices: impl Iterator<Item = u64>) -> Value {
-    let found =
-        indices.find(|&index| vm.typed_element(array, index as u32).is_some_and(|item| vm.strict_equals(item, wanted)));
-    Value::int32(found.map_or(-1, |index| index as i32))
+fn find<Item: Copy + Into<u64>>(items: &[Item], is_wanted: impl Fn(u64) -> bool, is_backward: bool) -> Option<usize> {
+    let is_wanted = |&item: &Item| is_wanted(item.into());
+    if is_backward { items.iter().rposition(is_wanted) } else { items.iter().position(is_wanted) }
+}
+
+/// The receiver, and the indices that a search for the first argument covers.
+fn forward_search(vm: &mut Vm, args: Args) -> JsResult<(Gc<TypedArray>, Range<u64>)> {
+    let (array, length) = this_array(vm, args)?;
+    Ok((array, if length == 0 { 0 } else { vm.to_relative_index(args.get(1), length, 0)? }..length))
+}
+
+fn includes(vm: &mut Vm, args: Args) -> JsResult<Value> {
+    let ((array, mut range), wanted) = (forward_search(vm, args)?, args.get(0));
+    if !wanted.is_undefined() && !wanted.as_double().is_some_and(f64::is_nan) {
+        return Ok(position(vm, array, wanted, range, false).is_some().into());
+    }
+    let is_wanted = |index| {
+        let item = element(vm, array, index);
+        vm.same_value_zero(item, wanted)
+    };
+    Ok(range.any(is_wanted).into())
 }
 
 fn index_of(vm: &mut Vm, args: Args) -> JsResult<Value> {
-    let (array, length) = this_array(vm, args)?;
-    let start = if length == 0 { 0 } else { vm.to_relative_index(args.get(1), length, 0)? };
-    Ok(position(vm, array, args.get(0), start..length))
+    let (array, range) = forward_search(vm, args)?;
+    Ok(position(vm, array, args.get(0), range, false).map_or(Value::int32(-1), Value::from))
 }
 
 fn last_index_of(vm: &mut Vm, args: Args) -> JsResult<Value> {
     let (array, length) = this_array(vm, args)?;
     let end =
         if length == 0 || args.len() < 2 { length } else { (to_signed_index(vm, args.get(1), length)? + 1.0) as u64 };
-    Ok(position(vm, array, args.get(0), (0..end.min(length)).rev()))
+    Ok(position(vm, array, args.get(0), 0..end.min(length), true).map_or(Value::int32(-1), Value::from))
 }
 
 fn join_with(

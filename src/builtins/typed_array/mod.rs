@@ -9,7 +9,7 @@ pub use data_view::DATA_VIEW;
 pub use methods::TYPED_ARRAY;
 
 use super::receiver::require_new;
-use crate::heap::{ArrayBuffer, CellKind, Gc, Key, Object, TypedArray, Value};
+use crate::heap::{ArrayBuffer, CellKind, ElementsKind, Gc, Key, Object, Protector, TypedArray, Value};
 use crate::runtime::family::{constant, native};
 use crate::runtime::{Args, Family, Intrinsic, JsResult, Vm};
 
@@ -22,6 +22,7 @@ macro_rules! classes {
                 .extends(Intrinsic::TypedArray, Intrinsic::TypedArrayPrototype)
                 .statics(SIZE)
                 .methods(SIZE)
+                .finish(|vm| protect_species(vm, CellKind::$class))
         };)*
 
         /// The constructor and the prototype of a class of typed array.
@@ -47,6 +48,14 @@ classes! {
     FLOAT64_ARRAY Float64Array Float64ArrayPrototype,
     BIGINT64_ARRAY BigInt64Array BigInt64ArrayPrototype,
     BIGUINT64_ARRAY BigUint64Array BigUint64ArrayPrototype,
+}
+
+fn protect_species(vm: &mut Vm, kind: CellKind) {
+    let (constructor, prototype) = intrinsics(kind);
+    for (holder, key) in [(prototype, Key::CONSTRUCTOR), (constructor, Key::SYMBOL_SPECIES)] {
+        let holder = vm.intrinsic(holder);
+        vm.protect(Protector::TypedArraySpecies, holder, key);
+    }
 }
 
 /// An array of zeros in a buffer of its own.
@@ -114,7 +123,17 @@ fn copy_elements(
 
 /// Stores the first `count` elements of any object, from `offset` on.
 fn copy_array_like(vm: &mut Vm, target: Gc<TypedArray>, offset: u32, source: Gc<Object>, count: u64) -> JsResult<()> {
-    (0..count).try_for_each(|index| {
+    let (kind, mut copied) = (vm.kind_of(target), 0);
+    // Plain numbers need no conversion that could run code.
+    while let Some(&number) = vm.dense_elements(source).and_then(|elements| elements.get(copied as usize))
+        && number.is_number()
+        && copied < count
+        && !kind.holds_bigints()
+    {
+        vm.store_typed_element(target, offset + copied as u32, number);
+        copied += 1;
+    }
+    (copied..count).try_for_each(|index| {
         vm.scope(|vm| {
             vm.get_index(source, index).and_then(|value| vm.set_typed_element(target, offset + index as u32, value))
         })
@@ -123,9 +142,18 @@ fn copy_array_like(vm: &mut Vm, target: Gc<TypedArray>, offset: u32, source: Gc<
 
 fn construct(vm: &mut Vm, args: Args, kind: CellKind) -> JsResult<Value> {
     require_new(vm, args)?;
+    construct_with(vm, args, kind, |vm| vm.prototype_from_constructor(args.new_target, intrinsics(kind).1))
+}
+
+fn construct_with(
+    vm: &mut Vm,
+    args: Args,
+    kind: CellKind,
+    prototype: impl FnOnce(&mut Vm) -> JsResult<Gc<Object>>,
+) -> JsResult<Value> {
     let source = args.get(0).as_object();
     let length = if source.is_none() { to_element_count(vm, args.get(0))? } else { 0 };
-    let prototype = vm.prototype_from_constructor(args.new_target, intrinsics(kind).1)?;
+    let prototype = prototype(vm)?;
     let Some(mut source) = source else { return allocate_with(vm, kind, prototype, length).map(Value::object) };
     if vm[source].kind() == CellKind::ArrayBuffer {
         return construct_view(vm, args, kind, prototype, source.cast());
@@ -135,7 +163,10 @@ fn construct(vm: &mut Vm, args: Args, kind: CellKind) -> JsResult<Value> {
         let (length, array) = (vm[source].length, allocate_with(vm, kind, prototype, vm[source].length.into())?);
         return copy_elements(vm, (array, 0), (source, 0), length).map(|()| array.into());
     }
-    if let Some(method) = vm.get_method(source.into(), Key::SYMBOL_ITERATOR)? {
+    let method = vm.get_method(source.into(), Key::SYMBOL_ITERATOR)?;
+    let holds_only_numbers = vm.elements_kind(source).join(ElementsKind::PackedDouble) == ElementsKind::PackedDouble;
+    if let Some(method) = method.filter(|&method| !(holds_only_numbers && vm.iterates_by_index(source.into(), method)))
+    {
         let items = vm.new_array(&[]);
         vm.iterate_with(source.into(), method, |vm, item| {
             vm.check_list_length(vm[items].length.into()).map(|()| vm.push_element(items, item))

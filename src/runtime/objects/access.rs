@@ -46,6 +46,12 @@ impl Vm {
     /// `object[index]`, for an index below 2^53.
     #[inline]
     pub fn get_index(&mut self, object: Gc<Object>, index: u64) -> JsResult<Value> {
+        let elements = self.dense_elements(object).unwrap_or_default();
+        if let Some(&value) =
+            usize::try_from(index).ok().and_then(|index| elements.get(index)).filter(|value| !value.is_hole())
+        {
+            return Ok(self.pin_value(value));
+        }
         let key = self.index_key(index);
         self.get(object, key)
     }
@@ -72,7 +78,7 @@ impl Vm {
 
     /// The function `base[key]`, or `None` if that is `undefined` or `null`.
     pub fn get_method(&mut self, base: Value, key: Key) -> JsResult<Option<Value>> {
-        let method = self.get_value(base, key)?;
+        let method = self.get_cached(base, key)?;
         if method.is_nullish() { Ok(None) } else { self.require_callable(method).map(|_| Some(method)) }
     }
 

@@ -120,9 +120,10 @@ impl Vm {
             setter: function(self, Key::SET, "Setter")?,
         };
         if descriptor.is_accessor() && descriptor.is_data() {
-            return Err(self.type_error(
-                "Invalid property descriptor. Cannot both specify accessors and a value or writable attribute",
-            ));
+            return Err(self.type_error(format!(
+                "Invalid property descriptor. Cannot both specify accessors and a value or writable attribute, {}",
+                self.describe(value)
+            )));
         }
         Ok(descriptor)
     }

@@ -83,9 +83,9 @@ impl Vm {
 
     /// SpeciesConstructor.
     pub fn species_constructor(&mut self, object: Gc<Object>, default: Intrinsic) -> JsResult<Value> {
-        let constructor = self.get(object, Key::CONSTRUCTOR)?;
+        let constructor = self.get_cached(object.into(), Key::CONSTRUCTOR)?;
         let species = match constructor.as_object() {
-            Some(constructor) => self.get(constructor, Key::SYMBOL_SPECIES)?,
+            Some(constructor) => self.get_cached(constructor.into(), Key::SYMBOL_SPECIES)?,
             None if constructor.is_undefined() => constructor,
             None => return Err(self.type_error("The .constructor property is not an object")),
         };
@@ -132,8 +132,15 @@ impl Vm {
 
     /// Does what `for`-`of` does. Whatever one turn pins is released after it, so `visit` must store what it keeps.
     pub fn iterate(&mut self, iterable: Value, visit: impl FnMut(&mut Vm, Value) -> JsResult<()>) -> JsResult<()> {
-        let method = if iterable.is_nullish() { iterable } else { self.get_value(iterable, Key::SYMBOL_ITERATOR)? };
+        let method = if iterable.is_nullish() { iterable } else { self.get_cached(iterable, Key::SYMBOL_ITERATOR)? };
         self.iterate_with(iterable, method, visit)
+    }
+
+    /// Whether `iterable` is an array for which the iterator that `method` makes would only read each index in turn.
+    pub fn iterates_by_index(&self, iterable: Value, method: Value) -> bool {
+        self.downcast::<Array>(iterable).is_some()
+            && self.is_intact(Protector::ArrayIteration)
+            && self.is_builtin(method, Intrinsic::ArrayPrototype, "values")
     }
 
     /// As [`Vm::iterate`], where `method` is the iterable's `Symbol.iterator`.
@@ -146,12 +153,11 @@ impl Vm {
         if !self.is_callable(method) {
             return Err(self.type_error(format!("{} is not iterable", self.describe(iterable))));
         }
-        let is_pristine =
-            self.is_intact(Protector::ArrayIteration) && self.is_builtin(method, Intrinsic::ArrayPrototype, "values");
+        let is_pristine = self.iterates_by_index(iterable, method);
         if let Some(array) = self.downcast::<Array>(iterable).filter(|_| is_pristine) {
             let mut index = 0;
             while index < self[array].length {
-                self.scope(|vm| vm.get(array.as_object(), Key::index(index)).and_then(|item| visit(vm, item)))?;
+                self.scope(|vm| vm.get_index(array.as_object(), index.into()).and_then(|item| visit(vm, item)))?;
                 self.poll()?;
                 index += 1;
             }

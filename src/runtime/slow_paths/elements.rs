@@ -3,7 +3,7 @@
 use super::Outcome;
 use super::caching::{Cache, Caches};
 use super::stores::{Store, StoreMode};
-use crate::heap::{Array, CellKind, ElementsKind, Gc, Key, Object, Protector, TypedArray, Value, ValueList};
+use crate::heap::{Array, CellKind, ElementsKind, Gc, Key, Object, Protector, Storage, TypedArray, Value, ValueList};
 use crate::runtime::{CodePoint, Handler, JsResult, MegamorphicCache, Observed, PropertySlot, Vm};
 
 const SPARSE: u16 = ElementsKind::Sparse as u16;
@@ -71,6 +71,12 @@ impl Vm {
         Some(())
     }
 
+    /// No cache describes a dictionary, so a site with many keys goes straight to its table.
+    #[inline(always)]
+    fn is_dictionary(&self, receiver: Value) -> bool {
+        receiver.as_object().is_some_and(|object| self.shape_of(object).storage == Storage::Dictionary)
+    }
+
     /// Converts the key of an access to `receiver`, which is not nullish, and records it.
     #[inline]
     fn note_key(&mut self, cache: Cache, receiver: Value, key: Value) -> JsResult<(Key, Option<Cache>)> {
@@ -116,6 +122,7 @@ impl Vm {
             let (key, site) = vm.note_key(cache, receiver, key)?;
             match key.as_index() {
                 Some(index) => vm.load_by_index(cache, receiver, index),
+                None if site.is_none() && vm.is_dictionary(receiver) => vm.load_generically(receiver, key, receiver),
                 None => {
                     vm.load_by_name(Caches { site, shared: Some(MegamorphicCache::Loads) }, receiver, key, receiver)
                 }
@@ -176,6 +183,13 @@ impl Vm {
             let store = Store { point, mode, object, key, value };
             match key.as_index() {
                 Some(index) => vm.store_by_index(cache, store, index),
+                None if site.is_none()
+                    && mode == StoreMode::Set
+                    && vm.is_dictionary(object)
+                    && vm.replace_own_value(Gc::at(object.payload()), key, value) =>
+                {
+                    Ok(Outcome::Value(value))
+                }
                 None => vm.store_by_name(Caches { site, shared: mode.shared_cache() }, store),
             }
         })
