@@ -13,6 +13,8 @@ use super::{CellKind, FixedArea, Gc, Header, Heap, HeapOptions, Tracer, Value, V
 /// The nursery starts small enough for the second-level cache, and grows while much of it survives.
 const MIN_BUDGET: usize = 768 << 10;
 const MAX_BUDGET: usize = 32 << 20;
+/// From this size on, a nursery that mostly survives shows that the program is making long-lived cells.
+const PROBING_BUDGET: usize = 4 * MIN_BUDGET;
 /// How much the old generation grows before a full collection, beyond doubling.
 const MIN_OLD_GROWTH: usize = 4 << 20;
 
@@ -82,6 +84,8 @@ pub(super) struct Collector {
     pub mark: u8,
     /// The size of the old generation at which the next collection is a full one.
     full_threshold: usize,
+    /// Most of the nursery survived last time, so a minor collection would only mark what a full one marks again.
+    skips_minor: bool,
     allocated_at_last_full: u64,
     /// Old cells that were written since the last collection.
     remembered: Vec<u32>,
@@ -104,6 +108,7 @@ impl Collector {
             budget: if options.stress { 0 } else { MIN_BUDGET },
             mark: 2,
             full_threshold: MIN_OLD_GROWTH.min(max_bytes),
+            skips_minor: false,
             allocated_at_last_full: 0,
             remembered: Vec::new(),
             dirty_cards: Vec::new(),
@@ -115,11 +120,16 @@ impl Collector {
         }
     }
 
-    fn adapt_budget(&mut self, work: usize, was_full: bool) {
+    fn adapt_budget(&mut self, work: usize, was_full: bool, old_bytes: usize) {
         if self.is_stressed {
             // The pauses between collections lengthen slowly, and unevenly so as not to fall in step with a loop.
             let count = self.stats.minor_collections as usize;
             self.budget = (count / 4 + if was_full { 0 } else { work / 8 }) * (count % 7) / 3;
+        } else if std::mem::take(&mut self.skips_minor) {
+            self.budget = PROBING_BUDGET;
+        } else if !was_full && self.budget >= PROBING_BUDGET && work > self.budget / 4 * 3 {
+            self.skips_minor = true;
+            self.budget = self.full_threshold.saturating_sub(old_bytes).max(MIN_BUDGET);
         } else if !was_full && work > self.budget / 24 {
             self.budget = (self.budget * 2).min(MAX_BUDGET).min(self.max_bytes / 4).max(MIN_BUDGET);
         } else if !was_full && work < self.budget / 128 {
@@ -183,10 +193,11 @@ impl Heap {
             let allocated = (stats.allocated_bytes - allocated_at_last_full) as usize;
             stats.minor_collections % 8 == 7 && allocated >= stats.live_bytes / 16 + 64 * self.collector.budget
         };
-        if !stress_is_due {
-            self.run_collection(roots, false);
+        if stress_is_due || self.collector.skips_minor {
+            return self.collect_fully(roots);
         }
-        if stress_is_due || self.space.old_bytes > full_threshold { self.collect_fully(roots) } else { Ok(()) }
+        self.run_collection(roots, false);
+        if self.space.old_bytes > full_threshold { self.collect_fully(roots) } else { Ok(()) }
     }
 
     /// Collects everything that is unreachable. Only for a safepoint.
@@ -229,7 +240,7 @@ impl Heap {
         stats.allocated_bytes += self.space.young_bytes as u64;
         *(if is_full { &mut stats.full_collections } else { &mut stats.minor_collections }) += 1;
         self.sweep();
-        self.collector.adapt_budget(tracer.work, is_full);
+        self.collector.adapt_budget(tracer.work, is_full, self.space.old_bytes);
         self.collector.spare_queue = tracer.queue;
         self.interrupt_flag().fetch_and(!FixedArea::COLLECTION_WANTED, Ordering::Relaxed);
     }
