@@ -1,4 +1,4 @@
-//! Generated programs over the edge cases of arithmetic must print the same in every tier.
+//! Generated programs over the edge cases of arithmetic and of the heap must print the same in every tier.
 //!
 //! `FANLIGHT_SEEDS=1000..9000` runs other seeds than the usual few.
 
@@ -57,8 +57,12 @@ const COMPARISONS: &[&str] = &["<", "<", "<=", ">", ">=", "===", "!==", "==", "!
 const FUNCTIONS: &[&str] = &["abs", "floor", "floor", "ceil", "trunc", "round", "clz32", "sqrt", "fround", "sign"];
 const ARRAYS: &[&str] = &["ints", "uints", "bytes", "clamped", "doubles", "list"];
 const VARIABLES: &[&str] = &["a", "b", "c", "x", "y"];
+/// Places in the heap. `p` and `q` are sometimes one object, and `o` is a fresh one or either of them.
+const PLACES: &[&str] = &["g", "h", "shared", "p.u", "p.v", "q.u", "o.u", "o.v", "o.u", "pair[0]", "pair[1]"];
 
 struct Generator {
+    /// Whether the program also has objects, closures, calls with effects and exceptions.
+    uses_heap: bool,
     random: Random,
     /// The counters of the loops around the current statement.
     counters: Vec<String>,
@@ -69,11 +73,16 @@ impl Generator {
         self.random.pick(choices)
     }
 
+    fn variable(&mut self) -> &'static str {
+        let is_place = self.uses_heap && self.random.below(2) == 0;
+        self.pick(if is_place { PLACES } else { VARIABLES })
+    }
+
     fn leaf(&mut self) -> String {
         match self.random.below(10) {
             0..3 if !self.counters.is_empty() => self.counters[self.random.below(self.counters.len())].clone(),
             3..6 => self.pick(CONSTANTS).to_owned(),
-            _ => self.pick(VARIABLES).to_owned(),
+            _ => self.variable().to_owned(),
         }
     }
 
@@ -116,7 +125,7 @@ impl Generator {
             20 => format!("({} ? {} : {})", self.condition(inner), self.expression(inner), self.expression(inner)),
             21 => format!("(+{})", self.condition(inner)),
             22 => {
-                let (word, count) = (self.pick(VARIABLES), self.leaf());
+                let (word, count) = (self.variable(), self.leaf());
                 format!("({word} << {count} {} {word} >>> 32 - {count})", self.pick(&["|", "^"]))
             }
             _ => self.element(inner),
@@ -143,11 +152,42 @@ impl Generator {
         format!("for (let {counter} = {header}) {body}")
     }
 
+    fn heap_statement(&mut self, depth: usize) -> String {
+        let (first, second, condition) = (self.expression(1), self.expression(1), self.condition(1));
+        match self.random.below(if depth == 0 { 12 } else { 16 }) {
+            0 => format!("o = {{ u: {first}, v: {second} }};"),
+            1 => format!("o = new Point({first}, {second});"),
+            2 => format!("o = {condition} ? {} : {{ v: {first}, u: o.v }};", self.pick(&["p", "q", "o"])),
+            3 => format!("pair = [{first}, {second}];"),
+            4 => format!("[{}, {}] = [{first}, {second}];", self.variable(), self.variable()),
+            5 => format!("if ({condition}) kept = {};", self.pick(&["o", "pair", "bump"])),
+            6 => format!("{} = bump({first}) + {second};", self.variable()),
+            7 => format!("{} = {first} {} meddler;", self.variable(), self.pick(ARITHMETIC)),
+            8 => format!("list.push({first}); {} = list.{}();", self.variable(), self.pick(&["pop", "shift"])),
+            9 => format!("pair.forEach(item => {{ {} += item; }});", self.variable()),
+            10 => format!("{} = `${{{first}}}`.length + ('' + {second}).charCodeAt(0);", self.variable()),
+            11 if !self.counters.is_empty() => format!("if ({condition}) {};", self.pick(&["break", "continue"])),
+            11 => format!("{} = Math.max(...pair);", self.variable()),
+            12 | 13 => {
+                let (tried, caught, last) = (self.block(depth - 1), self.variable(), self.block(0));
+                format!("try {{ {tried} refuse({condition}, {first}); }} catch (thrown) {{ {caught} = thrown; }} finally {last}")
+            }
+            14 => format!("for (const item of pair) {{ x = item; {} }}", self.block(depth - 1)),
+            _ => {
+                let arms: String = (0..5).map(|case| format!("case {case}: {} {}", self.statement(0), self.pick(&["", "break;"]))).collect();
+                format!("switch ({first}) {{ {arms} }}")
+            }
+        }
+    }
+
     fn statement(&mut self, depth: usize) -> String {
+        if self.uses_heap && self.random.below(5) < 2 {
+            return self.heap_statement(depth);
+        }
         match self.random.below(if depth == 0 { 7 } else { 11 }) {
-            0..3 => format!("{} = {};", self.pick(VARIABLES), self.expression(3)),
-            3..5 => format!("{} {}= {};", self.pick(VARIABLES), self.pick(&ARITHMETIC[3..]), self.expression(2)),
-            5 => format!("{}{};", self.pick(VARIABLES), self.pick(&["++", "--"])),
+            0..3 => format!("{} = {};", self.variable(), self.expression(3)),
+            3..5 => format!("{} {}= {};", self.variable(), self.pick(&ARITHMETIC[3..]), self.expression(2)),
+            5 => format!("{}{};", self.variable(), self.pick(&["++", "--"])),
             6 => format!("{} = {};", self.element(1).replace("list", "ints"), self.expression(2)),
             7..9 => format!("if ({}) {} else {}", self.condition(2), self.block(depth - 1), self.block(depth - 1)),
             _ => self.repetition(depth - 1),
@@ -155,7 +195,7 @@ impl Generator {
     }
 
     fn block(&mut self, depth: usize) -> String {
-        let statements: Vec<String> = (0..=self.random.below(2)).map(|_| self.statement(depth)).collect();
+        let statements: Vec<String> = (0..=self.random.below(2 + usize::from(self.uses_heap))).map(|_| self.statement(depth)).collect();
         format!("{{ {} }}", statements.join(" "))
     }
 
@@ -167,16 +207,23 @@ impl Generator {
             const clamped = new Uint8ClampedArray(8), doubles = new Float64Array(8), list = [3, -1, 4, 1, -5, 9, 2, 6];
             ints[1] = -2147483648; uints[2] = 4294967295; doubles[3] = 0.25;
             function both(left, right) {{ return left && right ? true : false }}
-            function f(a, b, c) {{
-                let x = 1, y = 0;
+            function refuse(condition, value) {{ if (condition) throw value }}
+            function Point(u, v) {{ this.u = u; this.v = v }}
+            var g = 1, kept = 0, meddlings = 0; let h = 2;
+            const one = {{ u: 1, v: 2 }}, other = new Point(3, 4);
+            const meddler = {{ valueOf() {{ if (++meddlings % 9 == 0) {{ g = one.u = 0.5; h++ }} return 3 }} }};
+            function f(a, b, c, p, q) {{
+                let x = 1, y = 0, shared = 5, o = {{ u: a, v: 7 }}, pair = [b, 1];
+                const bump = by => shared -= by;
                 x = {first}; y = {second};
                 {body}
-                return [{result}, x, y, a];
+                return [{result}, x, y, a, shared, o.u, pair[1]];
             }}
             for (const pool of [{pools}]) {{
                 for (let turn = 0; turn < 14; turn++) {{
-                    const count = pool.length;
-                    const out = f(pool[turn % count], pool[(turn * 5 + (turn >> 2)) % count], pool[(turn * turn + 3) % count]);
+                    const pick = index => pool[index % pool.length];
+                    const out = f(pick(turn), pick(turn * 5 + (turn >> 2)), pick(turn * turn + 3), one, turn % 3 ? one : other);
+                    print(out[4], out[5], out[6], g, h, one.u, one.v, other.u, kept.u, kept[0]);
                     print(out[0], out[1], out[2], out[3], 1 / out[0], 1 / out[1], 1 / out[2], ints[turn & 7], doubles[turn & 7]);
                 }}
             }}",
@@ -194,7 +241,7 @@ fn seeds() -> Range<u64> {
 #[test]
 fn generated_programs_print_the_same_in_every_tier() {
     for seed in seeds() {
-        let mut generator = Generator { random: Random::new(seed), counters: Vec::new() };
+        let mut generator = Generator { uses_heap: seed % 2 == 1, random: Random::new(seed), counters: Vec::new() };
         let source = generator.program();
         let expected = script(&source).tier(Tier::Interpreter).run().output;
         assert!(!expected.contains("uncaught"), "seed {seed}: {expected}\n{source}");
