@@ -314,7 +314,7 @@ operators! {
         /// Deoptimizes unless the value is an object, and gives it with that type.
         Checks CheckReceiver [TAGGED] -> OBJECT;
         /// Deoptimizes unless the value is tagged as one of these kinds, and gives it with that type.
-        Checks CheckKinds(Kinds) [TAGGED] -> VALUE;
+        Checks CheckKinds(Kinds) [TAGGED] -> SELECTED;
         /// Deoptimizes unless the object has one of these shapes.
         Checks CheckMaps(ShapeSet) [CELL];
         /// Deoptimizes unless the index is at least 0 and below the length, and gives it with that type.

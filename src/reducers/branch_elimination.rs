@@ -4,7 +4,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::common::take_arm;
 use super::{Reducer, Reducing, Rewrite};
-use crate::ir::{Graph, NodeId, Opcode, Operator};
+use crate::ir::{EdgeKind, Graph, NodeId, Opcode, Operator};
 use crate::reasons;
 
 reasons! {
@@ -49,7 +49,9 @@ impl Reducer for BranchElimination {
 /// The control nodes at whose end the condition of `test` is known, each with its truth.
 fn deciders(graph: &Graph, test: NodeId) -> SmallVec<[(NodeId, bool); 4]> {
     let mut found = SmallVec::new();
-    for other in graph.users(graph.value(test, 0)).take(MOST_USERS).filter(|&other| other != test) {
+    // A generic comparison is on the control chain too, so it has users that do not test it.
+    let edges = graph.uses(graph.value(test, 0)).take(MOST_USERS).filter(|edge| edge.kind == EdgeKind::Value);
+    for other in edges.map(|edge| edge.user).filter(|&other| other != test) {
         match graph.opcode(other) {
             Opcode::Branch => found.extend(graph.users(other).map(|side| (side, graph.opcode(side) == Opcode::IfTrue))),
             // Of two checks in one stretch of control, either may come first.

@@ -170,11 +170,15 @@ impl Generator {
             11 => format!("{} = Math.max(...pair);", self.variable()),
             12 | 13 => {
                 let (tried, caught, last) = (self.block(depth - 1), self.variable(), self.block(0));
-                format!("try {{ {tried} refuse({condition}, {first}); }} catch (thrown) {{ {caught} = thrown; }} finally {last}")
+                format!(
+                    "try {{ {tried} refuse({condition}, {first}); }} catch (thrown) {{ {caught} = thrown; }} finally {last}"
+                )
             }
             14 => format!("for (const item of pair) {{ x = item; {} }}", self.block(depth - 1)),
             _ => {
-                let arms: String = (0..5).map(|case| format!("case {case}: {} {}", self.statement(0), self.pick(&["", "break;"]))).collect();
+                let arms: String = (0..5)
+                    .map(|case| format!("case {case}: {} {}", self.statement(0), self.pick(&["", "break;"])))
+                    .collect();
                 format!("switch ({first}) {{ {arms} }}")
             }
         }
@@ -195,7 +199,8 @@ impl Generator {
     }
 
     fn block(&mut self, depth: usize) -> String {
-        let statements: Vec<String> = (0..=self.random.below(2 + usize::from(self.uses_heap))).map(|_| self.statement(depth)).collect();
+        let statements: Vec<String> =
+            (0..=self.random.below(2 + usize::from(self.uses_heap))).map(|_| self.statement(depth)).collect();
         format!("{{ {} }}", statements.join(" "))
     }
 

@@ -239,3 +239,10 @@ fn value_numbering_can_be_switched_off() {
     assert_eq!(twice.after("simplification").count("Word32Xor"), 1);
     assert_eq!(twice.without(&[Part::ValueNumbering]).after("simplification").count("Word32Xor"), 2);
 }
+
+#[test]
+fn a_branch_that_merely_follows_a_comparison_does_not_decide_it() {
+    let compiled =
+        function("const x = !c, less = a < b; if (x) if (less) return 1; return 2", "").after("simplification");
+    assert_eq!(compiled.count("Branch"), 2, "{compiled}");
+}

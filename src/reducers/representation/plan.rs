@@ -163,6 +163,7 @@ pub(super) fn plan(graph: &Graph, node: NodeId, demand: Demand) -> Plan {
             Plan { selected: Form::NumberOrTagged, ..declared }.identifying([minus_zero == MinusZero::Identify; 2])
         }
         CheckNumber if demand.is_unboxed => Plan::new(op, if demand.wraps() { Rep::Int32 } else { Rep::Float64 }),
+        CheckKinds(kinds) if demand.is_unboxed => Plan::new(op, Rep::of_kinds(kinds)),
         ReferenceEqual => {
             let rep = untagged_rep(input(0).union(input(1))).unwrap_or(Rep::Tagged);
             declared.with_inputs(Input::Exactly(rep))

@@ -25,7 +25,6 @@ impl Selector<'_> {
                 let test = self.has_shape(self.inputs::<1>()[0], shapes);
                 self.exit_if(test.negated());
             }
-            Operator::CheckKinds(kinds) => self.require_kinds(kinds),
             Operator::CheckBounds => {
                 let test = self.compare(self.inputs(), Dword, AboveOrEqual);
                 self.exit_if(test);

@@ -9,7 +9,7 @@ use super::Selector;
 use super::operands::whole;
 use super::survey::is_boxed_at_each_use;
 use crate::heap::{Kinds, Value};
-use crate::ir::{CellTag, MinusZero, NodeId, Operator, Rep, Type};
+use crate::ir::{MinusZero, NodeId, Operator, Rep, Type};
 
 /// The doubles that one instruction wraps to 32 bits. So it does NaN, -0 and the infinities, which all give 0.
 const FITS_INT64: f64 = 9.2e18;
@@ -30,8 +30,14 @@ impl Selector<'_> {
             Operator::TruncateToWord32 { from } => return self.change(from, Rep::Int32),
             Operator::CheckNumber if keeps_bits => self.require_kinds(Kinds::NUMBER),
             Operator::CheckNumber => self.unbox_number(self.graph.rep(self.node), self.kinds(self.inputs::<1>()[0])),
-            Operator::CheckString => self.check_cell(CellTag::String),
-            Operator::CheckReceiver => self.check_cell(CellTag::Object),
+            Operator::CheckKinds(kinds) => match self.graph.rep(self.node) {
+                Rep::Tagged => self.require_kinds(kinds),
+                Rep::Float64 => self.unbox_number(Rep::Float64, self.kinds(self.inputs::<1>()[0])),
+                Rep::Cell(tag) => self.check_tag(tag.bits()),
+                _ => self.check_tag(Value::TAG_INT32),
+            },
+            Operator::CheckString => self.check_tag(Value::TAG_STRING),
+            Operator::CheckReceiver => self.check_tag(Value::TAG_OBJECT),
             Operator::CheckSmi(minus_zero) => return self.check_integer(Dword, minus_zero),
             Operator::CheckSafeInteger(minus_zero) => return self.check_integer(Qword, minus_zero),
             Operator::NumberToUint8Clamped => {
@@ -160,14 +166,14 @@ impl Selector<'_> {
         }
     }
 
-    fn check_cell(&mut self, tag: CellTag) {
+    fn check_tag(&mut self, tag: u32) {
         let [input] = self.inputs();
-        if self.kinds(input) == Value::from_parts(tag.bits(), 0).kind() {
+        if self.kinds(input) == Value::from_parts(tag, 0).kind() {
             self.extend(Extension::Zero(Dword));
         } else {
             let (source, target) = (self.read_or_load(input, whole(Qword)), self.define());
             self.add_exit();
-            self.emit(Op::UnboxCell { target, source, tag: tag.bits() });
+            self.emit(Op::UnboxCell { target, source, tag });
         }
         self.stand_in_for(input);
     }

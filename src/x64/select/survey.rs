@@ -115,9 +115,9 @@ fn keeps_bits(graph: &Graph, node: NodeId) -> bool {
         | Opcode::NumberToInt32
         | Opcode::NumberToUint32
         | Opcode::BooleanToNumber
-        | Opcode::CheckBounds
-        | Opcode::CheckKinds => true,
+        | Opcode::CheckBounds => true,
         Opcode::Change
+        | Opcode::CheckKinds
         | Opcode::TruncateToWord32
         | Opcode::CheckNumber
         | Opcode::CheckSmi
