@@ -316,3 +316,14 @@ fn length_alone_is_no_nesting() {
         assert!(compile(&format!("{}0", piece.repeat(21_000))).is_ok(), "{piece}");
     }
 }
+
+#[test]
+fn a_key_that_is_used_twice_is_converted_once_unless_it_cannot_be_an_object() {
+    let converts = |text: &str| listing(&format!("function f(a, p) {{ {text} }}")).contains("ToPrimitiveKey");
+    assert!(!converts("for (let i = 0; i < p; i += p) a[i]++") && !converts("const k = p & 7; a[k] += a[p + 1]--"));
+    assert!(
+        converts("a[p]++") && converts("let i = 0; p(() => [i] = p); a[i]++") && converts("let i = 0; i ||= p; a[i]++")
+    );
+    let text = "let n = 0; const key = { toString: () => (n++, 'k') }, o = { k: 1 }; o[key]++; try { null[key]++ } catch {} print(n, o.k)";
+    assert_eq!(crate::support::script(text).run().output, "1 2\n");
+}

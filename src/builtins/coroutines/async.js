@@ -148,8 +148,8 @@ function adaptSyncIterator(iterator, next) {
       } catch (error) {
         return createRejectedPromise(error);
       }
-      if (method === undefined) return toPromise(Promise, { value: values.length > 0 ? values[0] : undefined, done: true });
-      return step(() => %CallWithList(method, iterator, values), false);
+      if (method !== undefined) return step(() => %CallWithList(method, iterator, values), false);
+      return toPromise(Promise, { value: values.length > 0 ? values[0] : undefined, done: true });
     },
     throw: (error) =>
       step(() => {

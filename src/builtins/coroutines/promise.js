@@ -9,7 +9,9 @@ function constructPromise(executor) {
   this.$$reactions = undefined;
   this.$$isHandled = false;
   if (executor === createPromise) return;
-  if (typeof executor !== "function") throw new TypeError(`Promise resolver ${describeValue(executor)} is not a function`);
+  if (typeof executor !== "function") {
+    throw new TypeError(`Promise resolver ${describeValue(executor)} is not a function`);
+  }
   runResolver(this, executor, undefined);
 }
 
@@ -61,7 +63,9 @@ function settlePromise(promise, mode, value) {
 // Rejects the promise, or resolves it: fulfills it, unless the value is a thenable for it to follow.
 function finishPromise(promise, mode, value) {
   if (mode === THROW || !%IsReceiver(value)) return settlePromise(promise, mode, value);
-  if (value === promise) return settlePromise(promise, THROW, new TypeError("Chaining cycle detected for promise #<Promise>"));
+  if (value === promise) {
+    return settlePromise(promise, THROW, new TypeError("Chaining cycle detected for promise #<Promise>"));
+  }
   let then;
   try {
     then = value.then;

@@ -114,7 +114,8 @@ function mapIteratorNext() {
   if (kind === undefined) throw incompatibleReceiver("next", this);
   const cursor = this.$$cursor;
   const done = !advanceCursor(cursor);
-  return { value: done ? undefined : kind === "entries" ? [cursor[0], cursor[1]] : cursor[kind === "keys" ? 0 : 1], done };
+  const value = done ? undefined : kind === "entries" ? [cursor[0], cursor[1]] : cursor[kind === "keys" ? 0 : 1];
+  return { value, done };
 }
 
 function mapForEach(callback, receiver) {

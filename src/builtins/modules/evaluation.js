@@ -53,7 +53,9 @@ function evaluateDepthFirst(module, stack, ownIndex) {
       append(needed.waitingParents, module);
     }
   }
-  if (module.pendingCount > 0 || module.hasAwait) module.asyncOrder = runModule.$$lastOrder = (runModule.$$lastOrder ?? 0) + 1;
+  if (module.pendingCount > 0 || module.hasAwait) {
+    module.asyncOrder = runModule.$$lastOrder = (runModule.$$lastOrder ?? 0) + 1;
+  }
   if (module.pendingCount === 0) executeModule(module);
   if (module.lowestIndex === ownIndex) {
     for (let position = depth; position < stack.length; position++) {

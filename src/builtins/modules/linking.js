@@ -108,7 +108,8 @@ function linkBinding(binding, referrer) {
   const read = resolveBinding(binding, { __proto__: null });
   if (typeof read !== "function") {
     const problem = read === undefined ? "does not provide an export" : "provides conflicting exports";
-    throw new SyntaxError(`The module '${binding.request.specifier}', imported by ${referrer}, ${problem} named '${binding.name}'`);
+    const { request, name } = binding;
+    throw new SyntaxError(`The module '${request.specifier}', imported by ${referrer}, ${problem} named '${name}'`);
   }
   binding.$$read ??= read;
 }
@@ -117,7 +118,7 @@ function resolveBinding({ request, name }, asked) {
   return name === undefined ? namespaceReader(request.module) : resolveExport(request.module, name, asked);
 }
 
-// The function that reads what a module exports under `name`: undefined if there is none, and null if there are several.
+// The function that reads what a module exports under `name`: undefined if none does, and null if several do.
 function resolveExport(module, name, asked) {
   const question = `${module.path}\0${name}`;
   if (question in asked) return undefined;
@@ -180,8 +181,14 @@ function buildNamespace(module) {
     }
     return true;
   };
-  const handler = { get, getOwnPropertyDescriptor: describe, defineProperty: allows, set: () => false, ownKeys: () => keys };
-  return createNamespace(target, { __proto__: null, ...handler });
+  return createNamespace(target, {
+    __proto__: null,
+    get,
+    getOwnPropertyDescriptor: describe,
+    defineProperty: allows,
+    set: () => false,
+    ownKeys: () => keys,
+  });
 }
 
 function isSameValue(left, right) {

@@ -5,6 +5,7 @@ use oxc_ast::ast::*;
 use oxc_ast_visit::{Visit, walk};
 use oxc_span::GetSpan;
 use oxc_syntax::scope::ScopeFlags;
+use rustc_hash::FxHashSet;
 
 use super::CompileError;
 use super::natives::Native;
@@ -43,6 +44,8 @@ pub struct Analyzer<'a> {
     /// The scopes before this one surround an `eval`, and were compiled earlier.
     pub first_new_scope: usize,
     pub uses: Vec<Use<'a>>,
+    /// The positions of the writes that are sure to store a primitive.
+    pub primitive_writes: FxHashSet<u32>,
     pub block_functions: Vec<(ScopeId, &'a str, Span)>,
     pub function_names: Vec<(ScopeId, &'a str)>,
     pub allocator: &'a Allocator,
@@ -60,6 +63,7 @@ impl<'a> Analyzer<'a> {
             error: None,
             first_new_scope: root.0 as usize,
             uses: Vec::new(),
+            primitive_writes: FxHashSet::default(),
             block_functions: Vec::new(),
             function_names: Vec::new(),
             allocator,
@@ -218,7 +222,7 @@ impl<'a> Analyzer<'a> {
             {
                 continue;
             }
-            self.tree[variable].writes.push(0);
+            self.tree[variable].writes.push(ON_ENTRY);
             self.uses.push(self.usage(name, Span { start: function.end, ..function }, UseKind::Read));
             if self.tree[body].frame == body {
                 let inherited = self.tree.declare(self.scope, name, VariableKind::Var);
@@ -332,6 +336,18 @@ impl<'a> Visit<'a> for Analyzer<'a> {
             }
             _ => self.exposing_member(it.to_member_expression()),
         }
+    }
+
+    fn visit_assignment_expression(&mut self, it: &AssignmentExpression<'a>) {
+        if !(it.operator.is_assign() || it.operator.is_logical()) || is_primitive(&it.right) {
+            self.primitive_writes.insert(it.left.span().start);
+        }
+        walk::walk_assignment_expression(self, it);
+    }
+
+    fn visit_update_expression(&mut self, it: &UpdateExpression<'a>) {
+        self.primitive_writes.insert(it.argument.span().start);
+        walk::walk_update_expression(self, it);
     }
 
     fn visit_assignment_target_property_identifier(&mut self, it: &AssignmentTargetPropertyIdentifier<'a>) {
@@ -466,6 +482,8 @@ impl<'a> Visit<'a> for Analyzer<'a> {
                     self.declare_lexical(name, kind, declarator.span.end);
                 }
                 (pattern, initializer) => {
+                    self.primitive_writes
+                        .extend(initializer.iter().filter(|value| is_primitive(value)).map(|_| pattern.span().start));
                     // A function cannot be called before the variable that it initializes has it.
                     let function =
                         initializer.as_ref().filter(|value| value.is_function() && pattern.is_binding_identifier());

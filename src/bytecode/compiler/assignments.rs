@@ -6,23 +6,9 @@ use super::emitter::Emitter;
 use super::expressions::binary_op;
 use super::functions::Naming;
 use super::patterns::Target;
-use super::references::{Binding, Place, Reference};
-use super::syntax::span_of;
-use crate::bytecode::{Reg, Span, UnaryOp};
-
-/// Whether an expression's value is sure not to be an object.
-fn is_primitive(expression: &Expression) -> bool {
-    use Expression::*;
-    matches!(
-        expression,
-        NumericLiteral(_)
-            | StringLiteral(_)
-            | TemplateLiteral(_)
-            | BinaryExpression(_)
-            | UnaryExpression(_)
-            | UpdateExpression(_)
-    )
-}
+use super::references::{Binding, Key, Place, Reference};
+use super::syntax::{is_primitive, span_of};
+use crate::bytecode::{Reg, Span, UnaryOp, ValueTest};
 
 impl<'a> Emitter<'a> {
     /// Gives the register that holds the value of the assignment.
@@ -94,12 +80,25 @@ impl<'a> Emitter<'a> {
     fn reused_reference(&mut self, target: &'a SimpleAssignmentTarget<'a>, later: Span) -> Reference {
         let mut reference = self.target_reference(target, later);
         if let SimpleAssignmentTarget::ComputedMemberExpression(member) = target
-            && !is_primitive(&member.expression)
-            && let Place::Property { key, .. } | Place::Super { key, .. } = &mut reference.place
+            && !self.is_always_primitive(&member.expression)
+            && let Place::Property { object, key: key @ Key::Computed(_) }
+            | Place::Super { object, key: key @ Key::Computed(_), .. } = &mut reference.place
         {
+            let message = format!(
+                "Cannot read properties of {}, as it is null or undefined",
+                self.quote(span_of(&member.object))
+            );
+            self.require(*object, ValueTest::Nullish, false, &message);
             *key = self.settle_key(*key);
         }
         reference
+    }
+
+    fn is_always_primitive(&self, expression: &Expression) -> bool {
+        let Expression::Identifier(name) = expression else { return is_primitive(expression) };
+        let resolution = self.tree.resolve(self.scope, &name.name);
+        resolution.objects.is_empty()
+            && resolution.variable.is_some_and(|variable| self.tree[variable].holds_only_primitives)
     }
 
     /// `++` or `--`, whose value goes to `dst` if it is wanted.

@@ -115,7 +115,7 @@ impl<'a> Analyzer<'a> {
         } else if scope.arguments.is_none() {
             let variable = self.tree.declare(id, name, VariableKind::Var);
             if self.tree[variable].kind == VariableKind::Var {
-                self.tree[variable].writes.push(0);
+                self.tree[variable].writes.push(ON_ENTRY);
                 self.tree[id].arguments = Some(variable);
             }
         }
@@ -188,6 +188,9 @@ impl<'a> Analyzer<'a> {
                     | VariableKind::BlockFunction
                     | VariableKind::CatchParameter
             );
+            variable.holds_only_primitives = !reaches_eval
+                && matches!(variable.kind, VariableKind::Var | VariableKind::Let | VariableKind::Const)
+                && variable.writes.iter().all(|position| self.primitive_writes.contains(position));
             variable.is_captured |= is_visible || is_aliased;
             variable.needs_hole |= is_visible && variable.initialized_at != 0;
             variable.is_reassigned |= variable.writes.len() > 1 || is_writable && (is_visible || is_aliased);

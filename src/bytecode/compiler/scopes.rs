@@ -32,6 +32,9 @@ pub const MODULE: &str = "%module";
 /// What a module exports by default without naming it. No identifier has this name, as it is a reserved word.
 pub const DEFAULT_EXPORT: &str = "default";
 
+/// The position of a write that the source does not spell, which happens as a scope is entered.
+pub const ON_ENTRY: u32 = u32::MAX;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct ScopeId(pub u32);
 
@@ -123,6 +126,8 @@ pub struct Variable<'a> {
     pub writes: SmallVec<[u32; 2]>,
     /// It may be written more than once for each entry of its scope.
     pub is_reassigned: bool,
+    /// No write can give it an object, as with the counter of a loop.
+    pub holds_only_primitives: bool,
     /// The register in which a call delivers it.
     pub incoming: Option<Reg>,
     /// Its place in its scope's context, if it is captured.
@@ -267,6 +272,7 @@ impl<'a> ScopeTree<'a> {
                 is_captured: false,
                 writes: SmallVec::new(),
                 is_reassigned: false,
+                holds_only_primitives: false,
                 incoming: None,
                 slot: 0,
                 register: Cell::new(None),

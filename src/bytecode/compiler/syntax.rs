@@ -168,3 +168,17 @@ pub fn literal_method<'a>(property: &'a ObjectProperty<'a>) -> Option<&'a Functi
         _ => None,
     }
 }
+
+/// Whether an expression's value is sure not to be an object.
+pub fn is_primitive(expression: &Expression) -> bool {
+    use Expression::*;
+    matches!(
+        expression,
+        NumericLiteral(_)
+            | StringLiteral(_)
+            | TemplateLiteral(_)
+            | BinaryExpression(_)
+            | UnaryExpression(_)
+            | UpdateExpression(_)
+    )
+}
