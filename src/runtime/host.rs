@@ -14,6 +14,11 @@ pub trait Host {
     /// Milliseconds since any fixed moment.
     fn now(&mut self) -> f64;
 
+    /// Whole milliseconds since 1970, for `Date`.
+    fn date(&mut self) -> f64 {
+        system_date()
+    }
+
     /// Waits for a timer. A host that returns early lets the engine skip the rest of the time.
     fn sleep(&mut self, _milliseconds: f64) {}
 
@@ -21,6 +26,11 @@ pub trait Host {
     fn read_module(&mut self, _path: &str) -> Result<String, String> {
         Err(IMPORTS_REFUSED.into())
     }
+}
+
+/// What [`Host::date`] gives by default.
+pub fn system_date() -> f64 {
+    web_time::SystemTime::now().duration_since(web_time::UNIX_EPOCH).unwrap_or_default().as_millis() as f64
 }
 
 /// The settings of a [`Vm`](super::Vm).

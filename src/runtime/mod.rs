@@ -38,7 +38,7 @@ pub use family::{Family, Library, Member};
 pub use feedback::*;
 pub use frames::{Flow, FrameKind};
 pub use functions::Binding;
-pub use host::{Host, IMPORTS_REFUSED, Options};
+pub use host::{Host, IMPORTS_REFUSED, Options, system_date};
 pub use interpreter::literal_value;
 pub use interrupts::Terminator;
 pub use intrinsic::Intrinsic;

@@ -3,8 +3,10 @@
 //! Constants are written in place, and frame states and effect phis are left out. Text and pictures share this.
 
 use std::borrow::Cow;
+use std::fmt;
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::blocks::{Block, arrange};
 use super::replay::differences;
@@ -56,41 +58,66 @@ impl<'a> Moment<'a> {
     }
 
     /// A node's line: its name, operator, parameters, value inputs and type.
-    pub fn line(&self, id: NodeId, node: &'a Node) -> Vec<Word<'a>> {
-        let word = |role, text: Cow<'a, str>| Word { role, text };
-        let mut words = Vec::with_capacity(4 + node.values().len());
+    pub fn line(&self, id: NodeId, node: &'a Node) -> SmallVec<[Word<'a>; 8]> {
+        let word = |role, before, text, after| Word { role, before, text, after };
+        let mut words = SmallVec::new();
         if node.opcode.has_value() {
-            words.push(word(Role::Name, format!("v{} =", id.0).into()));
+            words.push(word(Role::Name(id), "v", "".into(), " ="));
         }
-        words.push(word(Role::Operator, node.opcode.name().into()));
+        words.push(word(Role::Operator, "", node.opcode.name().into(), ""));
         if !node.detail.is_empty() {
-            words.push(word(Role::Detail, format!("[{}]", shorten(&node.detail, 46)).into()));
+            words.push(word(Role::Detail, "[", shorten(&node.detail, 46), "]"));
         }
         for (index, &input) in node.values().iter().enumerate() {
             let comma = if index + 1 < node.values().len() { "," } else { "" };
             words.push(match self.node(input).filter(|input| input.opcode.is_constant()) {
-                Some(constant) => {
-                    word(Role::Constant(input), format!("{}{comma}", shorten(&constant.detail, 28)).into())
-                }
-                None => word(Role::Input(input), format!("v{}{comma}", input.0).into()),
+                Some(constant) => word(Role::Constant(input), "", shorten(&constant.detail, 28), comma),
+                None => word(Role::Input(input), "v", "".into(), comma),
             });
         }
         if !node.ty.is_empty() {
-            words.push(word(Role::Type, format!(": {}", shorten(&node.ty, 48)).into()));
+            words.push(word(Role::Type, ": ", shorten(&node.ty, 48), ""));
         }
         words
     }
 }
 
-/// A piece of a line, which is never broken.
+/// A piece of a line, which is never broken. Every line is measured at each step, and only those in sight are written,
+/// so it is kept in parts.
 pub struct Word<'a> {
     pub role: Role,
-    pub text: Cow<'a, str>,
+    before: &'static str,
+    text: Cow<'a, str>,
+    after: &'static str,
+}
+
+impl Word<'_> {
+    fn number(&self) -> Option<u32> {
+        match self.role {
+            Role::Name(id) | Role::Input(id) => Some(id.0),
+            _ => None,
+        }
+    }
+
+    /// How many characters it has.
+    pub fn width(&self) -> usize {
+        let digits = self.number().map_or(0, |number| number.max(1).ilog10() as usize + 1);
+        self.before.len() + digits + self.text.chars().count() + self.after.len()
+    }
+}
+
+impl fmt::Display for Word<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self.number() {
+            Some(number) => write!(out, "{}{number}{}", self.before, self.after),
+            None => write!(out, "{}{}{}", self.before, self.text, self.after),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
-    Name,
+    Name(NodeId),
     Operator,
     Detail,
     Input(NodeId),

@@ -22,7 +22,7 @@ pub fn is_unprintable(character: char) -> bool {
 
 /// `text` on one line, cut to `limit` characters.
 pub fn shorten(text: &str, limit: usize) -> Cow<'_, str> {
-    if text.len() <= limit && !text.contains(['\n', '\r', '\t']) {
+    if text.len() <= limit && text.bytes().all(|byte| byte >= b' ') {
         return text.into();
     }
     let words = text.split_whitespace().flat_map(|word| [' '].into_iter().chain(word.chars()));
@@ -92,7 +92,7 @@ pub fn graph(trace: &Trace, moment: &Moment) -> String {
             let _ = writeln!(out, "  {indent}{}", outline.heading(&moment.after, card.block));
         }
         for (id, node) in card.nodes.iter().filter_map(|&id| Some((id, moment.node(id)?))) {
-            let words: Vec<_> = moment.line(id, node).into_iter().map(|word| word.text).collect();
+            let words: Vec<_> = moment.line(id, node).into_iter().map(|word| word.to_string()).collect();
             let sign = moment.difference(id).map_or(' ', Difference::sign);
             let _ = writeln!(out, "{sign} {indent}  {}", words.join(" "));
         }

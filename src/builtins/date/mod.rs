@@ -44,15 +44,11 @@ macro_rules! members {
 
 pub static DATE: Family = Family::class(Intrinsic::Date, Intrinsic::DatePrototype, native("Date", 7, construct))
     .statics(&[
-        native("now", 0, |_, _| Ok(now().into())),
+        native("now", 0, |vm, _| Ok(vm.host.date().into())),
         native("parse", 1, |vm, args| parse(vm, args.get(0)).map(Value::number)),
         native("UTC", 7, |vm, args| from_parts(vm, args).map(Value::number)),
     ])
     .methods(members!("FullYear" 0 3, "Month" 1 2, "Date" 2 1, "Hours" 3 4, "Minutes" 4 3, "Seconds" 5 2, "Milliseconds" 6 1));
-
-fn now() -> f64 {
-    web_time::SystemTime::now().duration_since(web_time::UNIX_EPOCH).unwrap_or_default().as_millis() as f64
-}
 
 fn parse(vm: &mut Vm, value: Value) -> JsResult<f64> {
     vm.to_string(value).map(|string| text::parse(&vm.string_text(string)).map_or(f64::NAN, clip))
@@ -80,10 +76,11 @@ fn from_parts(vm: &mut Vm, args: Args) -> JsResult<f64> {
 
 fn construct(vm: &mut Vm, args: Args) -> JsResult<Value> {
     if !args.is_construct() {
-        return Ok(vm.new_string(&text::full(now())).into());
+        let text = text::full(vm.host.date());
+        return Ok(vm.new_string(&text).into());
     }
     let time = match *args.values {
-        [] => now(),
+        [] => vm.host.date(),
         [value] => match vm
             .object_of_kind(value, CellKind::Date)
             .map(|date| vm.wrapped_value(date))

@@ -23,7 +23,7 @@ const LANES: (usize, usize) = (4, 16);
 pub(super) fn wrap(words: &[Word], columns: usize) -> impl Iterator<Item = (usize, usize)> {
     let (mut row, mut column) = (0, 0);
     words.iter().map(move |word| {
-        let length = word.text.chars().count();
+        let length = word.width();
         if column > HANGING_COLUMNS && column + length > columns {
             (row, column) = (row + 1, HANGING_COLUMNS);
         }

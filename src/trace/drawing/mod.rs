@@ -73,6 +73,10 @@ enum Shape {
     Bubble {
         id: NodeId,
     },
+    /// The name of an input that is too far away for its edge to be drawn in full.
+    FarInput {
+        id: NodeId,
+    },
     /// An edge of the sea, as the points of a cubic curve from the input to the user.
     Edge {
         ends: [NodeId; 2],

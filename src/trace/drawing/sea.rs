@@ -13,6 +13,8 @@ use crate::trace::{Compilation, Node, Phase, Replay};
 const BUBBLE_HEIGHT: f32 = 24.0;
 const LAYER_HEIGHT: f32 = 54.0;
 const MARGIN: f32 = 40.0;
+/// No eye follows a longer edge, and thousands of them would bury a large graph. Such an input is named instead.
+const LONGEST_EDGE: f32 = 900.0;
 /// A node with more users than this does not bring them all into a neighbourhood.
 const MOST_USERS_FOLLOWED: usize = 8;
 
@@ -104,6 +106,13 @@ impl Drawing {
                 // Each kind leaves a node at a point of its own, so that effect and control do not hide each other.
                 let start = (source.x + source.width / 2.0 + (kind as u8 as f32 - 1.5) * 8.0, source.bottom());
                 let end = (user.x + user.width * (index + 1) as f32 / (node.inputs.len() + 1) as f32, user.y);
+                if (end.1 - start.1).abs().max((end.0 - start.0).abs()) > LONGEST_EDGE {
+                    let top = (end.0, end.1 - 7.0 - 9.0 * (index % 2) as f32);
+                    let points = [top, top, end, end];
+                    shapes.push((Rect::around(&points), Shape::Edge { ends: [input, id], points, kind }));
+                    shapes.push((Rect::around(&[(top.0, top.1 - 1.0)]), Shape::FarInput { id: input }));
+                    continue;
+                }
                 let (swing, bend) =
                     if end.1 > start.1 { (0.0, (end.1 - start.1).min(120.0) / 2.0) } else { (150.0, 70.0) };
                 let points = [start, (start.0 + swing, start.1 + bend), (end.0 + swing, end.1 - bend), end];

@@ -106,6 +106,14 @@ impl Pen<'_> {
                 pen.text("operator", rect.x + LINE_INDENT, rect.y + 16.0, &sea::label(*id, node))
             }),
             Shape::Edge { ends, points, kind } => self.edge(*ends, points, *kind),
+            Shape::FarInput { id } => {
+                let (x, y) = (rect.x as i32, rect.y as i32);
+                write!(
+                    self.out,
+                    r#"<text class="far" x="{x}" y="{y}" data-action="select-node" data-value="{0}">v{0}</text>"#,
+                    id.0
+                )
+            }
         }
     }
 
@@ -206,12 +214,12 @@ impl Pen<'_> {
                         input.0
                     )?;
                 }
-                Role::Name => self.out += r#"<tspan class="name">"#,
+                Role::Name(_) => self.out += r#"<tspan class="name">"#,
                 Role::Operator => self.out += r#"<tspan class="operator">"#,
                 Role::Detail => self.out += r#"<tspan class="detail">"#,
                 Role::Type => self.out += r#"<tspan class="type">"#,
             }
-            write!(self.out, "{}</tspan>", Escaped(&word.text))?;
+            write!(self.out, "{}</tspan>", Escaped(&word.to_string()))?;
         }
         self.out.write_str("</text>")
     }

@@ -99,6 +99,7 @@ impl Page {
                 let View { step, selection, compilation, .. } = &mut self.link.view;
                 (*step, *selection, *compilation) = (None, None, None);
                 self.notice.clear();
+                self.cache.is_marked = false;
             }
             "run" => self.runs.iter_mut().for_each(|run| run.request = None),
             "stop" => {

@@ -64,13 +64,11 @@ fn flatten(text: &str, mut marks: Vec<Mark>) -> Vec<Mark> {
 
 #[wasm_bindgen]
 impl Page {
-    /// The decisions and deoptimizations. Nothing while the trace is of an older text, whose marks then move along.
+    /// The decisions and deoptimizations, if they are new. While the trace is of an older text, its marks move along.
     pub fn decision_marks(&mut self) -> Option<String> {
         self.settle();
-        if self.cache.marks.is_none() && self.runs[CURRENT].is_of(&self.link.source) {
-            self.cache.marks = Some(to_json(&self.link.source, flatten(&self.link.source, self.decisions())));
-        }
-        self.cache.marks.clone().filter(|_| self.runs[CURRENT].is_of(&self.link.source))
+        let is_new = self.runs[CURRENT].is_of(&self.link.source) && !std::mem::replace(&mut self.cache.is_marked, true);
+        is_new.then(|| to_json(&self.link.source, flatten(&self.link.source, self.decisions())))
     }
 
     /// The selection, the calls that it was inlined through, the step's source, and the error.

@@ -1,12 +1,12 @@
 //! The state of the page: the link that it stands for, its runs, and where the reader is in them.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 
 use fanlight::trace::drawing::{Drawing, SeaLayout};
 use fanlight::trace::link::Link;
 use fanlight::trace::outline::Moment;
 use fanlight::trace::text::shorten;
-use fanlight::trace::{Compilation, Cursor, Replay, Selection, Trace};
+use fanlight::trace::{Compilation, Cursor, Replay, Selection, Site, Trace};
 use wasm_bindgen::prelude::*;
 
 use crate::run::{Run, Status};
@@ -47,7 +47,10 @@ pub struct Cache {
     pub drawing: Option<Drawing>,
     /// With the first step of its phase.
     pub sea: Option<(usize, SeaLayout)>,
-    pub marks: Option<String>,
+    /// Whether the editor has its decisions.
+    pub is_marked: bool,
+    /// The site of each instruction of the listing.
+    pub listing_sites: OnceCell<Vec<Option<Site>>>,
 }
 
 #[wasm_bindgen]

@@ -70,6 +70,12 @@ struct Console {
 }
 
 impl Console {
+    fn note_clock(&mut self) {
+        if !std::mem::replace(&mut self.has_read_clock, true) {
+            self.outbox.post(&Message::ReadClock);
+        }
+    }
+
     fn line(&mut self, text: &str, is_error: bool) {
         let Printed { lines, digest } = self.printed.get();
         let mut hasher = DefaultHasher::new();
@@ -94,10 +100,13 @@ impl Host for Console {
         self.line(line, true);
     }
 
+    fn date(&mut self) -> f64 {
+        self.note_clock();
+        fanlight::runtime::system_date()
+    }
+
     fn now(&mut self) -> f64 {
-        if !std::mem::replace(&mut self.has_read_clock, true) {
-            self.outbox.post(&Message::ReadClock);
-        }
+        self.note_clock();
         self.start.elapsed().as_secs_f64() * 1e3
     }
 }

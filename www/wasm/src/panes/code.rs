@@ -13,12 +13,13 @@ impl Page {
         if listing.is_empty() {
             return Some(html! { p.empty { "This compilation ended before it made machine code." } });
         }
-        let (graph, attention) = (Snapshot::last(compilation), self.attention());
+        let attention = self.attention();
+        let sites = self.cache.listing_sites.get_or_init(|| {
+            let graph = Snapshot::last(compilation);
+            listing.iter().map(|instruction| Some(graph.get(instruction.node?)?.site)).collect()
+        });
         let is_own = |index: usize| attention.node.is_some() && listing[index].node == attention.node;
-        let is_related = |index: usize| {
-            let node = listing[index].node.and_then(|id| graph.get(id));
-            node.is_some_and(|node| attention.covers(compilation, node.site))
-        };
+        let is_related = |index: usize| sites[index].is_some_and(|site| attention.covers(compilation, site));
         let current = (0..listing.len())
             .find(|&index| is_own(index))
             .or_else(|| (0..listing.len()).find(|&index| is_related(index)));

@@ -25,8 +25,10 @@ pub const TAB_GROUPS: [&[(&str, &str)]; 2] = [
     ],
 ];
 
-/// A list shows this many rows at a time, so that a step stays quick in a huge function.
-const ROWS_PER_PAGE: usize = 250;
+/// How many rows a list shows at a time, so that a step stays quick in a huge function.
+fn rows_per_page(list: &str) -> usize {
+    if list == "decisions" { 30 } else { 150 }
+}
 
 #[wasm_bindgen]
 impl Page {
@@ -94,9 +96,10 @@ impl Page {
 
     /// The page of a list of `count` rows that holds the `current` one, with buttons for the other pages.
     fn paged(&self, list: &str, count: usize, current: Option<usize>, row: impl Fn(usize) -> Markup) -> Markup {
+        let size = rows_per_page(list);
         let turned = if self.paging.0 == list { self.paging.1 } else { 0 };
-        let page = (current.unwrap_or(0) / ROWS_PER_PAGE).saturating_add_signed(turned).min(count / ROWS_PER_PAGE);
-        let rows = page * ROWS_PER_PAGE..count.min((page + 1) * ROWS_PER_PAGE);
+        let page = (current.unwrap_or(0) / size).saturating_add_signed(turned).min(count / size);
+        let rows = page * size..count.min((page + 1) * size);
         html! {
             @if rows.start > 0 {
                 button.more data-action="page" data-value={ (list) " " (turned - 1) } { (rows.start) " earlier" }

@@ -29,7 +29,12 @@ impl Page {
         let visited = self.visited_steps();
         let position = visited.partition_point(|&step| step < moment.step);
         let decisions = compilation.steps.iter().filter(|step| step.kind != StepKind::EndOfPhase);
-        let reducers: BTreeSet<&String> = decisions.map(|step| &step.reducer).collect();
+        let mut reducers: Vec<&String> = Vec::new();
+        for step in decisions {
+            if !reducers.contains(&&step.reducer) {
+                reducers.push(&step.reducer);
+            }
+        }
         Some(html! {
             div.bar {
                 (self.compilation_menu())
