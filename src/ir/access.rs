@@ -4,8 +4,8 @@ use std::mem::offset_of;
 
 use super::{CellTag, Rep, Type};
 use crate::heap::{
-    AccessorPair, Array, CellKind, Context, Field, Function, Gc, Header, Key, Object, Place, PropertyCell, Shape,
-    TypedArray, ValueList, Wrapper,
+    AccessorPair, Array, CellKind, Context, Function, Gc, Header, Key, Object, Place, PropertyCell, Shape, TypedArray,
+    ValueList, Wrapper,
 };
 
 /// How memory holds a field.
@@ -32,7 +32,7 @@ impl Storage {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::IntoStaticStr)]
 #[strum(serialize_all = "kebab-case")]
 pub enum Slot {
-    Property(Gc<Field>),
+    Property(Key),
     CellValue(Gc<PropertyCell>),
     ContextSlot(u32),
     /// An element at a constant index. It is also what LoadElement and StoreElement touch.
@@ -42,6 +42,7 @@ pub enum Slot {
     Properties,
     Elements,
     Capacity,
+    TableLength,
     ArrayLength,
     AllocationSite,
     Parent,
@@ -81,6 +82,8 @@ impl FieldAccess {
     pub const ELEMENTS: Self = Self::link(Slot::Elements, offset_of!(Object, elements));
     /// Of a value list.
     pub const CAPACITY: Self = Self::count(Slot::Capacity, offset_of!(Header, word), ARRAY_LENGTH).immutable();
+    /// How many entries the table of a `Map` or `Set` has.
+    pub const TABLE_LENGTH: Self = Self::count(Slot::TableLength, offset_of!(Header, word), ARRAY_LENGTH);
     /// Of an array whose elements are not sparse.
     pub const ARRAY_LENGTH: Self = Self::count(Slot::ArrayLength, offset_of!(Array, length), ARRAY_LENGTH);
     /// Of any array.
@@ -116,12 +119,12 @@ impl FieldAccess {
     }
 
     /// A named property, in the object itself or in its `properties`, as `place` says.
-    pub fn property(field: Gc<Field>, place: Place) -> Self {
+    pub fn property(key: Key, place: Place) -> Self {
         let offset = match place {
             Place::Inline(offset) => u32::from(offset),
             Place::Outline(index) => ValueList::VALUES_OFFSET + 8 * u32::from(index),
         };
-        Self::boxed(Slot::Property(field), offset as usize).holding(Rep::Tagged, Type::VALUE)
+        Self::boxed(Slot::Property(key), offset as usize).holding(Rep::Tagged, Type::VALUE)
     }
 
     pub fn cell_value(cell: Gc<PropertyCell>) -> Self {
@@ -149,7 +152,7 @@ impl FieldAccess {
     /// The name of the property, if this is one.
     pub fn key(self, heap: &crate::heap::Heap) -> Option<Key> {
         match self.slot {
-            Slot::Property(field) => Some(heap[field].key),
+            Slot::Property(key) => Some(key),
             Slot::CellValue(cell) => Some(heap[cell].key),
             _ => None,
         }

@@ -57,6 +57,9 @@ pub fn execute(vm: &mut Vm, op: &Operator, point: CodePoint, inputs: &[Value]) -
         JSCreateLiteralArray => vm.create_array(point, inputs).into(),
         JSCreateArgumentList => vm.scope(|vm| vm.in_realm(vm[point.code].realm, |vm| vm.create_argument_list(inputs))),
 
+        CollectionGet => collection_get(vm, inputs[0], inputs[1], inputs[2]),
+        CollectionSet => collection_set(vm, inputs[0], inputs[1], inputs[2]),
+        CollectionDelete => collection_delete(vm, inputs[0], inputs[1]),
         NumberRandom => Value::double(vm.next_random()),
         TransitionElementsKind { from, to } => vm.slow_path(|vm| {
             transition_elements(vm, object(), from, to);
@@ -97,4 +100,27 @@ fn transition_elements(vm: &mut Vm, object: Gc<Object>, from: Gc<Shape>, to: Gc<
         let kind = vm[to].elements_kind;
         vm.widen_elements(object, kind);
     }
+}
+
+/// [`Operator::CollectionGet`].
+#[inline(always)]
+pub fn collection_get(vm: &mut Vm, table: Value, key: Value, otherwise: Value) -> Value {
+    vm.scope(|vm| vm.collection_get(Gc::at(table.payload()), key)).unwrap_or(otherwise)
+}
+
+/// [`Operator::CollectionSet`].
+#[inline(always)]
+pub fn collection_set(vm: &mut Vm, table: Value, key: Value, value: Value) -> Value {
+    let value = match value {
+        Value::HOLE if key == Value::double(-0.0) => Value::int32(0),
+        Value::HOLE => key,
+        _ => value,
+    };
+    vm.scope(|vm| vm.collection_set(Gc::at(table.payload()), key, value)).into()
+}
+
+/// [`Operator::CollectionDelete`].
+#[inline(always)]
+pub fn collection_delete(vm: &mut Vm, table: Value, key: Value) -> Value {
+    vm.scope(|vm| vm.collection_delete(Gc::at(table.payload()), key)).into()
 }

@@ -185,7 +185,7 @@ impl Graph {
                 }
                 Operator::Allocate(allocation) => visit(allocation.shape().map(Gc::erase)),
                 Operator::LoadField(access) | Operator::StoreField(access) => match access.slot {
-                    super::Slot::Property(field) => visit(Some(field.erase())),
+                    super::Slot::Property(key) => visit(key.raw().as_cell()),
                     super::Slot::CellValue(cell) => visit(Some(cell.erase())),
                     _ => {}
                 },

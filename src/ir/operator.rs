@@ -406,6 +406,13 @@ operators! {
         /// Whether one string sorts before another or equals it.
         Pure StringLessThanOrEqual [CELL, CELL] -> held(Bit);
 
+        /// The value for a key in the table of a `Map` or `Set`, or else the third input. It runs no JavaScript.
+        Calls CollectionGet [TAGGED, TAGGED, TAGGED] -> VALUE;
+        /// Enters a value, or for the hole the key itself, in a table, and says whether there was room.
+        Calls CollectionSet [TAGGED, TAGGED, TAGGED] -> VALUE;
+        /// Removes a key from a table, and says whether it was there.
+        Calls CollectionDelete [TAGGED, TAGGED] -> VALUE;
+
         /// Takes zeroed memory for a cell by bumping a pointer, and writes its header.
         Allocates Allocate(Allocation) [] -> SELECTED;
         /// Reads a field at a fixed offset in a cell.

@@ -50,15 +50,15 @@ pub enum Target {
     Code(Gc<SharedCode>),
 }
 
-/// Up to four shapes.
+/// Up to eight shapes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct ShapeSet([Option<Gc<Shape>>; ShapeSet::CAPACITY]);
 
 impl ShapeSet {
-    pub const CAPACITY: usize = 4;
+    pub const CAPACITY: usize = 8;
 
     pub fn of(shape: Gc<Shape>) -> Self {
-        Self([Some(shape), None, None, None])
+        Self(std::array::from_fn(|index| Some(shape).filter(|_| index == 0)))
     }
 
     /// The set of `shapes`, unless they are too many.

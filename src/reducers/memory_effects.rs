@@ -39,7 +39,8 @@ impl Memory {
             Operator::JSStoreContext { slot, .. } => Memory::Field(Slot::ContextSlot(*slot)),
             // Rewriting int32s as doubles changes no element's value.
             Operator::TransitionElementsKind { .. } => Memory::Field(Slot::Shape),
-            Operator::NumberRandom => return None,
+            Operator::NumberRandom | Operator::CollectionGet => return None,
+            Operator::CollectionSet | Operator::CollectionDelete => Memory::Field(Slot::TableLength),
             Operator::MaybeGrowFastElements => Memory::Field(Slot::Elements),
             Operator::ExtendPropertiesBackingStore { .. } => Memory::Field(Slot::Properties),
             _ if matches!(op.opcode().effects(), Effects::Writes | Effects::Calls) => Memory::Anything,

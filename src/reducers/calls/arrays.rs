@@ -16,19 +16,9 @@ use crate::reducers::{Path, Reducing, Rewrite};
 /// The longest array that `new Array(length)` allocates inline.
 const MAX_LENGTH: i32 = 16;
 
-/// The shapes of the receiver, if they are all of dense arrays. Looking the method up has mostly just checked them.
 fn dense_arrays(cx: &mut Reducing, call: Call) -> Option<KnownShapes> {
-    let receiver = call.receiver(cx);
-    let is_dense_array =
-        |shape: Gc<Shape>| cx.vm[shape].kind == CellKind::Array && cx.vm[shape].elements_kind.is_dense();
-    let known = cx.shapes_at(receiver, cx.graph.effect(call.node)).filter(|known| {
-        known.shapes.iter().all(is_dense_array)
-            && cx.may_speculate(call.node, DeoptReason::WrongShape)
-            && cx.may_expect(call.node, receiver, Type::RECEIVER, DeoptReason::NotReceiver)
-    });
-    let Some(known) = known else { return cx.refuse(Reason::UnknownArray) };
-    cx.tell_shapes(known.shapes);
-    Some(known)
+    call.receiver_shapes(cx, |shape| shape.kind == CellKind::Array && shape.elements_kind.is_dense())
+        .or_else(|| cx.refuse(Reason::UnknownArray))
 }
 
 fn elements_of(cx: &Reducing, shape: Gc<Shape>) -> DenseElements {

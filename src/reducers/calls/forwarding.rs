@@ -3,7 +3,8 @@
 use super::{Call, Reason};
 use crate::bytecode::Op;
 use crate::heap::{Function, Gc, Value};
-use crate::ir::{EdgeKind, NodeId, Opcode, Operator, Target, Type};
+use crate::ir::{EdgeKind, NodeId, Opcode, Operator, Target, Type, Use};
+use crate::reducers::specializing::Certainty;
 use crate::reducers::{Reducing, Rewrite};
 
 /// The most values that are taken out of a list.
@@ -107,7 +108,8 @@ pub(super) fn spread(cx: &mut Reducing, node: NodeId) -> Option<Rewrite> {
     if !is_for_call || !is_adjacent {
         return None;
     }
-    let values = [cx.graph.values(list), cx.untouched_list(more)?].concat();
+    let Some(known) = cx.untouched_list(more) else { return spread_in_place(cx, node) };
+    let values = [cx.graph.values(list), known].concat();
     cx.rewrite(list, |cx| {
         cx.fact("count", |_| values.len());
         Some(Rewrite::to(cx.emit(Operator::JSCreateArgumentList, &values)).because(Reason::KnownArguments))
@@ -115,4 +117,29 @@ pub(super) fn spread(cx: &mut Reducing, node: NodeId) -> Option<Rewrite> {
     cx.fact("count", |_| values.len());
     cx.revisit_users(cx.graph.value(node, 0));
     Some(Rewrite::remove().because(Reason::KnownArguments))
+}
+
+/// `f(...array)` → a call with `array` itself as the list, if it has no holes and the call comes next.
+fn spread_in_place(cx: &mut Reducing, node: NodeId) -> Option<Rewrite> {
+    let [list, array] = cx.graph.operands(node);
+    let is_call =
+        |edge: &Use| edge.kind == EdgeKind::Effect && cx.graph.opcode(edge.user) == Opcode::JSCallWithArrayLike;
+    let call = cx.graph.uses(node).find(is_call)?.user;
+    let known = cx.shapes_at(array, cx.graph.effect(list))?;
+    let is_packed = known.shapes.iter().all(|shape| !cx.vm[shape].elements_kind.is_holey());
+    if !is_packed
+        || known.certainty == Certainty::Likely
+        || !cx.graph.values(list).is_empty()
+        || cx.graph.value(call, 3) != list
+    {
+        return None;
+    }
+    cx.confirm_shapes(array, known);
+    cx.graph.set_input_of_kind(call, EdgeKind::Value, 3, array);
+    cx.rewrite(list, |cx| {
+        cx.fact("count", |_| 0);
+        Some(Rewrite::to(cx.emit(Operator::JSCreateArgumentList, &[])).because(Reason::KnownArguments))
+    });
+    cx.tell_shapes(known.shapes);
+    Some(Rewrite::remove().because(Reason::SpreadInPlace))
 }

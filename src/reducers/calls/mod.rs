@@ -1,18 +1,19 @@
 //! Call reduction: finds out whom a call calls, and replaces calls of builtins by what they do.
 
 mod arrays;
+mod collections;
 mod forwarding;
 mod numbers;
 mod runtime;
 mod strings;
 
-use super::specializing::APPLY;
+use super::specializing::{APPLY, KnownShapes};
 use super::{Reducer, Reducing, Rewrite};
 use crate::bytecode::RuntimeFunction::{
     AppendSpread, CreateRest, CreateSloppyArguments, CreateStrictArguments, ToObject,
 };
-use crate::heap::{CellKind, Gc, Value};
-use crate::ir::{DeoptReason, EdgeKind, FieldAccess, NodeId, Opcode, Operator, Target};
+use crate::heap::{CellKind, Gc, Shape, Value};
+use crate::ir::{DeoptReason, EdgeKind, FieldAccess, NodeId, Opcode, Operator, Target, Type};
 use crate::reasons;
 use crate::runtime::CallTarget;
 use crate::runtime::{Builtin, Intrinsic, SharedCode};
@@ -42,6 +43,12 @@ reasons! {
     StringOperator,
     /// `{callee}` on {shapes} is a direct access to the elements.
     ArrayOperator,
+    /// `{callee}` on {shapes} goes straight to the hash table.
+    CollectionOperator,
+    /// `String` of a number is its digits.
+    NumberAsString,
+    /// The list would only be a copy of {shapes}, so the call takes its arguments from that.
+    SpreadInPlace,
     /// The array's length is a small constant, so it is allocated here.
     SmallArray,
 
@@ -51,6 +58,8 @@ reasons! {
     UnusualArguments,
     /// The receiver of `{callee}` is not known to be an array whose elements lie in a row and take this value.
     UnknownArray,
+    /// The receiver of `{callee}` is not known to be of the right class.
+    UnknownCollection,
     /// The list of arguments comes from elsewhere, or may have been changed.
     UnknownArguments,
 }
@@ -76,6 +85,18 @@ impl Call {
 
     fn arguments<'graph>(self, cx: &'graph Reducing) -> &'graph [NodeId] {
         &cx.graph.values(self.node)[2..]
+    }
+
+    /// The shapes of the receiver, if all are `wanted`. Looking the method up has mostly just checked them.
+    fn receiver_shapes(self, cx: &mut Reducing, wanted: impl Fn(&Shape) -> bool) -> Option<KnownShapes> {
+        let receiver = self.receiver(cx);
+        let known = cx.shapes_at(receiver, cx.graph.effect(self.node)).filter(|known| {
+            known.shapes.iter().all(|shape| wanted(&cx.vm[shape]))
+                && cx.may_speculate(self.node, DeoptReason::WrongShape)
+                && cx.may_expect(self.node, receiver, Type::RECEIVER, DeoptReason::NotReceiver)
+        })?;
+        cx.tell_shapes(known.shapes);
+        Some(known)
     }
 
     /// The argument at `index`, or `undefined`.
@@ -138,6 +159,7 @@ fn known_target(cx: &mut Reducing, node: NodeId, callee: Value) -> Option<Rewrit
         (Opcode::JSCreate | Opcode::JSConstruct, ..) => None,
         (_, Intrinsic::FunctionPrototype, "call") => forwarding::function_call(cx, call),
         _ if builtin == APPLY => forwarding::function_apply(cx, call),
+        (_, Intrinsic::Global, "String") => strings::convert(cx, call),
         (_, Intrinsic::Math, _) => numbers::math(cx, call),
         (_, Intrinsic::Number | Intrinsic::Global, _) => numbers::test(cx, call),
         (_, Intrinsic::Object, "is") => numbers::same_value(cx, call),
@@ -145,6 +167,8 @@ fn known_target(cx: &mut Reducing, node: NodeId, callee: Value) -> Option<Rewrit
         (_, Intrinsic::String, "fromCharCode") => strings::from_char_code(cx, call),
         (_, Intrinsic::ArrayPrototype, "push") => arrays::push(cx, call),
         (_, Intrinsic::ArrayPrototype, "pop") => arrays::pop(cx, call),
+        (_, Intrinsic::MapPrototype, _) => collections::method(cx, call, CellKind::Map),
+        (_, Intrinsic::SetPrototype, _) => collections::method(cx, call, CellKind::Set),
         (_, Intrinsic::Array, "isArray") => arrays::is_array(cx, call),
         _ => None,
     }
@@ -194,12 +218,4 @@ fn expect_code(cx: &mut Reducing, callee: NodeId, code: Gc<SharedCode>) -> NodeI
     let actual = cx.emit(Operator::LoadField(FieldAccess::FUNCTION_CODE), &[object]);
     cx.expect_value(actual, Value::internal(code), DeoptReason::WrongCallTarget);
     object
-}
-
-impl Reducing<'_> {
-    /// Whether `object` is of the class `kind`.
-    fn has_class(&mut self, object: NodeId, kind: CellKind) -> NodeId {
-        let (actual, wanted) = (self.emit(Operator::LoadField(FieldAccess::KIND), &[object]), self.number(kind as u8));
-        self.emit(Operator::NumberEqual, &[actual, wanted])
-    }
 }

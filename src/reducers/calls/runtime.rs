@@ -41,7 +41,7 @@ pub(super) fn arguments_object(cx: &mut Reducing, node: NodeId) -> Option<Rewrit
     let mut stores = Vec::new();
     for (position, own) in (0..).zip([Some(length), callee, None]) {
         let field = cx.vm.field_at(shape, position);
-        let access = FieldAccess::property(field, cx.vm[field].place);
+        let access = FieldAccess::property(cx.vm[field].key, cx.vm[field].place);
         let shared: Value = cx.vm.load(template, cx.vm[field].place);
         stores.push(match own {
             None => (access.holding(Rep::Tagged, Type::of_kinds(shared.kind())), cx.constant(shared)),

@@ -41,3 +41,9 @@ pub(super) fn from_char_code(cx: &mut Reducing, call: Call) -> Option<Rewrite> {
     let unit = cx.emit(Operator::Word32And, &operands);
     Some(Rewrite::to(cx.emit(Operator::StringFromSingleCharCode, &[unit])).because(Reason::StringOperator))
 }
+
+/// `String(number)` → its digits, where the argument is evidently a number.
+pub(super) fn convert(cx: &mut Reducing, call: Call) -> Option<Rewrite> {
+    let number = call.arguments(cx).first().copied().filter(|&value| cx.evident_type(value).is(Type::NUMBER))?;
+    Some(Rewrite::to(cx.emit(Operator::NumberToString, &[number])).because(Reason::NumberAsString))
+}

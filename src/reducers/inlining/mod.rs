@@ -1,6 +1,6 @@
 //! Inlining: puts the bodies of callees in place of calls. It knows no specializer.
 //!
-//! A small callee is inlined as soon as its call is met. The others wait until nothing else is left to do, and then
+//! A small callee is mostly inlined as soon as its call is met. The others wait until nothing else is left to do, and then
 //! the most frequent one for its size goes first, so that the calls in its body compete with the rest.
 
 mod splice;
@@ -9,9 +9,10 @@ mod split;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{InliningLimits, Reducer, Reducing, Rewrite};
+use crate::bytecode::SiteKind;
 use crate::heap::Gc;
 use crate::ir::{FunctionId, NodeId, Opcode, Operator, Target};
 use crate::reasons;
@@ -50,7 +51,9 @@ reasons! {
 }
 
 /// A call that runs less often than this, for each run of the root, is not worth its code.
-const MIN_FREQUENCY: f32 = 0.02;
+const MIN_FREQUENCY: f32 = 0.05;
+/// A small callee that makes calls of its own, and runs less often than this, waits its turn.
+const SURE_FREQUENCY: f32 = 0.5;
 
 /// A callee that runs this many instructions in one call gains too little from being inlined.
 const LONG_RUNNING_WORK: u32 = 400;
@@ -69,6 +72,8 @@ pub struct Inlining {
     waiting: BinaryHeap<(u32, Reverse<NodeId>)>,
     /// The calls that were judged with their target known.
     seen: FxHashSet<NodeId>,
+    /// The part of its site's count that each arm of a split call is taken to have.
+    shares: FxHashMap<NodeId, f32>,
     /// Of the root, and then of each inlined function.
     frames: Vec<Frame>,
     /// What has been inlined of larger callees, and of small ones.
@@ -90,8 +95,8 @@ impl Frame {
 
 impl Inlining {
     pub fn new(limits: InliningLimits) -> Self {
-        let (waiting, seen) = Default::default();
-        Self { limits, hook: None, waiting, seen, frames: vec![Frame::ROOT], total_sizes: [0; 2] }
+        let (waiting, seen, shares) = Default::default();
+        Self { limits, hook: None, waiting, seen, shares, frames: vec![Frame::ROOT], total_sizes: [0; 2] }
     }
 
     /// Has `hook` reduce each callee's graph by itself, straight after it is built.
@@ -103,12 +108,21 @@ impl Inlining {
         self.frames.get(function.0 as usize).copied().unwrap_or(Frame::ROOT)
     }
 
+    fn share(&self, call: NodeId) -> f32 {
+        self.shares.get(&call).copied().unwrap_or(1.0)
+    }
+
     /// How often `call` runs for each run of the root. An accessor's call has no count, and is taken to run once.
     fn frequency(&self, cx: &Reducing, call: NodeId) -> f32 {
         let point = cx.point_of(call);
         let runs = cx.vm[point.code].invocation_count().max(1) as f32;
         let local = cx.vm.call_feedback(point).map_or(1.0, |feedback| feedback.count as f32 / runs);
-        local * self.frame(cx.graph.origin(call).function).frequency
+        local * self.share(call) * self.frame(cx.graph.origin(call).function).frequency
+    }
+
+    /// Whether `call` lies within a body of `code`.
+    fn is_within(&self, cx: &Reducing, call: NodeId, code: Gc<SharedCode>) -> bool {
+        cx.graph.inlining_chain(cx.graph.origin(call)).any(|frame| cx.graph.function(frame.function).code == code)
     }
 
     /// Why `code` can never be inlined at `call`, with the limit that it would break.
@@ -142,10 +156,11 @@ impl Inlining {
     }
 
     /// Takes `size` from the budget, and says why the call is inlined; or refuses.
-    fn admit(&mut self, cx: &mut Reducing, size: u32, frequency: f32) -> Option<Reason> {
+    fn admit(&mut self, cx: &mut Reducing, code: Gc<SharedCode>, frequency: f32) -> Option<Reason> {
+        let size = size_of_code(cx, code);
         let is_small = size <= self.limits.small_size;
         let limit = self.limits.total_size.saturating_mul(if is_small { SMALL_CALLEE_ALLOWANCE } else { 1 });
-        if !is_small && frequency < MIN_FREQUENCY {
+        if frequency < MIN_FREQUENCY && !(is_small && is_leaf(cx, code)) {
             return cx.refuse(Reason::RarelyCalled);
         }
         let total = &mut self.total_sizes[usize::from(is_small)];
@@ -164,7 +179,7 @@ impl Inlining {
     }
 
     fn inline(&mut self, cx: &mut Reducing, call: NodeId, code: Gc<SharedCode>, frequency: f32) -> Option<Rewrite> {
-        let reason = self.admit(cx, size_of_code(cx, code), frequency)?;
+        let reason = self.admit(cx, code, frequency)?;
         let (function, value) = splice::build_in_place(cx, call, code);
         self.record(function, frequency, closure_node(cx, call));
         Some(Rewrite::to(value).because(reason))
@@ -181,7 +196,7 @@ impl Inlining {
         let mut admitted = None;
         cx.rewrite(call, |cx| {
             tell(cx, code, frequency);
-            admitted = self.admit(cx, size_of_code(cx, code), frequency);
+            admitted = self.admit(cx, code, frequency);
             None
         });
         let (Some(reason), Some(hook)) = (admitted, &mut self.hook) else { return false };
@@ -205,7 +220,14 @@ impl Reducer for Inlining {
     }
 
     fn reduce(&mut self, cx: &mut Reducing, call: NodeId) -> Option<Rewrite> {
-        let Some(code) = target_code(cx, call) else { return split::split_call(cx, call) };
+        let Some(code) = target_code(cx, call) else {
+            let (first_new, share) = (cx.graph.node_count(), self.share(call));
+            let rewrite = split::split_call(cx, call)?;
+            let made = (first_new..cx.graph.node_count()).map(|index| NodeId(index as u32));
+            let arms: Vec<NodeId> = made.filter(|&made| cx.graph.opcode(made) == Opcode::JSCall).collect();
+            self.shares.extend(arms.iter().map(|&arm| (arm, share / arms.len() as f32)));
+            return Some(rewrite);
+        };
         if !self.seen.insert(call) {
             return None;
         }
@@ -216,7 +238,8 @@ impl Reducer for Inlining {
             cx.fact("limit", |_| limit);
             return cx.refuse(reason);
         }
-        if size_of_code(cx, code) <= self.limits.small_size && self.hook.is_none() {
+        let is_sure = is_leaf(cx, code) || (frequency >= SURE_FREQUENCY && !self.is_within(cx, call, code));
+        if size_of_code(cx, code) <= self.limits.small_size && is_sure && self.hook.is_none() {
             return self.inline(cx, call, code, frequency);
         }
         let weight = size_of_code(cx, code) + footprint(cx, call, code).inlined_size;
@@ -263,6 +286,10 @@ fn footprint(cx: &Reducing, call: NodeId, code: Gc<SharedCode>) -> Footprint {
 fn closure_node(cx: &Reducing, call: NodeId) -> Option<NodeId> {
     let callee = cx.identity(cx.graph.value(call, 0));
     cx.known_closure(callee).map(|_| callee)
+}
+
+fn is_leaf(cx: &Reducing, code: Gc<SharedCode>) -> bool {
+    !cx.vm[code].bytecode().sites.contains(&SiteKind::Call)
 }
 
 fn size_of_code(cx: &Reducing, code: Gc<SharedCode>) -> u32 {

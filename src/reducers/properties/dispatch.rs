@@ -10,6 +10,9 @@ use crate::reducers::specializing::{Certainty, KnownShapes};
 use crate::reducers::{Explanation, Path, Reducing};
 use crate::runtime::{KeyFeedback, Observed, Receiver};
 
+/// Beyond this many, the tests and the copies of the access cost more than a cache does.
+const MAX_ARMS: usize = 6;
+
 /// Each primitive receiver with its type and its test.
 const PRIMITIVES: [(Receiver, Type, ValueTest); 5] = [
     (Receiver::String, Type::STRING, ValueTest::String),
@@ -122,6 +125,9 @@ impl Receivers {
         }
         tell_receivers(cx, &self.list);
         cx.fact("count", |_| arms.len());
+        if arms.len() > MAX_ARMS {
+            return cx.refuse(Reason::TooManyArms);
+        }
         arms.sort_by_key(|arm| arm.primitive.is_none());
         Some(arms)
     }
@@ -134,7 +140,7 @@ impl Receivers {
         access: Access,
         arms: &[Arm<Plan>],
         prepare: impl FnOnce(&mut Reducing, NodeId),
-        mut emit_arm: impl FnMut(&mut Reducing, NodeId, &Plan, &mut SlowPaths) -> NodeId,
+        mut emit_arm: impl FnMut(&mut Reducing, NodeId, &Arm<Plan>, &mut SlowPaths) -> NodeId,
     ) -> NodeId {
         let mut results = SmallVec::<[(Path, NodeId); 4]>::new();
         let mut slow = SlowPaths::new();
@@ -147,7 +153,7 @@ impl Receivers {
                 PRIMITIVES.iter().find(|entry| Some(entry.0) == arm.primitive).expect("it is primitive");
             sorts -= 1;
             let (value, otherwise) = self.narrow(cx, access, (ty, test), is_mixed, sorts == 0, &mut slow);
-            let result = emit_arm(cx, value, &arm.plan, &mut slow);
+            let result = emit_arm(cx, value, arm, &mut slow);
             results.push((cx.path(), result));
             cx.resume(otherwise);
         }
@@ -160,7 +166,7 @@ impl Receivers {
                 }
                 let matches = cx.emit(Operator::CompareMaps(arm.shapes), &[object]);
                 let otherwise = cx.branch(matches, Hint::None);
-                let result = emit_arm(cx, object, &arm.plan, &mut slow);
+                let result = emit_arm(cx, object, arm, &mut slow);
                 results.push((cx.path(), result));
                 cx.resume(otherwise);
             }
@@ -170,7 +176,7 @@ impl Receivers {
             } else {
                 cx.confirm_shapes(object, KnownShapes { shapes: last.shapes, certainty: self.certainty });
             }
-            let result = emit_arm(cx, object, &last.plan, &mut slow);
+            let result = emit_arm(cx, object, last, &mut slow);
             results.push((cx.path(), result));
         }
         if !slow.is_empty() {

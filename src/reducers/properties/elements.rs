@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::dispatch::{Receivers, SlowPaths};
+use super::dispatch::{Arm, Receivers, SlowPaths};
 use super::typed_arrays::{TypedView, has_plain_elements};
 use super::{Access, Mode, Reason};
 use crate::bytecode::ValueTest;
@@ -126,7 +126,7 @@ pub(super) fn specialize(cx: &mut Reducing, access: Access, key: NodeId) -> Opti
             cx.emit(Operator::TransitionElementsKind { from, to }, &[object]);
         }
     };
-    let value = receivers.dispatch(cx, access, &arms, widen, |cx, object, &plan, slow| match (plan, access.mode) {
+    let value = receivers.dispatch(cx, access, &arms, widen, |cx, object, arm, slow| match (arm.plan, access.mode) {
         (Plan::Typed(kind), _) => {
             TypedView::of(cx, object).access(cx, access, kind, index, cases.out_of_bounds || cases.append)
         }
@@ -381,7 +381,7 @@ pub(super) fn has_element(cx: &mut Reducing, access: Access, key: NodeId) -> Opt
         access,
         &arms,
         |_, _| {},
-        |cx, object, &dense, slow| {
+        |cx, object, &Arm { plan: dense, .. }, slow| {
             let (list, length) = dense.storage(cx, object);
             let may_miss = !cx.may_speculate(access.node, DeoptReason::OutOfBounds);
             let (checked, outside) = if_within(cx, index, length, may_miss);

@@ -70,6 +70,8 @@ reasons! {
     PristineArray,
     /// The value is evidently no array.
     NotAnArray,
+    /// No array has been iterated here, so that is checked, and the iterator is used.
+    NeverAnArray,
     /// The receiver is an object already.
     ReceiverIsObject,
     /// The receiver has always been an object, so that is checked and nothing is converted.
@@ -85,8 +87,10 @@ reasons! {
     AccessNeedsDeoptimization,
     /// This access has never completed, so no shape is known.
     NoShapesSeen,
-    /// This access has seen more than four shapes, so it goes through a cache.
+    /// This access has seen more than eight shapes, so it goes through a cache.
     Megamorphic,
+    /// The receivers seen here need {count} different accesses, so it goes through a cache.
+    TooManyArms,
     /// This access has seen many different keys, so it goes through a cache.
     ManyKeys,
     /// The receiver has been {shapes}, which keeps its properties in a hash table.

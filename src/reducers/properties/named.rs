@@ -5,10 +5,10 @@ use super::typed_arrays::TypedView;
 use super::{Access, Mode, Reason};
 use crate::bytecode::ValueTest;
 use crate::heap::{
-    AccessorPair, Attributes, CellKind, Field, Gc, Key, Lookup, Object, Place, PropertyCell, Shape, Storage,
+    AccessorPair, Attributes, CellKind, Field, Gc, Heap, Key, Lookup, Object, Place, PropertyCell, Shape, Storage,
     SymbolKind, Uncacheable, Value,
 };
-use crate::ir::{DeoptReason, Effects, FieldAccess, Hint, NodeId, Operator, Rep, Target, Type};
+use crate::ir::{DeoptReason, Effects, FieldAccess, Hint, NodeId, Operator, Rep, ShapeSet, Target, Type};
 use crate::reducers::specializing::Contents;
 use crate::reducers::specializing::cells::CellAccess;
 use crate::reducers::{Dependency, Explanation, Reducing, Rewrite};
@@ -18,7 +18,7 @@ use crate::runtime::{Builtin, Intrinsic};
 /// What an access does for some receivers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Plan {
-    Field(Gc<Field>),
+    Field(OwnField),
     Cell(CellAccess),
     /// No property, for as long as the cell, if any, is not retired.
     Absent(Option<Gc<PropertyCell>>),
@@ -40,6 +40,33 @@ enum Plan {
     TypedArrayLength(Gc<PropertyCell>),
 }
 
+/// A data property that some shapes all have at one place, though each may have its own record of it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct OwnField {
+    key: Key,
+    place: Place,
+    contents: Contents,
+    is_overwritten: bool,
+}
+
+impl OwnField {
+    fn of(heap: &Heap, field: Gc<Field>) -> OwnField {
+        let Field { key, place, is_overwritten, .. } = heap[field];
+        OwnField { key, place, contents: Contents::of_field(heap, field), is_overwritten }
+    }
+
+    /// What one load can do for both.
+    fn join(self, other: OwnField) -> Option<OwnField> {
+        let (contents, is_overwritten) =
+            (self.contents.union(other.contents), self.is_overwritten || other.is_overwritten);
+        (self.place == other.place).then_some(OwnField { contents, is_overwritten, ..self })
+    }
+
+    fn access(self) -> FieldAccess {
+        FieldAccess::property(self.key, self.place)
+    }
+}
+
 /// An access of `name` → a test of the receiver, and for each sort of receiver what the lookup would have done.
 ///
 /// `varying_key` is the key of a keyed site that has only ever seen `name`.
@@ -47,7 +74,11 @@ pub(super) fn specialize(cx: &mut Reducing, access: Access, name: Key, varying_k
     cx.fact("name", |cx| cx.vm.key_text(name));
     let mut receivers = Receivers::of(cx, access)?;
     let plan_for = |cx: &mut Reducing, receiver| plan(cx, access, receiver, name);
-    let arms = receivers.plan(cx, plan_for, |one, other| (one == other).then_some(one))?;
+    let combine = |one, other| match (one, other) {
+        (Plan::Field(one), Plan::Field(other)) if access.mode == Mode::Load => one.join(other).map(Plan::Field),
+        _ => (one == other).then_some(one),
+    };
+    let arms = receivers.plan(cx, plan_for, combine)?;
 
     if let Some(key) = varying_key {
         cx.expect_value(key, name.raw(), DeoptReason::WrongKey);
@@ -58,8 +89,8 @@ pub(super) fn specialize(cx: &mut Reducing, access: Access, name: Key, varying_k
         access,
         &arms,
         |_, _| {},
-        |cx, object, &plan, _| {
-            let (value, why) = emit(cx, access, object, plan);
+        |cx, object, arm, _| {
+            let (value, why) = emit(cx, access, object, arm.plan, arm.shapes);
             if arms.len() == 1 {
                 reason = why;
             }
@@ -120,7 +151,7 @@ fn plan_for_shape(cx: &mut Reducing, access: Access, shape: Gc<Shape>, name: Key
 fn plan_load(cx: &Reducing, access: Access, shape: Gc<Shape>, lookup: Lookup) -> Result<Plan, Explanation> {
     Ok(match lookup {
         Lookup::Field(field) if cx.vm[field].attributes.contains(Attributes::ACCESSOR) => Plan::OwnGetter(field),
-        Lookup::Field(field) => Plan::Field(field),
+        Lookup::Field(field) => Plan::Field(OwnField::of(cx.vm, field)),
         Lookup::Cell { cell, .. } => match accessors(cx, cell).map(|pair| cx.vm[pair].getter) {
             None => Plan::Cell(CellAccess::load(cx, cell, false)?),
             Some(Value::UNDEFINED) => Plan::Absent(Some(cell)),
@@ -148,7 +179,7 @@ fn plan_store(cx: &Reducing, shape: Gc<Shape>, name: Key, lookup: Lookup) -> Res
         }
         // The first overwrite must tell the code that took the field for constant.
         Lookup::Field(field) if !cx.vm[field].is_overwritten => Err(Reason::NeverOverwritten.into()),
-        Lookup::Field(field) => Ok(Plan::Field(field)),
+        Lookup::Field(field) => Ok(Plan::Field(OwnField::of(cx.vm, field))),
         Lookup::Cell { cell, holder } => match accessors(cx, cell).map(|pair| cx.vm[pair].setter) {
             Some(function) if !function.is_undefined() => Ok(Plan::Accessor { function, cell }),
             _ if !cx.vm[cell].is_writable() => Err(Reason::ReadOnlyProperty.into()),
@@ -180,8 +211,13 @@ fn accessors(cx: &Reducing, cell: Gc<PropertyCell>) -> Option<Gc<AccessorPair>> 
     cx.vm[cell].value.as_internal()
 }
 
-/// Emits `plan` for `object`, whose sort is settled. Gives what a load yields, and why.
-fn emit(cx: &mut Reducing, access: Access, object: NodeId, plan: Plan) -> (NodeId, Explanation) {
+/// Emits `plan` for `object`, which is primitive or has one of `shapes`. Gives what a load yields, and why.
+fn emit(cx: &mut Reducing, access: Access, object: NodeId, plan: Plan, shapes: ShapeSet) -> (NodeId, Explanation) {
+    if let Plan::Field(OwnField { key, .. }) = plan {
+        for shape in shapes.iter() {
+            cx.rely_on(Dependency::Field(cx.vm.find_field(shape, key).expect("the plan found the field")));
+        }
+    }
     let undefined = cx.constant(Value::UNDEFINED);
     let stored = match access.mode {
         Mode::Store(value) | Mode::Define(value) => Some(value),
@@ -194,14 +230,16 @@ fn emit(cx: &mut Reducing, access: Access, object: NodeId, plan: Plan) -> (NodeI
             cell.emit_store(cx, value);
             return (undefined, cell.reason.into());
         }
-        (Plan::Field(field), None) => load_field(cx, object, field),
+        (Plan::Field(field), None) => load_field(cx, object, field, shapes),
         (Plan::Field(field), Some(value)) => {
             store_field(cx, object, field, value, false);
             (undefined, Reason::StoreOwnField)
         }
         (Plan::Transition { target, guard }, value) => {
             guard.into_iter().for_each(|cell| cx.rely_on(Dependency::Cell(cell)));
-            store_field(cx, object, cx.vm.last_field(target), value.expect("only stores add fields"), true);
+            let field = cx.vm.last_field(target);
+            cx.rely_on(Dependency::Field(field));
+            store_field(cx, object, OwnField::of(cx.vm, field), value.expect("only stores add fields"), true);
             let shape = cx.internal_constant(target);
             cx.emit(Operator::StoreField(FieldAccess::SHAPE), &[object, shape]);
             (undefined, Reason::AddField)
@@ -243,24 +281,20 @@ fn constant_field(cx: &mut Reducing, object: NodeId, field: Gc<Field>) -> Option
         .then(|| cx.vm.load(object, cx.vm[field].place))
 }
 
-fn load_field(cx: &mut Reducing, object: NodeId, field: Gc<Field>) -> (NodeId, Reason) {
-    cx.rely_on(Dependency::Field(field));
-    if let Some(value) = constant_field(cx, object, field) {
+fn load_field(cx: &mut Reducing, object: NodeId, field: OwnField, shapes: ShapeSet) -> (NodeId, Reason) {
+    let only = shapes.single().and_then(|shape| cx.vm.find_field(shape, field.key));
+    if let Some(value) = only.and_then(|only| constant_field(cx, object, only)) {
         cx.fact("value", |cx| cx.vm.describe(value));
         return (cx.constant(value), Reason::ConstantField);
     }
-    let Field { place, is_overwritten, .. } = cx.vm[field];
-    let contents = Contents::of_field(cx.vm, field);
-    contents.tell(cx);
-    let access =
-        contents.loading(cx, FieldAccess { is_immutable: !is_overwritten, ..FieldAccess::property(field, place) });
-    let holder = holder_of(cx, object, place);
+    field.contents.tell(cx);
+    let access = field.contents.loading(cx, FieldAccess { is_immutable: !field.is_overwritten, ..field.access() });
+    let holder = holder_of(cx, object, field.place);
     (cx.emit(Operator::LoadField(access), &[holder]), Reason::LoadOwnField)
 }
 
-fn store_field(cx: &mut Reducing, object: NodeId, field: Gc<Field>, value: NodeId, is_new: bool) {
-    cx.rely_on(Dependency::Field(field));
-    let (contents, place) = (Contents::of_field(cx.vm, field), cx.vm[field].place);
+fn store_field(cx: &mut Reducing, object: NodeId, field: OwnField, value: NodeId, is_new: bool) {
+    let OwnField { contents, place, .. } = field;
     contents.tell(cx);
     let value = contents.guard(cx, value);
     let holder = match place {
@@ -269,7 +303,7 @@ fn store_field(cx: &mut Reducing, object: NodeId, field: Gc<Field>, value: NodeI
         }
         _ => holder_of(cx, object, place),
     };
-    cx.emit(Operator::StoreField(contents.storing(FieldAccess::property(field, place))), &[holder, value]);
+    cx.emit(Operator::StoreField(contents.storing(field.access())), &[holder, value]);
 }
 
 fn call_own_getter(cx: &mut Reducing, object: NodeId, receiver: NodeId, field: Gc<Field>) -> NodeId {
@@ -281,7 +315,7 @@ fn call_own_getter(cx: &mut Reducing, object: NodeId, receiver: NodeId, field: G
         None => {
             let place = cx.vm[field].place;
             let holder = holder_of(cx, object, place);
-            let access = FieldAccess::property(field, place).holding(Rep::INTERNAL, Type::INTERNAL);
+            let access = FieldAccess::property(cx.vm[field].key, place).holding(Rep::INTERNAL, Type::INTERNAL);
             let pair = cx.emit(Operator::LoadField(access), &[holder]);
             cx.emit(Operator::LoadField(FieldAccess { ty: Type::VALUE, ..FieldAccess::GETTER }), &[pair])
         }
@@ -322,7 +356,7 @@ pub(super) fn assume_property(
         return None;
     }
     cx.expect_shape(node, shape);
-    let (loaded, _) = emit(cx, access, node, plan);
+    let (loaded, _) = emit(cx, access, node, plan, ShapeSet::of(shape));
     cx.expect_value(loaded, value, DeoptReason::WrongValue);
     Some(value)
 }

@@ -4,7 +4,7 @@ use super::Reason;
 use super::named::assume_property;
 use crate::bytecode::{RuntimeFunction, ValueTest};
 use crate::heap::{CellKind, ElementsKind, Gc, Key, Object, Protector, Shape, Value};
-use crate::ir::{DeoptReason, NodeId, Operator, ShapeSet, Type};
+use crate::ir::{DeoptReason, Hint, NodeId, Operator, ShapeSet, Type};
 use crate::reducers::specializing::{Certainty, KnownShapes};
 use crate::reducers::{Dependency, Reducing, Rewrite};
 use crate::runtime::{Builtin, Intrinsic};
@@ -115,7 +115,13 @@ pub(super) fn is_pristine_array(cx: &mut Reducing, node: NodeId) -> Option<Rewri
         let may_guess = cx.may_speculate(node, DeoptReason::WrongShape);
         let shown =
             cx.shapes_at(value, cx.graph.effect(node)).filter(|known| may_guess || known.certainty > Certainty::Likely);
-        let known = shown.or_else(|| shapes_iterated(cx, node, value))?;
+        let seen = cx.vm.operator_feedback(cx.point_of(node)).map(|feedback| feedback.result);
+        // The test's feedback has `undefined` for the answer false.
+        if shown.is_none() && seen == Some(Seen::UNDEFINED) {
+            return no_array(cx, node, value);
+        }
+        let is_likely = may_guess && seen == Some(Seen::BOOLEAN);
+        let known = shown.or_else(|| is_likely.then(|| likely_arrays(cx, node, value)))?;
         if !known.shapes.iter().all(|shape| is_plain_array(cx, node, shape))
             || !cx.may_expect(node, value, Type::RECEIVER, DeoptReason::NotReceiver)
         {
@@ -134,23 +140,40 @@ fn is_plain_array(cx: &mut Reducing, node: NodeId, shape: Gc<Shape>) -> bool {
     cx.vm[shape].kind == CellKind::Array && kind != ElementsKind::Sparse && shape == cx.array_shape_for(node, kind)
 }
 
-/// The test records no shapes, but the iteration that follows it reads the array's `length`, and that does.
-fn shapes_iterated(cx: &Reducing, node: NodeId, value: NodeId) -> Option<KnownShapes> {
+/// The test has always been false, so it checks that the value is still no array.
+fn no_array(cx: &mut Reducing, node: NodeId, value: NodeId) -> Option<Rewrite> {
+    if !cx.may_speculate(node, DeoptReason::WrongKind) {
+        return None;
+    }
+    let is_object = cx.test_value(value, ValueTest::Receiver);
+    let primitive = cx.branch(is_object, Hint::None);
+    let object = cx.emit(Operator::TypeGuard(Type::RECEIVER), &[value]);
+    let is_array = cx.has_class(object, CellKind::Array);
+    cx.emit(Operator::DeoptimizeIf(DeoptReason::WrongKind), &[is_array]);
+    let checked = cx.path();
+    cx.join(&[(checked, value), (primitive, value)]);
+    answer(cx, false, Reason::NeverAnArray)
+}
+
+/// The test records no shapes. They are those of the read of `length` that follows it, or else all that are plain.
+fn likely_arrays(cx: &mut Reducing, node: NodeId, value: NodeId) -> KnownShapes {
+    let plain = ElementsKind::DENSE.map(|kind| cx.array_shape_for(node, kind));
     let origin = cx.graph.origin(node);
-    let follows =
-        |&user: &NodeId| cx.graph.origin(user).function == origin.function && cx.graph.origin(user).pc > origin.pc;
-    let is_step = |&user: &NodeId| match cx.graph.op(user) {
-        Operator::JSLoadNamed { name } => name == Key::LENGTH || name == Key::SYMBOL_ITERATOR,
-        _ => false,
+    let is_step = |&user: &NodeId| {
+        let at = cx.graph.origin(user);
+        cx.graph.op(user) == Operator::JSLoadNamed { name: Key::LENGTH }
+            && at.function == origin.function
+            && at.pc > origin.pc
     };
-    let next = cx.graph.users(value).filter(is_step).filter(follows).min_by_key(|&user| cx.graph.origin(user).pc)?;
-    let feedback = cx.vm.property_feedback(cx.point_of(next))?;
-    let is_usable = cx.graph.op(next) == Operator::JSLoadNamed { name: Key::LENGTH }
-        && !feedback.observed.contains(Observed::MEGAMORPHIC)
-        && !feedback.receivers.is_empty()
-        && cx.may_speculate(node, DeoptReason::WrongShape);
-    let shape_of = |receiver| if let Receiver::Object(shape) = receiver { Some(shape) } else { None };
-    let shapes: Vec<Gc<Shape>> =
-        feedback.receivers.into_iter().map(shape_of).collect::<Option<_>>().filter(|_| is_usable)?;
-    Some(KnownShapes { shapes: ShapeSet::collect(shapes)?, certainty: Certainty::Likely })
+    let next = cx.graph.users(value).filter(is_step).min_by_key(|&user| cx.graph.origin(user).pc);
+    let feedback = next.and_then(|next| cx.vm.property_feedback(cx.point_of(next)));
+    let seen = feedback
+        .filter(|feedback| !feedback.observed.contains(Observed::MEGAMORPHIC) && !feedback.receivers.is_empty());
+    let is_seen =
+        |&shape: &Gc<Shape>| seen.as_ref().is_none_or(|seen| seen.receivers.contains(&Receiver::Object(shape)));
+    let shapes = ShapeSet::collect(plain.into_iter().filter(is_seen)).filter(|&shapes| shapes != ShapeSet::default());
+    KnownShapes {
+        shapes: shapes.or(ShapeSet::collect(plain)).expect("a set holds every kind"),
+        certainty: Certainty::Likely,
+    }
 }

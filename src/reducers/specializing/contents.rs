@@ -39,6 +39,15 @@ impl Contents {
         Contents { kinds, shape: shape.filter(|&shape| heap[shape].is_stable) }
     }
 
+    /// What either may hold.
+    pub fn union(self, other: Contents) -> Contents {
+        let shape = match (self.kinds.contains(Kinds::OBJECT), other.kinds.contains(Kinds::OBJECT)) {
+            (true, true) => self.shape.filter(|_| self.shape == other.shape),
+            _ => self.shape.or(other.shape),
+        };
+        Contents { kinds: self.kinds | other.kinds, shape }
+    }
+
     /// Whether every value fits.
     pub fn is_unlimited(self) -> bool {
         self.kinds.contains(VALUES) && self.shape.is_none()

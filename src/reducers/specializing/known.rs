@@ -2,7 +2,7 @@
 
 use crate::bytecode::ValueTest;
 use crate::heap::{CellKind, Context, Function, Gc, Object, Value};
-use crate::ir::{DeoptReason, MinusZero, NodeId, Opcode, Operator, Type};
+use crate::ir::{DeoptReason, FieldAccess, MinusZero, NodeId, Opcode, Operator, Type};
 use crate::reducers::Reducing;
 use crate::reducers::typer::type_with;
 use crate::runtime::{Builtin, CodePoint, Intrinsic, RealmId, SharedCode};
@@ -157,6 +157,12 @@ impl Reducing<'_> {
     /// Whether `value` passes `test`.
     pub fn test_value(&mut self, value: NodeId, test: ValueTest) -> NodeId {
         self.emit(Operator::ObjectIs(test), &[value])
+    }
+
+    /// Whether `object` is of the class `kind`.
+    pub fn has_class(&mut self, object: NodeId, kind: CellKind) -> NodeId {
+        let (actual, wanted) = (self.emit(Operator::LoadField(FieldAccess::KIND), &[object]), self.number(kind as u8));
+        self.emit(Operator::NumberEqual, &[actual, wanted])
     }
 
     /// The node for a cell that scripts never see.

@@ -18,6 +18,7 @@ pub fn type_with(graph: &Graph, node: NodeId, type_of: impl Fn(NodeId) -> Type) 
         // Its back edge may not be in place yet.
         Opcode::Phi if graph.opcode(graph.control(node)) == Opcode::Loop => Type::ANY,
         Opcode::Phi => values.iter().map(|&value| type_of(value)).fold(Type::NONE, Type::union),
+        Opcode::CollectionGet => Type::VALUE.union(type_of(values[2])),
         Opcode::Select => type_of(values[1]).union(type_of(values[2])),
         opcode if opcode.is_constant() => graph.ty(node),
         _ => {
@@ -58,6 +59,7 @@ fn fixed_type(op: Operator) -> Option<Type> {
         NumberMath(MathFunction::Sin | MathFunction::Cos | MathFunction::Tanh) => {
             Type::numbers(-1.0, 1.0).union(Type::NAN).union(Type::MINUS_ZERO)
         }
+        CollectionSet | CollectionDelete => Type::BOOLEAN,
         NumberRandom => Type::numbers(0.0, 1f64.next_down()),
         NumberPow | NumberAtan2 | NumberFround | NumberMath(_) => Type::NUMBER,
         LoadField(access) => access.ty,

@@ -141,7 +141,13 @@ bitflags::bitflags! {
 pub struct MoreEntries {
     /// The one name that a keyed site has seen, which all its entries are then about. Otherwise the hole.
     pub key: Value,
-    pub entries: [CacheEntry; 3],
+    pub entries: [CacheEntry; MoreEntries::CAPACITY],
+}
+
+impl MoreEntries {
+    pub const CAPACITY: usize = 7;
+    /// A megamorphic site keeps only this many, so that it gets to the shared cache soon.
+    pub const KEPT_IF_MEGAMORPHIC: usize = 3;
 }
 
 impl Trace for MoreEntries {
@@ -185,7 +191,7 @@ pub enum KeyFeedback {
 /// What a property access that has run has seen.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct PropertyFeedback {
-    /// At most four, in the order first seen. Not all, if the site is megamorphic or has seen many keys.
+    /// At most eight, in the order first seen. Not all, if the site is megamorphic or has seen many keys.
     pub receivers: SmallVec<[Receiver; 4]>,
     pub key: KeyFeedback,
     pub observed: Observed,
@@ -202,7 +208,7 @@ impl PropertySlot {
         if self.first.shape == shape {
             return Some(&self.first);
         }
-        heap[self.more?].entries.iter().find(|entry| entry.shape == shape)
+        heap[self.more?].entries.iter().take_while(|entry| entry.shape != 0).find(|entry| entry.shape == shape)
     }
 
     /// The one name that a keyed site has seen.

@@ -81,7 +81,12 @@ impl Vm {
             return true;
         }
         let more = self.more_entries(cache);
-        let Some(position) = self[more].entries.iter().position(has_place) else {
+        let is_megamorphic = self.has_observed(cache, Observed::MEGAMORPHIC);
+        let room = if is_megamorphic { MoreEntries::KEPT_IF_MEGAMORPHIC } else { usize::MAX };
+        let Some(position) = self[more].entries.iter().take(room).position(has_place) else {
+            if !is_megamorphic {
+                self[more].entries[MoreEntries::KEPT_IF_MEGAMORPHIC..].fill(CacheEntry::EMPTY);
+            }
             self.observe(cache, Observed::MEGAMORPHIC);
             return false;
         };
@@ -91,7 +96,7 @@ impl Vm {
 
     fn more_entries(&mut self, cache: Cache) -> Gc<Host<MoreEntries>> {
         self.cache_slot(cache).more.unwrap_or_else(|| {
-            let more = self.new_host(MoreEntries { key: Value::HOLE, entries: [CacheEntry::EMPTY; 3] });
+            let more = self.new_host(MoreEntries { key: Value::HOLE, entries: [CacheEntry::EMPTY; _] });
             *self[cache.code].slot_mut::<PropertySlot>(cache.site).more.insert(more)
         })
     }

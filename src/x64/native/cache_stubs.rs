@@ -160,12 +160,18 @@ impl StubWriter {
         self.asm.mov(Dword, SCRATCH, MORE);
         self.require_cell(SCRATCH);
         let entries = HOST + offset_of!(MoreEntries, entries)..HOST + size_of::<MoreEntries>();
-        for offset in entries.step_by(size_of::<CacheEntry>()).take(3) {
+        let shared = self.asm.label();
+        for (position, offset) in entries.step_by(size_of::<CacheEntry>()).take(MoreEntries::CAPACITY).enumerate() {
+            if position == MoreEntries::KEPT_IF_MEGAMORPHIC {
+                self.asm.test_immediate(Byte, OBSERVED, Observed::MEGAMORPHIC.bits().into());
+                self.asm.jump_if(NotEqual, shared);
+            }
             self.asm.lea(Dword, ENTRY, Memory::at(SCRATCH, offset as i32));
             self.asm.compare(Dword, SHAPE, Memory::field(SCRATCH, offset + offset_of!(CacheEntry, shape)));
             self.asm.jump_if(Equal, found);
         }
         self.require_flag(OBSERVED, Observed::MEGAMORPHIC.bits());
+        self.asm.bind(shared);
     }
 
     /// Sets `ENTRY`.

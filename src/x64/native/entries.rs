@@ -98,6 +98,18 @@ pub extern "sysv64" fn run_operator(
     })
 }
 
+pub extern "sysv64" fn collection_get(machine: &Machine, _: u64, table: Value, key: Value, otherwise: Value) -> Answer {
+    machine.answer(|vm| Ok(ir::collection_get(vm, table, key, otherwise).bits()))
+}
+
+pub extern "sysv64" fn collection_set(machine: &Machine, _: u64, table: Value, key: Value, value: Value) -> Answer {
+    machine.answer(|vm| Ok(ir::collection_set(vm, table, key, value).bits()))
+}
+
+pub extern "sysv64" fn collection_delete(machine: &Machine, _: u64, table: Value, key: Value) -> Answer {
+    machine.answer(|vm| Ok(ir::collection_delete(vm, table, key).bits()))
+}
+
 /// All registers are saved.
 pub extern "sysv64" fn serve(machine: &Machine, request: &Request) -> Answer {
     let frame = Suspended { base: machine.base, callee: machine.word(EXIT_FRAME) };

@@ -221,6 +221,30 @@ fn push_and_pop_touch_the_elements() {
 }
 
 #[test]
+fn collections_are_reached_without_a_builtin_call() {
+    let source = "function f(m, key) { return m.has(key) ? m.get(key) : m.set(key, 1).size } f(new Map, 1); f(new Map([[1, 1]]), 1)";
+    let twin = "const { get } = Map.prototype; function f(m) { return get.call(m, 1) } f(new Map)";
+    refusal("unknown-collection", "JSCall", twin);
+    assert_snapshot!(rule("collection-operator", source, twin), @"");
+    let keys = "const s = new Set; function f(key) { const before = s.size; s.delete(1); return [s.add(key).size - before, s.has(key)] }
+        print(warm(f, 1).join(), f(-0).join(), f(NaN).join(), f(0 / 0).join(), f('a' + 1).join(), 1 / [...s][0])";
+    prints(keys, "0,true 0,true 1,true 0,true 1,true Infinity");
+}
+
+#[test]
+fn a_lone_spread_needs_no_copy() {
+    let program = |array| format!("function f(x) {{ const a = {array}; return Math.hypot(...a) }} f(1)");
+    assert_snapshot!(rule("spread-in-place", &*program("[x, x]"), &*program("[x, , x]")), @"");
+    rule("number-as-string", "function f(x) { return String(x | 0) } f(1)", "function f(x) { return String(x) } f(1)");
+}
+
+#[test]
+fn new_array_learns_from_its_arrays() {
+    let source = "function f() { return new Array(2) } f()[0] = 0.5; f()";
+    assert!(specialized(source).graph.contains("Array of holey double"));
+}
+
+#[test]
 fn a_small_array_is_allocated_in_place() {
     assert_snapshot!(rule("small-array", "function f() { return new Array(2) } f()", "function f() { return new Array(99) } f()"), @r"
     assumes `Array` stays constant

@@ -204,6 +204,7 @@ fn in_looks_at_the_elements_of_a_known_array() {
 #[test]
 fn a_plain_array_is_iterated_by_index() {
     let source = "function f(a) { const [first] = a; return first }";
+    rule("never-an-array", with(source, "f(new Set([1]))"), with(source, "f([1])"));
     rule("not-an-array", "function f() { const [first] = 'ab'; return first } f()", with(source, "f([1])"));
     assert_snapshot!(rule("pristine-array", with(source, "f([1])"), with(source, "f(new Set([1]))")), @r#"
     assumes arrays iterate as built in
@@ -253,6 +254,15 @@ fn filling_a_hole_respects_setters_and_sealing() {
         Object.defineProperty(Array.prototype, 1, {{ set(v) {{ print('set', v) }} }}); f([0, , 2], 1, 7)"
     );
     prints(&source, "undefined\nset 7");
+}
+
+#[test]
+fn a_store_beyond_the_end_leaves_holes() {
+    let source = format!(
+        "{STORE} const a = [0, , 2]; for (let i = 5; i < 40; i += 3) f(a, i, i); warm(f, a, 50, 1); f(a, 60, 2);
+        print(a.length, 59 in a, a[60]); f(a, -1, 3); f(a, 1e6, 4); print(a.length, a[-1], a[1e6])"
+    );
+    prints(&source, "61 false 2\n1000001 3 4");
 }
 
 #[test]

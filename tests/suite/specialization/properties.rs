@@ -6,7 +6,7 @@ use insta::assert_snapshot;
 use super::{prints, refusal, rule, specialized};
 use crate::support::script;
 
-const MANY_SHAPES: &str = "[{ x: 1 }, { a: 1, x: 1 }, { b: 1, x: 1 }, { c: 1, x: 1 }, { d: 1, x: 1 }]";
+const MANY_SHAPES: &str = "[...'abcdefghi'].map(name => ({ [name]: 1, x: 1 }))";
 
 #[test]
 fn an_own_field_is_loaded_behind_a_check() {
@@ -116,6 +116,13 @@ fn shapes_that_lead_to_one_place_share_an_arm() {
       v4 = Phi <function m>, v3
       Return v4
     ");
+}
+
+#[test]
+fn fields_at_one_place_share_a_load() {
+    let source = "function f(o) { return o.x } f({ x: 1, a: 1 }); f(Object.assign(Object.create(null), { x: 'text' }));
+        class A { x = 0.5 } f(new A)";
+    assert_snapshot!(specialized(source), @"");
 }
 
 #[test]
@@ -250,7 +257,7 @@ fn new_allocates_its_receiver() {
 #[test]
 fn a_fresh_receiver_is_known_to_a_megamorphic_base_constructor() {
     let source = "class Base { constructor() { this.a = 1; this.b = 2 } }
-        for (let i = 0; i < 5; i++) new (class extends Base {});
+        for (let i = 0; i < 9; i++) new (class extends Base {});
         class Derived extends Base {} function f() { return new Derived } f()";
     let compiled = rule("no-receiver-needed", source, "function P() {} function f() { return new P } f()");
     assert!(compiled.fired("constant-prototype") && compiled.fired("evident-kind"));
