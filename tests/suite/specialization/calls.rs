@@ -225,7 +225,41 @@ fn collections_are_reached_without_a_builtin_call() {
     let source = "function f(m, key) { return m.has(key) ? m.get(key) : m.set(key, 1).size } f(new Map, 1); f(new Map([[1, 1]]), 1)";
     let twin = "const { get } = Map.prototype; function f(m) { return get.call(m, 1) } f(new Map)";
     refusal("unknown-collection", "JSCall", twin);
-    assert_snapshot!(rule("collection-operator", source, twin), @"");
+    assert_snapshot!(rule("collection-operator", source, twin), @r"
+    assumes `has` stays constant
+    assumes `get` stays constant
+    assumes `set` stays constant
+    assumes `size` stays constant
+      v0 = Parameter[0]
+      v1 = Parameter[1]
+      v2 = CheckReceiver v0
+      CheckMaps[Map] v2
+      v3 = CheckReceiver v0
+      v4 = LoadField[hidden-value] v3
+      v5 = CollectionGet v4, v1, hole
+      v6 = ObjectIs[hole] v5
+      v7 = BooleanNot v6
+      v8 = JSToBoolean v7
+      Branch v8 -> B1, B2
+    B1:
+      v9 = CheckReceiver v0
+      CheckMaps[Map] v9
+      v10 = CheckReceiver v0
+      v11 = LoadField[hidden-value] v10
+      v12 = CollectionGet v11, v1, undefined
+      Return v12
+    B2:
+      v13 = CheckReceiver v0
+      CheckMaps[Map] v13
+      v14 = CheckReceiver v0
+      v15 = LoadField[hidden-value] v14
+      v16 = CollectionSet v15, v1, 1
+      DeoptimizeUnless[overflow] v16
+      CheckMaps[Map] v14
+      v17 = LoadField[hidden-value] v14
+      v18 = LoadField[table-length] v17
+      Return v18
+    ");
     let keys = "const s = new Set; function f(key) { const before = s.size; s.delete(1); return [s.add(key).size - before, s.has(key)] }
         print(warm(f, 1).join(), f(-0).join(), f(NaN).join(), f(0 / 0).join(), f('a' + 1).join(), 1 / [...s][0])";
     prints(keys, "0,true 0,true 1,true 0,true 1,true Infinity");
@@ -234,7 +268,28 @@ fn collections_are_reached_without_a_builtin_call() {
 #[test]
 fn a_lone_spread_needs_no_copy() {
     let program = |array| format!("function f(x) {{ const a = {array}; return Math.hypot(...a) }} f(1)");
-    assert_snapshot!(rule("spread-in-place", &*program("[x, x]"), &*program("[x, , x]")), @"");
+    assert_snapshot!(rule("spread-in-place", &*program("[x, x]"), &*program("[x, , x]")), @r"
+    assumes a literal's arrays stay packed int32
+    assumes `Math` stays constant
+    assumes no object leaves the shape watched Object
+    assumes `hypot` stays constant
+    assumes no object leaves the shape Array of packed int32
+    assumes arrays iterate as built in
+      v0 = Parameter[0]
+      v1 = CheckSmi v0
+      v2 = CheckSmi v0
+      v3 = Allocate[list of 2]
+      StoreField[element 0] v3, v1
+      StoreField[element 1] v3, v2
+      v4 = Allocate[Array of packed int32]
+      StoreField[properties] v4, <list>
+      StoreField[elements] v4, v3
+      StoreField[array-length] v4, 2
+      StoreField[allocation-site] v4, <allocationsite>
+      v5 = JSCreateArgumentList
+      v6 = JSCallWithArrayLike <function Math.hypot>, undefined, <object watched Object>, v4
+      Return v6
+    ");
     rule("number-as-string", "function f(x) { return String(x | 0) } f(1)", "function f(x) { return String(x) } f(1)");
 }
 
@@ -248,6 +303,7 @@ fn new_array_learns_from_its_arrays() {
 fn a_small_array_is_allocated_in_place() {
     assert_snapshot!(rule("small-array", "function f() { return new Array(2) } f()", "function f() { return new Array(99) } f()"), @r"
     assumes `Array` stays constant
+    assumes a literal's arrays stay holey int32
       v0 = Allocate[list of 2]
       StoreField[element 0] v0, hole
       StoreField[element 1] v0, hole
@@ -255,6 +311,7 @@ fn a_small_array_is_allocated_in_place() {
       StoreField[properties] v1, <list>
       StoreField[elements] v1, v0
       StoreField[array-length] v1, 2
+      StoreField[allocation-site] v1, <allocationsite>
       Return v1
     ");
 }

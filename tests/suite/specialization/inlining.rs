@@ -40,7 +40,7 @@ fn the_most_frequent_call_gets_the_budget() {
     let about_calls: Vec<_> =
         compiled.sentences.iter().filter(|sentence| sentence.contains("instructions")).cloned().collect();
     assert_snapshot!(about_calls.join("\n"), @r"
-    `often` (81 instructions) is the most frequent call left, at about 9 for each run of the function being compiled, so its body takes the place of the call.
+    `often` (81 instructions) is the most frequent call left for its size, at about 9 for each run of the function being compiled, so its body takes the place of the call.
     `once` has 81 instructions, and 81 of the 100 that one compilation may inline are used up.
     ");
 }

@@ -122,7 +122,16 @@ fn shapes_that_lead_to_one_place_share_an_arm() {
 fn fields_at_one_place_share_a_load() {
     let source = "function f(o) { return o.x } f({ x: 1, a: 1 }); f(Object.assign(Object.create(null), { x: 'text' }));
         class A { x = 0.5 } f(new A)";
-    assert_snapshot!(specialized(source), @"");
+    assert_snapshot!(specialized(source), @r"
+    assumes `x` holds only int32, and is never overwritten
+    assumes `x` holds only string, and is never overwritten
+    assumes `x` holds only double, and is never overwritten
+      v0 = Parameter[0]
+      v1 = CheckReceiver v0
+      CheckMaps[{x, a} | {x} | {x}] v1
+      v2 = LoadField[.x] v1
+      Return v2
+    ");
 }
 
 #[test]
