@@ -60,8 +60,10 @@ fn execute(engine: &mut Engine, input: Input, options: &Options) -> Result<Resul
     let create = |path| File::create(path).map(|file| (path, file)).map_err(|error| unwritable(path, error));
     let stats = options.stats.as_deref().map(create).transpose()?;
 
-    let terminator = engine.terminator();
-    let watchdog = options.timeout.map(|limit| Watchdog::start(limit, move || terminator.terminate()));
+    let watchdog = options.timeout.map(|limit| {
+        let terminator = engine.terminator();
+        Watchdog::start(limit, move || terminator.terminate())
+    });
     let scripts = input.sources.into_iter().try_for_each(|source| engine.run_script(Rc::new(source)));
     let result = scripts.and_then(|()| engine.run_jobs());
     drop(watchdog);

@@ -53,6 +53,8 @@ pub enum Part {
     LoadElimination,
     /// Moves loads and checks that never vary out of their loops.
     LoopInvariantMotion,
+    /// Keeps the globals, captured variables and fields that a loop updates in registers.
+    VariablePromotion,
     /// Checks the indices of a counted loop for its first and last turn only.
     RangeCheckHoisting,
     /// Lets a loop that allocates nothing run without stopping for the collector.

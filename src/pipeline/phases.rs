@@ -23,6 +23,7 @@ use crate::reducers::speculation::Speculation;
 use crate::reducers::typed_lowering::TypedLowering;
 use crate::reducers::typer::{remove_range_checks, retype_graph, type_graph};
 use crate::reducers::value_numbering::ValueNumbering;
+use crate::reducers::variable_promotion::promote_variables;
 use crate::reducers::{Reducer, Reducing, reduce_from, reduce_graph};
 
 pub(super) const GRAPH_BUILDING: &str = "graph-building";
@@ -111,6 +112,7 @@ const LOWERING: &[Phase] = &[
             ),
             Step::Then(&[Step::Pass(Some(Part::EscapeAnalysis), remove_freed_allocations)], FOLD_AGAIN),
             Step::Pass(Some(Part::LoopInvariantMotion), hoist_invariants),
+            Step::Then(&[Step::Pass(Some(Part::VariablePromotion), promote_variables)], FOLD_AGAIN),
             Step::Pass(Some(Part::SafepointElimination), remove_safepoints),
         ],
     },

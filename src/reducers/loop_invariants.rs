@@ -6,7 +6,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::memory_effects::{LoopWrites, Memory, is_value_check, without_checks};
+use super::memory_effects::{LoopWrites, Memory, is_value_check, owner, without_checks};
 use super::{Dependency, Outcome, Reducing};
 use crate::bytecode::{Op, Pc};
 use crate::ir::{BlockId, ControlFlow, EdgeKind, Graph, Inputs, NodeId, Opcode, Operator, Origin, Slot};
@@ -204,17 +204,6 @@ impl Hoisting<'_> {
 /// An index that a branch or a type keeps within bounds may be outside them before the loop.
 fn has_checked_index(graph: &Graph, load: NodeId) -> bool {
     graph.values(load).last().is_some_and(|&index| graph.opcode(index) == Opcode::CheckBounds)
-}
-
-/// The object whose shape makes it safe to read `cell`, which is that object or one of its lists.
-fn owner(graph: &Graph, cell: NodeId) -> NodeId {
-    let cell = without_checks(graph, cell);
-    match graph.op(cell) {
-        Operator::LoadField(access) if matches!(access.slot, Slot::Properties | Slot::Elements) => {
-            without_checks(graph, graph.value(cell, 0))
-        }
-        _ => cell,
-    }
 }
 
 /// The objects that `test` looks at, itself or by way of a comparison of one of their fields.

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
+use super::Reducing;
 use crate::ir::{BlockId, ControlFlow, Effects, Graph, NodeId, Opcode, Operator, Slot};
 
 /// A class of memory. Accesses of different classes never touch the same bytes.
@@ -90,6 +91,25 @@ pub(super) fn without_checks(graph: &Graph, mut node: NodeId) -> NodeId {
         node = graph.value(node, 0);
     }
     node
+}
+
+/// The object whose shape makes it safe to read `cell`, which is that object or one of its lists.
+pub(super) fn owner(graph: &Graph, cell: NodeId) -> NodeId {
+    let cell = without_checks(graph, cell);
+    match graph.op(cell) {
+        Operator::LoadField(access) if matches!(access.slot, Slot::Properties | Slot::Elements) => {
+            without_checks(graph, graph.value(cell, 0))
+        }
+        _ => cell,
+    }
+}
+
+impl Reducing<'_> {
+    /// `value`, with all that was known of what `load` gives.
+    pub(super) fn in_place_of_load(&mut self, load: NodeId, value: NodeId) -> NodeId {
+        let loaded = self.graph.ty(load);
+        if self.graph.ty(value).is(loaded) { value } else { self.emit(Operator::TypeGuard(loaded), &[value]) }
+    }
 }
 
 /// Whether `opcode` is a check whose outcome depends on its value inputs alone.

@@ -5,6 +5,7 @@ pub mod calls;
 pub mod common;
 mod compilation;
 pub mod contexts;
+mod counted_loop;
 pub mod dead_code;
 mod driver;
 mod emit;
@@ -30,6 +31,7 @@ pub mod speculation;
 pub mod typed_lowering;
 pub mod typer;
 pub mod value_numbering;
+pub mod variable_promotion;
 
 pub use compilation::{Compilation, Dependency, InliningLimits};
 pub use driver::{Change, Reducer, Rewrite, reduce_from, reduce_graph};

@@ -1,11 +1,14 @@
 //! Removes the safepoint of each loop that cannot allocate.
 
+use super::counted_loop::CountedLoop;
 use super::{Reducing, Rewrite};
 use crate::ir::{Effects, Opcode};
 
 crate::reasons! {
     /// This loop allocates nothing, so it need not stop for the collector.
     NoAllocation,
+    /// This loop may never end, and the host has asked to be able to stop the script.
+    MayBeStopped,
 }
 
 /// Runs the pass over the whole graph.
@@ -31,7 +34,12 @@ pub fn remove_safepoints(cx: &mut Reducing) {
     {
         for &node in flow.effects(block) {
             if cx.graph.opcode(node) == Opcode::Safepoint {
-                cx.rewrite(node, |_| Some(Rewrite::remove().because(Reason::NoAllocation)));
+                let may_not_end = |header| flow.outer_loop(header).is_none() || CountedLoop::find(cx.graph, &flow, header).is_none();
+                let must_stay = cx.vm.can_be_terminated() && flow[block].loop_header.is_some_and(may_not_end);
+                cx.rewrite(node, |cx| match must_stay {
+                    true => cx.refuse(Reason::MayBeStopped),
+                    false => Some(Rewrite::remove().because(Reason::NoAllocation)),
+                });
             }
         }
     }

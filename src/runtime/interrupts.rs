@@ -33,7 +33,8 @@ pub struct Terminator(Arc<Termination>);
 impl Terminator {
     /// Makes the script fail at its next safepoint, with no `catch` or `finally` run.
     ///
-    /// An optimized loop that neither calls nor allocates has no safepoint, unless `safepoint-elimination` is off.
+    /// Loops that are optimized while a terminator exists keep their safepoints, but for inner ones that count to a
+    /// limit. So take it before the script runs.
     pub fn terminate(&self) {
         if let Some(flag) = *self.0.0.lock().unwrap_or_else(PoisonError::into_inner) {
             // SAFETY: the lock keeps the heap alive, and the flag is aligned and only ever changed atomically.
@@ -47,6 +48,11 @@ impl Vm {
     /// A handle that can end whatever this engine runs.
     pub fn terminator(&self) -> Terminator {
         Terminator(self.termination.clone())
+    }
+
+    /// Whether someone holds a [`Terminator`].
+    pub fn can_be_terminated(&self) -> bool {
+        Arc::strong_count(&self.termination) > 1
     }
 
     /// Whether the next safepoint has work to do.

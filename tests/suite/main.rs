@@ -27,3 +27,6 @@ mod traces;
 mod typed_lowering;
 mod types;
 mod verifier;
+mod escape_analysis;
+mod load_elimination;
+mod loop_optimizations;

@@ -4,7 +4,6 @@ use std::rc::Rc;
 
 use fanlight::bytecode::{Op, Reg, Source};
 use fanlight::heap::{CellKind, Key, Place, Value, ValueList};
-use fanlight::pipeline::Part;
 use fanlight::runtime::{
     CallTarget, CodePoint, DeoptField, DeoptFrame, DeoptValue, Deoptimization, Failure, FailureKind, KeyFeedback,
     NumberClass, Observed, Receiver, Resumption, Seen, VirtualCell,
@@ -200,7 +199,7 @@ fn a_failure_points_at_the_throw_through_finally() {
 #[test]
 fn termination_and_the_heap_limit_run_no_handler() {
     for tier in optimizing_tiers().chain([Tier::Interpreter]) {
-        let mut settings = script("").tier(tier).eager().without(&[Part::SafepointElimination]);
+        let mut settings = script("").tier(tier).eager();
         settings.options.max_heap_bytes = Some(4 << 20);
         let mut session = settings.start();
         let guarded =

@@ -45,6 +45,7 @@ fn witness(part: Part) -> (&'static str, &'static str, &'static str) {
         }
         Part::MachineFolding => ("function f(a) { return (a | 0) * 8 | 0 } f(1)", "representation", "Int32Mul"),
         Part::LoopInvariantMotion => (SUM, "simplification", "LoadField"),
+        Part::VariablePromotion => ("var n = 0; function f() { while (n < 9) n++ } f()", "simplification", "LoadField"),
         Part::RangeCheckHoisting => (SUM, "representation", "CheckBounds"),
     }
 }

@@ -12,7 +12,7 @@ use knowledge::{Knowledge, KnownValue, Location};
 
 use super::memory_effects::{LoopWrites, Memory, is_value_check};
 use super::{Dependency, Reducing, Rewrite};
-use crate::heap::{CellKind, Gc, Shape, Value};
+use crate::heap::{ArrayBuffer, CellKind, Gc, Heap, Shape, TypedArray, Value};
 use crate::ir::{BlockId, ControlFlow, Graph, NodeId, Opcode, Operator, ShapeSet, Slot, Type};
 
 crate::reasons! {
@@ -142,9 +142,7 @@ impl Walk {
             self.learn(cx.graph, node, location, Memory::read_by(&cx.graph.op(node))?, node);
             return None;
         };
-        let loaded = cx.graph.ty(node);
-        let value = if cx.graph.ty(value).is(loaded) { value } else { cx.emit(Operator::TypeGuard(loaded), &[value]) };
-        Some(Rewrite::to(value).because(Reason::KnownValue))
+        Some(Rewrite::to(cx.in_place_of_load(node, value)).because(Reason::KnownValue))
     }
 
     fn store(&mut self, cx: &mut Reducing, node: NodeId) -> Option<Rewrite> {
@@ -157,7 +155,7 @@ impl Walk {
         let (graph, identities) = (&*cx.graph, &self.identities);
         self.known
             .values
-            .retain(|known| known.memory != memory || !may_overlap(graph, identities, known.location, location));
+            .retain(|known| known.memory != memory || !may_overlap(cx.vm, graph, identities, known.location, location));
         let is_kept_exactly = match op {
             Operator::StoreTypedElement(CellKind::Int32Array) => graph.ty(value).is(Type::SIGNED32),
             Operator::StoreTypedElement(kind) => kind == CellKind::Float64Array,
@@ -256,7 +254,7 @@ impl Walk {
 }
 
 /// Whether two locations in the same class of memory may share bytes.
-fn may_overlap(graph: &Graph, identities: &Identities, left: Location, right: Location) -> bool {
+fn may_overlap(heap: &Heap, graph: &Graph, identities: &Identities, left: Location, right: Location) -> bool {
     let indices_differ = |left: NodeId, right: NodeId| {
         let (left, right) = (graph.ty(left), graph.ty(right));
         left.is(Type::SIGNED32) && right.is(Type::SIGNED32) && !left.maybe(right)
@@ -267,7 +265,8 @@ fn may_overlap(graph: &Graph, identities: &Identities, left: Location, right: Lo
             Location::TypedElement { base: other, index: at, kind: as_kind },
         ) => {
             let same_view = base == other && kind == as_kind;
-            !(same_view && indices_differ(index, at))
+            let buffers = buffer_of(heap, graph, base).zip(buffer_of(heap, graph, other));
+            !(same_view && indices_differ(index, at)) && buffers.is_none_or(|(left, right)| left == right)
         }
         (Location::Element { index, .. }, Location::Element { index: other, .. }) if indices_differ(index, other) => {
             false
@@ -275,4 +274,10 @@ fn may_overlap(graph: &Graph, identities: &Identities, left: Location, right: Lo
         (Location::Field { slot, .. }, Location::Field { slot: other, .. }) if slot != other => false,
         _ => identities.may_alias(graph, left.base(), right.base()),
     }
+}
+
+/// The buffer that `data` points into, if that is a constant.
+fn buffer_of(heap: &Heap, graph: &Graph, data: NodeId) -> Option<Gc<ArrayBuffer>> {
+    let Operator::DataConstant { array, .. } = graph.op(data) else { return None };
+    Some(heap[array.as_object()?.cast::<TypedArray>()].buffer)
 }

@@ -3,11 +3,9 @@
 //! An integer that is a linear function of the counter lies between its values on those two turns. So if both pass a
 //! test for a range, all do. If one fails before the loop, the back edge is marked, and the checks stay inside.
 
-mod counted_loop;
-
-use counted_loop::{CountedLoop, is_invariant};
 use rustc_hash::FxHashMap;
 
+use super::counted_loop::{CountedLoop, is_invariant};
 use super::loop_invariants::LoopEntry;
 use super::memory_effects::LoopWrites;
 use super::{Outcome, Reducing, Rewrite};

@@ -1,0 +1,81 @@
+//! Allocations that vanish, move to where they escape, or must stay.
+
+use insta::assert_snapshot;
+
+use crate::support::{Compiled, optimizing_tiers, script};
+
+fn simplified(source: &str) -> Compiled {
+    script(source).after("simplification")
+}
+
+#[test]
+fn an_object_that_is_only_read_is_never_allocated() {
+    let compiled = simplified("function f(a) { var o = { x: a, y: 2 }; return o.x + o.y } f(1)");
+    assert!(compiled.fired("delayed-allocation") && compiled.fired("virtual-field"));
+    assert_snapshot!(compiled, @"");
+}
+
+#[test]
+fn an_object_that_is_returned_is_allocated_with_its_final_shape() {
+    let compiled = simplified("function f(a) { return { x: a, y: 2 } } f(1)");
+    assert!(compiled.fired("escapes"));
+    assert_snapshot!(compiled, @"");
+}
+
+#[test]
+fn an_object_is_allocated_only_on_the_path_where_it_escapes() {
+    let source = "var kept = null; function f(a) { var o = { x: a }; if (a > 1) { kept = o; return 0 } return o.x }";
+    assert_snapshot!(simplified(&format!("{source} kept = 1; f(1); f(2)")), @"");
+}
+
+#[test]
+fn fresh_objects_from_two_paths_become_one_set_of_fields() {
+    let compiled = simplified("function f(c) { var o = c ? { x: 1 } : { x: 2 }; return o.x } f(true); f(false)");
+    assert!(compiled.fired("merged-objects"));
+    assert_eq!(compiled.count("Allocate"), 0);
+}
+
+#[test]
+fn objects_of_two_shapes_are_not_merged() {
+    let compiled = simplified("function f(c) { var o = c ? { x: 1 } : { y: 1, x: 2 }; return o.x } f(true); f(false)");
+    assert!(!compiled.fired("merged-objects"));
+    assert_eq!(compiled.count("Allocate"), 2);
+}
+
+#[test]
+fn a_field_that_a_loop_updates_becomes_a_phi() {
+    let compiled = simplified("function f(n) { var o = { s: 0 }; while (n--) o.s += n; return o.s } f(3)");
+    assert_eq!((compiled.count("Allocate"), compiled.count("StoreField")), (0, 0));
+}
+
+#[test]
+fn an_inlined_closure_needs_neither_function_nor_context() {
+    let compiled = simplified("function f(a) { var n = a; var add = d => n += d; add(1); return add(2) } f(1); f(2)");
+    assert_eq!(compiled.count("Allocate"), 0);
+}
+
+#[test]
+fn an_object_whose_identity_is_compared_stays() {
+    let compiled = simplified("function f(other) { var o = { x: 1 }; return o === other } f({})");
+    assert!(compiled.refused("identity-used"));
+}
+
+#[test]
+fn a_deoptimization_rebuilds_shared_and_cyclic_objects_with_their_latest_fields() {
+    let source = "
+        function f(x) {
+            var a = { n: 1, peer: null }, b = { n: 0.5, peer: a };
+            a.peer = b;
+            a.n = 2;
+            var sum = x + 1;
+            b.peer.n++;
+            return sum + ' ' + a.n + ' ' + a.peer.n + ' ' + a.peer.peer.n;
+        }
+        for (var i = 0; i < 5000; i++) f(i);
+        print(f('x'))";
+    for tier in optimizing_tiers() {
+        let run = script(source).tier(tier).run();
+        assert_eq!(run.output, "x1 3 0.5 3\n");
+        assert!(run.deoptimizations().contains(&"f: not-int32".to_owned()), "{:?}", run.deoptimizations());
+    }
+}
