@@ -66,8 +66,10 @@ const SHARING: &[Member] =
 const ALLOCATION: &[Member] = &[plain::<InlineAllocation>(Some(Part::InlineAllocation))];
 
 /// Makes use of values that no longer pass through memory.
-const FOLD_AGAIN: &[Step] =
-    &[Step::Pass(Some(Part::Typing), retype_graph), Step::Reduce(&[CLEANUP, TYPED_LOWERING, SHARING])];
+const FOLD_AGAIN: &[Step] = &[RETYPE, FOLD];
+const RETYPE: Step = Step::Pass(Some(Part::Typing), retype_graph);
+const FOLD: Step = Step::Reduce(&[CLEANUP, TYPED_LOWERING, SHARING]);
+const LOAD_ELIMINATION: Step = Step::Pass(Some(Part::LoadElimination), eliminate_loads);
 
 const MACHINE_FOLDING: &[Member] = &[plain::<MachineFolding>(Some(Part::MachineFolding))];
 
@@ -103,16 +105,13 @@ const LOWERING: &[Phase] = &[
         name: "simplification",
         steps: &[
             Step::Reduce(&[CLEANUP, TYPED_LOWERING, SHARING, ALLOCATION]),
-            Step::Then(
-                &[
-                    Step::Pass(Some(Part::EscapeAnalysis), delay_allocations),
-                    Step::Pass(Some(Part::LoadElimination), eliminate_loads),
-                ],
-                FOLD_AGAIN,
-            ),
+            Step::Then(&[Step::Pass(Some(Part::EscapeAnalysis), delay_allocations), LOAD_ELIMINATION], FOLD_AGAIN),
             Step::Then(&[Step::Pass(Some(Part::EscapeAnalysis), remove_freed_allocations)], FOLD_AGAIN),
             Step::Pass(Some(Part::LoopInvariantMotion), hoist_invariants),
-            Step::Then(&[Step::Pass(Some(Part::VariablePromotion), promote_variables)], FOLD_AGAIN),
+            Step::Then(
+                &[Step::Pass(Some(Part::VariablePromotion), promote_variables)],
+                &[LOAD_ELIMINATION, RETYPE, FOLD],
+            ),
             Step::Pass(Some(Part::SafepointElimination), remove_safepoints),
         ],
     },

@@ -34,7 +34,8 @@ pub fn remove_safepoints(cx: &mut Reducing) {
     {
         for &node in flow.effects(block) {
             if cx.graph.opcode(node) == Opcode::Safepoint {
-                let may_not_end = |header| flow.outer_loop(header).is_none() || CountedLoop::find(cx.graph, &flow, header).is_none();
+                let may_not_end =
+                    |header| flow.outer_loop(header).is_none() || CountedLoop::find(cx.graph, &flow, header).is_none();
                 let must_stay = cx.vm.can_be_terminated() && flow[block].loop_header.is_some_and(may_not_end);
                 cx.rewrite(node, |cx| match must_stay {
                     true => cx.refuse(Reason::MayBeStopped),

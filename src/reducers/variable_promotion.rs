@@ -88,24 +88,32 @@ fn position(graph: &Graph, variables: &[Variable], node: NodeId) -> Option<usize
 }
 
 fn promote(cx: &mut Reducing, flow: &ControlFlow, header: BlockId, entry: LoopEntry, variables: &[Variable]) {
-    let load = |variable: &Variable| entry.append(cx.graph, Operator::LoadField(variable.access), &[variable.base], entry.blamed);
+    let load = |variable: &Variable| {
+        entry.append(cx.graph, Operator::LoadField(variable.access), &[variable.base], entry.blamed)
+    };
     let initial: Values = variables.iter().map(load).collect();
     // Both are indexed from the header on.
     let (mut at_start, mut at_end): (Vec<Values>, Vec<Values>) = Default::default();
     for block in flow.loop_blocks(header) {
-        let arriving = |from: &BlockId| from.index().checked_sub(header.index()).map_or(&initial, |index| &at_end[index]);
+        let arriving =
+            |from: &BlockId| from.index().checked_sub(header.index()).map_or(&initial, |index| &at_end[index]);
         let predecessors = flow.predecessors(block);
         let is_loop = flow[block].is_loop_header();
         let paths: Vec<&Values> = match is_loop {
             true => vec![arriving(&predecessors[0]); 2],
             false => predecessors.iter().map(arriving).collect(),
         };
-        let mut values: Values = (0..variables.len()).map(|index| join(cx.graph, flow[block].head, &paths, index)).collect();
+        let mut values: Values =
+            (0..variables.len()).map(|index| join(cx.graph, flow[block].head, &paths, index)).collect();
         at_start.push(values.clone());
         for &node in flow.effects(block) {
             match position(cx.graph, variables, node) {
                 Some(index) if cx.graph.opcode(node) == Opcode::StoreField => values[index] = cx.graph.value(node, 1),
-                Some(index) => _ = cx.rewrite(node, |cx| Some(Rewrite::to(cx.in_place_of_load(node, values[index])).because(Reason::CarriedInRegister))),
+                Some(index) => {
+                    _ = cx.rewrite(node, |cx| {
+                        Some(Rewrite::to(cx.in_place_of_load(node, values[index])).because(Reason::CarriedInRegister))
+                    })
+                }
                 None => {}
             }
         }

@@ -12,20 +12,56 @@ fn simplified(source: &str) -> Compiled {
 fn an_object_that_is_only_read_is_never_allocated() {
     let compiled = simplified("function f(a) { var o = { x: a, y: 2 }; return o.x + o.y } f(1)");
     assert!(compiled.fired("delayed-allocation") && compiled.fired("virtual-field"));
-    assert_snapshot!(compiled, @"");
+    assert_snapshot!(compiled, @r"
+    assumes `x` holds only int32, and is never overwritten
+    assumes `y` holds only int32, and is never overwritten
+      v0 = Parameter[0]
+      v1 = CheckSmi v0
+      v2 = NumberAdd v1, 2
+      v3 = CheckSmi v2
+      Return v3
+    ");
 }
 
 #[test]
 fn an_object_that_is_returned_is_allocated_with_its_final_shape() {
     let compiled = simplified("function f(a) { return { x: a, y: 2 } } f(1)");
     assert!(compiled.fired("escapes"));
-    assert_snapshot!(compiled, @"");
+    assert_snapshot!(compiled, @r"
+    assumes `x` holds only int32, and is never overwritten
+    assumes `y` holds only int32, and is never overwritten
+      v0 = Parameter[0]
+      v1 = CheckSmi v0
+      v2 = Allocate[{x, y}]
+      StoreField[properties] v2, <list>
+      StoreField[elements] v2, <list>
+      StoreField[.x] v2, v1
+      StoreField[.y] v2, 2
+      Return v2
+    ");
 }
 
 #[test]
 fn an_object_is_allocated_only_on_the_path_where_it_escapes() {
     let source = "var kept = null; function f(a) { var o = { x: a }; if (a > 1) { kept = o; return 0 } return o.x }";
-    assert_snapshot!(simplified(&format!("{source} kept = 1; f(1); f(2)")), @"");
+    assert_snapshot!(simplified(&format!("{source} kept = 1; f(1); f(2)")), @r"
+    assumes `x` holds only int32, and is never overwritten
+    assumes `kept` stays mutable
+    assumes no object leaves the shape {x}
+      v0 = Parameter[0]
+      v1 = CheckSmi v0
+      v2 = Int32LessThan 1, v1
+      Branch v2 -> B1, B2
+    B1:
+      v3 = Allocate[{x}]
+      StoreField[properties] v3, <list>
+      StoreField[elements] v3, <list>
+      StoreField[.x] v3, v1
+      StoreField[kept] <cell kept>, v3
+      Return 0
+    B2:
+      Return v1
+    ");
 }
 
 #[test]
@@ -71,7 +107,9 @@ fn a_deoptimization_rebuilds_shared_and_cyclic_objects_with_their_latest_fields(
             b.peer.n++;
             return sum + ' ' + a.n + ' ' + a.peer.n + ' ' + a.peer.peer.n;
         }
-        for (var i = 0; i < 5000; i++) f(i);
+        f(1); f(2);
+        %OptimizeFunctionOnNextCall(f);
+        f(3);
         print(f('x'))";
     for tier in optimizing_tiers() {
         let run = script(source).tier(tier).run();

@@ -13,7 +13,16 @@ fn simplified(function: &str, call: &str) -> Compiled {
 fn a_field_is_loaded_and_its_object_checked_once() {
     let compiled = simplified("function f(a) { return a.x + a.x }", "f(p)");
     assert!(compiled.fired("known-value") && compiled.fired("known-shape") && compiled.fired("checked-before"));
-    assert_snapshot!(compiled, @"");
+    assert_snapshot!(compiled, @r"
+    assumes `x` holds only int32
+      v0 = Parameter[0]
+      v1 = CheckReceiver v0
+      CheckMaps[{x}] v1
+      v2 = LoadField[.x] v1
+      v3 = NumberAdd v2, v2
+      v4 = CheckSmi v3
+      Return v4
+    ");
 }
 
 #[test]
@@ -49,7 +58,8 @@ fn storing_the_same_value_again_is_dropped_unless_another_store_came_between() {
 fn a_store_to_a_constant_typed_array_leaves_those_on_other_buffers_known() {
     let loads = |second: &str| {
         let arrays = format!("const a = new Int32Array(4), b = {second};");
-        simplified(&format!("{arrays} function f(i) {{ var old = a[i]; b[i] = 1; return old + a[i] }}"), "f(1)").count("LoadTypedElement")
+        simplified(&format!("{arrays} function f(i) {{ var old = a[i]; b[i] = 1; return old + a[i] }}"), "f(1)")
+            .count("LoadTypedElement")
     };
     assert_eq!((loads("new Int32Array(4)"), loads("new Int32Array(a.buffer)")), (1, 2));
 }
