@@ -81,7 +81,11 @@ fn to_string(vm: &mut Vm, call: Args) -> JsResult<Value> {
     let code = &vm[vm.code_of(function)];
     let text = match code.try_bytecode().filter(|bytecode| !bytecode.source.is_builtin) {
         Some(bytecode) => bytecode.source.slice(bytecode.span).to_owned(),
-        None => format!("function {}() {{ [native code] }}", code.builtin.map_or("", |builtin| builtin.name)),
+        None => {
+            // The text must parse, which it would not with a name such as `get $&`.
+            let name = code.builtin.map(|builtin| builtin.name).filter(|name| !name.contains(['&', '+', '`', '\'']));
+            format!("function {}() {{ [native code] }}", name.unwrap_or_default())
+        }
     };
     Ok(vm.new_string(&text).into())
 }

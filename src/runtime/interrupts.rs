@@ -89,7 +89,7 @@ impl Vm {
     #[inline]
     pub fn check_stack(&mut self) -> JsResult<()> {
         let marker = 0u8;
-        if (&raw const marker as u64) < self.fixed().stack_limit || self.recursion_depth > MAX_RECURSION {
+        if (&raw const marker as u64) < self.fixed().stack_limit || self.recursion_depth == MAX_RECURSION {
             return Err(self.stack_overflow());
         }
         Ok(())

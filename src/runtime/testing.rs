@@ -24,14 +24,11 @@ impl Vm {
         let [first, second] = [0, 1].map(|index| values.get(index).copied().unwrap_or(Value::UNDEFINED));
         let closure: Option<Gc<Function>> = self.object_of_kind(first, CellKind::Closure).map(Gc::cast);
         let code = closure.map(|closure| self.code_of(closure));
+        let is_optimized = closure.is_some_and(|closure| self[self.entry_of(closure)].optimized.is_some());
         let caller = self.call_stack(1).pop().map(|point| point.code);
         match (native, code) {
             (RuntimeFunction::PrepareFunctionForOptimization, Some(code)) => self.prepare(code),
-            (RuntimeFunction::OptimizeFunctionOnNextCall, Some(code)) => {
-                if closure.is_some_and(|closure| self[self.entry_of(closure)].optimized.is_none()) {
-                    self.force_optimization(code);
-                }
-            }
+            (RuntimeFunction::OptimizeFunctionOnNextCall, Some(code)) if !is_optimized => self.force_optimization(code),
             (RuntimeFunction::OptimizeOsr, _) if self.stack.top().kind == FrameKind::Interpreted => {
                 caller.into_iter().for_each(|code| self.force_optimization(code));
             }

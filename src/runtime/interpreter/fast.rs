@@ -119,17 +119,16 @@ pub(super) fn run(vm: &mut Vm) -> Flow {
                 attempt!(dst, numbers::count(cursor.slot(site), cursor.get(src), 0));
             }
             Op::Negate(Unary { dst, src, site }) => attempt!(dst, numbers::negate(cursor.slot(site), cursor.get(src))),
-            Op::ConvertReceiver(Unary { dst, src, site }) => {
-                if cursor.get(src).is_object() {
-                    cursor.slot::<OperatorSlot>(site).record(Seen::RECEIVER, Seen::empty(), Seen::RECEIVER);
-                    attempt!(dst, Some(cursor.get(src)));
-                }
+            Op::ConvertReceiver(Unary { dst, src, site }) if cursor.get(src).is_object() => {
+                cursor.slot::<OperatorSlot>(site).record(Seen::RECEIVER, Seen::empty(), Seen::RECEIVER);
+                attempt!(dst, Some(cursor.get(src)));
             }
             Op::Not { dst, src } => test!(dst, Some(!is_truthy(vm, cursor.get(src)))),
             Op::Is { dst, src, test } => test!(dst, Some(vm.passes_test(cursor.get(src), test))),
 
             Op::Call { dst, callee, args, site } => {
-                if call(vm, &mut cursor, dst, (callee, Value::UNDEFINED), args, site).is_some() {
+                let new_target = Value::UNDEFINED;
+                if call(vm, &mut cursor, dst, (callee, new_target), args, site).is_some() {
                     continue;
                 }
             }
