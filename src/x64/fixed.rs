@@ -47,6 +47,9 @@ pub enum Stub {
     StoreGlobal,
     LoadNamed,
     StoreNamed,
+    /// These two are for sites that were megamorphic already.
+    LoadMegamorphic,
+    StoreMegamorphic,
     LoadKeyed,
     StoreKeyed,
     Add,

@@ -2,7 +2,7 @@
 //!
 //! No flag and no scratch register is live from one to the next. `target` is the operand that receives the result.
 
-use super::assembler::{Alu, Condition, Extension, FloatOp, Rounding, Shift, Unary, Width};
+use super::assembler::{Alu, Condition, Extension, FloatOp, Gpr, Rounding, Shift, Unary, Width};
 use super::fixed::Stub;
 use crate::heap::{Kinds, Value};
 use crate::ir::{MinusZero, Rep, ShapeSet};
@@ -193,6 +193,29 @@ pub enum Callee {
     /// The start of the code that is being made.
     Own,
     Builtin,
+}
+
+/// The registers that an instruction's first held values go to, lowest first.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Passing {
+    registers: u16,
+    /// Those that get a cell's offset, and not a boxed value.
+    payloads: u16,
+}
+
+impl Passing {
+    pub fn add(&mut self, register: Gpr, wants_payload: bool) {
+        self.registers |= 1 << register.0;
+        self.payloads |= u16::from(wants_payload) << register.0;
+    }
+
+    pub fn registers(self) -> impl Iterator<Item = Gpr> {
+        (0..16).filter(move |number| self.registers >> number & 1 != 0).map(Gpr)
+    }
+
+    pub fn wants_payload(self, register: Gpr) -> bool {
+        self.payloads >> register.0 & 1 != 0
+    }
 }
 
 /// One macro instruction.
@@ -452,17 +475,18 @@ pub enum Op {
         value: At,
     },
     ExitIf(Test),
-    /// Calls with the receiver and the arguments in place, and any `new.target` in `rax`.
+    /// Any `new.target` is passed in `rax`, where the count joins it.
     Call {
         callee: Callee,
         count: u32,
+        passing: Passing,
         passes_count: bool,
-        has_new_target: bool,
         padded_registers: u8,
     },
-    /// Executes a generic node, whose inputs are in place. `slot` and `name` are for the stub, or 0.
+    /// Executes a generic node. `slot` and `name` are for the stub, or 0.
     Generic {
         stub: Stub,
+        passing: Passing,
         slot: u32,
         name: u32,
     },
@@ -477,14 +501,14 @@ pub enum Op {
         value: At,
         spare: At,
     },
-    Return,
+    Return(Passing),
     Throw,
     Exit,
 }
 
 impl Op {
     pub fn leaves_function(&self) -> bool {
-        matches!(self, Op::Return | Op::Throw | Op::Exit)
+        matches!(self, Op::Return(_) | Op::Throw | Op::Exit)
     }
 
     pub fn is_branch(&self) -> bool {
@@ -494,6 +518,13 @@ impl Op {
     /// Whether it keeps no register, and needs a frame.
     pub fn is_call(&self) -> bool {
         matches!(self, Op::Call { .. } | Op::Generic { .. })
+    }
+
+    pub fn passing(&self) -> Option<Passing> {
+        match *self {
+            Op::Call { passing, .. } | Op::Generic { passing, .. } | Op::Return(passing) => Some(passing),
+            _ => None,
+        }
     }
 
     /// Whether the collector may run during it.

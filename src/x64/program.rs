@@ -45,7 +45,7 @@ pub struct Instruction {
     pub op: Op,
     pub node: NodeId,
     pub operands: Span,
-    /// The values of its exit, then any inputs for the runtime, or at a safepoint the other live references.
+    /// What it passes, the values of its exit, then any inputs for the runtime, or at a safepoint the other live references.
     pub held: Span,
     /// How many of the held values belong to its exit.
     pub exit_values: u32,
@@ -103,6 +103,8 @@ pub struct Program {
     /// How many slots spilling has used. Any of the allocator follow them.
     pub own_slots: usize,
     pub uses_floats: bool,
+    /// The registers that some operand asks for by name.
+    pub fixed_registers: PRegSet,
 }
 
 impl Program {
@@ -155,11 +157,13 @@ impl Program {
             /// The allocator's tables, kept from one compilation to the next.
             static CONTEXT: RefCell<Ctx> = RefCell::default();
         }
-        let integers = VALUE_REGISTERS.into_iter().map(integer_register).collect();
+        // A value that took a register which another must have would make that one move.
+        let integers =
+            VALUE_REGISTERS.into_iter().map(integer_register).collect::<PRegSet>() & self.fixed_registers.invert();
         let floats = (0..FLOAT_SCRATCH.0).map(float_register).collect();
         let environment = MachineEnv {
             preferred_regs_by_class: [integers, floats, PRegSet::empty()],
-            non_preferred_regs_by_class: [PRegSet::empty(); 3],
+            non_preferred_regs_by_class: [self.fixed_registers, PRegSet::empty(), PRegSet::empty()],
             scratch_by_class: [
                 Some(integer_register(super::assembler::SCRATCH)),
                 Some(float_register(FLOAT_SCRATCH.0)),

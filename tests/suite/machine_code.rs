@@ -75,27 +75,27 @@ fn a_path_that_makes_no_call_has_no_frame() {
         mov rax, rdx
         ret
     B2:
-        mov rax, rdx
         push rbp
         mov rbp, rsp
         sub rsp, 16
         cmp rsp, [r15+poll_limit]
         jb L5
     L2:
+        mov [rbp-8], rbx
         mov rsi, <undefined>
         mov edi, <function g>
-        mov [rbp-8], rbx
         mov eax, 1
         call qword ptr [r15+<function g>.entry]
         rorx r11, rax, 32
         cmp r11d, int32_tag
         jne L6
-        mov eax, eax
+        mov r12d, eax
     L3:
-        mov rcx, [rbp-8]
-        add eax, ecx
+        mov r13, [rbp-8]
+        add r12d, r13d
         jo L7
-        or rax, [int32_tag]
+        mov rax, int32_tag
+        or rax, r12
         leave
         ret
     ");
@@ -132,9 +132,9 @@ fn a_remainder_by_a_constant_multiplies() {
         rorx r11, rdx, 32
         cmp r11d, int32_tag
         jne L2
-        mov edx, edx
+        mov ebx, edx
     L1:
-        movzx edi, dx
+        movzx edi, bx
         mov r11d, 52429
         imul r11, rdi
         shr r11, 19
@@ -156,9 +156,9 @@ fn allocation_is_inline_and_only_a_cell_needs_the_barrier() {
         rorx r11, rdx, 32
         cmp r11d, int32_tag
         jne L4
-        mov edx, edx
+        mov ebx, edx
     L1:
-        mov rsi, rdx
+        mov rsi, rbx
         and esi, 7
         or rsi, [int32_tag]
         mov [r15+<object {count, last}>+16], rsi
@@ -173,7 +173,7 @@ fn allocation_is_inline_and_only_a_cell_needs_the_barrier() {
         mov dword ptr [r15+r9+8], <list>
         mov dword ptr [r15+r9+12], <list>
         mov r13, int32_tag
-        or r13, rdx
+        or r13, rbx
         mov [r15+r9+16], r13
         mov rax, object_tag
         or rax, r9

@@ -52,33 +52,40 @@ impl Vm {
     #[inline]
     pub(super) fn probe(&self, caches: Caches, receiver: Value, key: Key) -> Option<CacheEntry> {
         let shape = CacheEntry::shape_of(self, receiver);
-        let own = caches.site.and_then(|cache| self.cache_slot(cache).find(self, shape).copied());
-        own.or_else(|| self.shared_cache(caches)?.find(self, shape, key))
+        match self.shared_cache(caches, receiver) {
+            Some(shared) => shared.find(self, shape, key),
+            None => self.cache_slot(caches.site?).find(self, shape).copied(),
+        }
     }
 
+    /// A megamorphic site keeps all its objects there, so that generated code need not look at the site. The prototype
+    /// of a primitive depends on the realm, which only a site knows.
     #[inline(always)]
-    fn shared_cache(&self, caches: Caches) -> Option<MegamorphicCache> {
-        caches.shared.filter(|_| caches.site.is_none_or(|cache| self.has_observed(cache, Observed::MEGAMORPHIC)))
+    fn shared_cache(&self, caches: Caches, receiver: Value) -> Option<MegamorphicCache> {
+        caches.shared.filter(|_| {
+            receiver.is_object() && caches.site.is_none_or(|cache| self.has_observed(cache, Observed::MEGAMORPHIC))
+        })
     }
 
     /// Keeps `entry` for the shape of `receiver`, and `key`.
     pub(super) fn remember_entry(&mut self, caches: Caches, receiver: Value, key: Key, entry: CacheEntry) {
         let entry = CacheEntry { shape: CacheEntry::shape_of(self, receiver), ..entry };
-        let is_kept = caches.site.is_some_and(|cache| self.enter(cache, entry));
-        // The prototype of a primitive depends on the realm, which only a site knows.
-        if let Some(shared) = caches.shared.filter(|_| !is_kept && receiver.is_object()) {
+        if let Some(cache) = caches.site {
+            self.enter(cache, entry);
+        }
+        if let Some(shared) = self.shared_cache(caches, receiver) {
             shared.insert(&mut self.heap, &mut self.megamorphic_in_use, entry, key);
         }
     }
 
-    /// Adds or replaces the entry for a shape. If there is no room, the site is megamorphic and the answer `false`.
-    fn enter(&mut self, cache: Cache, entry: CacheEntry) -> bool {
+    /// Adds or replaces the entry for a shape. If there is no room, the site is megamorphic.
+    fn enter(&mut self, cache: Cache, entry: CacheEntry) {
         let has_place = |old: &CacheEntry| old.shape == entry.shape || old.shape == 0;
         let first = self.cache_slot(cache).first;
         if has_place(&first) {
             self[cache.code].slot_mut::<PropertySlot>(cache.site).first =
                 CacheEntry { observed: first.observed, ..entry };
-            return true;
+            return;
         }
         let more = self.more_entries(cache);
         let is_megamorphic = self.has_observed(cache, Observed::MEGAMORPHIC);
@@ -87,11 +94,9 @@ impl Vm {
             if !is_megamorphic {
                 self[more].entries[MoreEntries::KEPT_IF_MEGAMORPHIC..].fill(CacheEntry::EMPTY);
             }
-            self.observe(cache, Observed::MEGAMORPHIC);
-            return false;
+            return self.observe(cache, Observed::MEGAMORPHIC);
         };
         self[more].entries[position] = entry;
-        true
     }
 
     fn more_entries(&mut self, cache: Cache) -> Gc<Host<MoreEntries>> {

@@ -36,7 +36,8 @@ impl Encoder<'_> {
                 self.pop_frame();
                 self.at.has_frame = false;
             }
-            Op::Return => {
+            Op::Return(passing) => {
+                self.pass(passing);
                 if self.at.has_frame {
                     self.pop_frame();
                 }
@@ -87,8 +88,9 @@ impl Encoder<'_> {
                 self.serve(Task::Throw(self.point()), &self.program.held[self.instruction().held.range()]);
                 self.asm.trap();
             }
-            Op::Call { callee, count, passes_count, has_new_target, padded_registers } => {
-                if has_new_target {
+            Op::Call { callee, count, passing, passes_count, padded_registers } => {
+                self.pass(passing);
+                if passing.wants_payload(RAX) {
                     self.asm.shift_immediate(Shift::Left, Qword, RAX, 32);
                     self.asm.alu_immediate(Alu::Or, Qword, RAX, count as i32);
                 } else if passes_count {
@@ -100,7 +102,8 @@ impl Encoder<'_> {
                 }
                 self.call(callee);
             }
-            Op::Generic { stub, slot, name } => {
+            Op::Generic { stub, passing, slot, name } => {
+                self.pass(passing);
                 let node = self.instruction().node;
                 let task = Task::Generic {
                     op: self.graph.op(node),
@@ -112,7 +115,7 @@ impl Encoder<'_> {
                 if slot != 0 {
                     self.asm.mov_immediate(RDI, slot.into());
                 }
-                if matches!(stub, Stub::LoadNamed | Stub::StoreNamed) {
+                if name != 0 || stub == Stub::StoreNamed {
                     self.asm.mov_immediate(RAX, name.into());
                 }
                 self.asm.call(stub.address());
@@ -217,7 +220,8 @@ impl Encoder<'_> {
     /// Notes the call that was just encoded, and if `has_values` where the instruction's held values are.
     fn note_site(&mut self, has_values: bool) {
         let (instruction, mut all_held) = (self.instruction(), std::mem::take(&mut self.sites.held));
-        let values = self.program.held[instruction.held.range()].iter().filter(|_| has_values);
+        let passed = instruction.op.passing().map_or(0, |passing| passing.registers().count());
+        let values = self.program.held[instruction.held.range()][passed..].iter().filter(|_| has_values);
         let held = Span::append(&mut all_held, values.map(|value| value.map(|home| self.location(home))));
         self.sites.held = all_held;
         let is_lazy_exit = instruction.op.is_call();

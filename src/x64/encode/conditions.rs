@@ -46,7 +46,10 @@ impl Encoder<'_> {
                 self.asm.jump(exit);
             }
             Op::Jump if Some(self.successor(0)) != self.next_block && self.leads_to_bare_return() => {
-                _ = self.encode_call(Op::Return)
+                let next = self.schedule.successors(self.at.block)[0];
+                self.at.instruction = self.program.block(next).instructions.start as usize;
+                self.names.origin(self.asm.offset(), Some(self.instruction().node), || None);
+                self.encode_call(self.instruction().op);
             }
             Op::Jump => self.go_to(self.successor(0)),
             Op::Branch(test) => {
@@ -75,7 +78,7 @@ impl Encoder<'_> {
 
     fn leads_to_bare_return(&self) -> bool {
         let next = self.schedule.successors(self.at.block)[0];
-        super::layout::consists_of(self.program, self.allocation, next, |op| matches!(op, Op::Return))
+        super::layout::consists_of(self.program, self.allocation, next, |op| matches!(op, Op::Return(_)))
     }
 
     fn go_to(&mut self, target: Label) {

@@ -8,6 +8,7 @@ mod conditions;
 mod conversions;
 mod layout;
 mod memory;
+mod passing;
 
 use regalloc2::{Allocation, Block, Edit, Inst, InstOrEdit, Output, RegClass};
 

@@ -8,6 +8,7 @@ use std::mem::offset_of;
 use super::super::assembler::Condition::*;
 use super::super::assembler::Width::{Byte, Dword, Qword, Word};
 use super::super::assembler::*;
+use super::super::fixed::Stub;
 use super::stubs::StubWriter;
 use crate::heap::{
     AccessorPair, Array, Attributes, CellState, ElementsKind, Field, Function, HOST_DATA_OFFSET, Header, JsString,
@@ -70,6 +71,19 @@ impl StubWriter {
         self.asm.mov(Qword, VALUE, RCX);
         self.shape_of_object();
         self.find_named(MegamorphicCache::Stores);
+        self.follow_store();
+    }
+
+    pub fn load_megamorphic(&mut self) {
+        self.shape_of_object_or(Stub::LoadNamed);
+        self.probe_shared(MegamorphicCache::Loads);
+        self.follow_load();
+    }
+
+    pub fn store_megamorphic(&mut self) {
+        self.asm.mov(Qword, VALUE, RCX);
+        self.shape_of_object();
+        self.probe_shared(MegamorphicCache::Stores);
         self.follow_store();
     }
 
@@ -137,7 +151,12 @@ impl StubWriter {
 
     /// Sets `OWNER` and `SHAPE`.
     fn shape_of_object(&mut self) {
-        self.require_tag(RECEIVER, Value::TAG_OBJECT);
+        self.shape_of_object_or(Stub::RunOperator);
+    }
+
+    fn shape_of_object_or(&mut self, for_primitive: Stub) {
+        self.asm.compare_tag(RECEIVER, Value::TAG_OBJECT);
+        self.asm.jump_if(NotEqual, self.label(for_primitive));
         self.asm.mov(Dword, OWNER, RECEIVER);
         self.asm.mov(Dword, SHAPE, Memory::field(OWNER, offset_of!(Header, word)));
     }

@@ -11,7 +11,7 @@ mod patterns;
 mod stack;
 mod stubs;
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::Write;
@@ -50,7 +50,9 @@ pub struct Machine {
     base: *mut u8,
     /// Set on each entry.
     vm: Cell<*mut Vm>,
-    routines: Routines,
+    /// Written along with the first code, which a short script never gets.
+    routines: OnceCell<Routines>,
+    place_of_routines: Placed,
     memory: RefCell<CodeMemory>,
     /// The address of each code, by its id.
     addresses: RefCell<Vec<u64>>,
@@ -63,23 +65,24 @@ pub struct Machine {
     pattern_workspace: patterns::Workspace,
     on_exit: ExitHook,
     perf_map: Option<File>,
-    /// A stub holds its address.
-    _comparisons: Rc<[Request; 2]>,
+    /// The stubs hold their addresses.
+    comparisons: [Request; 2],
 }
 
 impl Machine {
-    /// Makes the stubs, and fills in their table. With `writes_perf_map`, Linux's `perf` can name the code.
+    /// With `writes_perf_map`, Linux's `perf` can name the code.
     pub fn new(vm: &mut Vm, on_exit: ExitHook, writes_perf_map: bool) -> Rc<Machine> {
         let comparisons =
-            Rc::new([Task::CompareValues, Task::OrderStrings].map(|task| Request { task, inputs: Default::default() }));
+            [Task::CompareValues, Task::OrderStrings].map(|task| Request { task, inputs: Default::default() });
         let mut memory = CodeMemory::default();
-        let routines = Routines::new(&mut memory, &comparisons);
+
         let perf_map =
             writes_perf_map.then(|| File::create(format!("/tmp/perf-{}.map", std::process::id())).ok()).flatten();
         let machine = Rc::new(Machine {
             base: vm.base(),
             vm: Cell::new(vm),
-            routines,
+            routines: OnceCell::new(),
+            place_of_routines: memory.reserve(Routines::BYTES),
             memory: RefCell::new(memory),
             addresses: RefCell::default(),
             codes: RefCell::default(),
@@ -89,23 +92,35 @@ impl Machine {
             pattern_workspace: Rc::default(),
             on_exit,
             perf_map,
-            _comparisons: comparisons,
+            comparisons,
         });
         machine.set_word(stubs::MACHINE, Rc::as_ptr(&machine).expose_provenance() as u64);
-        for (stub, range) in &machine.routines.stubs {
-            machine.set_word(stub.address(), range.start);
-            machine.name_for_perf(range.start, range.end - range.start, || format!("stub:{}", <&str>::from(stub)));
-        }
         machine
+    }
+
+    /// Writes the stubs, and fills in their table.
+    fn write_routines(&self) -> Routines {
+        let routines = Routines::new(&self.place_of_routines, &self.comparisons);
+        for (stub, range) in &routines.stubs {
+            self.set_word(stub.address(), range.start);
+            self.name_for_perf(range.start, range.end - range.start, || format!("stub:{}", <&str>::from(stub)));
+        }
+        routines
+    }
+
+    #[inline]
+    fn routines(&self) -> &Routines {
+        self.routines.get().expect("installing code writes them")
     }
 
     /// What generated code calls for a function that has no machine code.
     pub fn call_stub(&self) -> u64 {
-        self.word(super::fixed::Stub::CallInterpreted.address())
+        self.place_of_routines.address
     }
 
     /// Puts code where it can run, and gives its address.
     pub fn install(&self, vm: &mut Vm, id: CodeId, assembled: Assembled, graph: Rc<Graph>) -> u64 {
+        self.routines.get_or_init(|| self.write_routines());
         let placed = self.memory.borrow_mut().place(&assembled.code);
         let address = placed.address;
         self.name_for_perf(address, assembled.code.len() as u64, || {
@@ -159,7 +174,7 @@ impl Machine {
         self.activations.borrow_mut().push(self.word(EXIT_FRAME));
         let outer_vm = self.vm.replace(vm);
         // SAFETY: the address is that of installed code, which keeps the frame contract, and the table is filled in.
-        let result = unsafe { (self.routines.trampoline)(self.base, receiver, callee, count, address) };
+        let result = unsafe { (self.routines().trampoline)(self.base, receiver, callee, count, address) };
         self.vm.set(outer_vm);
         self.set_word(EXIT_FRAME, self.activations.borrow_mut().pop().expect("it was pushed above"));
         vm.pop_frame();

@@ -94,11 +94,11 @@ impl Frame<'_> {
 impl Machine {
     /// Whether the frame was called by the trampoline, and so is the outermost of its activation.
     pub(super) fn is_outermost(&self, frame: u64) -> bool {
-        read(frame, RETURN_ADDRESS) == self.routines.return_to_rust
+        read(frame, RETURN_ADDRESS) == self.routines().return_to_rust
     }
 
     pub(super) fn is_redirected(&self, callee: u64) -> bool {
-        read(callee, RETURN_ADDRESS) == self.routines.lazy_exit
+        read(callee, RETURN_ADDRESS) == self.routines().lazy_exit
     }
 
     /// The frames of the activation that was left through `exit_frame`, innermost first.
@@ -134,7 +134,7 @@ impl Machine {
         if !self.is_redirected(callee) {
             self.redirected.borrow_mut().insert(callee, read(callee, RETURN_ADDRESS));
             // SAFETY: the frame is live, and the lazy exit expects what any call returns.
-            unsafe { stack_word(callee + RETURN_ADDRESS as u64).write(self.routines.lazy_exit) };
+            unsafe { stack_word(callee + RETURN_ADDRESS as u64).write(self.routines().lazy_exit) };
         }
     }
 

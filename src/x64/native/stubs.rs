@@ -11,13 +11,15 @@ use super::super::assembler::*;
 use super::super::fixed::{self, SHARED_WORDS, Stub};
 use super::super::sites::Request;
 use super::entries;
-use super::memory::{CodeMemory, Placed};
+use super::memory::Placed;
 use crate::heap::FixedArea;
 
 /// The frame of the stub through which generated code last called Rust.
 pub const EXIT_FRAME: Memory = Memory::region(offset_of!(FixedArea, exit_frame) + 8 * SHARED_WORDS);
 /// The address of the [`Machine`](super::Machine).
 pub const MACHINE: Memory = Memory { displacement: EXIT_FRAME.displacement + 8, ..EXIT_FRAME };
+
+const _: () = assert!(Stub::CallInterpreted as usize == 0);
 
 const SAVED_BYTES: i32 = 256;
 /// The registers that Rust functions keep, but for `rbp`.
@@ -43,7 +45,6 @@ pub struct Routines {
     /// What the return addresses of invalidated frames become.
     pub lazy_exit: u64,
     pub stubs: Vec<(Stub, Range<u64>)>,
-    _placed: Placed,
 }
 
 /// Writes the routines.
@@ -57,14 +58,17 @@ pub struct StubWriter {
 }
 
 impl Routines {
-    pub fn new(memory: &mut CodeMemory, comparisons: &[Request; 2]) -> Routines {
+    /// More than they take.
+    pub const BYTES: usize = 12 << 10;
+
+    /// Writes them. [`Stub::CallInterpreted`] comes first.
+    pub fn new(placed: &Placed, comparisons: &[Request; 2]) -> Routines {
         let mut asm = Assembler::new(512);
         let labels = Stub::VARIANTS.iter().map(|_| asm.label()).collect();
         let [compare_values, order_strings] =
             comparisons.each_ref().map(|request| std::ptr::from_ref(request).expose_provenance() as u64);
         let mut writer = StubWriter { asm, labels, compare_values, order_strings };
-        let return_to_rust = writer.trampoline();
-        let lazy_exit = writer.lazy_exit();
+
         let write = |&stub: &Stub| {
             writer.asm.align(16);
             let start = writer.asm.offset();
@@ -73,17 +77,21 @@ impl Routines {
             (stub, start, writer.asm.offset())
         };
         let stubs: Vec<(Stub, u32, u32)> = Stub::VARIANTS.iter().map(write).collect();
-        let placed = memory.place(&writer.asm.finish());
+        let trampoline = writer.asm.offset();
+        let return_to_rust = writer.trampoline();
+        let lazy_exit = writer.lazy_exit();
+        placed.write(&writer.asm.finish());
         let address = |offset: u32| placed.address + u64::from(offset);
         Routines {
-            // SAFETY: the trampoline was written first, and has this signature.
+            // SAFETY: the trampoline is there, and has this signature.
             trampoline: unsafe {
-                std::mem::transmute::<*const u8, Trampoline>(std::ptr::with_exposed_provenance(placed.address as usize))
+                std::mem::transmute::<*const u8, Trampoline>(std::ptr::with_exposed_provenance(
+                    address(trampoline) as usize
+                ))
             },
             return_to_rust: address(return_to_rust),
             lazy_exit: address(lazy_exit),
             stubs: stubs.into_iter().map(|(stub, start, end)| (stub, address(start)..address(end))).collect(),
-            _placed: placed,
         }
     }
 }
@@ -115,6 +123,8 @@ impl StubWriter {
             Stub::StoreGlobal => self.store_global(),
             Stub::LoadNamed => self.load_named(),
             Stub::StoreNamed => self.store_named(),
+            Stub::LoadMegamorphic => self.load_megamorphic(),
+            Stub::StoreMegamorphic => self.store_megamorphic(),
             Stub::LoadKeyed => self.load_keyed(),
             Stub::StoreKeyed => self.store_keyed(),
             operator => self.operator(operator),

@@ -3,6 +3,7 @@
 use std::mem::offset_of;
 
 use regalloc2::{Operand, OperandPos, RegClass, VReg};
+use smallvec::SmallVec;
 
 use super::super::assembler::Width::Qword;
 use super::super::assembler::{ARGUMENT_REGISTERS, Gpr, Memory, RAX, RDI, RSI};
@@ -14,7 +15,7 @@ use super::operands::whole;
 use crate::bytecode::Reg;
 use crate::heap::{CellKind, Function, Gc, Key, Kinds, Value};
 use crate::ir::{Effects, NodeId, Operator, Rep, Target};
-use crate::runtime::{Body, EntryData, SharedCode};
+use crate::runtime::{Body, EntryData, Observed, SharedCode};
 
 /// The registers that the function reads on entry. When it calls itself, it sets no others.
 #[derive(Clone, Copy, Default)]
@@ -156,22 +157,15 @@ impl Selector<'_> {
         let everything = EntryNeeds { callee: true, receiver: true, count: true };
         let needs = if matches!(callee, Callee::Own) { self.entry_needs } else { everything };
         let (receiver, arguments) = values.split_first().expect("a call has a receiver");
-        self.pass(arguments);
-        if needs.receiver {
-            self.read_in(*receiver, RSI);
-        }
-        if needs.callee {
-            let register = match callee {
-                Callee::Unknown(kinds) if kinds != Kinds::OBJECT => self.register_of(function),
-                _ => self.cell_register(function),
-            };
-            self.push(Operand::reg_fixed_use(register, integer_register(RDI)));
-        }
-        let has_new_target =
-            new_target.filter(|_| needs.count).map(|new_target| self.read_in(new_target, RAX)).is_some();
+        let mut passed = self.place_arguments(arguments);
+        passed.extend(needs.receiver.then_some((RSI, *receiver, false)));
+        let is_object = !matches!(callee, Callee::Unknown(kinds) if kinds != Kinds::OBJECT);
+        passed.extend(needs.callee.then_some((RDI, function, is_object)));
+        passed.extend(new_target.filter(|_| needs.count).map(|new_target| (RAX, new_target, true)));
         let padded_registers = code.map_or(ARGUMENT_REGISTERS.len(), |code| self.parameters_read(code)) as u8;
         let count = arguments.len() as u32;
-        self.finish_call(Op::Call { callee, count, passes_count: needs.count, has_new_target, padded_registers });
+        let (result, passing) = (self.define_result(), self.pass(&mut passed));
+        self.finish_call(result, Op::Call { callee, count, passing, passes_count: needs.count, padded_registers });
     }
 
     fn constant_callee(&mut self, function: Gc<Function>) -> Callee {
@@ -197,26 +191,13 @@ impl Selector<'_> {
         }
     }
 
-    /// A register with the offset of the cell that the boxed `node` is.
-    fn cell_register(&mut self, node: NodeId) -> VReg {
-        match (self.producer(node), self.constant_bits(node)) {
-            (_, Some(bits)) => {
-                self.name_constant(node, u64::from(bits as u32));
-                self.constant_register(u64::from(bits as u32), false)
-            }
-            ((change, Operator::Change { from: Rep::Cell(_), .. }), _) => self.register_of(self.graph.value(change, 0)),
-            _ => {
-                let boxed = self.register_of(node);
-                self.low_half(boxed)
-            }
-        }
-    }
-
     fn generic(&mut self, op: Operator) {
         use Operator::*;
         let (stub, name): (Stub, Option<Key>) = match op {
             JSLoadGlobal { .. } => (Stub::LoadGlobal, None),
             JSStoreGlobal { .. } => (Stub::StoreGlobal, None),
+            JSLoadNamed { name } if self.is_megamorphic() => (Stub::LoadMegamorphic, Some(name)),
+            JSStoreNamed { name } if self.is_megamorphic() => (Stub::StoreMegamorphic, Some(name)),
             JSLoadNamed { name } => (Stub::LoadNamed, Some(name)),
             JSStoreNamed { name } | JSDefineNamedOwnProperty { name } => (Stub::StoreNamed, Some(name)),
             JSLoadProperty => (Stub::LoadKeyed, None),
@@ -236,25 +217,36 @@ impl Selector<'_> {
         if let Some(name) = name {
             self.name_cell(name.raw(), name.raw().payload().into(), "");
         }
-        self.pass(self.graph.values(self.node));
-        self.finish_call(Op::Generic { stub, slot, name: name.map_or(0, |name| name.raw().payload()) });
+        let mut passed = self.place_arguments(self.graph.values(self.node));
+        let (result, passing) = (self.define_result(), self.pass(&mut passed));
+        self.finish_call(
+            result,
+            Op::Generic { stub, passing, slot, name: name.map_or(0, |name| name.raw().payload()) },
+        );
     }
 
-    /// Puts the first values in their registers, and the others in the buffer.
-    fn pass(&mut self, values: &[NodeId]) {
+    fn is_megamorphic(&self) -> bool {
+        let feedback = self.vm.property_feedback(self.graph.code_point(self.graph.origin(self.node)));
+        feedback.is_some_and(|feedback| feedback.observed.contains(Observed::MEGAMORPHIC))
+    }
+
+    /// Stores the values after the first few in the buffer, and says which registers those go to.
+    fn place_arguments(&mut self, values: &[NodeId]) -> SmallVec<[(Gpr, NodeId, bool); 8]> {
         for (index, &value) in values.iter().enumerate().skip(ARGUMENT_REGISTERS.len()) {
             let source = Source::Register(self.read(value));
             self.emit(Op::Store { transfer: whole(Qword), address: in_region(fixed::argument(index)), source });
         }
-        for (&value, place) in values.iter().zip(ARGUMENT_REGISTERS) {
-            self.read_in(value, place);
-        }
+        ARGUMENT_REGISTERS.into_iter().zip(values).map(|(register, &value)| (register, value, false)).collect()
     }
 
-    fn finish_call(&mut self, op: Op) {
+    fn define_result(&mut self) -> VReg {
         let has_value = self.graph.opcode(self.node).has_value();
         let result = if has_value { self.home(self.node) } else { self.temporary(RegClass::Int) };
         self.push(Operand::reg_fixed_def(result, integer_register(RAX)));
+        result
+    }
+
+    fn finish_call(&mut self, result: VReg, op: Op) {
         self.add_exit_at(OperandPos::Late);
         self.emit(op);
         self.call_result = Some(result);

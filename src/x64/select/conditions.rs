@@ -212,6 +212,15 @@ impl Selector<'_> {
     fn is_of_kinds(&mut self, node: NodeId, kinds: Kinds) -> Test {
         let (wanted, others) = ((self.kinds(node) & kinds).bits(), (self.kinds(node) - kinds).bits());
         let value = self.read_or_load(node, whole(Qword));
+        let oddball =
+            [Value::UNDEFINED, Value::NULL, Value::HOLE].into_iter().find(|oddball| oddball.kind().bits() == wanted);
+        if let (Some(oddball), Source::Register(_)) = (oddball, value) {
+            self.name_cell(oddball, oddball.bits(), "");
+            return Test {
+                comparison: Comparison::Integers { width: Qword, left: value, right: Source::Constant(oddball.bits()) },
+                condition: Equal,
+            };
+        }
         let tag_of = |bit: u32| Value::TAG_INT32 - 1 + bit;
         let has_one_tag = |bits: u16| bits.is_power_of_two() && bits != Kinds::DOUBLE.bits();
         let (tag, condition) = match (wanted.checked_ilog2(), others.checked_ilog2()) {

@@ -100,8 +100,8 @@ impl Selector<'_> {
             }
             Opcode::Switch => self.select_switch(),
             Opcode::Return => {
-                self.read_in(self.graph.value(node, 0), RAX);
-                self.emit(Op::Return);
+                let passing = self.pass(&mut [(RAX, self.graph.value(node, 0), false)]);
+                self.emit(Op::Return(passing));
             }
             Opcode::Throw => {
                 self.hold_inputs();

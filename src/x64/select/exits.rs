@@ -2,11 +2,12 @@
 
 use regalloc2::{Operand, OperandConstraint, OperandKind, OperandPos};
 
-use super::super::assembler::Width;
-use super::super::instruction::{Held, Home, Op, Test};
+use super::super::assembler::{Gpr, Width};
+use super::super::instruction::{Held, Home, Op, Passing, Test};
 use super::Selector;
 use super::operands::whole;
-use crate::ir::{NodeId, Operator, Rep};
+use super::survey::is_boxed_at_each_use;
+use crate::ir::{Effects, NodeId, Operator, Rep};
 
 impl Selector<'_> {
     /// Adds the values of the current check's exit. The instruction must jump there before it writes a late result.
@@ -33,12 +34,45 @@ impl Selector<'_> {
         self.graph.values(self.node).iter().for_each(|&input| self.hold(input, OperandPos::Early));
     }
 
+    /// Holds boxed values for their registers, or just their payloads where the flag says so.
+    pub(super) fn pass(&mut self, values: &mut [(Gpr, NodeId, bool)]) -> Passing {
+        values.sort_unstable_by_key(|(register, ..)| register.0);
+        let mut passing = Passing::default();
+        for &mut (register, node, wants_payload) in values {
+            passing.add(register, wants_payload);
+            let (producer, _) = self.producer(node);
+            let unboxed = is_boxed_at_each_use(self.graph, producer).then(|| self.graph.value(producer, 0));
+            let node = unboxed.or_else(|| self.cell_for(producer)).unwrap_or(node);
+            let rep = self.graph.rep(node);
+            let held = match self.constant_bits(node).map(|bits| super::super::sites::boxed(bits, rep)) {
+                Some(value) => {
+                    self.name_cell(value, if wants_payload { value.payload().into() } else { value.bits() }, "");
+                    Held::Constant(value)
+                }
+                None => Held::Bits { home: self.anywhere(node, OperandPos::Early), rep },
+            };
+            self.pending.held.push(held);
+        }
+        passing
+    }
+
+    /// The cell that stands in for `boxed`, once a call has come between, so that only one of them is kept across it.
+    pub(super) fn cell_for(&self, boxed: NodeId) -> Option<NodeId> {
+        let facts = &self.facts[boxed.index()];
+        facts.unboxed.filter(|&cell| facts.calls_when_unboxed < self.calls && self.is_available_cell(cell))
+    }
+
+    fn is_available_cell(&self, node: NodeId) -> bool {
+        matches!(self.graph.rep(node), Rep::Cell(_)) && self.is_available(node)
+    }
+
     /// Lets later exits take the current node in place of `boxed`, whose value it has.
     pub(super) fn stand_in_for(&mut self, boxed: NodeId) {
         let boxed = self.facts[boxed.index()].same_as;
         let known = self.facts[boxed.index()].unboxed;
         if known.is_none_or(|known| !self.is_available(known)) {
             self.facts[boxed.index()].unboxed = Some(self.node);
+            self.facts[boxed.index()].calls_when_unboxed = self.calls;
         }
     }
 
@@ -84,6 +118,13 @@ impl Selector<'_> {
             (Operator::Change { to: Rep::Tagged, .. }, _) => self.graph.value(producer, 0),
             (Operator::Change { from: Rep::Tagged, to: Rep::Cell(_) }, _) if !self.keeps_tag(producer) => {
                 self.graph.value(producer, 0)
+            }
+            (_, Some(cell))
+                if self.is_available_cell(cell)
+                    && (self.cell_for(producer).is_some()
+                        || self.graph.opcode(self.node).effects() == Effects::Calls) =>
+            {
+                cell
             }
             (_, Some(unboxed)) if self.is_available(unboxed) && (is_used_later(unboxed) || !is_used_later(node)) => {
                 unboxed

@@ -37,6 +37,7 @@ pub fn select(vm: &Vm, graph: &Graph, schedule: &Schedule, options: Options, nam
         node: Graph::START,
         position: 0,
         epoch: 0,
+        calls: 0,
         pending: Pending::default(),
 
         call_result: None,
@@ -74,6 +75,8 @@ struct Selector<'a> {
     position: u32,
     /// Changes with the block and at each write. A load can move to a user in the same epoch.
     epoch: u32,
+    /// How many calls have been selected.
+    calls: u32,
     pending: Pending,
     /// What the latest generic node gave, be it a value or not.
     call_result: Option<VReg>,
@@ -138,6 +141,7 @@ impl Selector<'_> {
         });
         pending.serial += 1;
         self.current_block().calls |= op.is_call();
+        self.calls += u32::from(op.is_call());
     }
 
     /// Appends a pure instruction ahead of the one that is being put together.

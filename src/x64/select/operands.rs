@@ -1,6 +1,6 @@
 //! Gives the instruction that is being put together its operands. Constants are made anew for each use.
 
-use regalloc2::{Operand, RegClass, VReg};
+use regalloc2::{Operand, OperandConstraint, RegClass, VReg};
 
 use super::super::assembler::{Extension, Gpr, Width};
 use super::super::instruction::{At, Op, Source, Transfer};
@@ -39,8 +39,8 @@ impl Selector<'_> {
             self.emit_first(Op::Constant { target: At(0), bits: offset.into() }, &[Operand::reg_def(data)]);
             return self.address_in_register(data);
         }
-        if is_boxed_at_each_use(self.graph, producer) {
-            let input = self.graph.value(producer, 0);
+        let unboxed = is_boxed_at_each_use(self.graph, producer).then(|| self.graph.value(producer, 0));
+        if let Some(input) = unboxed.or_else(|| self.cell_for(producer)) {
             return self.boxed_register(input, self.graph.rep(input));
         }
         match self.constant_bits(node) {
@@ -107,6 +107,9 @@ impl Selector<'_> {
     }
 
     pub(super) fn push(&mut self, operand: Operand) -> At {
+        if let OperandConstraint::FixedReg(register) = operand.constraint() {
+            self.program.fixed_registers.add(register);
+        }
         self.pending.operands.push(operand);
         At(self.pending.operands.len() as u32 - 1)
     }

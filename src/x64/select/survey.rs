@@ -29,6 +29,8 @@ pub struct Facts {
     pub epoch: u32,
     /// A node that holds the same value unboxed, which exits can take instead.
     pub unboxed: Option<NodeId>,
+    /// How many calls had been selected by then.
+    pub calls_when_unboxed: u32,
     /// The latest instruction that has it as an operand, and where.
     pub operand: (u32, At),
 }
@@ -47,6 +49,7 @@ pub fn survey(graph: &Graph, schedule: &Schedule) -> Vec<Facts> {
         register: VReg::invalid(),
         epoch: u32::MAX,
         unboxed: None,
+        calls_when_unboxed: 0,
         operand: (u32::MAX, At(0)),
     };
     let mut facts: Vec<Facts> = (0..graph.node_count() as u32).map(blank).collect();

@@ -323,7 +323,6 @@ impl Spiller<'_> {
         }
         if instruction.op.is_call() {
             survivors.iter().for_each(|&value| self.ensure_in_slot(block, value as usize));
-            self.state(block).keep(|_| false);
         }
         let results = || own.iter().filter(|operand| operand.kind() == OperandKind::Def);
         for result in results() {
@@ -337,7 +336,7 @@ impl Spiller<'_> {
                 OperandConstraint::Reuse(input) => replaces_dying(&own[input]),
                 _ => result.pos() == OperandPos::Late && own.iter().any(replaces_dying),
             };
-            if !has_place {
+            if !has_place && !instruction.op.is_call() {
                 self.make_room(result.class(), &own);
             }
             self.state(block).add(result.vreg().vreg(), result.vreg(), false);
@@ -346,6 +345,9 @@ impl Spiller<'_> {
             self.place_held_values(&mut instruction, &renamed, survivors);
         } else if renamed != own {
             instruction.operands = Span::append(&mut self.program.operands, renamed);
+        }
+        if instruction.op.is_call() {
+            self.state(block).keep(|value| value == own[0].vreg().vreg());
         }
         if !deaths.is_empty() {
             self.state(block).keep(|value| !deaths.contains(&(value as u32)));
@@ -359,9 +361,9 @@ impl Spiller<'_> {
         let Program { operands, held, registers, .. } = &mut *self.program;
         let (state, old, start) = (&self.drafts[self.at.0.index()].state, instruction.operands.range(), operands.len());
         operands.extend_from_slice(renamed);
-        let home_of = |operands: &mut Vec<Operand>, value: usize| match state
+        let home_of = |operands: &mut Vec<Operand>, value: usize, is_passed: bool| match state
             .register_of(value)
-            .filter(|_| !state.is_in_slot(value))
+            .filter(|_| is_passed || !state.is_in_slot(value))
         {
             Some(register) => {
                 operands.push(Operand::any_use(register));
@@ -369,10 +371,11 @@ impl Spiller<'_> {
             }
             None => Home::Slot(value as u32),
         };
+        let passes = instruction.op.passing().is_some();
         let homes: SmallVec<[Home; 32]> = (old.start + own..old.end)
             .map(|index| {
-                let value = operands[index].vreg().vreg();
-                home_of(operands, value)
+                let operand = operands[index];
+                home_of(operands, operand.vreg().vreg(), passes && operand.pos() == OperandPos::Early)
             })
             .collect();
         let moved = |home| match home {
@@ -381,8 +384,12 @@ impl Spiller<'_> {
         };
         held[instruction.held.range()].iter_mut().for_each(|held| *held = held.map(moved));
         // What its exit holds is a root already.
-        let is_held =
-            |value: usize| homes.iter().any(|&home| matches!(home, Home::Slot(slot) if slot as usize == value));
+        let in_exit: SmallVec<[VReg; 32]> = operands[old]
+            .iter()
+            .filter(|operand| operand.pos() == OperandPos::Late)
+            .map(|operand| operand.vreg())
+            .collect();
+        let is_held = |value: usize| in_exit.iter().any(|register| register.vreg() == value);
         let mut roots = survivors
             .iter()
             .filter_map(|&value| Some((value as usize, registers[value as usize].reference?)))
@@ -391,7 +398,7 @@ impl Spiller<'_> {
         if roots.peek().is_some() {
             let first = held.len();
             held.extend_from_within(instruction.held.range());
-            held.extend(roots.map(|(value, rep)| Held::Bits { home: home_of(operands, value), rep }));
+            held.extend(roots.map(|(value, rep)| Held::Bits { home: home_of(operands, value, false), rep }));
             instruction.held = Span::since(first, held);
         }
         instruction.operands = Span::since(start, operands);
