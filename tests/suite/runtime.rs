@@ -73,13 +73,14 @@ fn operator_feedback_widens_by_the_class_of_number() {
 }
 
 #[test]
-fn a_named_site_lists_four_shapes_and_then_is_megamorphic() {
-    let mut session = start("function f(o) { return o.x } f(''); f({x: 1}); f({x: 2}); f({a: 1}); f({b: 1})");
+fn a_named_site_lists_eight_shapes_and_then_is_megamorphic() {
+    let mut session = start("function f(o) { return o.x } f(''); f({x: 1}); f({x: 2})");
+    session.run("for (const key of 'abcdef') f({[key]: 1})");
     let load = point(&mut session, "f", |op| matches!(op, Op::GetNamed { .. }));
     let feedback = session.vm.property_feedback(load).unwrap();
-    assert_eq!((feedback.receivers.len(), feedback.receivers[0]), (4, Receiver::String));
+    assert_eq!((feedback.receivers.len(), feedback.receivers[0]), (8, Receiver::String));
     assert_eq!(feedback.observed, Observed::RAN);
-    session.run("f({c: 1})");
+    session.run("f({z: 1})");
     assert_eq!(session.vm.property_feedback(load).unwrap().observed, Observed::RAN | Observed::MEGAMORPHIC);
 }
 
