@@ -50,6 +50,9 @@ pub enum Stub {
     /// These two are for sites that were megamorphic already.
     LoadMegamorphic,
     StoreMegamorphic,
+    /// These two are for keyed sites that had seen many keys.
+    LoadByName,
+    StoreByName,
     LoadKeyed,
     StoreKeyed,
     Add,

@@ -76,14 +76,36 @@ impl StubWriter {
 
     pub fn load_megamorphic(&mut self) {
         self.shape_of_object_or(Stub::LoadNamed);
-        self.probe_shared(MegamorphicCache::Loads);
+        self.probe_shared(MegamorphicCache::Loads, Stub::RunOperator);
         self.follow_load();
+    }
+
+    pub fn load_by_name(&mut self) {
+        self.find_by_name(MegamorphicCache::Loads, Stub::LoadKeyed);
+        self.follow_load();
+    }
+
+    pub fn store_by_name(&mut self) {
+        self.asm.mov(Qword, VALUE, R8);
+        self.find_by_name(MegamorphicCache::Stores, Stub::StoreKeyed);
+        self.follow_store();
+    }
+
+    /// The straight way for a key that is an interned string or a symbol.
+    fn find_by_name(&mut self, cache: MegamorphicCache, otherwise: Stub) {
+        self.shape_of_object();
+        self.asm.rotate_right(Qword, SCRATCH, KEY, 32);
+        self.asm.alu_immediate(Alu::Subtract, Dword, SCRATCH, Value::TAG_STRING as i32);
+        self.asm.compare_immediate(Dword, SCRATCH, (Value::TAG_SYMBOL - Value::TAG_STRING) as i32);
+        self.asm.jump_if(Above, self.label(otherwise));
+        self.asm.mov(Dword, NAME, KEY);
+        self.probe_shared(cache, otherwise);
     }
 
     pub fn store_megamorphic(&mut self) {
         self.asm.mov(Qword, VALUE, RCX);
         self.shape_of_object();
-        self.probe_shared(MegamorphicCache::Stores);
+        self.probe_shared(MegamorphicCache::Stores, Stub::RunOperator);
         self.follow_store();
     }
 
@@ -194,7 +216,7 @@ impl StubWriter {
     }
 
     /// Sets `ENTRY`.
-    fn probe_shared(&mut self, cache: MegamorphicCache) {
+    fn probe_shared(&mut self, cache: MegamorphicCache, on_miss: Stub) {
         self.asm.rotate_right(Dword, ENTRY, NAME, 32 - 13);
         self.asm.alu(Alu::Xor, Dword, ENTRY, SHAPE);
         self.asm.multiply_immediate(Dword, ENTRY, ENTRY, MegamorphicCache::MULTIPLIER as i32);
@@ -205,14 +227,14 @@ impl StubWriter {
             [(SHAPE, offset_of!(MegamorphicEntry, entry.shape)), (NAME, offset_of!(MegamorphicEntry, key))]
         {
             self.asm.compare(Dword, expected, Memory::field(ENTRY, offset));
-            self.give_up_if(NotEqual);
+            self.asm.jump_if(NotEqual, self.label(on_miss));
         }
     }
 
     fn find_named(&mut self, cache: MegamorphicCache) {
         let found = self.asm.label();
         self.probe_site(found);
-        self.probe_shared(cache);
+        self.probe_shared(cache, Stub::RunOperator);
         self.asm.bind(found);
     }
 
@@ -236,7 +258,7 @@ impl StubWriter {
             this.give_up_if(NotEqual);
             this.probe_site(found);
         });
-        self.probe_shared(cache);
+        self.probe_shared(cache, Stub::RunOperator);
         self.asm.bind(found);
     }
 
@@ -279,8 +301,16 @@ impl StubWriter {
         Memory::field(ENTRY, 0)
     }
 
-    fn go_to_properties(&mut self) {
-        self.asm.mov(Dword, OWNER, Memory::field(OWNER, offset_of!(Object, properties)));
+    /// Runs `body` for either of two neighbouring handlers, with `OWNER` as the cell that has the field.
+    fn for_own_field(&mut self, [inline, outline]: [Handler; 2], body: impl FnOnce(&mut Self)) {
+        assert_eq!(inline as u8 + 1, outline as u8);
+        self.asm.extend(Extension::Zero(Byte), SCRATCH, HANDLER);
+        self.asm.alu_immediate(Alu::Subtract, Dword, SCRATCH, inline as i32);
+        self.asm.compare_immediate(Dword, SCRATCH, 1);
+        self.when(BelowOrEqual, |this| {
+            this.asm.move_if(Equal, Dword, OWNER, Memory::field(OWNER, offset_of!(Object, properties)));
+            body(this);
+        });
     }
 
     fn return_length(&mut self, offset: usize) {
@@ -291,18 +321,13 @@ impl StubWriter {
     }
 
     fn follow_load(&mut self) {
-        let load = |this: &mut Self| {
+        self.for_own_field([Handler::LoadInline, Handler::LoadOutline], |this| {
             let place = this.place_in_owner();
             this.asm.mov(Qword, RAX, place);
             this.asm.ret();
-        };
-        self.for_handler(Handler::LoadInline, load);
+        });
         self.asm.mov(Dword, TARGET, Memory::field(ENTRY, offset_of!(CacheEntry, target)));
         self.for_handler(Handler::LoadCell, |this| this.return_unless_hole(CELL_VALUE));
-        self.for_handler(Handler::LoadOutline, |this| {
-            this.go_to_properties();
-            load(this);
-        });
         self.for_handler(Handler::LoadAbsent, |this| {
             this.asm.compare_immediate(
                 Byte,
@@ -338,18 +363,13 @@ impl StubWriter {
     }
 
     fn follow_store(&mut self) {
-        let overwrite = |this: &mut Self| {
+        self.asm.mov(Dword, TARGET, Memory::field(ENTRY, offset_of!(CacheEntry, target)));
+        self.for_own_field([Handler::StoreInline, Handler::StoreOutline], |this| {
             this.require_overwritten_field();
             let place = this.place_in_owner();
             this.store_and_return(place);
-        };
-        self.asm.mov(Dword, TARGET, Memory::field(ENTRY, offset_of!(CacheEntry, target)));
-        self.for_handler(Handler::StoreInline, overwrite);
-        self.for_handler(Handler::AddInline, Self::add_field);
-        self.for_handler(Handler::StoreOutline, |this| {
-            this.go_to_properties();
-            overwrite(this);
         });
+        self.for_handler(Handler::AddInline, Self::add_field);
         self.for_handler(Handler::StoreCell, Self::store_cell);
         self.give_up();
     }

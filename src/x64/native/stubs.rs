@@ -125,6 +125,8 @@ impl StubWriter {
             Stub::StoreNamed => self.store_named(),
             Stub::LoadMegamorphic => self.load_megamorphic(),
             Stub::StoreMegamorphic => self.store_megamorphic(),
+            Stub::LoadByName => self.load_by_name(),
+            Stub::StoreByName => self.store_by_name(),
             Stub::LoadKeyed => self.load_keyed(),
             Stub::StoreKeyed => self.store_keyed(),
             operator => self.operator(operator),

@@ -196,10 +196,12 @@ impl Selector<'_> {
         let (stub, name): (Stub, Option<Key>) = match op {
             JSLoadGlobal { .. } => (Stub::LoadGlobal, None),
             JSStoreGlobal { .. } => (Stub::StoreGlobal, None),
-            JSLoadNamed { name } if self.is_megamorphic() => (Stub::LoadMegamorphic, Some(name)),
-            JSStoreNamed { name } if self.is_megamorphic() => (Stub::StoreMegamorphic, Some(name)),
+            JSLoadNamed { name } if self.has_observed(Observed::MEGAMORPHIC) => (Stub::LoadMegamorphic, Some(name)),
+            JSStoreNamed { name } if self.has_observed(Observed::MEGAMORPHIC) => (Stub::StoreMegamorphic, Some(name)),
             JSLoadNamed { name } => (Stub::LoadNamed, Some(name)),
             JSStoreNamed { name } | JSDefineNamedOwnProperty { name } => (Stub::StoreNamed, Some(name)),
+            JSLoadProperty if self.has_observed(Observed::MANY_KEYS) => (Stub::LoadByName, None),
+            JSStoreProperty if self.has_observed(Observed::MANY_KEYS) => (Stub::StoreByName, None),
             JSLoadProperty => (Stub::LoadKeyed, None),
             JSStoreProperty => (Stub::StoreKeyed, None),
             _ => (stub_of_operator(op), None),
@@ -225,9 +227,9 @@ impl Selector<'_> {
         );
     }
 
-    fn is_megamorphic(&self) -> bool {
+    fn has_observed(&self, what: Observed) -> bool {
         let feedback = self.vm.property_feedback(self.graph.code_point(self.graph.origin(self.node)));
-        feedback.is_some_and(|feedback| feedback.observed.contains(Observed::MEGAMORPHIC))
+        feedback.is_some_and(|feedback| feedback.observed.contains(what))
     }
 
     /// Stores the values after the first few in the buffer, and says which registers those go to.
