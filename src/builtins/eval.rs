@@ -23,7 +23,7 @@ pub fn dynamic_function(vm: &mut Vm, args: Args, kind: FunctionKind) -> JsResult
         FunctionKind::AsyncGenerator => ("async function*", Intrinsic::AsyncGeneratorFunctionPrototype),
         _ => ("function", Intrinsic::FunctionPrototype),
     };
-    let texts = args.values.iter().map(|&value| vm.to_string(value).map(|text| vm.string_text(text)));
+    let texts = args.values.iter().map(|&value| vm.to_string(value).map(|text| vm.source_text(text)));
     let mut parameters: Vec<String> = texts.collect::<JsResult<_>>()?;
     let body = parameters.pop().unwrap_or_default();
     let head = format!("{keywords} anonymous({}\n) ", parameters.join(","));

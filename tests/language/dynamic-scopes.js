@@ -21,3 +21,4 @@ show("unscopables", () => { const keys = "local"; with ([]) return keys; });
 show("Function", () => [new Function("a", "b", "return a + b")(1, 2), String(Function("a", "//")), Function("return typeof anonymous")()]);
 show("Function with a leak", () => Function("/*", "*/){"));
 show("completions", () => ["1; var a", "1; if (0);", "1; do { 2; continue; } while (0)", "1; try { 2 } finally { 3 }", "a: { 4; break a; }", "'use strict'", "5; function f() {}"].map((text) => String((0, eval)(text))));
+show("lone surrogates", () => [eval("'\ud800'"), eval("'\\\udc00\\\\\ud801'"), Function("return /\ud800/")().test("\ud800")]);

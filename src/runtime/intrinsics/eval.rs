@@ -21,9 +21,24 @@ impl Vm {
         self.call(function, self.global_object().into(), &[])
     }
 
+    /// A string as source text. A lone surrogate, which only a literal or a comment can hold, becomes an escape.
+    pub fn source_text(&self, string: Gc<JsString>) -> String {
+        let (mut text, mut is_escaping) = (String::new(), false);
+        for decoded in char::decode_utf16(self.string_units(string)) {
+            match &decoded {
+                Ok(character) => text.push(*character),
+                Err(lone) => {
+                    text += &format!("{}u{:04x}", if is_escaping { "" } else { "\\" }, lone.unpaired_surrogate())
+                }
+            }
+            is_escaping = !is_escaping && decoded == Ok('\\');
+        }
+        text
+    }
+
     /// The source that an indirect `eval` makes of its argument.
     pub fn eval_source(&self, text: Gc<JsString>) -> Rc<Source> {
-        Rc::new(Source::new("<eval>", self.string_text(text)))
+        Rc::new(Source::new("<eval>", self.source_text(text)))
     }
 
     pub(super) fn compile_direct_eval(
@@ -44,7 +59,7 @@ impl Vm {
         let caller = self[self.code_of(caller)].bytecode();
         // The name keeps the caller's folder, from which `import()` starts.
         let name = format!("{} (eval)", caller.source.name.trim_end_matches(" (eval)"));
-        let source = Rc::new(Source::new(name, self.string_text(text)));
+        let source = Rc::new(Source::new(name, self.source_text(text)));
         let compiled = compile_eval(source, Some(&caller.eval_scopes[scope as usize]));
         self.load_dynamic_code(compiled, context)
     }
