@@ -78,6 +78,8 @@ pub struct CollectorStats {
 
 pub(super) struct Collector {
     pub is_stressed: bool,
+    /// An object could not take a property, so the script must end.
+    is_exhausted: bool,
     pub max_bytes: usize,
     /// How many bytes may be allocated between collections.
     pub budget: usize,
@@ -104,6 +106,7 @@ impl Collector {
         let max_bytes = options.max_bytes.unwrap_or(usize::MAX).min(Region::SIZE / 2);
         Collector {
             is_stressed: options.stress,
+            is_exhausted: false,
             max_bytes,
             budget: if options.stress { 0 } else { MIN_BUDGET },
             mark: 2,
@@ -143,6 +146,13 @@ impl Heap {
     #[inline(always)]
     pub fn wants_collection(&self) -> bool {
         self.interrupt_flag().load(Ordering::Relaxed) & FixedArea::COLLECTION_WANTED != 0
+    }
+
+    /// Makes the next safepoint fail, because a store had to be dropped.
+    #[cold]
+    pub(super) fn exhaust(&mut self) {
+        self.collector.is_exhausted = true;
+        self.interrupt_flag().fetch_or(FixedArea::COLLECTION_WANTED, Ordering::Relaxed);
     }
 
     pub fn collector_stats(&self) -> CollectorStats {
@@ -188,10 +198,13 @@ impl Heap {
 
     /// Collects the young cells, and the old ones too when they have grown enough. Only for a safepoint.
     pub fn collect(&mut self, roots: &mut dyn Roots) -> Result<(), OutOfMemory> {
+        if std::mem::take(&mut self.collector.is_exhausted) {
+            return Err(OutOfMemory);
+        }
         let Collector { is_stressed, full_threshold, allocated_at_last_full, stats, .. } = self.collector;
         let stress_is_due = is_stressed && {
             let allocated = (stats.allocated_bytes - allocated_at_last_full) as usize;
-            stats.minor_collections % 8 == 7 && allocated >= stats.live_bytes / 16 + 64 * self.collector.budget
+            stats.minor_collections % 8 == 7 && allocated >= stats.live_bytes / 4 + 64 * self.collector.budget
         };
         if stress_is_due || self.collector.skips_minor {
             return self.collect_fully(roots);

@@ -331,6 +331,12 @@ impl Heap {
     }
 
     fn put_sparse_element(&mut self, object: Gc<Object>, index: u32, property: Property) {
+        // Dense elements that had no room to grow would need even more as a table.
+        if property.attributes == Attributes::DEFAULT
+            && self.dense_elements(object).is_some_and(|dense| dense.len() >= index as usize)
+        {
+            return self.exhaust();
+        }
         self.make_elements_sparse(object);
         if self.shape_of(object).is_prototype {
             self.break_protector(Protector::NoPrototypeElements);

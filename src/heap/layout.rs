@@ -179,6 +179,8 @@ impl JsString {
     pub const HASHED: u32 = 16;
     /// Valid with [`JsString::HASHED`].
     pub const ARRAY_INDEX: u32 = 32;
+    /// `owner` is a byte cell that starts with these characters, and no string uses what follows them.
+    pub(super) const ENDS_BUFFER: u32 = 64;
 
     pub const MAX_LENGTH: u32 = (1 << 29) - 24;
     /// Concatenation copies results shorter than this, and makes ropes of the others.

@@ -327,12 +327,12 @@ impl Heap {
     #[inline(never)]
     fn flatten_rope(&mut self, rope: Gc<JsString>) {
         let (length, is_wide) = (self[rope].length(), self[rope].has(JsString::WIDE));
-        let bytes = self.allocate_bytes(length << u32::from(is_wide));
+        let (bytes, kept) = self.buffer_for(rope);
         let data = bytes.offset() + Bytes::DATA_OFFSET;
         // Filling from the right needs no stack for the ropes that `+=` builds.
         let mut pending: SmallVec<[Gc<JsString>; 16]> = smallvec::smallvec![rope];
         let mut end = length;
-        while let Some(mut piece) = pending.pop() {
+        while let Some(mut piece) = pending.pop().filter(|_| end > kept) {
             while self[piece].has(JsString::ROPE) {
                 pending.push(Gc::at(self[piece].data));
                 piece = Gc::at(self[piece].owner);
@@ -343,7 +343,31 @@ impl Heap {
         }
         let flat = &mut self[rope];
         (flat.data, flat.owner) = (data, bytes.offset());
-        flat.flags &= !JsString::ROPE;
+        flat.flags = flat.flags & !JsString::ROPE | JsString::ENDS_BUFFER;
+    }
+
+    /// Where to flatten `rope`, and how many of its characters are there already.
+    ///
+    /// A string that is read between appends would be copied whole each time. So one that was flattened before gets
+    /// room to grow, and later ones that start with it take that room.
+    fn buffer_for(&mut self, rope: Gc<JsString>) -> (Gc<Bytes>, u32) {
+        const MAX_APPENDS: usize = 16;
+        let (length, width) = (self[rope].length(), self[rope].flags & JsString::WIDE);
+        let lefts = std::iter::successors(Some(rope), |&piece| {
+            self[piece].has(JsString::ROPE).then(|| Gc::at(self[piece].data))
+        });
+        let start = lefts.take(MAX_APPENDS).last().unwrap_or(rope);
+        let JsString { flags, owner, .. } = self[start];
+        if flags & (JsString::ENDS_BUFFER | JsString::WIDE) != JsString::ENDS_BUFFER | width
+            || self[start].length() < length / 4 * 3
+        {
+            return (self.allocate_bytes(length << width), 0);
+        }
+        if self.header_at(owner).word < length << width {
+            return (self.allocate_bytes((length + length / 4) << width), 0);
+        }
+        self[start].flags &= !JsString::ENDS_BUFFER;
+        (Gc::at(owner), self[start].length())
     }
 
     /// A string with room for inline characters. It is not pinned.
@@ -469,7 +493,7 @@ impl Heap {
         match length {
             0 => Key::EMPTY.text(),
             1 => self.unit_string(self.flat_chars(string).at(start as usize)),
-            ..MIN_SLICE_LENGTH => {
+            2..MIN_SLICE_LENGTH => {
                 let copy = self.allocate_string(length, self.flat_chars(string).slice(range.clone()).needs_wide());
                 self.fill_string(copy, 0, self.flat_chars(string).slice(range));
                 self.pin(copy)

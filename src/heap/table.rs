@@ -90,7 +90,7 @@ impl Heap {
     /// A table whose keys are compared by their bits. It is not pinned.
     pub(super) fn new_table(&mut self, expected: u32) -> Gc<Table> {
         let table: Gc<Table> = self.allocate_fixed(CellKind::Table);
-        self.give_storage(table, expected.max(4).next_power_of_two());
+        self.give_storage(table, expected.clamp(4, Table::MAX_LENGTH).next_power_of_two());
         table
     }
 
@@ -148,6 +148,9 @@ impl Heap {
 
     /// Adds a key that the table lacks.
     pub(super) fn table_add_key(&mut self, table: Gc<Table>, key: Key, value: Value, attributes: Attributes) {
+        if self[table].len() >= Table::MAX_LENGTH {
+            return self.exhaust();
+        }
         let entry = self.append_entry(table, key.raw(), value);
         self.table_set_attributes(table, entry, attributes);
     }

@@ -108,7 +108,7 @@ impl Vm {
         if let (Some(left), Some(right)) = (left.as_string(), right.as_string()) {
             return self.concat_strings(left, right).map(Value::string);
         }
-        let (left, right) = self.to_primitives(left, right, Hint::Default)?;
+        let (left, right) = self.primitives_of(left, right, Hint::Default)?;
         if !left.is_string() && !right.is_string() {
             return self.arithmetic(Arithmetic::Add, left, right);
         }
@@ -117,7 +117,7 @@ impl Vm {
     }
 
     #[inline]
-    fn to_primitives(&mut self, left: Value, right: Value, hint: Hint) -> JsResult<(Value, Value)> {
+    fn primitives_of(&mut self, left: Value, right: Value, hint: Hint) -> JsResult<(Value, Value)> {
         if !left.is_object() && !right.is_object() {
             return Ok((left, right));
         }
@@ -185,7 +185,7 @@ impl Vm {
 
     /// The order of two values as `<` and its kin see it, or `None` if there is none. The left is converted first.
     pub fn compare(&mut self, left: Value, right: Value) -> JsResult<Option<Ordering>> {
-        let (left, right) = self.to_primitives(left, right, Hint::Number)?;
+        let (left, right) = self.primitives_of(left, right, Hint::Number)?;
         if let (Some(left), Some(right)) = (left.as_string(), right.as_string()) {
             return Ok(Some(self.compare_strings(left, right)));
         }
@@ -242,7 +242,7 @@ impl Vm {
             return Ok(self.strict_equals(left, right));
         }
         if left.is_object() || right.is_object() {
-            let (left, right) = self.to_primitives(left, right, Hint::Default)?;
+            let (left, right) = self.primitives_of(left, right, Hint::Default)?;
             return self.loose_equals(left, right);
         }
         Ok(!left.is_symbol() && !right.is_symbol() && self.compare(left, right)? == Some(Ordering::Equal))

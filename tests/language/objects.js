@@ -58,5 +58,5 @@ show(
   () => { "use strict"; new Proxy({}, { set: () => false }).a = 1; },
   () => Object.keys(new Proxy(Object.freeze({ a: 1 }), { ownKeys: () => [] })),
   () => { const { proxy, revoke } = Proxy.revocable([], {}); revoke(); return Array.isArray(proxy); },
-  () => { let chain = {}; for (let i = 0; i < 1e5; i++) chain = new Proxy(chain, {}); return chain.a; },
+  () => { const target = {}; Object.setPrototypeOf(target, new Proxy(target, {})); return target.a; },
 );

@@ -3,7 +3,8 @@
 use std::rc::Rc;
 
 use fanlight::heap::{
-    Attributes, CellKind, Gc, Heap, HeapOptions, JsString, Liveness, OutOfMemory, Trace, Tracer, Value, ValueList,
+    Attributes, CellKind, ElementsKind, Gc, Heap, HeapOptions, JsString, Liveness, OutOfMemory, Trace, Tracer, Value,
+    ValueList,
 };
 
 use crate::random::Random;
@@ -181,4 +182,15 @@ fn the_limit_is_an_error_that_the_heap_recovers_from() {
     });
     assert!(turns.is_some_and(|kibibytes| (2048..4096).contains(&kibibytes)), "{turns:?}");
     assert_eq!(heap.collect_fully(&mut Vec::new()), Ok(()));
+}
+
+#[test]
+fn an_array_that_cannot_grow_fails_the_next_safepoint() {
+    let heap = &mut Heap::new(HeapOptions { max_bytes: Some(1 << 20), ..HeapOptions::default() });
+    let shape = heap.array_shape(None, ElementsKind::HoleyInt32);
+    let array = heap.new_array_with_capacity(shape, 100_000, 100_000);
+    assert_eq!(heap.collect(&mut Vec::new()), Ok(()));
+    heap.push_element(array, Value::int32(1));
+    assert!(heap.wants_collection());
+    assert_eq!(heap.collect(&mut Vec::new()), Err(OutOfMemory));
 }

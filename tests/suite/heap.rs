@@ -276,3 +276,22 @@ fn a_cursor_sees_what_a_plain_list_would_while_its_table_changes() {
         }
     }
 }
+
+#[test]
+fn a_string_that_is_read_between_appends_grows_in_place() {
+    let heap = &mut Heap::default();
+    let (mut text, piece) = (heap.new_string(&"-".repeat(100)), heap.new_string("ab"));
+    let mut branches = Vec::new();
+    for turn in 1..=5000 {
+        let other = heap.concat(text, JsString::single(b'!')).unwrap();
+        text = heap.concat(text, piece).unwrap();
+        assert_eq!(heap.chars(text).at(99 + 2 * turn), u16::from(b'b'));
+        if turn % 1000 == 0 {
+            heap.flatten(other);
+            branches.push(other);
+        }
+    }
+    assert!(text.offset() < 4 << 20, "the heap has grown to {text:?}");
+    assert_eq!(heap.string_text(text), "-".repeat(100) + &"ab".repeat(5000));
+    assert!(branches.into_iter().all(|branch| heap.string_text(branch).ends_with("ab!")));
+}

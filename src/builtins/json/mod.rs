@@ -17,7 +17,7 @@ pub static JSON: Family = Family::namespace(Intrinsic::JSON).statics(&[
 #[inline(always)]
 fn plain_length(text: Chars, stops_at_surrogates: bool) -> usize {
     const ONES: u64 = u64::MAX / 255;
-    let is_plain = |unit: u16| !matches!(unit, ..0x20 | 0x22 | 0x5C) && !(stops_at_surrogates && unit >> 11 == 0x1B);
+    let is_plain = |unit: u16| !(matches!(unit, ..0x20 | 0x22 | 0x5C) || (stops_at_surrogates && unit >> 11 == 0x1B));
     match text {
         Chars::Utf16(units) => units.iter().take_while(|&&unit| is_plain(unit)).count(),
         Chars::Latin1(units) => {

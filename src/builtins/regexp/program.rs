@@ -177,8 +177,8 @@ fn find_generally(
     }
     let text = match vm.flat_chars(subject) {
         Chars::Utf16(units) => Subject::Utf16(units),
-        // SAFETY: these bytes were found to be ASCII, and strings never change.
         Chars::Latin1(bytes) if vm[memory].is_ascii && takes_ascii => {
+            // SAFETY: these bytes were found to be ASCII, and strings never change.
             Subject::Ascii(unsafe { str::from_utf8_unchecked(bytes) })
         }
         Chars::Latin1(_) => Subject::Utf16(&vm[memory].widened),

@@ -1,6 +1,7 @@
 //! Listing properties, and copying those that are enumerable.
 
 use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
 
 use crate::heap::{Attributes, CellKind, Gc, Key, Object, Storage, TypedArray, Value};
 use crate::runtime::{JsResult, Vm};
@@ -133,10 +134,13 @@ impl Vm {
         self.pin(shape);
         let is_simple =
             self.has_only_fields(object) && self.fields(shape).all(|field| self[field].key.as_string().is_some());
-        let keys = if is_simple { Vec::new() } else { self.own_keys(object)? };
-        for position in 0..if is_simple { self[shape].field_count.into() } else { keys.len() } {
-            let field = is_simple.then(|| self.field_at(shape, position as u32));
-            let key = field.map_or_else(|| keys[position], |field| self[field].key);
+        let keys: SmallVec<[Key; 16]> = if is_simple {
+            self.fields(shape).map(|field| self[field].key).collect()
+        } else {
+            self.own_keys(object)?.into()
+        };
+        for (position, &key) in (0..).zip(&keys) {
+            let field = is_simple.then(|| self.field_at(shape, position));
             let value = match field
                 .filter(|&field| self[field].attributes == Attributes::DEFAULT && self[object].shape() == shape)
             {
