@@ -13,6 +13,8 @@ use crate::ir::{NodeId, Opcode};
 /// A straight run of nodes.
 #[derive(Debug)]
 pub struct Block {
+    /// What it is called: its position, or once the graph is scheduled, its number in the listing.
+    pub number: usize,
     /// The control node that starts it.
     pub head: NodeId,
     /// Its other nodes in order, constants and frame states included.
@@ -34,8 +36,11 @@ pub fn arrange(graph: &Snapshot, schedule: Option<&[Vec<NodeId>]>) -> Vec<Block>
     let (mut blocks, mut homes) = make_blocks(graph, &heads, &ordered);
 
     let mut ranks = vec![usize::MAX; graph.capacity()];
-    for nodes in schedule.unwrap_or_default() {
+    for (number, nodes) in schedule.unwrap_or_default().iter().enumerate() {
         let home = nodes.iter().find_map(|id| *homes.get(id.index())?);
+        if let Some(home) = home {
+            blocks[home].number = number;
+        }
         for (rank, id) in nodes.iter().enumerate().filter(|(_, id)| graph.get(**id).is_some()) {
             homes[id.index()] = homes[id.index()].or(home);
             ranks[id.index()] = rank;
@@ -90,7 +95,14 @@ fn make_blocks(graph: &Snapshot, heads: &[Option<NodeId>], order: &[NodeId]) -> 
     let block = |&head: &NodeId| {
         let controls = graph.get(head).map_or(&[][..], Node::controls);
         let predecessors = controls.iter().filter_map(|control| *homes.get(control.index())?).collect();
-        Block { head, nodes: Vec::new(), predecessors, in_loop: None, outer_loop: None }
+        Block {
+            number: numbers[head.index()].unwrap_or_default(),
+            head,
+            nodes: Vec::new(),
+            predecessors,
+            in_loop: None,
+            outer_loop: None,
+        }
     };
     let mut blocks: Vec<Block> = order.iter().map(block).collect();
     find_loops(graph, &mut blocks);

@@ -57,7 +57,7 @@ pub fn findings(compilation: &Compilation) -> Vec<Finding> {
         if (is_generic || key.is_some_and(|key| found.contains_key(&key)))
             && let Some(finding) = entry(&mut found, compilation, node.site)
         {
-            finding.is_held_back |= is_generic && finding.steps.is_empty();
+            finding.is_held_back |= is_generic;
             if !finding.becomes.contains(&node.opcode.name()) {
                 finding.becomes.push(node.opcode.name());
             }

@@ -194,7 +194,8 @@ impl Outline {
             Some(constant) if constant.opcode.is_constant() => shorten(&constant.detail, 16).into_owned(),
             _ => format!("v{}", id.0),
         });
-        let sources = || self.blocks[block].predecessors.iter().map(|block| format!("B{block}")).collect::<Vec<_>>();
+        let name = |block: usize| format!("B{}", self.blocks[block].number);
+        let sources = || self.blocks[block].predecessors.iter().map(|&block| name(block)).collect::<Vec<_>>();
         let how = match head.opcode {
             Opcode::Start => "start".into(),
             Opcode::IfTrue => format!("if {tested} is true"),
@@ -206,7 +207,7 @@ impl Outline {
             Opcode::Merge | Opcode::Loop => format!("from {}", shorten(&sources().join(", "), 36)),
             _ => "never reached".into(),
         };
-        format!("B{block}  {how}")
+        format!("{}  {how}", name(block))
     }
 }
 

@@ -5,7 +5,7 @@ import { element } from "./dom";
 const MARGIN = 300;
 const [LEAST_ZOOM, MOST_ZOOM] = [0.15, 2.5];
 /** A new graph is shrunk to fit the pane's width, but stays readable. */
-const LEAST_FITTED_ZOOM = 0.8;
+const LEAST_FITTED_ZOOM = 0.72;
 
 export class GraphView {
   private readonly pane = element("graph", HTMLElement);

@@ -29,7 +29,7 @@ const points: Record<string, Point> = {
   "Order: after inlining": { graph: { JSCall: 2 } },
   "One conversion, reused": { graph: {}, step: "cached-conversion" },
   "valueOf forbids reuse": { graph: { JSToNumber: 2 } },
-  "A bounds check disappears": { graph: { LoadTypedElement: 1, CheckBounds: 0 } },
+  "A bounds check disappears": { graph: { LoadTypedElement: 1, CheckBounds: 0 }, step: "so the check cannot fail" },
   "Deoptimizing an inlined call": {
     graph: { "half, inlined": 1 },
     story: ["it met 5 and 2", "frame of half", "frame of middle", "frame of centre"],

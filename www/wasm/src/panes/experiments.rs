@@ -31,13 +31,20 @@ impl Page {
     pub(super) fn pipeline(&self) -> Markup {
         let settings = &self.link.pipeline;
         let order = settings.order.clone().unwrap_or_else(|| Order::default().to_string());
+        let parts = |are_flags: bool| {
+            html! {
+                @for part in Part::VARIANTS {
+                    @if matches!(part, Part::Deoptimization | Part::Typing) == are_flags {
+                        @let (name, meaning) = (part.to_string(), part.get_documentation().unwrap_or_default());
+                        (choice("checkbox", "toggle", &name, !settings.disable.contains(&name), meaning))
+                    }
+                }
+            }
+        };
         html! {
             p.caption { (settings.summary()) @if !settings.departures().is_empty() { " " button data-action="reset" { "Reset" } } }
-            h3 { "Reducers and flags" }
-            @for part in Part::VARIANTS {
-                @let name = part.to_string();
-                (choice("checkbox", "toggle", &name, !settings.disable.contains(&name), part.get_documentation().unwrap_or_default()))
-            }
+            h3 { "Flags" }
+            (parts(true))
             h3 { "Order" }
             @for each in Order::VARIANTS {
                 (choice("radio", "order", each.into(), each.to_string() == order, each.get_documentation().unwrap_or_default()))
@@ -50,6 +57,8 @@ impl Page {
                         value=(settings.limits.get(limit.name).copied().unwrap_or_else(|| limit.default_value()));
                 }
             }
+            h3 { "Reducers" }
+            (parts(false))
             h3 { "Tiering" }
             (choice("checkbox", "eager", "eager", settings.eager, "Optimizes everything after its first call."))
         }

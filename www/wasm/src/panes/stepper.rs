@@ -168,7 +168,7 @@ impl Page {
 
     fn legend(&self) -> Markup {
         html! {
-            p.legend.drawing {
+            div.legend.drawing {
                 span { i.js { "J" } "JavaScript" } span { i.simplified { "S" } "simplified" } span { i.machine { "M" } "machine" }
                 @if self.graph_mode() == "sea" || self.link.view.focus {
                     span { hr.value; "value" } span { hr.effect; "effect" } span { hr.control; "control" }
