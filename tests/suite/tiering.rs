@@ -182,6 +182,19 @@ fn code_keeps_its_constants_alive_and_dies_with_its_function() {
 }
 
 #[test]
+fn a_fresh_cell_on_its_way_to_a_phi_survives_a_collection() {
+    let source = driven(
+        "function g() { return [] }
+        %NeverOptimizeFunction(g);
+        function f(text) { if (text !== undefined) text += ' and more'; g(); return text }",
+        "let last; for (let i = 0; i < 3000; i++) last = f(i & 1 ? 'some text' : undefined); print(last);",
+    );
+    for run in runs(&source.gc_stress()) {
+        assert_eq!(compilations(&run, "f"), [false]);
+    }
+}
+
+#[test]
 fn runaway_recursion_is_a_range_error_in_every_tier() {
     let source = "
         function direct(n) { return direct(n + 1) + 1 }

@@ -61,6 +61,8 @@ impl Selector<'_> {
             return self.constant_register(value.bits(), false);
         }
         let target = self.temporary(RegClass::Int);
+        // On its way to a phi it may meet the poll of a frame that is entered late.
+        self.program.registers[target.vreg()].reference = rep.may_be_cell().then_some(Rep::Tagged);
         self.box_into(target, node, rep, self.graph.ty(node));
         target
     }
