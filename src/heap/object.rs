@@ -343,6 +343,23 @@ impl Heap {
         }
     }
 
+    /// Called when a fixed name is read and no cache can help. A dictionary that keeps its keys through many such
+    /// reads is really a record, such as a set of options, and becomes watched so that caches can describe it.
+    #[inline]
+    pub fn note_named_read(&mut self, object: Gc<Object>) {
+        const MIN_READS: u32 = 64;
+        if self.shape_of(object).storage != Storage::Dictionary || self[object].kind() != CellKind::Object {
+            return;
+        }
+        let table = self.cell_table(object);
+        let table = &mut self[table];
+        let has_same_keys = std::mem::replace(&mut table.used_at_reads, table.used as u8) == table.used as u8;
+        table.named_reads = if has_same_keys { table.named_reads.saturating_add(1) } else { 0 };
+        if u32::from(table.named_reads) > MIN_READS + 8 * table.used {
+            self.watch(object);
+        }
+    }
+
     /// Moves the object's fields, if it has its properties in fields, to a hash table.
     pub fn make_dictionary(&mut self, object: Gc<Object>) {
         let shape = self[object].shape();

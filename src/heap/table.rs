@@ -25,6 +25,9 @@ pub struct Table {
     by_content: bool,
     /// An entry lives only as long as its key.
     pub(super) is_weak: bool,
+    /// In a dictionary: the reads by a fixed name since it had this many entries, modulo 256.
+    pub(super) used_at_reads: u8,
+    pub(super) named_reads: u16,
 }
 
 impl Table {

@@ -64,6 +64,8 @@ pub enum Term {
         is_greedy: bool,
     },
     Assert(Assertion),
+    /// What the group with this number, which has ended, captured.
+    BackReference(u32),
     Sequence(Vec<Term>),
     Choice(Vec<Term>),
     /// The group with this number, counted from 1.
@@ -93,6 +95,7 @@ impl Term {
             Term::Characters { set, min: 0, .. } => set.union(follow),
             Term::Characters { set, .. } => *set,
             Term::Assert(Assertion::TextEnd) => ByteSet::EMPTY,
+            Term::BackReference(_) => ByteSet::ALL,
             Term::Assert(_) | Term::Lookahead { .. } => follow,
             Term::Sequence(terms) => terms.iter().rfold(follow, |follow, term| term.first(follow)),
             Term::Choice(terms) => terms.iter().fold(ByteSet::EMPTY, |all, term| all.union(term.first(follow))),
@@ -104,7 +107,7 @@ impl Term {
     pub fn may_be_empty(&self) -> bool {
         match self {
             Term::Characters { min, .. } => *min == 0,
-            Term::Assert(_) | Term::Lookahead { .. } | Term::Star { .. } => true,
+            Term::Assert(_) | Term::BackReference(_) | Term::Lookahead { .. } | Term::Star { .. } => true,
             Term::Sequence(terms) => terms.iter().all(Term::may_be_empty),
             Term::Choice(terms) => terms.iter().any(Term::may_be_empty),
             Term::Capture(_, body) => body.may_be_empty(),

@@ -51,6 +51,8 @@ pub(super) struct Record {
     pub codes: Vec<Rc<Compiled>>,
     /// The first closure, if it was seen while it was the only one. A rebuilt frame may have forgotten it.
     pub only_closure: Option<Gc<Function>>,
+    /// How often it has been found hot since it was last compiled.
+    pub budgets_used: usize,
     pub history: History,
 }
 

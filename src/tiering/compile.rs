@@ -40,6 +40,7 @@ impl Tiering {
         cells.iter().for_each(|&cell| vm.depend(cell, id));
         cells.extend(job.closure.map(Gc::erase));
         graph.for_each_cell(|cell| cells.push(cell));
+        self.compile_work.set(self.compile_work.get() + graph.node_count());
         let nodes = schedule.blocks().map(|block| schedule.nodes(block).len()).sum();
         let code_bytes = assembled.as_ref().map_or(0, Assembled::code_bytes);
         let graph = Rc::new(graph);

@@ -81,6 +81,8 @@ pub struct Tiering {
     live_codes: RefCell<Vec<CodeId>>,
     collections: Cell<u64>,
     entries: Cell<u64>,
+    /// How many nodes all compilations have made.
+    compile_work: Cell<usize>,
     stats: RefCell<Stats>,
 }
 
@@ -111,6 +113,7 @@ impl Tiering {
                 live_codes: RefCell::default(),
                 collections: Cell::new(0),
                 entries: Cell::new(0),
+                compile_work: Cell::new(0),
                 stats: RefCell::default(),
             }
         });
@@ -158,6 +161,23 @@ impl Tiering {
         let closure = callee.or(vm[record].only_closure).filter(|_| !vm[code].has_many_closures());
         vm[record].only_closure = closure;
         Job { code, closure, osr_header, is_forced: vm[code].is_forced, caution: vm[record].history.caution() }
+    }
+
+    /// Whether a hot function must use up another budget first. A large program has many functions that are barely
+    /// hot, and compiling them all would cost more than it saves.
+    fn puts_off(&self, vm: &mut Vm, job: &Job) -> bool {
+        const WORK_PER_BUDGET: usize = 15_000;
+        const MAX_BUDGETS: usize = 24;
+        let record = Record::of(vm, job.code);
+        let record = &mut vm[record];
+        record.budgets_used += 1;
+        let is_put_off = !(self.pipeline.eager || job.is_forced)
+            && record.budgets_used <= (self.compile_work.get() / WORK_PER_BUDGET).min(MAX_BUDGETS)
+            && record.find(job).is_none();
+        if !is_put_off {
+            record.budgets_used = 0;
+        }
+        is_put_off
     }
 
     /// Sends `code` back to the interpreter for a while, and for longer if `is_at_fault`.
@@ -229,6 +249,9 @@ impl Optimizer for Tiering {
 
     fn function_is_hot(&self, vm: &mut Vm, function: Gc<Function>) {
         let job = self.job(vm, vm.code_of(function), Some(function), None);
+        if self.puts_off(vm, &job) {
+            return;
+        }
         if let Some(compiled) = self.code_for(vm, &job) {
             let entries = [Some(vm.entry_of(function)), vm[job.code].entries()[1].filter(|_| job.closure.is_none())];
             entries.into_iter().flatten().for_each(|entry| vm.install_code(entry, compiled.id, compiled.address()));

@@ -11,7 +11,7 @@ const GENERATOR: &str = r#"
 let seed = SEED;
 const below = limit => (seed = seed * 48271 % 2147483647) % limit;
 const pick = choices => choices[below(choices.length)];
-const atoms = ["a", "b", "c", "A", ".", "\\w", "\\s", "\\d", "[ab]", "[^a]", "[^]", "\\n", "\\xe9", "é", " ", "ab"];
+const atoms = ["a", "b", "c", "A", ".", "\\w", "\\s", "\\d", "[ab]", "[^a]", "[^]", "\\n", "\\xe9", "é", " ", "ab", "(a|.)\\1"];
 const counts = ["", "", "", "*", "+", "?", "*?", "+?", "??", "{2}", "{0,2}", "{1,3}?", "{2,}"];
 function term(depth) {
   const kind = below(depth > 0 ? 12 : 7);

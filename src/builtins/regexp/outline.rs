@@ -1,7 +1,7 @@
 //! Finds the structure of a valid pattern, so that it can be compiled for Latin-1 text.
 //!
 //! What each single-character atom matches is asked of the general matcher, so classes, escapes and case folding are
-//! written once. Back references, lookbehinds, modifiers and the `v` flag are left to that matcher altogether.
+//! written once. Lookbehinds, unusual back references, modifiers and the `v` flag are left to that matcher altogether.
 
 use std::ops::Range;
 
@@ -19,8 +19,8 @@ pub type GroupNames = Vec<(String, usize)>;
 
 /// The structure of `source`, unless it uses something that cannot be compiled.
 pub fn outline(source: &[u32], flags: Flags) -> Option<(Pattern, GroupNames)> {
-    let (sets, names) = Default::default();
-    let mut reader = Reader { rest: source, flags, capture_count: 0, term_count: 0, sets, names };
+    let (sets, names, ended_groups) = Default::default();
+    let mut reader = Reader { rest: source, flags, capture_count: 0, term_count: 0, sets, names, ended_groups };
     let term = reader.choice(0).filter(|_| reader.rest.is_empty() && !flags.contains(Flags::UNICODE_SETS))?;
     Some((Pattern { term, capture_count: reader.capture_count }, reader.names))
 }
@@ -32,6 +32,7 @@ struct Reader<'source> {
     term_count: u32,
     sets: FxHashMap<&'source [u32], ByteSet>,
     names: GroupNames,
+    ended_groups: Vec<u32>,
 }
 
 /// `unit` as a character of the syntax, or else some character that means nothing there.
@@ -132,6 +133,13 @@ impl<'source> Reader<'source> {
         if self.eat("(") {
             return self.group(depth + 1).filter(|_| self.eat(")"));
         }
+        let digit = |offset| self.peek(offset)?.to_digit(10);
+        if let (Some('\\'), Some(number), None) = (self.peek(0), digit(1), digit(2))
+            && self.ended_groups.contains(&number)
+            && !self.flags.contains(Flags::IGNORE_CASE)
+        {
+            return self.take(2).map(|_| Term::BackReference(number));
+        }
         let length = match self.peek(0)? {
             '[' => self.class_length()?,
             '\\' => self.escape_length()?,
@@ -162,7 +170,9 @@ impl<'source> Reader<'source> {
             self.names.push((name, number as usize));
         }
         self.capture_count = number;
-        Some(Term::Capture(number, Box::new(self.choice(depth)?)))
+        let body = self.choice(depth)?;
+        self.ended_groups.push(number);
+        Some(Term::Capture(number, Box::new(body)))
     }
 
     fn class_length(&self) -> Option<usize> {

@@ -135,7 +135,7 @@ pub(super) fn find(
     let matcher = &vm[program].matcher;
     let text = match vm.flat_chars(subject) {
         Chars::Latin1(text) => Some(text),
-        Chars::Utf16(units) => matcher.accepts_narrowed.then(|| narrowed.of(subject, units)).flatten(),
+        Chars::Utf16(units) => narrowed.of(vm, subject, units, matcher.accepts_narrowed),
     };
     let quick_answer =
         text.and_then(|text| matcher.find_quickly(vm.any_optimizer()?, text, start, is_sticky, next_match));

@@ -26,6 +26,7 @@ impl Vm {
     /// `GetNamed`, where `receiver` is `object`, and `GetSuper`.
     pub fn get_named(&mut self, point: CodePoint, object: Value, receiver: Value) -> JsResult<Outcome> {
         self.at(point, |vm| {
+            object.as_object().into_iter().for_each(|object| vm.note_named_read(object));
             let caches = Caches { site: Some(vm.cache_at(point)), shared: Some(MegamorphicCache::Loads) };
             vm.load_by_name(caches, object, vm.name_at(point), receiver)
         })

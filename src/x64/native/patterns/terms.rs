@@ -11,8 +11,8 @@ use super::Search;
 use super::writer::{END, POSITION, SPARE, STACK, Writer, register, search_field, stacked};
 use crate::runtime::pattern::{Assertion, ByteSet, Term};
 use crate::x64::assembler::Condition::*;
-use crate::x64::assembler::Width::{Dword, Qword};
-use crate::x64::assembler::{Alu, Label, Memory, RCX};
+use crate::x64::assembler::Width::{Byte, Dword, Qword};
+use crate::x64::assembler::{Alu, Extension, Label, Memory, RCX};
 
 /// What a term needs to know of the pattern around it.
 #[derive(Clone, Copy)]
@@ -40,6 +40,7 @@ impl Writer {
                 self.characters(set, min..max, is_greedy, around.follow, fail)
             }
             Term::Assert(assertion) => self.assert(*assertion, fail),
+            Term::BackReference(number) => self.back_reference(*number, fail),
             Term::Sequence(terms) => self.sequence(terms, around, fail),
             Term::Choice(arms) => self.choice(arms, optional, fail),
             Term::Capture(number, body) => {
@@ -175,6 +176,24 @@ impl Writer {
             }
         }
         self.asm.jump_if(if assertion == Assertion::WordBoundary { Equal } else { NotEqual }, fail);
+        fail
+    }
+
+    /// A group that took no part has equal bounds, and so matches nothing.
+    fn back_reference(&mut self, number: u32, fail: Label) -> Label {
+        let done = self.asm.label();
+        self.asm.mov(Qword, RCX, register(2 * number));
+        let next = self.asm.here();
+        self.asm.compare(Qword, RCX, register(2 * number + 1));
+        self.asm.jump_if(Equal, done);
+        self.asm.compare(Qword, POSITION, END);
+        self.asm.jump_if(Equal, fail);
+        self.asm.extend(Extension::Zero(Byte), SPARE, Memory::at(RCX, 0));
+        self.asm.compare(Byte, SPARE, Memory::at(POSITION, 0));
+        self.asm.jump_if(NotEqual, fail);
+        [RCX, POSITION].into_iter().for_each(|cursor| self.asm.alu_immediate(Alu::Add, Qword, cursor, 1));
+        self.asm.jump(next);
+        self.asm.bind(done);
         fail
     }
 
