@@ -153,10 +153,12 @@ impl Linear<'_> {
                 is_int32(index) && moves(index) && self.is_invariant(graph, length)
             }
             (_, &[left, right]) if !is_int32(left) || !is_int32(right) => false,
-            (Opcode::NumberAdd | Opcode::NumberSubtract, &[left, right]) => {
-                let [left, right] = [left, right].map(|input| (moves(input), self.is_invariant(graph, input)));
-                (left.0 || right.0) && (left.0 || left.1) && (right.0 || right.1)
-            }
+            (Opcode::NumberAdd | Opcode::NumberSubtract, &[left, right]) => match [left, right].map(moves) {
+                [true, true] => true,
+                [true, false] => self.is_invariant(graph, right),
+                [false, true] => self.is_invariant(graph, left),
+                [false, false] => false,
+            },
             // A factor that passes through 0 between the ends could give -0 there.
             (Opcode::NumberMultiply, &[left, right]) if graph.ty(left).min() >= 0.0 || graph.ty(right).min() >= 0.0 => {
                 (moves(left) && self.is_invariant(graph, right)) || (moves(right) && self.is_invariant(graph, left))

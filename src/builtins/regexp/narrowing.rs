@@ -15,7 +15,8 @@ const LONG_TEXT: usize = 256;
 /// Whether the pattern matches narrowed text as it does the original.
 pub fn accepts_narrowed(pattern: &[u32], flags: Flags) -> bool {
     let tells_codes_apart = |pair: &[u32]| {
-        pair[0] == u32::from('\\') && char::from_u32(pair[1]).is_some_and(|letter| matches!(letter, 'x' | 'u' | 'k' | '1'..='9'))
+        pair[0] == u32::from('\\')
+            && char::from_u32(pair[1]).is_some_and(|letter| matches!(letter, 'x' | 'u' | 'k' | '1'..='9'))
     };
     !flags.is_unicode() && pattern.iter().all(|&unit| unit < 0x80) && !pattern.windows(2).any(tells_codes_apart)
 }
@@ -54,7 +55,8 @@ impl Narrowed {
                 }
             }
         }
-        (!entry.has_stand_ins || (accepts_narrowed && !entry.has_separator)).then(|| &entry.text[known_start.unwrap_or(0)..][..units.len()])
+        (!entry.has_stand_ins || (accepts_narrowed && !entry.has_separator))
+            .then(|| &entry.text[known_start.unwrap_or(0)..][..units.len()])
     }
 
     /// The strings that it remembers.

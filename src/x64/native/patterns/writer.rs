@@ -26,6 +26,8 @@ pub struct Written {
     pub slack: usize,
 }
 
+type Postponed = Box<dyn FnOnce(&mut Writer)>;
+
 pub struct Writer {
     pub asm: Assembler,
     pub stack_full: Label,
@@ -33,7 +35,7 @@ pub struct Writer {
     register_count: u32,
     push_count: usize,
     /// The code that runs only on backtracking, which goes after the rest.
-    later: Vec<(Label, Box<dyn FnOnce(&mut Writer)>)>,
+    later: Vec<(Label, Postponed)>,
 }
 
 pub fn search_field(offset: usize) -> Memory {
