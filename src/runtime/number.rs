@@ -75,8 +75,42 @@ pub fn power(base: f64, exponent: f64) -> f64 {
     } else if base.abs() == 1.0 && !exponent.is_finite() {
         f64::NAN
     } else {
-        libm::pow(base, exponent)
+        integer_power(base, exponent).unwrap_or_else(|| libm::pow(base, exponent))
     }
+}
+
+/// The product of two numbers that are each the sum of a double and its small remainder, in the same form.
+#[inline(always)]
+fn wide_product((left, left_rest): (f64, f64), (right, right_rest): (f64, f64)) -> (f64, f64) {
+    let halves = |number: f64| {
+        let spread = number * f64::from((1 << 27) + 1);
+        let high = spread - (spread - number);
+        (high, number - high)
+    };
+    let (product, (left_high, left_low), (right_high, right_low)) = (left * right, halves(left), halves(right));
+    let error = left_high * right_high - product + left_high * right_low + left_low * right_high + left_low * right_low;
+    let rest = error + (left * right_rest + left_rest * right);
+    (product + rest, rest - (product + rest - product))
+}
+
+/// A small whole power, worked out in twice the precision: libm misses the nearest double for the likes of `10 ** -5`.
+fn integer_power(base: f64, exponent: f64) -> Option<f64> {
+    let count = exponent.abs() as u32;
+    if !base.is_normal() || f64::from(count) != exponent.abs() || !(1..=512).contains(&count) {
+        return None;
+    }
+    let (fraction, scale) = libm::frexp(base);
+    let (mut result, mut rest) = (0..count.ilog2()).rev().fold((fraction, 0.0), |power, bit| {
+        let square = wide_product(power, power);
+        if count >> bit & 1 == 0 { square } else { wide_product(square, (fraction, 0.0)) }
+    });
+    if exponent < 0.0 {
+        let inverse = 1.0 / result;
+        (result, rest) = wide_product((inverse, 0.0), (result, rest));
+        result = inverse + inverse * (1.0 - result - rest);
+    }
+    // Scaling into the subnormal range would round a second time.
+    Some(libm::ldexp(result, scale * exponent as i32)).filter(|power| power.is_normal())
 }
 
 /// `Math.round`: halves go up.

@@ -23,6 +23,9 @@ show(
   () => [1 ** NaN, (-1) ** Infinity, NaN ** 0, 1 / Math.round(-0.4), Math.round(0.49999999999999994), 1 / Math.min(0, -0)].join(),
   () => [65504, 65520, 2049, 2051, 6e-8, 2e-8, -0.1].map(Math.f16round).join(),
   () => [Math.hypot(3e200, 4e200), Math.hypot(NaN, Infinity), Math.hypot(NaN, 0), Math.hypot()].join(),
+  () => Array.from({ length: 45 }, (_, n) => 10 ** (n - 22) === Number(`1e${n - 22}`)).every(Boolean),
+  () => [10 ** -303, 10 ** 308, 10 ** 309, (-3) ** 33, (-2) ** -3, 1.1 ** 7, 2 ** -1074, 0.5 ** 512, 1e-200 ** 3].join(),
+  () => [Math.log10(1e15), Math.log10(1000), Math.log10(0.001), Math.log2(2 ** -30), Math.cbrt(-27)].join(),
   () => (1).toFixed(101),
   () => (1).toString(1),
 );
