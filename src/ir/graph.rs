@@ -120,7 +120,8 @@ impl Graph {
 
     /// A graph of Start, End and Dead. With `is_observed`, it keeps a journal.
     pub fn new(is_observed: bool) -> Self {
-        const NODES: usize = 256;
+        // Room that is never touched costs nothing, and growing means copying.
+        const NODES: usize = 2000;
         let mut graph = Graph {
             nodes: Vec::with_capacity(NODES),
             operators: Vec::with_capacity(NODES),
@@ -145,15 +146,16 @@ impl Graph {
         graph
     }
 
-    /// Makes room for the nodes that this many more instructions usually lead to.
-    pub fn reserve_for(&mut self, instructions: usize) {
-        let (nodes, edges) = (5 * instructions, 20 * instructions);
-        self.nodes.reserve(nodes);
-        self.operators.reserve(nodes);
-        self.types.reserve(nodes);
-        self.origins.reserve(nodes);
-        self.targets.reserve(edges);
-        self.links.reserve(edges);
+    /// Gives back the room that a finished graph does not need, since it lives as long as its code.
+    pub fn shrink(&mut self) {
+        self.constants = FxHashMap::default();
+        self.nodes.shrink_to_fit();
+        self.operators.shrink_to_fit();
+        self.types.shrink_to_fit();
+        self.origins.shrink_to_fit();
+        self.targets.shrink_to_fit();
+        self.links.shrink_to_fit();
+        self.survivors.shrink_to_fit();
     }
 
     /// How many nodes were ever made: the length for a side table.

@@ -16,9 +16,6 @@ const MAX_NODES: usize = 400_000;
 /// The most instructions times registers in a function. Its frame states can take that much room.
 const MAX_STATE_SIZE: usize = 20_000_000;
 
-/// Beyond this size, much of a function has usually never run, and makes no nodes.
-const MAX_RESERVED_INSTRUCTIONS: usize = 400;
-
 /// What is to be compiled.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Job {
@@ -110,7 +107,6 @@ impl Pipeline {
             dependencies: Default::default(),
         };
         let mut graph = Graph::new(observer.is_some());
-        graph.reserve_for(instructions.min(MAX_RESERVED_INSTRUCTIONS));
         build_root(&mut graph, vm, Root { code: job.code, osr_header: job.osr_header, prunes });
 
         let observer = observer.map(|observer| observer as &mut dyn Observer);
@@ -121,6 +117,7 @@ impl Pipeline {
             end_phase(&mut cx, name)?;
         }
         drop(cx);
+        graph.shrink();
         let schedule = Schedule::new(&graph);
         Ok(Optimized { graph, schedule, dependencies: compilation.dependencies.into_iter().collect() })
     }

@@ -187,6 +187,14 @@ fn fold_with_word(cx: &mut Reducing, node: NodeId, left: NodeId, word: i32) -> O
         (Word32And, _) if is_low_mask && graph.ty(left).is(Type::integers(0.0, word.into())) => {
             return Some((left, Reason::Identity));
         }
+        (Word32Sar | Word32Shr, 1..32) => {
+            let (value, _) = with_word(graph, left, Opcode::Word32Shl).filter(|&(_, count)| count == word)?;
+            if op == Word32Sar {
+                let fits = Type::integers((i32::MIN >> word).into(), (i32::MAX >> word).into());
+                return graph.ty(value).is(fits).then_some((value, Reason::Identity));
+            }
+            (Word32And, value, (u32::MAX >> word) as i32, Reason::CheaperInstruction)
+        }
         (Word32And | Int32Mul, 0) | (Word32Or, -1) => return Some((cx.word(word), Reason::Absorbed)),
         (Word32Equal, 0) => return compare_with_zero(cx, node, left).map(|direct| (direct, Reason::DirectComparison)),
         (CheckedInt32Div(_), 2..) => {

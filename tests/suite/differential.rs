@@ -55,7 +55,8 @@ const CONSTANTS: &[&str] = &[
 const ARITHMETIC: &[&str] = &["+", "+", "+", "-", "-", "*", "*", "/", "%", "%", "&", "|", "^", "<<", ">>", ">>>"];
 const COMPARISONS: &[&str] = &["<", "<", "<=", ">", ">=", "===", "!==", "==", "!="];
 const FUNCTIONS: &[&str] = &["abs", "floor", "floor", "ceil", "trunc", "round", "clz32", "sqrt", "fround", "sign"];
-const ARRAYS: &[&str] = &["ints", "uints", "bytes", "clamped", "doubles", "list"];
+/// `view` and `row` are arguments, which get shorter as the program goes on.
+const ARRAYS: &[&str] = &["ints", "uints", "bytes", "clamped", "doubles", "list", "view", "view", "view", "row", "row"];
 const VARIABLES: &[&str] = &["a", "b", "c", "x", "y"];
 /// Places in the heap. `p` and `q` are sometimes one object, and `o` is a fresh one or either of them.
 const PLACES: &[&str] = &["g", "h", "shared", "p.u", "p.v", "q.u", "o.u", "o.v", "o.u", "pair[0]", "pair[1]"];
@@ -98,7 +99,11 @@ impl Generator {
     }
 
     fn element(&mut self, depth: usize) -> String {
-        let index = match self.random.below(4) {
+        let counter = self.counters.last().cloned();
+        let index = match self.random.below(if counter.is_some() { 10 } else { 4 }) {
+            4.. => self
+                .pick(&["#", "#", "#", "# + 1", "# - 1", "# * 2", "7 - #", "# + a", "view.length - 1 - #"])
+                .replace('#', &counter.unwrap_or_default()),
             0 => self.leaf(),
             1 => format!("{} {} 1", self.leaf(), self.pick(&["+", "-"])),
             _ => format!("{} & 7", self.expression(depth)),
@@ -112,7 +117,11 @@ impl Generator {
             0..2 => self.leaf(),
             2..13 => format!("({} {} {})", self.expression(inner), self.pick(ARITHMETIC), self.expression(inner)),
             13..16 => {
-                format!("({} {})", self.expression(inner), self.pick(&["| 0", ">>> 0", "& 255", "* 1", "% 8", ">> 1"]))
+                format!(
+                    "({} {})",
+                    self.expression(inner),
+                    self.pick(&["| 0", ">>> 0", "& 255", "* 1", "% 8", ">> 1", "<< 24 >> 24", "<< 8 >>> 8"])
+                )
             }
             16 => format!("({}{})", self.pick(&["-", "~", "+"]), self.expression(inner)),
             17..19 => format!("Math.{}({})", self.pick(FUNCTIONS), self.expression(inner)),
@@ -160,7 +169,7 @@ impl Generator {
             2 => format!("o = {condition} ? {} : {{ v: {first}, u: o.v }};", self.pick(&["p", "q", "o"])),
             3 => format!("pair = [{first}, {second}];"),
             4 => format!("[{}, {}] = [{first}, {second}];", self.variable(), self.variable()),
-            5 => format!("if ({condition}) kept = {};", self.pick(&["o", "pair", "bump"])),
+            5 => format!("if ({condition}) kept = {};", self.pick(&["o", "pair", "bump", "[row.pop()]"])),
             6 => format!("{} = bump({first}) + {second};", self.variable()),
             7 => format!("{} = {first} {} meddler;", self.variable(), self.pick(ARITHMETIC)),
             8 => format!("list.push({first}); {} = list.{}();", self.variable(), self.pick(&["pop", "shift"])),
@@ -188,11 +197,14 @@ impl Generator {
         if self.uses_heap && self.random.below(5) < 2 {
             return self.heap_statement(depth);
         }
-        match self.random.below(if depth == 0 { 7 } else { 11 }) {
-            0..3 => format!("{} = {};", self.variable(), self.expression(3)),
+        match self.random.below(if depth == 0 { 7 } else { 14 }) {
+            0..2 => format!("{} = {};", self.variable(), self.expression(3)),
+            2 => format!("{} ^= {} + 1;", self.variable(), self.element(0)),
             3..5 => format!("{} {}= {};", self.variable(), self.pick(&ARITHMETIC[3..]), self.expression(2)),
             5 => format!("{}{};", self.variable(), self.pick(&["++", "--"])),
-            6 => format!("{} = {};", self.element(1).replace("list", "ints"), self.expression(2)),
+            6 => {
+                format!("{} = {};", self.element(1).replace("list", "ints").replace("row", "view"), self.expression(2))
+            }
             7..9 => format!("if ({}) {} else {}", self.condition(2), self.block(depth - 1), self.block(depth - 1)),
             _ => self.repetition(depth - 1),
         }
@@ -214,10 +226,10 @@ impl Generator {
             function both(left, right) {{ return left && right ? true : false }}
             function refuse(condition, value) {{ if (condition) throw value }}
             function Point(u, v) {{ this.u = u; this.v = v }}
-            var g = 1, kept = 0, meddlings = 0; let h = 2;
+            var g = 1, kept = 0, meddlings = 0, calls = 0; let h = 2;
             const one = {{ u: 1, v: 2 }}, other = new Point(3, 4);
             const meddler = {{ valueOf() {{ if (++meddlings % 9 == 0) {{ g = one.u = 0.5; h++ }} return 3 }} }};
-            function f(a, b, c, p, q) {{
+            function f(a, b, c, p, q, view, row) {{
                 let x = 1, y = 0, shared = 5, o = {{ u: a, v: 7 }}, pair = [b, 1];
                 const bump = by => shared -= by;
                 x = {first}; y = {second};
@@ -227,8 +239,10 @@ impl Generator {
             for (const pool of [{pools}]) {{
                 for (let turn = 0; turn < 14; turn++) {{
                     const pick = index => pool[index % pool.length];
-                    const out = f(pick(turn), pick(turn * 5 + (turn >> 2)), pick(turn * turn + 3), one, turn % 3 ? one : other);
-                    print(out[4], out[5], out[6], g, h, one.u, one.v, other.u, kept.u, kept[0]);
+                    const row = [5, 3, 8, 1, 9, 2, 7, 4, 6, 0, 1, 2, 3, 4, 5, 6, 7, 8].slice(Math.max(0, ++calls - 24));
+                    const view = new Int16Array(row);
+                    const out = f(pick(turn), pick(turn * 5 + (turn >> 2)), pick(turn * turn + 3), one, turn % 3 ? one : other, view, row);
+                    print(out[4], out[5], out[6], g, h, one.u, one.v, other.u, kept.u, kept[0], view[turn & 3]);
                     print(out[0], out[1], out[2], out[3], 1 / out[0], 1 / out[1], 1 / out[2], ints[turn & 7], doubles[turn & 7]);
                 }}
             }}",

@@ -246,3 +246,48 @@ fn a_branch_that_merely_follows_a_comparison_does_not_decide_it() {
         function("const x = !c, less = a < b; if (x) if (less) return 1; return 2", "").after("simplification");
     assert_eq!(compiled.count("Branch"), 2, "{compiled}");
 }
+
+#[test]
+fn a_select_between_one_value_goes() {
+    let fires = script("function f(a) { return Math.min(a | 0, a | 0) } f(1)");
+    let twin = script("function f(a) { return Math.min(a | 0, 1) } f(1)");
+    assert_snapshot!(rule("representation", "same-choices", fires, twin), @r"
+    assumes `Math` stays constant
+    assumes no object leaves the shape watched Object
+    assumes `min` stays constant
+      v0 = Parameter[0]
+      v1:int32 = CheckSmi v0
+      v2 = Change[int32 to tagged] v1
+      Return v2
+    ");
+}
+
+#[test]
+fn a_select_between_true_and_false_is_its_condition() {
+    let fires = function("return (a < b ? true : false) === !c", "f(1, 2); f(2, 1)");
+    let twin = function("return (a < b ? !b : false) === !c", "f(1, 2); f(2, 1)");
+    assert_snapshot!(rule("representation", "boolean-choice", fires, twin), @r"
+    v0 = Parameter[0]
+    v1 = Parameter[1]
+    v2 = Parameter[2]
+    v3:int32 = CheckSmi v0
+    v4:int32 = CheckSmi v1
+    v5:bit = Int32LessThan v3, v4
+    v6:bit = JSToBoolean v2
+    v7:bit = BooleanNot v6
+    v8:bit = ReferenceEqual v5, v7
+    v9 = Change[bit to tagged] v8
+    Return v9
+    ");
+}
+
+#[test]
+fn a_constant_that_fails_its_check_becomes_an_exit() {
+    let callee = "const t = new Int8Array(8); function g(index) { return t[index] } g(1)";
+    let reading = |index: u32| script(&format!("{callee}; function f() {{ return g({index}) }}"));
+    assert_snapshot!(rule(PHASE, "constant-fails-check", reading(8), reading(7)), @r"
+    assumes `g` stays constant
+    assumes a buffer is neither detached nor resized
+      Deoptimize[out-of-bounds]
+    ");
+}

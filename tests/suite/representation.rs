@@ -501,3 +501,98 @@ fn a_word_that_starts_out_wide_goes_round_without_conversions() {
       Return v12
     ");
 }
+
+#[test]
+fn extending_the_sign_of_a_byte_changes_nothing() {
+    let fires = function("return a >> 24 << 24 >> 24", "f(1)");
+    let twin = function("return a >> 23 << 24 >> 24", "f(1)");
+    assert_snapshot!(rule(PHASE, "identity", fires, twin), @r"
+    v0 = Parameter[0]
+    v1:int32 = CheckSmi v0
+    v2:int32 = Word32Sar v1, 24
+    v3 = Change[int32 to tagged] v2
+    Return v3
+    ");
+}
+
+#[test]
+fn a_word_needs_no_label_of_signedness() {
+    let fires = function("return (a >>> 0) & b", "f(-1, 2)");
+    let twin = function("return a >>> 0", "f(-1)");
+    assert_snapshot!(rule(PHASE, "same-bits", fires, twin), @r"
+    v0 = Parameter[0]
+    v1 = Parameter[1]
+    v2:int32 = CheckSmi v0
+    v3:uint32 = NumberToUint32 v2
+    v4:int32 = CheckSmi v1
+    v5:int32 = Word32And v2, v4
+    v6 = Change[int32 to tagged] v5
+    Return v6
+    ");
+}
+
+#[test]
+fn a_boxing_that_is_undone_goes() {
+    let fires = function("const x = a | 0; return (x + 0.5 - 0.5 | 0) + (1 ? x / 1 * 1 | 0 : 0)", "f(1)")
+        .without(&[Part::Speculation]);
+    let twin = function("return a / 3 | 0", "f(0.5)");
+    assert_snapshot!(rule(PHASE, "combined-changes", fires, twin), @r"
+    v0 = Parameter[0]
+    v1 = JSToNumber v0
+    v2:int32 = TruncateToWord32[tagged] v1
+    v3:float64 = Change[int32 to float64] v2
+    v4:float64 = Float64Add v3, 0.5
+    v5:float64 = Float64Sub v4, 0.5
+    v6:int32 = TruncateToWord32[float64] v5
+    v7:int64 = Change[int32 to int64] v6
+    v8:int64 = Change[int32 to int64] v2
+    v9:int64 = Int64Add v7, v8
+    v10 = Change[int64 to tagged] v9
+    Return v10
+    ");
+}
+
+#[test]
+fn a_check_of_a_known_number_goes() {
+    let fires = function("let i = 0; while (i < 3) i = i + 1 & 3; return i", "f()")
+        .without(&[Part::TypedLowering, Part::RangeChecks]);
+    let twin = function("return a + 1", "f(1)");
+    assert_snapshot!(rule(PHASE, "needless-check", fires, twin), @r"
+      Goto B1
+    B1 (loop):
+      v0:int32 = Phi 0, v8
+      v1 = Change[int32 to tagged] v0
+      v2 = JSLessThan v1, 3
+      v3:bit = JSToBoolean v2
+      Branch v3 -> B2, B3
+    B2:
+      v4 = JSAdd v1, 1
+      v5:int32 = TruncateToWord32[tagged] v4
+      v6 = Change[int32 to tagged] v5
+      v7 = JSBitwiseAnd v6, 3
+      Safepoint
+      v8:int32 = TruncateToWord32[tagged] v7
+      Goto B1
+    B3:
+      Return v1
+    ");
+}
+
+#[test]
+fn a_checkpoint_goes_before_it_can_force_a_value() {
+    let fires = function("while (a) a = b; return a", "");
+    let twin = function("return a", "");
+    assert_snapshot!(rule(PHASE, "spent-checkpoint", fires, twin), @r"
+      v0 = Parameter[0]
+      v1 = Parameter[1]
+      Goto B1
+    B1 (loop):
+      v2 = Phi v0, v1
+      v3:bit = JSToBoolean v2
+      Branch v3 -> B2, B3
+    B2:
+      Goto B1
+    B3:
+      Return v2
+    ");
+}

@@ -681,3 +681,34 @@ fn detaching_the_buffer_discards_its_address() {
         assert_eq!(run.output, "undefined\n");
     }
 }
+
+#[test]
+fn loose_equality_with_an_optional_number_is_strict() {
+    let fires = function("return a == b", "f(1, 2); f(1)");
+    let twin = function("return a == b", "f(1, 2); f(null)");
+    assert_snapshot!(rule(PHASE, "nothing-to-convert", fires, twin), @r"
+    v0 = Parameter[0]
+    v1 = Parameter[1]
+    v2 = CheckNumber v0
+    v3 = CheckKinds[double or int32 or undefined] v1
+    v4 = StrictEqual v2, v3
+    Return v4
+    ");
+}
+
+#[test]
+fn a_guard_that_says_nothing_new_goes() {
+    let calls = "f([]); f('s')";
+    let fires = script(
+        "var x = 0; x = []; function g() { return x.length } function f(a) { x = typeof a; return g() } g(); f()",
+    );
+    assert_snapshot!(rule("simplification", "needless-guard", fires, function("return a.length", calls)), @r"
+    assumes `x` stays mutable
+    assumes `g` stays constant
+      v0 = Parameter[0]
+      v1 = TypeOf v0
+      StoreField[x] <cell x>, v1
+      v2 = StringLength v1
+      Return v2
+    ");
+}

@@ -13,7 +13,7 @@ const CHECK_INT32: Operator = Operator::CheckSmi(MinusZero::Deoptimize);
 const CHECK_SAFE_INTEGER: Operator = Operator::CheckSafeInteger(MinusZero::Deoptimize);
 const PLAIN: Seen = Seen::NUMBER.union(Seen::ODDBALL).union(Seen::STRING);
 const HAS_IDENTITY: Seen = Seen::RECEIVER.union(Seen::ODDBALL).union(Seen::SYMBOL);
-const OBJECT_OR_NULLISH: Seen = Seen::RECEIVER.union(Seen::UNDEFINED).union(Seen::NULL);
+const NULLISH: Seen = Seen::UNDEFINED.union(Seen::NULL);
 
 const SEEN_KINDS: [(Seen, Kinds, &str); 8] = [
     (Seen::NUMBER, Kinds::NUMBER, "numbers"),
@@ -123,11 +123,17 @@ pub(super) fn choose(cx: &Reducing, node: NodeId, operands: &[Operand], result: 
             let checks = [0, 1].map(|index| operands[index].check_unless(Type::IDENTITY).filter(|_| index == side));
             Some(Bets { operands: checks, result: None, reason: Reason::SawIdentities })
         }
-        JSEqual | JSNotEqual if all_saw(OBJECT_OR_NULLISH) => {
+        JSEqual | JSNotEqual if all_saw(Seen::RECEIVER | NULLISH) => {
             kinds(Reason::SawIdentities, Type::RECEIVER.union(Type::NULLISH))
         }
         JSEqual | JSNotEqual if all_saw(Seen::NUMBER | Seen::BOOLEAN) => {
             kinds(Reason::SawPlainPrimitives, Type::NUMBER.union(Type::BOOLEAN))
+        }
+        JSEqual | JSNotEqual if one_saw(Seen::NUMBER) && all_saw(Seen::NUMBER | NULLISH) => {
+            kinds(Reason::SawPlainPrimitives, Type::NUMBER)
+        }
+        JSEqual | JSNotEqual if one_saw(Seen::STRING) && all_saw(Seen::STRING | NULLISH) => {
+            kinds(Reason::SawStrings, Type::STRING)
         }
         JSEqual | JSNotEqual | JSToString | JSToPrimitiveKey => None,
         _ if all_saw(PLAIN - Seen::STRING) => {

@@ -56,6 +56,8 @@ reasons! {
     IdentityComparison,
     /// `null` and `undefined` are loosely equal to each other, and to nothing else.
     NullishComparison,
+    /// Between these operands `==` converts nothing, so it is `===`.
+    NothingToConvert,
     /// A value that is not NaN equals itself.
     EqualsItself,
     /// `===` runs no code, so it need not stay in order with effects.

@@ -29,6 +29,11 @@ impl Operands {
         self.types.iter().rposition(|operand| operand.is(ty)).map(|side| self.nodes[1 - side])
     }
 
+    /// Whether one operand has the type `ty`, and the other has it too or is nullish.
+    fn is_one_with_optional(self, ty: Type) -> bool {
+        self.opposite(ty).is_some() && self.both_are(ty.union(Type::NULLISH))
+    }
+
     fn maybe_strings(self) -> [bool; 2] {
         self.types.map(|ty| ty.maybe(Type::STRING))
     }
@@ -115,6 +120,8 @@ impl TypedLowering {
             (cx.emit(Operator::NumberEqual, &numbers), Reason::NumberComparison)
         } else if let Some(other) = operands.opposite(Type::NULLISH) {
             (cx.emit(IS_NULLISH, &[other]), Reason::NullishComparison)
+        } else if [Type::NUMBER, Type::STRING].into_iter().any(|ty| operands.is_one_with_optional(ty)) {
+            (cx.emit(Operator::StrictEqual, &operands.nodes), Reason::NothingToConvert)
         } else if operands.both_are(Type::RECEIVER.union(Type::NULLISH)) {
             let identical = cx.emit(Operator::ReferenceEqual, &operands.nodes);
             if operands.opposite(Type::RECEIVER).is_some() {
