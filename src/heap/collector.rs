@@ -88,6 +88,7 @@ pub(super) struct Collector {
     full_threshold: usize,
     /// Most of the nursery survived last time, so a minor collection would only mark what a full one marks again.
     skips_minor: bool,
+    work_at_this_size: usize,
     allocated_at_last_full: u64,
     /// Old cells that were written since the last collection.
     remembered: Vec<u32>,
@@ -112,6 +113,7 @@ impl Collector {
             mark: 2,
             full_threshold: MIN_OLD_GROWTH.min(max_bytes),
             skips_minor: false,
+            work_at_this_size: 0,
             allocated_at_last_full: 0,
             remembered: Vec::new(),
             dirty_cards: Vec::new(),
@@ -134,7 +136,12 @@ impl Collector {
             self.skips_minor = true;
             self.budget = self.full_threshold.saturating_sub(old_bytes).max(MIN_BUDGET);
         } else if !was_full && work > self.budget / 24 {
-            self.budget = (self.budget * 2).min(MAX_BUDGET).min(self.max_bytes / 4).max(MIN_BUDGET);
+            // Fresh memory costs about as much as marking, so the nursery grows only once that would have paid.
+            self.work_at_this_size += work;
+            if self.work_at_this_size > self.budget / 2 {
+                self.work_at_this_size = 0;
+                self.budget = (self.budget * 2).min(MAX_BUDGET).min(self.max_bytes / 4).max(MIN_BUDGET);
+            }
         } else if !was_full && work < self.budget / 128 {
             self.budget = (self.budget / 2).max(MIN_BUDGET);
         }

@@ -57,6 +57,8 @@ pub enum Part {
     VariablePromotion,
     /// Checks the indices of a counted loop for its first and last turn only.
     RangeCheckHoisting,
+    /// Lets one jump stand for a chain of comparisons with constants.
+    SwitchRecovery,
     /// Lets a loop that allocates nothing run without stopping for the collector.
     SafepointElimination,
     /// Folds constants, and simplifies branches and phis.

@@ -20,6 +20,7 @@ use crate::reducers::range_check_hoisting::hoist_range_checks;
 use crate::reducers::representation::select_representations;
 use crate::reducers::safepoints::remove_safepoints;
 use crate::reducers::speculation::Speculation;
+use crate::reducers::switch_recovery::recover_switches;
 use crate::reducers::typed_lowering::TypedLowering;
 use crate::reducers::typer::{remove_range_checks, retype_graph, type_graph};
 use crate::reducers::value_numbering::ValueNumbering;
@@ -122,6 +123,7 @@ const LOWERING: &[Phase] = &[
             Step::Pass(Some(Part::RangeCheckHoisting), hoist_range_checks),
             Step::Pass(None, select_representations),
             Step::Reduce(&[CLEANUP, MACHINE_FOLDING, SHARING]),
+            Step::Pass(Some(Part::SwitchRecovery), recover_switches),
         ],
     },
 ];

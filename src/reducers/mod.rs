@@ -28,6 +28,7 @@ pub mod representation;
 pub mod safepoints;
 pub mod specializing;
 pub mod speculation;
+pub mod switch_recovery;
 pub mod typed_lowering;
 pub mod typer;
 pub mod value_numbering;

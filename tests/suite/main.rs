@@ -24,6 +24,7 @@ mod settings;
 mod specialization;
 mod speculation;
 mod support;
+mod switch_recovery;
 mod tiering;
 mod traces;
 mod typed_lowering;

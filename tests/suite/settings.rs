@@ -46,6 +46,12 @@ fn witness(part: Part) -> (&'static str, &'static str, &'static str) {
         Part::MachineFolding => ("function f(a) { return (a | 0) * 8 | 0 } f(1)", "representation", "Int32Mul"),
         Part::LoopInvariantMotion => (SUM, "simplification", "LoadField"),
         Part::VariablePromotion => ("var n = 0; function f() { while (n < 9) n++ } f()", "simplification", "LoadField"),
+        Part::SwitchRecovery => (
+            "function f(k) { return k == 1 ? f : k == 2 ? k : k == 3 ? 'c' : k == 4 ? 'd' : k == 5 ? 'e' : k == 6 ? 'f' : null }
+            for (let k = 0; k < 7; k++) f(k)",
+            "representation",
+            "Branch",
+        ),
         Part::RangeCheckHoisting => (SUM, "representation", "CheckBounds"),
     }
 }
