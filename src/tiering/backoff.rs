@@ -1,5 +1,6 @@
 //! What a function's deoptimizations mean for its next compilation. Each one makes progress, so none can loop.
 
+use crate::bytecode::Op;
 use crate::ir::{DeoptReason, Graph, NodeId};
 use crate::pipeline::Caution;
 use crate::runtime::{CodePoint, Vm};
@@ -42,8 +43,12 @@ impl History {
 
     /// Holds the failure of the check `node` against its instruction.
     pub fn count_failure(&mut self, vm: &mut Vm, graph: &Graph, node: NodeId, reason: DeoptReason) {
-        let chances = if self.discards < IMPATIENT_DISCARDS { chances(reason) } else { 1 };
-        let has_made_progress = strike(vm, graph.code_point(graph.origin(node)), reason, chances);
+        let point = graph.code_point(graph.origin(node));
+        // A check that was moved in front of a loop counts against its header, where no feedback records shapes.
+        let is_header = |op: &Op| *op == Op::JumpLoop { header: point.pc };
+        let is_hoisted = reason == DeoptReason::WrongShape && vm[point.code].bytecode().ops.iter().any(is_header);
+        let chances = if self.discards < IMPATIENT_DISCARDS && !is_hoisted { chances(reason) } else { 1 };
+        let has_made_progress = strike(vm, point, reason, chances);
         self.repeats += u32::from(!has_made_progress);
     }
 }

@@ -7,13 +7,13 @@ use crate::bytecode::ValueTest;
 use crate::heap::{AllocationSite, CellKind, Gc, Kinds, Shape, Value};
 use crate::ir::{DeoptReason, ElementAccess, FieldAccess, Hint, NodeId, Operator, Rep, ShapeSet, Type};
 use crate::reducers::properties::{
-    DenseElements, allocate_at_site, append_element, if_within, or_else_undefined, prototypes_have_no_elements,
+    DenseElements, allocate_at_site, append_elements, if_within, or_else_undefined, prototypes_have_no_elements,
     unless_hole, widest_relative,
 };
 use crate::reducers::specializing::{Certainty, KnownShapes};
 use crate::reducers::{Path, Reducing, Rewrite};
 
-/// The longest array that `new Array(length)` allocates inline.
+/// The most elements that `new Array` or `push` handles inline.
 const MAX_LENGTH: i32 = 16;
 
 fn dense_arrays(cx: &mut Reducing, call: Call) -> Option<KnownShapes> {
@@ -25,13 +25,17 @@ fn elements_of(cx: &Reducing, shape: Gc<Shape>) -> DenseElements {
     DenseElements::of_kind(cx.vm[shape].elements_kind)
 }
 
-/// `array.push(value)` → a check of the value for the array's kind, and an append.
+/// `array.push(values)` → a check of each value for the array's kind, and an append.
 pub(super) fn push(cx: &mut Reducing, call: Call) -> Option<Rewrite> {
-    let &[value] = call.arguments(cx) else { return None };
+    let values = call.arguments(cx).to_vec();
+    if !(1..=MAX_LENGTH as usize).contains(&values.len()) {
+        return None;
+    }
     let mut known = dense_arrays(cx, call)?;
+    let may_all_be = |ty, reason| values.iter().all(|&value| cx.may_expect(call.node, value, ty, reason));
     let may_fit = |shape| match elements_of(cx, shape).contents.kinds {
-        Kinds::INT32 => cx.may_expect(call.node, value, Type::SIGNED32, DeoptReason::NotInt32),
-        Kinds::DOUBLE => cx.may_expect(call.node, value, Type::NUMBER, DeoptReason::NotNumber),
+        Kinds::INT32 => may_all_be(Type::SIGNED32, DeoptReason::NotInt32),
+        Kinds::DOUBLE => may_all_be(Type::NUMBER, DeoptReason::NotNumber),
         _ => true,
     };
     // An array that the value would widen is widened beforehand, if the site has met such wider arrays.
@@ -41,8 +45,8 @@ pub(super) fn push(cx: &mut Reducing, call: Call) -> Option<Rewrite> {
         Some(Operator::TransitionElementsKind { from, to: widest_relative(cx.vm, from, fitting.iter().copied())? })
     };
     let transitions: Option<SmallVec<[Operator; 3]>> = narrow.iter().map(widen).collect();
-    let Some(transitions) = transitions.filter(|_| cx.compilation.may_deoptimize && prototypes_have_no_elements(cx))
-    else {
+    let may_check = narrow.is_empty() || cx.may_speculate(call.node, DeoptReason::WrongShape);
+    let Some(transitions) = transitions.filter(|_| may_check && prototypes_have_no_elements(cx)) else {
         return cx.refuse(Reason::UnknownArray);
     };
 
@@ -63,9 +67,9 @@ pub(super) fn push(cx: &mut Reducing, call: Call) -> Option<Rewrite> {
             let matches = cx.emit(Operator::CompareMaps(ShapeSet::collect(alike)?), &[array]);
             otherwise = cx.branch(matches, Hint::None);
         }
-        let value = dense.contents.guard(cx, value);
+        let values: Vec<NodeId> = values.iter().map(|&value| dense.contents.guard(cx, value)).collect();
         let length = cx.emit(Operator::LoadField(FieldAccess::ARRAY_LENGTH), &[array]);
-        let longer = append_element(cx, dense, array, length, value);
+        let longer = append_elements(cx, dense, array, length, &values);
         results.push((cx.path(), longer));
         cx.resume(otherwise);
     }

@@ -7,7 +7,7 @@ mod numbers;
 mod runtime;
 mod strings;
 
-use super::specializing::{APPLY, KnownShapes};
+use super::specializing::{APPLY, Certainty, KnownShapes};
 use super::{Reducer, Reducing, Rewrite};
 use crate::bytecode::RuntimeFunction::{
     AppendSpread, CreateRest, CreateSloppyArguments, CreateStrictArguments, ToObject,
@@ -47,6 +47,8 @@ reasons! {
     CollectionOperator,
     /// `String` of a number is its digits.
     NumberAsString,
+    /// `parseInt` of an int32 is that int32.
+    IntegerParsed,
     /// The list would only be a copy of {shapes}, so the call takes its arguments from that.
     SpreadInPlace,
     /// The array's length is a small constant, so it is allocated here.
@@ -92,7 +94,8 @@ impl Call {
         let receiver = self.receiver(cx);
         let known = cx.shapes_at(receiver, cx.graph.effect(self.node)).filter(|known| {
             known.shapes.iter().all(|shape| wanted(&cx.vm[shape]))
-                && cx.may_speculate(self.node, DeoptReason::WrongShape)
+                && cx.compilation.may_deoptimize
+                && (known.certainty > Certainty::Likely || cx.may_speculate(self.node, DeoptReason::WrongShape))
                 && cx.may_expect(self.node, receiver, Type::RECEIVER, DeoptReason::NotReceiver)
         })?;
         cx.tell_shapes(known.shapes);
@@ -135,11 +138,23 @@ impl Reducer for CallReduction {
     fn finalize(&mut self, cx: &mut Reducing) {
         for node in self.waiting.drain(..) {
             if !cx.graph.is_killed(node) {
+                retry_applications(cx, node);
                 cx.rewrite(node, |cx| match cx.graph.op(node) {
                     Operator::JSCallRuntime(AppendSpread) => forwarding::spread(cx, node),
                     _ => runtime::arguments_object(cx, node),
                 });
             }
+        }
+    }
+}
+
+/// An `apply` of `arguments` may have been refused only because a later one was not yet known to be `apply`.
+fn retry_applications(cx: &mut Reducing, arguments: NodeId) {
+    let calls: Vec<NodeId> =
+        cx.graph.users(arguments).filter(|&user| cx.graph.opcode(user) == Opcode::JSCall).collect();
+    for call in calls {
+        if !cx.graph.is_killed(call) {
+            cx.rewrite(call, |cx| known_target(cx, call, cx.known_value(cx.graph.value(call, 0))?));
         }
     }
 }
@@ -160,6 +175,7 @@ fn known_target(cx: &mut Reducing, node: NodeId, callee: Value) -> Option<Rewrit
         (_, Intrinsic::FunctionPrototype, "call") => forwarding::function_call(cx, call),
         _ if builtin == APPLY => forwarding::function_apply(cx, call),
         (_, Intrinsic::Global, "String") => strings::convert(cx, call),
+        (_, Intrinsic::Global | Intrinsic::Number, "parseInt") => numbers::parse_int(cx, call),
         (_, Intrinsic::Math, _) => numbers::math(cx, call),
         (_, Intrinsic::Number | Intrinsic::Global, _) => numbers::test(cx, call),
         (_, Intrinsic::Object, "is") => numbers::same_value(cx, call),

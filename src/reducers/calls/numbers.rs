@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::{Call, Reason};
 use crate::bytecode::ValueTest;
 use crate::heap::Value;
-use crate::ir::{DeoptReason, Hint, NodeId, Operator, Type};
+use crate::ir::{DeoptReason, Hint, MinusZero, NodeId, Operator, Type};
 use crate::reducers::{Reducing, Rewrite};
 use crate::runtime::Intrinsic;
 
@@ -87,4 +87,14 @@ fn differs_by_zero(cx: &mut Reducing, left: NodeId, right: NodeId) -> NodeId {
 pub(super) fn same_value(cx: &mut Reducing, call: Call) -> Option<Rewrite> {
     let operands = [call.argument(cx, 0), call.argument(cx, 1)];
     Some(Rewrite::to(cx.emit(Operator::SameValue, &operands)).because(Reason::BuiltinTest))
+}
+
+/// `parseInt(number)` → the number, if it is an int32. Old code rounds down this way.
+pub(super) fn parse_int(cx: &mut Reducing, call: Call) -> Option<Rewrite> {
+    let (value, radix) = (call.argument(cx, 0), call.argument(cx, 1));
+    let is_decimal = [Value::UNDEFINED, Value::int32(10)].contains(&cx.known_value(radix)?);
+    let is_integer = cx.evident_type(value).is(Type::NUMBER)
+        && cx.may_expect(call.node, value, Type::SIGNED32, DeoptReason::NotInt32);
+    (is_decimal && is_integer)
+        .then(|| Rewrite::to(cx.expect_int32(value, MinusZero::Deoptimize)).because(Reason::IntegerParsed))
 }

@@ -58,7 +58,7 @@ const SURE_FREQUENCY: f32 = 0.5;
 /// A callee that runs this many instructions in one call gains too little from being inlined.
 const LONG_RUNNING_WORK: u32 = 400;
 
-/// Small callees have a total of their own, this many times as large, since they too can fan out without end.
+/// Small callees that make calls have a total of their own, this many times as large: they can fan out without end.
 const SMALL_CALLEE_ALLOWANCE: u32 = 2;
 
 /// Reduces what the given nodes need: the graph of one callee, before it meets its caller.
@@ -164,7 +164,7 @@ impl Inlining {
             return cx.refuse(Reason::RarelyCalled);
         }
         let total = &mut self.total_sizes[usize::from(is_small)];
-        if *total + size > limit {
+        if *total + size > limit && !(is_small && is_leaf(cx, code)) {
             cx.fact("total", |_| *total);
             cx.fact("limit", |_| limit);
             return cx.refuse(Reason::BudgetExhausted);

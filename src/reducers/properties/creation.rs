@@ -11,6 +11,9 @@ use crate::runtime::Intrinsic;
 /// The most elements that are allocated inline.
 pub const MAX_INLINE_ELEMENTS: usize = ((Allocation::MAX_BYTES - ValueList::VALUES_OFFSET) / 8) as usize;
 
+/// How many elements an empty array has room for.
+const FIRST_CAPACITY: usize = 4;
+
 /// A store to a cell that nothing else has seen yet.
 pub fn initialize(cx: &mut Reducing, cell: NodeId, access: FieldAccess, value: NodeId) {
     cx.emit(Operator::StoreField(FieldAccess { has_barrier: false, ..access }), &[cell, value]);
@@ -46,8 +49,11 @@ pub fn allocate_array(
     shape: Gc<Shape>,
     values: &[NodeId],
     site: Option<Gc<AllocationSite>>,
+    has_room: bool,
 ) -> NodeId {
-    let elements = allocate_list(cx, cx.vm[shape].elements_kind, values);
+    // An array that a script makes empty is about to be appended to.
+    let room = if values.is_empty() && has_room { vec![cx.constant(Value::HOLE); FIRST_CAPACITY] } else { Vec::new() };
+    let elements = allocate_list(cx, cx.vm[shape].elements_kind, if values.is_empty() { &room } else { values });
     let (array, length) = (allocate_object(cx, shape, elements), cx.number(values.len() as u32));
     initialize(cx, array, FieldAccess::ARRAY_LENGTH, length);
     if let Some(site) = site {
@@ -138,7 +144,7 @@ pub fn allocate_at_site(cx: &mut Reducing, site: Gc<AllocationSite>, mut values:
     }
     let shape = cx.array_shape_for(cx.node, kind);
     cx.tell_shapes(ShapeSet::of(shape));
-    allocate_array(cx, shape, &values, may_widen.then_some(site))
+    allocate_array(cx, shape, &values, may_widen.then_some(site), true)
 }
 
 impl Reducing<'_> {

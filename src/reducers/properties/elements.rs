@@ -338,7 +338,7 @@ fn store(
         } else {
             cx.emit(Operator::DeoptimizeUnless(reason), &[is_near]);
         }
-        append_element(cx, dense, object, if leaves_gap { index } else { length }, value);
+        append_elements(cx, dense, object, if leaves_gap { index } else { length }, &[value]);
     } else if may_grow {
         slow.push(outside);
         cx.resume(Path::DEAD);
@@ -347,18 +347,31 @@ fn store(
     or_else_undefined(cx, undefined, &[within])
 }
 
-/// Puts `value`, which fits, after the first `length` elements of `array`, and ends the array there. Gives its length.
-pub fn append_element(cx: &mut Reducing, dense: DenseElements, array: NodeId, length: NodeId, value: NodeId) -> NodeId {
+/// Puts `values`, which fit, at `start` and on, and ends the array after them. Gives its new length.
+pub fn append_elements(
+    cx: &mut Reducing,
+    dense: DenseElements,
+    array: NodeId,
+    start: NodeId,
+    values: &[NodeId],
+) -> NodeId {
+    let plus = |cx: &mut Reducing, index: NodeId, offset: i32| {
+        let offset_node = cx.number(offset);
+        if offset == 0 { index } else { cx.emit(Operator::NumberAdd, &[index, offset_node]) }
+    };
+    let last = plus(cx, start, values.len() as i32 - 1);
     let list = cx.emit(Operator::LoadField(FieldAccess::ELEMENTS), &[array]);
-    let list = cx.emit(Operator::MaybeGrowFastElements, &[array, list, length]);
+    let list = cx.emit(Operator::MaybeGrowFastElements, &[array, list, last]);
     // When memory runs out the list stays as it was, and the interpreter reports that.
     let capacity = cx.emit(Operator::LoadField(FieldAccess::CAPACITY), &[list]);
-    let index = cx.emit(Operator::CheckBounds, &[length, capacity]);
-    cx.emit(Operator::StoreElement(dense.storing()), &[list, index, value]);
-    let one = cx.number(1);
-    let longer = cx.emit(Operator::NumberAdd, &[index, one]);
-    cx.emit(Operator::StoreField(FieldAccess::ARRAY_LENGTH), &[array, longer]);
-    longer
+    let last = cx.emit(Operator::CheckBounds, &[last, capacity]);
+    for (offset, &value) in (1 - values.len() as i32..).zip(values) {
+        let index = plus(cx, last, offset);
+        cx.emit(Operator::StoreElement(dense.storing()), &[list, index, value]);
+    }
+    let length = plus(cx, last, 1);
+    cx.emit(Operator::StoreField(FieldAccess::ARRAY_LENGTH), &[array, length]);
+    length
 }
 
 /// `index in object` → whether the index is within the elements, and no hole is there.

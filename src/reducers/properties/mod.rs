@@ -14,7 +14,7 @@ pub(super) use creation::{
     MAX_INLINE_ELEMENTS, allocate_array, allocate_at_site, allocate_list, allocate_object, initialize,
 };
 pub(super) use elements::{
-    DenseElements, append_element, if_within, or_else_undefined, prototypes_have_no_elements, unless_hole,
+    DenseElements, append_elements, if_within, or_else_undefined, prototypes_have_no_elements, unless_hole,
     widest_relative,
 };
 
@@ -35,6 +35,8 @@ reasons! {
     AddField,
     /// Neither an object of shape {shapes} nor its prototypes have `{name}`. Defining it discards this code.
     AbsentProperty,
+    /// The object is a known dictionary that is read by name, so from now on it keeps each property in a cell.
+    WatchNamespace,
     /// The length of {shapes} is read directly.
     LoadLength,
     /// The typed array is known, and so is its length. Detaching or resizing its buffer discards this code.

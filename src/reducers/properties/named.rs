@@ -72,6 +72,9 @@ impl OwnField {
 /// `varying_key` is the key of a keyed site that has only ever seen `name`.
 pub(super) fn specialize(cx: &mut Reducing, access: Access, name: Key, varying_key: Option<NodeId>) -> Option<Rewrite> {
     cx.fact("name", |cx| cx.vm.key_text(name));
+    if access.mode == Mode::Load && varying_key.is_none() {
+        watch_if_namespace(cx, access.object);
+    }
     let mut receivers = Receivers::of(cx, access)?;
     let plan_for = |cx: &mut Reducing, receiver| plan(cx, access, receiver, name);
     let combine = |one, other| match (one, other) {
@@ -101,6 +104,17 @@ pub(super) fn specialize(cx: &mut Reducing, access: Access, name: Key, varying_k
         revisit_generic_users(cx, access.object);
     }
     Some(Rewrite::to(value).because(reason))
+}
+
+/// A constant dictionary that hot code reads by name is a namespace. With cells, its members can be constants too.
+fn watch_if_namespace(cx: &mut Reducing, object: NodeId) {
+    let Some(object) = cx.known_object(object) else { return };
+    let shape = cx.vm[object].shape();
+    let is_dictionary = cx.vm[shape].storage == Storage::Dictionary && !cx.vm[shape].kind.is_proxy();
+    if is_dictionary && !cx.compilation.dependencies.contains(&Dependency::StableShape(shape)) {
+        cx.vm.watch(object);
+        cx.note(Reason::WatchNamespace);
+    }
 }
 
 /// A fresh object's shape is known again, which may be what its other accesses were lacking.

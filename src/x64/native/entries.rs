@@ -7,7 +7,7 @@ use super::stack::Suspended;
 use super::stubs::EXIT_FRAME;
 use super::{Machine, PendingExit};
 use crate::heap::{Gc, Value};
-use crate::ir::{self, Rep};
+use crate::ir::{self, Operator, Rep};
 use crate::runtime::{Call, Flow, JsResult, Thrown, Vm, number};
 
 /// What a stub returns, and which frame it returns from: its own, unless an exception skips some.
@@ -114,6 +114,13 @@ pub extern "sysv64" fn collection_delete(machine: &Machine, _: u64, table: Value
 pub extern "sysv64" fn serve(machine: &Machine, request: &Request) -> Answer {
     let frame = Suspended { base: machine.base, callee: machine.word(EXIT_FRAME) };
     let Task::Operate { op, point, result } = &request.task else { return serve_task(machine, frame, request) };
+    let number = |index: usize| frame.value(&request.inputs[index]).as_number().unwrap_or(f64::NAN);
+    match op {
+        Operator::NumberMath(function) => return machine.answer(|_| Ok(function.apply(number(0)).to_bits())),
+        Operator::NumberPow => return machine.answer(|_| Ok(number::power(number(0), number(1)).to_bits())),
+        Operator::NumberRandom => return machine.answer(|vm| Ok(vm.next_random().to_bits())),
+        _ => {}
+    }
     let (mut few, many);
     let inputs = if request.inputs.len() <= 3 {
         few = [Value::UNDEFINED; 3];

@@ -300,6 +300,28 @@ fn new_array_learns_from_its_arrays() {
 }
 
 #[test]
+fn several_values_are_pushed_at_once() {
+    let source =
+        "function f(x) { const a = []; a.push(1, 2, 3); return a.push(x, x, x) + ':' + a } print(warm(f, 4), f(0.5))";
+    prints(source, "6:1,2,3,4,4,4 6:1,2,3,0.5,0.5,0.5");
+}
+
+#[test]
+fn parse_int_leaves_an_int32_alone() {
+    let twin = "function f(x) { return parseInt(x | 0, 16) } f(1)";
+    assert_snapshot!(rule("integer-parsed", "function f(x) { return parseInt(x | 0) } f(1)", twin), @"");
+    prints("function f(x) { return parseInt(x * 1) } print(warm(f, 3), f(2.5), 1 / f(-0), f(1e21))", "3 2 Infinity 1");
+}
+
+#[test]
+fn arguments_can_be_applied_twice() {
+    let source =
+        "function g() {} function h() {} function pass() { g.apply(this, arguments); h.apply(this, arguments) }
+        function f(x) { pass(x) } f()";
+    assert_eq!(specialized(source).count("JSCall"), 0);
+}
+
+#[test]
 fn a_small_array_is_allocated_in_place() {
     assert_snapshot!(rule("small-array", "function f() { return new Array(2) } f()", "function f() { return new Array(99) } f()"), @r"
     assumes `Array` stays constant

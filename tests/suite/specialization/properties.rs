@@ -135,6 +135,18 @@ fn fields_at_one_place_share_a_load() {
 }
 
 #[test]
+fn a_constant_dictionary_becomes_a_namespace() {
+    let setup = "const names = { gone: 0, other: 0, limit: 3 }; delete names.gone;";
+    let twin = format!("{setup} function f(o) {{ return o.limit }} f(names)");
+    let source = format!("{setup} function f() {{ return names.limit }} f();");
+    assert_snapshot!(rule("watch-namespace", &*source, &*twin), @"");
+    prints(
+        &format!("{source} print(warm(f)); names.limit++; print(f(), Object.keys(names).join())"),
+        "3\n4 other,limit",
+    );
+}
+
+#[test]
 fn an_absent_property_is_undefined() {
     let source = "function f(o) { return o.y } f({ x: 1 })";
     assert_snapshot!(rule("absent-property", source, "function f(o) { return o.y } f({ y: 1 })"), @r"
