@@ -3,8 +3,8 @@
 use super::{Call, Reason};
 use crate::bytecode::Op;
 use crate::heap::{Function, Gc, Value};
-use crate::ir::{EdgeKind, NodeId, Opcode, Operator, Target, Type, Use};
-use crate::reducers::specializing::Certainty;
+use crate::ir::{EdgeKind, Inputs, NodeId, Opcode, Operator, Target, Type, Use};
+use crate::reducers::specializing::{Certainty, KnownShapes};
 use crate::reducers::{Reducing, Rewrite};
 
 /// The most values that are taken out of a list.
@@ -94,52 +94,47 @@ pub(super) fn rest(cx: &mut Reducing, node: NodeId) -> Option<Rewrite> {
     Some(Rewrite::to(cx.emit(Operator::JSCreateArgumentList, &values)).because(Reason::KnownRest))
 }
 
-/// `AppendSpread(list, more)`, straight after `list` was made for a call → a list made with all the values at once.
+/// `AppendSpread(list, more)`, just before `list` is passed → the call gets a list that is whole from the start.
+///
+/// That is the known values of both, or for `f(...more)` the array itself, if it has no holes.
 pub(super) fn spread(cx: &mut Reducing, node: NodeId) -> Option<Rewrite> {
     let [list, more] = cx.graph.operands(node);
-    let is_literal = matches!(cx.graph.opcode(list), Opcode::JSCreateLiteralArray | Opcode::JSCreateArgumentList);
-    let is_for_call = cx.graph.users(list).any(|user| cx.graph.opcode(user) == Opcode::JSCallWithArrayLike);
-    // No frame state may lie between the two, or the interpreter would append the values again.
-    let is_adjacent = is_literal
-        && cx.graph.effect(node) == list
-        && cx.graph.uses(list).all(|edge| {
-            edge.kind != EdgeKind::Effect || edge.user == node || cx.graph.opcode(edge.user) == Opcode::IfException
-        });
-    if !is_for_call || !is_adjacent {
-        return None;
-    }
-    let Some(known) = cx.untouched_list(more) else { return spread_in_place(cx, node) };
-    let values = [cx.graph.values(list), known].concat();
-    cx.rewrite(list, |cx| {
-        cx.fact("count", |_| values.len());
-        Some(Rewrite::to(cx.emit(Operator::JSCreateArgumentList, &values)).because(Reason::KnownArguments))
-    });
-    cx.fact("count", |_| values.len());
-    cx.revisit_users(cx.graph.value(node, 0));
-    Some(Rewrite::remove().because(Reason::KnownArguments))
-}
-
-/// `f(...array)` → a call with `array` itself as the list, if it has no holes and the call comes next.
-fn spread_in_place(cx: &mut Reducing, node: NodeId) -> Option<Rewrite> {
-    let [list, array] = cx.graph.operands(node);
     let is_call =
         |edge: &Use| edge.kind == EdgeKind::Effect && cx.graph.opcode(edge.user) == Opcode::JSCallWithArrayLike;
     let call = cx.graph.uses(node).find(is_call)?.user;
-    let known = cx.shapes_at(array, cx.graph.effect(list))?;
-    let is_packed = known.shapes.iter().all(|shape| !cx.vm[shape].elements_kind.is_holey());
-    if !is_packed
-        || known.certainty == Certainty::Likely
-        || !cx.graph.values(list).is_empty()
-        || cx.graph.value(call, 3) != list
-    {
+    let is_expected = |edge: Use| {
+        edge.kind != EdgeKind::Value
+            || edge.user == node
+            || edge.user == call
+            || cx.graph.opcode(edge.user) == Opcode::FrameState
+    };
+    let is_literal = cx.graph.opcode(list) == Opcode::JSCreateLiteralArray && cx.graph.uses(list).all(is_expected);
+    if !is_literal || cx.graph.value(call, 3) != list {
         return None;
     }
-    cx.confirm_shapes(array, known);
-    cx.graph.set_input_of_kind(call, EdgeKind::Value, 3, array);
-    cx.rewrite(list, |cx| {
-        cx.fact("count", |_| 0);
-        Some(Rewrite::to(cx.emit(Operator::JSCreateArgumentList, &[])).because(Reason::KnownArguments))
-    });
-    cx.tell_shapes(known.shapes);
-    Some(Rewrite::remove().because(Reason::SpreadInPlace))
+    let first = cx.graph.values(list).to_vec();
+    let (whole, reason) = if let Some(known) = cx.untouched_list(more) {
+        let values = [&first, known].concat();
+        cx.fact("count", |_| values.len());
+        (cx.emit(Operator::JSCreateArgumentList, &values), Reason::KnownArguments)
+    } else {
+        let is_packed = |known: &KnownShapes| known.shapes.iter().all(|shape| !cx.vm[shape].elements_kind.is_holey());
+        let known = cx.shapes_at(more, cx.graph.effect(node)).filter(is_packed);
+        let known = known
+            .filter(|known| first.is_empty() && known.certainty > Certainty::Likely && cx.compilation.may_deoptimize)?;
+        cx.confirm_shapes(more, known);
+        cx.tell_shapes(known.shapes);
+        (more, Reason::SpreadInPlace)
+    };
+
+    // Earlier frame states keep the literal, to which the interpreter has yet to append.
+    let state = cx.graph.frame_state(call)?;
+    let values: Vec<NodeId> =
+        cx.graph.values(state).iter().map(|&value| if value == list { whole } else { value }).collect();
+    let inputs = Inputs { values: &values, state: cx.graph.frame_state(state), ..Inputs::NONE };
+    let state = cx.graph.add(cx.graph.op(state), inputs);
+    cx.graph.set_input_of_kind(call, EdgeKind::FrameState, 0, state);
+    cx.graph.set_input_of_kind(call, EdgeKind::Value, 3, whole);
+    cx.revisit(list);
+    Some(Rewrite::remove().because(reason))
 }

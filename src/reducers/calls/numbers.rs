@@ -33,6 +33,7 @@ pub(super) fn math(cx: &mut Reducing, call: Call) -> Option<Rewrite> {
         "pow" => (Operator::NumberPow, 2),
         "atan2" => (Operator::NumberAtan2, 2),
         "random" => (Operator::NumberRandom, 0),
+        "sign" => return sign(cx, call),
         "max" => return extreme(cx, call, Operator::NumberMax, f64::NEG_INFINITY),
         "min" => return extreme(cx, call, Operator::NumberMin, f64::INFINITY),
         name => (Operator::NumberMath(name.parse().ok()?), 1),
@@ -42,6 +43,16 @@ pub(super) fn math(cx: &mut Reducing, call: Call) -> Option<Rewrite> {
         operands.iter_mut().for_each(|operand| *operand = cx.emit(Operator::NumberToInt32, &[*operand]));
     }
     Some(Rewrite::to(cx.emit(op, &operands)).because(Reason::MathOperator))
+}
+
+/// Zeros and NaN are their own sign.
+fn sign(cx: &mut Reducing, call: Call) -> Option<Rewrite> {
+    let number = numbers(cx, call, 1)?[0];
+    let [minus_one, zero, one] = [-1, 0, 1].map(|constant| cx.number(constant));
+    let [is_negative, is_positive] =
+        [[number, zero], [zero, number]].map(|sides| cx.emit(Operator::NumberLessThan, &sides));
+    let rest = cx.emit(Operator::Select, &[is_negative, minus_one, number]);
+    Some(Rewrite::to(cx.emit(Operator::Select, &[is_positive, one, rest])).because(Reason::MathOperator))
 }
 
 fn extreme(cx: &mut Reducing, call: Call, op: Operator, of_none: f64) -> Option<Rewrite> {

@@ -294,6 +294,14 @@ fn a_lone_spread_needs_no_copy() {
 }
 
 #[test]
+fn a_spread_call_that_deoptimizes_keeps_its_arguments() {
+    let source = "const sum = (a, b) => a + b, pass = (g, ...rest) => g(1, ...rest), lone = (g, a) => g(...a);
+        function f(g, a) { return [pass(g, 2), lone(g, a)].join() }
+        print(warm(f, sum, [3, 4]), f((a, b) => a * b, [3, 4]), warm(f, sum, ['x', , ]))";
+    prints(source, "3,7 2,12 3,xundefined");
+}
+
+#[test]
 fn new_array_learns_from_its_arrays() {
     let source = "function f() { return new Array(2) } f()[0] = 0.5; f()";
     assert!(specialized(source).graph.contains("Array of holey double"));
@@ -309,7 +317,13 @@ fn several_values_are_pushed_at_once() {
 #[test]
 fn parse_int_leaves_an_int32_alone() {
     let twin = "function f(x) { return parseInt(x | 0, 16) } f(1)";
-    assert_snapshot!(rule("integer-parsed", "function f(x) { return parseInt(x | 0) } f(1)", twin), @"");
+    assert_snapshot!(rule("integer-parsed", "function f(x) { return parseInt(x | 0) } f(1)", twin), @r"
+    assumes `parseInt` stays constant
+      v0 = Parameter[0]
+      v1 = CheckSmi v0
+      v2 = JSBitwiseOr v1, 0
+      Return v2
+    ");
     prints("function f(x) { return parseInt(x * 1) } print(warm(f, 3), f(2.5), 1 / f(-0), f(1e21))", "3 2 Infinity 1");
 }
 
@@ -343,6 +357,7 @@ fn reduced_builtins_keep_their_edge_cases() {
     let source = "const show = x => Object.is(x, -0) ? '-0' : String(x);
         function each(f, usual, ...odd) { warm(f, usual); print(odd.map(x => show(f(x)) + '=' + show(warm(f, x))).join(' ')) }
         each(x => Math.min(x, 0), 1, -0, NaN, '-1');
+        each(x => Math.sign(x), 3, -0, NaN, -0.5);
         each(x => Math.round(x), 1.5, -0.5, 2.5);
         each(x => 'ab'.charCodeAt(x), 0, 2, -1, 0.5);
         each(x => 'ab'.charAt(x), 0, 2, 1.5);
@@ -353,7 +368,7 @@ fn reduced_builtins_keep_their_edge_cases() {
         each(x => Array.isArray(x), [], new Proxy([], {}), 1);
         each(x => [].concat(x).pop(), [1], [], [, ]);
         each(x => { const a = [1]; return a.push(x) + a[1] }, 1, 0.5, 'x')";
-    let expected = "-0=-0 NaN=NaN -1=-1\n-0=-0 3=3\nNaN=NaN NaN=NaN 97=97\n= b=b\nb=b\nfalse=false true=true false=false\n\
+    let expected = "-0=-0 NaN=NaN -1=-1\n-0=-0 NaN=NaN -1=-1\n-0=-0 3=3\nNaN=NaN NaN=NaN 97=97\n= b=b\nb=b\nfalse=false true=true false=false\n\
         true=true false=false\nfalse=false true=true\ntrue=true false=false\nundefined=undefined undefined=undefined\n2.5=2.5 2x=2x";
     prints(source, expected);
 }

@@ -139,7 +139,11 @@ fn a_constant_dictionary_becomes_a_namespace() {
     let setup = "const names = { gone: 0, other: 0, limit: 3 }; delete names.gone;";
     let twin = format!("{setup} function f(o) {{ return o.limit }} f(names)");
     let source = format!("{setup} function f() {{ return names.limit }} f();");
-    assert_snapshot!(rule("watch-namespace", &*source, &*twin), @"");
+    assert_snapshot!(rule("watch-namespace", &*source, &*twin), @r"
+    assumes no object leaves the shape watched Object
+    assumes `limit` stays constant
+      Return 3
+    ");
     prints(
         &format!("{source} print(warm(f)); names.limit++; print(f(), Object.keys(names).join())"),
         "3\n4 other,limit",
