@@ -73,10 +73,18 @@ fn a_rest_array_is_spread_without_a_list() {
     assumes `pass` stays constant
     assumes `second` stays constant
     assumes arrays iterate as built in
+    assumes a literal's arrays stay packed any
       v0 = Parameter[0]
       v1 = JSCreateArgumentList v0
       v2 = JSCreateArgumentList v0
-      v3 = JSCreateArgumentList 0, v0
+      v3 = Allocate[list of 1]
+      StoreField[element 0] v3, 0
+      v4 = Allocate[Array of packed any]
+      StoreField[properties] v4, <list>
+      StoreField[elements] v4, v3
+      StoreField[array-length] v4, 1
+      StoreField[allocation-site] v4, <allocationsite>
+      v5 = JSCreateArgumentList 0, v0
       Return v0
     ");
 }
@@ -275,6 +283,7 @@ fn a_lone_spread_needs_no_copy() {
     assumes `hypot` stays constant
     assumes no object leaves the shape Array of packed int32
     assumes arrays iterate as built in
+    assumes a literal's arrays stay packed int32
       v0 = Parameter[0]
       v1 = CheckSmi v0
       v2 = CheckSmi v0
@@ -286,9 +295,18 @@ fn a_lone_spread_needs_no_copy() {
       StoreField[elements] v4, v3
       StoreField[array-length] v4, 2
       StoreField[allocation-site] v4, <allocationsite>
-      v5 = JSCreateArgumentList
-      v6 = JSCallWithArrayLike <function Math.hypot>, undefined, <object watched Object>, v4
-      Return v6
+      v5 = Allocate[list of 4]
+      StoreField[element 0] v5, hole
+      StoreField[element 1] v5, hole
+      StoreField[element 2] v5, hole
+      StoreField[element 3] v5, hole
+      v6 = Allocate[Array of packed int32]
+      StoreField[properties] v6, <list>
+      StoreField[elements] v6, v5
+      StoreField[array-length] v6, 0
+      StoreField[allocation-site] v6, <allocationsite>
+      v7 = JSCallWithArrayLike <function Math.hypot>, undefined, <object watched Object>, v4
+      Return v7
     ");
     rule("number-as-string", "function f(x) { return String(x | 0) } f(1)", "function f(x) { return String(x) } f(1)");
 }
