@@ -20,7 +20,7 @@ pub const THROWN: u64 = u64::MAX;
 pub enum Stub {
     /// Calls a function that has no machine code.
     CallInterpreted,
-    /// Calls the constant function written in Rust that is in `edi`.
+    /// Calls the function written in Rust that is in `edi`.
     CallBuiltin,
     /// Stands in for the entry of [`CALLEE`], which is no function.
     NotCallable,

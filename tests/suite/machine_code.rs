@@ -38,11 +38,12 @@ macro_rules! programs {
     )*};
 }
 
-programs!(division numbers values memory frames);
+programs!(division numbers values memory frames spilling);
 
 #[test]
 fn the_collector_finds_every_reference_in_a_frame() {
     agrees(include_str!("../machine_code/frames.js"), Script::gc_stress);
+    agrees(include_str!("../machine_code/spilling.js"), Script::gc_stress);
 }
 
 /// The listing of `f`, up to the paths that are out of line.

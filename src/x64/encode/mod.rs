@@ -61,6 +61,7 @@ pub fn encode(
         jump_tables: Vec::new(),
     };
     if encoder.always_has_frame {
+        encoder.names.label(0, || "start".to_owned());
         encoder.push_frame();
     }
     for (index, &block) in layout.order.iter().enumerate() {

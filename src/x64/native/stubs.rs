@@ -6,13 +6,13 @@ use std::ops::Range;
 use strum::VariantArray;
 
 use super::super::assembler::Condition::*;
-use super::super::assembler::Width::{Dword, Qword};
+use super::super::assembler::Width::{Byte, Dword, Qword};
 use super::super::assembler::*;
 use super::super::fixed::{self, SHARED_WORDS, Stub};
 use super::super::sites::Request;
 use super::entries;
 use super::memory::Placed;
-use crate::heap::FixedArea;
+use crate::heap::{CellKind, FixedArea, Header};
 
 /// The frame of the stub through which generated code last called Rust.
 pub const EXIT_FRAME: Memory = Memory::region(offset_of!(FixedArea, exit_frame) + 8 * SHARED_WORDS);
@@ -191,6 +191,8 @@ impl StubWriter {
     }
 
     fn call_interpreted(&mut self) {
+        self.asm.compare_immediate(Byte, Memory::field(RDI, offset_of!(Header, kind)), CellKind::NativeFunction as i32);
+        self.asm.jump_if(Equal, self.label(Stub::CallBuiltin));
         for (index, register) in ARGUMENT_REGISTERS.into_iter().enumerate() {
             self.asm.store(Qword, fixed::argument(index), register);
         }
