@@ -462,7 +462,11 @@ impl Heap {
     #[cold]
     fn widen_field(&mut self, field: Gc<Field>, value: Value) {
         let Field { key, kinds: from, .. } = self[field];
-        let to = from | value.kind();
+        let mut to = from | value.kind();
+        // Code may box an integer either way. Only a field of nothing but doubles is read without a test.
+        if to.contains(Kinds::DOUBLE) && to != Kinds::DOUBLE {
+            to |= Kinds::INT32;
+        }
         self[field].kinds = to;
         if let Some(object) = value.as_object() {
             let shape = self[object].shape();

@@ -8,7 +8,7 @@
 use rustc_hash::FxHashSet;
 
 use super::space::LINE;
-use super::{Array, CellKind, ElementsKind, Gc, Header, Heap, Object, Roots, Storage, Tracer, ValueList};
+use super::{Array, CellKind, ElementsKind, Field, Gc, Header, Heap, Object, Roots, Tracer, ValueList};
 
 impl Heap {
     /// Describes the first fault that it finds.
@@ -33,7 +33,7 @@ impl Heap {
                 return fault("was given a young cell without the barrier");
             }
             if let Some(what) = kind.is_object().then(|| self.object_fault(Gc::at(cell))).flatten() {
-                return fault(what);
+                return fault(&what);
             }
             pending.extend(tracer.queue.drain(..).map(|target| (cell, target)));
         }
@@ -54,15 +54,17 @@ impl Heap {
         })
     }
 
-    fn object_fault(&self, object: Gc<Object>) -> Option<&'static str> {
+    fn object_fault(&self, object: Gc<Object>) -> Option<String> {
         let shape = self[object].shape();
         if self.kind_of(shape) != CellKind::Shape || self[shape].kind != self[object].kind() {
-            return Some("has the shape of another class");
+            return Some("has the shape of another class".to_owned());
         }
-        let admits =
-            |field: Gc<super::Field>| self[field].kinds.intersects(self.load(object, self[field].place).kind());
-        if self[shape].storage == Storage::Fields && !self.fields(shape).all(admits) {
-            return Some("holds a value that its field does not admit");
+        for field in self.fields(shape) {
+            let Field { key, kinds, place, .. } = self[field];
+            let value = self.load(object, place);
+            if !kinds.intersects(value.kind()) {
+                return Some(format!("holds {value:?} in `{}`, whose field admits {kinds}", self.key_text(key)));
+            }
         }
         let kind = self[shape].elements_kind;
         if kind == ElementsKind::Sparse {
@@ -72,9 +74,9 @@ impl Heap {
         let is_array = self[object].kind() == CellKind::Array;
         let length = if is_array { self[object.cast::<Array>()].length as usize } else { elements.len() };
         let Some((used, unused)) = elements.split_at_checked(length) else {
-            return Some("is longer than its elements");
+            return Some("is longer than its elements".to_owned());
         };
         let fits = used.iter().all(|&value| kind.holds(value)) && unused.iter().all(|value| value.is_hole());
-        (!fits).then_some("has elements that do not fit their kind")
+        (!fits).then(|| format!("has elements that are not {kind}"))
     }
 }

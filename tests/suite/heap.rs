@@ -91,6 +91,17 @@ fn a_field_tells_its_dependents_when_it_widens() {
 }
 
 #[test]
+fn a_field_that_mixes_doubles_with_other_kinds_admits_every_number() {
+    let heap = &mut Heap::default();
+    let field = heap.new_field(Key::VALUE, Attributes::DEFAULT);
+    let admits_int32 = [Value::double(0.5), Value::NULL].map(|value| {
+        heap.note_initialization(field, value);
+        heap.field_admits(field, Value::int32(1))
+    });
+    assert_eq!(admits_int32, [false, true]);
+}
+
+#[test]
 fn a_cell_only_moves_down() {
     let heap = &mut Heap::default();
     let global = object(heap, None);

@@ -33,9 +33,6 @@ impl Contents {
     }
 
     fn new(heap: &Heap, kinds: Kinds, shape: Option<Gc<Shape>>) -> Contents {
-        // Only a place that holds nothing but doubles is read without a test, so any other may take an int32 too.
-        let takes_int32 = kinds.contains(Kinds::DOUBLE) && kinds != Kinds::DOUBLE;
-        let kinds = if takes_int32 { kinds | Kinds::INT32 } else { kinds };
         Contents { kinds, shape: shape.filter(|&shape| heap[shape].is_stable) }
     }
 
