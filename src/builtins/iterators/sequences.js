@@ -12,6 +12,13 @@ function iterateArray(value, kind) {
   return new ArrayIterator(object, kind, !%IsPristineArray(object) && isTypedArray(object));
 }
 
+// The iterator that an iteration by index has done without so far.
+function arrayIteratorAt(array, index) {
+  const iterator = new ArrayIterator(array, "values", false);
+  iterator.$$index = index;
+  return iterator;
+}
+
 function iterateTypedArray(array, kind) {
   validateTypedArray(array);
   return new ArrayIterator(array, kind, true);

@@ -105,11 +105,21 @@ impl<'a> Emitter<'a> {
     /// Tells the iterator that it will not be finished. `quietly` ignores whatever goes wrong in that.
     pub fn close_iteration(&mut self, iteration: Iteration, is_done: Option<Reg>, quietly: bool) {
         self.block(|this, closed| {
-            iteration.by_index.into_iter().chain(is_done).for_each(|flag| this.jump_if(flag, true, closed));
+            is_done.into_iter().for_each(|is_done| this.jump_if(is_done, true, closed));
             let result = this.temporary();
             if !iteration.is_async {
+                let iterator = this.fresh(iteration.iterator);
+                if let Some(by_index) = iteration.by_index {
+                    // Array iterators may have been given a `return` since the iteration began.
+                    this.block(|this, has_iterator| {
+                        this.jump_if(by_index, false, has_iterator);
+                        this.unary(UnaryOp::IsPristineArray, result, iteration.iterator);
+                        this.jump_if(result, true, closed);
+                        this.call_library(iterator, "arrayIteratorAt", &[iterator.into(), iteration.next.into()]);
+                    });
+                }
                 let close = if quietly { "closeIteratorQuietly" } else { "closeIterator" };
-                return this.call_library(result, close, &[iteration.iterator.into()]);
+                return this.call_library(result, close, &[iterator.into()]);
             }
             let start = quietly.then(|| this.begin_try());
             this.get_named(result, iteration.iterator, "return");
