@@ -16,3 +16,8 @@ for (const body of ["a.x", "a.length", "a.double", "typeof a.method", "a[0]", "a
   compare("return " + body, shapes);
 }
 compare("const o = {}; for (let i = 0; i < a; i++) o['k' + i % 9] = i; const l = []; for (let i = 0; i < b; i++) l[i] = o; return l[b - 1].k0", SMALL);
+
+// A constant that is added to an index goes into the address, whatever the sign of the rest.
+var counts = new Int32Array([1, 2, 3, 4, 5, 6, 7, 8]), names = ["a", "b", "c", "d", "e", "f", "g", "h"];
+compare("let all = ''; for (let i = a; i < b; i++) all += counts[i + 3] + names[i + 3]; return all", [-3, -1, 2, 5]);
+compare("let all = ''; for (let i = a; i < b; i++) all += counts[i - 3] + names[i - 3]; return all", [3, 4, 11]);

@@ -216,8 +216,8 @@ impl Selector<'_> {
             if rep == Rep::Tagged { self.kinds(value).intersects(Kinds::CELL) } else { rep.may_be_cell() };
         if has_barrier && may_be_cell && !is_immortal {
             let owner = self.field_address(owner, 0);
-            self.name_constant_part(inputs[0], offset_of!(Header, collector) as u32);
-            self.name_constant_part(inputs[0], offset_of!(Header, size) as u32);
+            self.name_constant_part(inputs[0], offset_of!(Header, collector) as i32);
+            self.name_constant_part(inputs[0], offset_of!(Header, size) as i32);
             let slot = self.stores_to_list().then(|| self.address_of(self.node));
             self.emit(Op::Barrier { owner, slot });
         }
@@ -263,7 +263,7 @@ impl Selector<'_> {
                 let (index, displacement) = self.index_and_displacement(index, shift, 0);
                 match self.displacement_of(data, displacement) {
                     Some(displacement) => Address { base: None, index, shift, displacement },
-                    None => Address { base: Some(self.read(data)), index, shift, displacement: displacement as i32 },
+                    None => Address { base: Some(self.read(data)), index, shift, displacement },
                 }
             }
             _ => {
@@ -271,42 +271,41 @@ impl Selector<'_> {
                     self.index_and_displacement(self.graph.value(access, 1), 3, ValueList::VALUES_OFFSET);
                 match (index, self.displacement_of(cell, displacement)) {
                     (_, Some(displacement)) => Address { base: None, index, shift: 3, displacement },
-                    (None, None) => self.field_address(cell, displacement),
-                    (Some(_), None) => Address {
-                        base: Some(self.list_address(cell)),
-                        index,
-                        shift: 3,
-                        displacement: displacement as i32,
-                    },
+                    (None, None) => self.field_address(cell, displacement as u32),
+                    (Some(_), None) => Address { base: Some(self.list_address(cell)), index, shift: 3, displacement },
                 }
             }
         }
     }
 
     /// An index register, and how many bytes to add to what it scales to.
-    fn index_and_displacement(&mut self, index: NodeId, shift: u8, start: u32) -> (Option<At>, u32) {
-        let displacement = |index: NodeId| {
-            let bytes = (self.constant_bits(index)? << shift) + u64::from(start);
-            (bytes < 1 << 30).then_some(bytes as u32)
+    fn index_and_displacement(&mut self, index: NodeId, shift: u8, start: u32) -> (Option<At>, i32) {
+        let displacement = |elements: i64| {
+            Some((elements << shift) + i64::from(start))
+                .filter(|bytes| (-(1 << 16)..1 << 30).contains(bytes))
+                .map(|bytes| bytes as i32)
         };
-        if let Some(displacement) = displacement(index) {
+        if let Some(displacement) = self.constant_bits(index).and_then(|index| displacement(index as i64)) {
             return (None, displacement);
         }
         // A sum that is checked, or that the next turn of a loop starts with, has a register anyway.
-        let unchecked = if self.graph.opcode(index) == Opcode::TypeGuard { self.graph.value(index, 0) } else { index };
-        if self.graph.opcode(unchecked) == Opcode::Int32Add
-            && self.graph.users(unchecked).take(8).all(|user| self.graph.opcode(user) != Opcode::Phi)
-            && let [variable, constant] = self.graph.operands(unchecked)
-            && let Some(displacement) = displacement(constant).filter(|_| self.graph.ty(variable).is(Type::UNSIGNED31))
+        let sum = if self.graph.opcode(index) == Opcode::TypeGuard { self.graph.value(index, 0) } else { index };
+        if let opcode @ (Opcode::Int32Add | Opcode::Int32Sub) = self.graph.opcode(sum)
+&& self.graph.users(sum).take(8).all(|user| self.graph.opcode(user) != Opcode::Phi)
+&& let [variable, constant] = self.graph.operands(sum)
+&& let Some(step) = self.constant_integer(constant, Dword).map(|step| if opcode == Opcode::Int32Add { step } else { -step })
+// The register is read as unsigned, which is right for anything above an index.
+&& (step < 0 || self.graph.ty(variable).is(Type::UNSIGNED31))
+&& let Some(displacement) = displacement(step)
         {
             return (Some(self.read(variable)), displacement);
         }
-        (Some(self.read(index)), start)
+        (Some(self.read(index)), start as i32)
     }
 
     /// What to add to the region's base to get `offset` bytes into a constant, if that fits a displacement.
-    fn displacement_of(&mut self, start: NodeId, offset: u32) -> Option<i32> {
-        let displacement = self.constant_bits(start)? + u64::from(offset);
+    fn displacement_of(&mut self, start: NodeId, offset: i32) -> Option<i32> {
+        let displacement = self.constant_bits(start)? as i64 + i64::from(offset);
         // The tag of a value, and the collector's byte of a cell, lie a little further on.
         i32::try_from(displacement + 8).ok()?;
         self.name_constant_part(start, offset);
@@ -314,20 +313,20 @@ impl Selector<'_> {
         Some(displacement as i32)
     }
 
-    fn name_constant_part(&mut self, start: NodeId, offset: u32) {
+    fn name_constant_part(&mut self, start: NodeId, offset: i32) {
         let (value, part) = match self.producer(start).1 {
             Operator::DataConstant { array, .. } => (array, ".data"),
             Operator::CellConstant(value) | Operator::HeapConstant(value) => (value, ""),
             _ => return,
         };
         if let Some(bits) = self.constant_bits(start).filter(|_| self.names.are_wanted()) {
-            let suffix = if offset == 0 { part.to_owned() } else { format!("{part}+{offset}") };
-            self.name_cell(value, bits + u64::from(offset), &suffix);
+            let suffix = if offset == 0 { part.to_owned() } else { format!("{part}{offset:+}") };
+            self.name_cell(value, bits.wrapping_add_signed(offset.into()), &suffix);
         }
     }
 
     pub(super) fn field_address(&mut self, cell: NodeId, offset: u32) -> Address {
-        match self.displacement_of(cell, offset) {
+        match self.displacement_of(cell, offset as i32) {
             Some(displacement) => Address { base: None, index: None, shift: 0, displacement },
             None if self.facts[self.producer(cell).0.index()].address.is_some() => {
                 Address { base: Some(self.list_address(cell)), index: None, shift: 0, displacement: offset as i32 }
