@@ -4,6 +4,7 @@ mod builder;
 mod bytecode;
 mod cases;
 mod collector;
+mod conversions;
 mod differential;
 mod escape_analysis;
 mod folding;
