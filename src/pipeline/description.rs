@@ -47,6 +47,8 @@ pub enum Part {
     ValueNumbering,
     /// Makes contexts and closures by bumping a pointer, without a call.
     InlineAllocation,
+    /// Writes out loops with a few, constant turns.
+    LoopUnrolling,
     /// Puts off allocations until something needs the object, which may be never.
     EscapeAnalysis,
     /// Removes loads and checks that repeat earlier ones.

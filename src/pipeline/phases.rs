@@ -13,6 +13,7 @@ use crate::reducers::inline_allocation::InlineAllocation;
 use crate::reducers::inlining::Inlining;
 use crate::reducers::load_elimination::eliminate_loads;
 use crate::reducers::loop_invariants::hoist_invariants;
+use crate::reducers::loop_unrolling::unroll_loops;
 use crate::reducers::machine_folding::MachineFolding;
 use crate::reducers::osr::OsrFrame;
 use crate::reducers::properties::NativeContextSpecialization;
@@ -70,6 +71,7 @@ const ALLOCATION: &[Member] = &[plain::<InlineAllocation>(Some(Part::InlineAlloc
 const FOLD_AGAIN: &[Step] = &[RETYPE, FOLD];
 const RETYPE: Step = Step::Pass(Some(Part::Typing), retype_graph);
 const FOLD: Step = Step::Reduce(&[CLEANUP, TYPED_LOWERING, SHARING]);
+const UNROLL: Step = Step::Pass(Some(Part::LoopUnrolling), unroll_loops);
 const LOAD_ELIMINATION: Step = Step::Pass(Some(Part::LoadElimination), eliminate_loads);
 
 const MACHINE_FOLDING: &[Member] = &[plain::<MachineFolding>(Some(Part::MachineFolding))];
@@ -106,6 +108,8 @@ const LOWERING: &[Phase] = &[
         name: "simplification",
         steps: &[
             Step::Reduce(&[CLEANUP, TYPED_LOWERING, SHARING, ALLOCATION]),
+            // Twice, for a small loop within another.
+            Step::Then(&[UNROLL], &[RETYPE, FOLD, Step::Then(&[UNROLL], FOLD_AGAIN)]),
             Step::Then(&[Step::Pass(Some(Part::EscapeAnalysis), delay_allocations), LOAD_ELIMINATION], FOLD_AGAIN),
             Step::Then(&[Step::Pass(Some(Part::EscapeAnalysis), remove_freed_allocations)], FOLD_AGAIN),
             Step::Pass(Some(Part::LoopInvariantMotion), hoist_invariants),

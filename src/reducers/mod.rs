@@ -16,6 +16,7 @@ pub mod inline_allocation;
 pub mod inlining;
 pub mod load_elimination;
 pub mod loop_invariants;
+pub mod loop_unrolling;
 pub mod machine_folding;
 mod memory_effects;
 mod observer;

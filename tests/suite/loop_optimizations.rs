@@ -194,3 +194,27 @@ fn a_field_that_may_be_written_by_another_name_is_loaded_on_every_turn() {
     assert!(!script(source).after("simplification").fired("carried-in-register"));
     assert!(simplified("o.x += i").fired("carried-in-register"));
 }
+
+#[test]
+fn small_constant_loops_are_written_out_and_others_are_not() {
+    let unrolled = |header: &str| {
+        let body = format!("for (let y = -1; y <= 1; y++) for (let {header}) s += a[at + 4 * y + x]");
+        script(&format!("{SETUP} function f(a, at) {{ let s = 0; {body}; return s }} f(data, 5)")).after("simplification")
+    };
+    let square = unrolled("x = 1; x >= -1; x--");
+    assert!(square.fired("few-turns"));
+    assert_eq!((square.count("Loop"), square.count("LoadTypedElement")), (0, 9));
+    assert_eq!(unrolled("x = 0; x < 5; x += 2").count("LoadTypedElement"), 9);
+    assert_eq!(unrolled("x = 0; x < at; x++").count("Loop"), 2);
+}
+
+#[test]
+fn a_check_that_fails_in_a_written_out_turn_resumes_in_that_turn() {
+    let source = "let log = 0;
+        function f(a) { let s = 0; for (let i = 0; i < 4; i++) { log = log * 10 % 10000 + i; s += a[i] } return s }
+        f([1, 2, 3, 4]); %OptimizeFunctionOnNextCall(f); f([1, 2, 3, 4]);
+        print(f([1, 2, 2147483647, 4]), log)";
+    for tier in optimizing_tiers() {
+        assert_eq!(script(source).tier(tier).run().output, "2147483654 123\n");
+    }
+}

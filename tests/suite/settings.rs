@@ -34,7 +34,7 @@ fn witness(part: Part) -> (&'static str, &'static str, &'static str) {
         Part::EscapeAnalysis => ("function f(x) { return { x }.x } f(1)", "simplification", "Allocate"),
         Part::LoadElimination => ("function f(o) { return o.x + o.x } f({ x: 1 })", "simplification", "LoadField"),
         Part::SafepointElimination => {
-            ("function f(s) { for (let i = 0; i < 8; i++) s ^= i; return s } f(1)", "simplification", "Safepoint")
+            ("function f(s) { for (let i = 0; i < 80; i++) s ^= i; return s } f(1)", "simplification", "Safepoint")
         }
         Part::CommonFolding => ("function f(a) { const x = a ? 1 : 1; return x }", "specialization", "Branch"),
         Part::BranchElimination => {
@@ -52,6 +52,7 @@ fn witness(part: Part) -> (&'static str, &'static str, &'static str) {
             "representation",
             "Branch",
         ),
+        Part::LoopUnrolling => ("function f(s) { for (let i = 0; i < 3; i++) s ^= i; return s } f(1)", "simplification", "Phi"),
         Part::RangeCheckHoisting => (SUM, "representation", "CheckBounds"),
     }
 }

@@ -338,10 +338,10 @@ impl Encoder<'_> {
             this.asm.bits_to_float(target, SCRATCH);
             this.asm.jump(back);
         });
-        self.asm.float_to_bits(RAX, left);
-        self.asm.test(Qword, RAX, RAX);
-        self.asm.jump_if(Sign, general);
-        self.whole_or_jump(Qword, RAX, left, general);
+        self.whole_or_jump(Qword, RDX, left, general);
+        self.asm.mov(Qword, RAX, RDX);
+        self.asm.unary(Unary::Negate, Qword, RAX);
+        self.asm.move_if(Sign, Qword, RAX, RDX);
         match right {
             Some(right) => {
                 self.whole_or_jump(Qword, SCRATCH, right, general);
@@ -357,7 +357,16 @@ impl Encoder<'_> {
             self.asm.clear(RDX);
             self.asm.unary(Unary::Divide, Qword, SCRATCH);
         }
+        // The result has the dividend's sign, even when it is 0.
+        self.asm.float_to_bits(RAX, left);
         self.asm.integer_to_float(Qword, target, RDX);
+        self.asm.test(Qword, RAX, RAX);
+        self.rarely(Sign, move |this| {
+            this.asm.float_to_bits(RAX, target);
+            this.asm.mov_immediate(RDX, 1 << 63);
+            this.asm.alu(Alu::Or, Qword, RAX, RDX);
+            this.asm.bits_to_float(target, RAX);
+        });
         self.asm.bind(back);
     }
 
