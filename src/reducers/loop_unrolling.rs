@@ -26,7 +26,9 @@ pub fn unroll_loops(cx: &mut Reducing) {
     let flow = cx.graph.control_flow();
     for header in flow.blocks().filter(|&block| flow[block].is_loop_header()) {
         let Some(counted) = CountedLoop::find(cx.graph, &flow, header) else { continue };
-        let Some((turns, size)) = turn_count(cx.graph, counted).zip(body_size(cx.graph, &flow, header)) else { continue };
+        let Some((turns, size)) = turn_count(cx.graph, counted).zip(body_size(cx.graph, &flow, header)) else {
+            continue;
+        };
         let head = flow[header].head;
         cx.fact("turns", |_| turns);
         if size * turns > MAX_SIZE {
@@ -41,7 +43,8 @@ pub fn unroll_loops(cx: &mut Reducing) {
 
 fn turn_count(graph: &Graph, counted: CountedLoop) -> Option<usize> {
     let integer = |node| graph.constant_value(node)?.as_int32().map(i64::from);
-    let distance = (integer(counted.limit)? + i64::from(counted.slack) - integer(counted.first)?) * i64::from(counted.step.signum());
+    let distance = (integer(counted.limit)? + i64::from(counted.slack) - integer(counted.first)?)
+        * i64::from(counted.step.signum());
     let turns = distance.div_euclid(counted.step.abs().into()) + 1;
     (1..=MAX_TURNS).contains(&turns).then_some(turns as usize)
 }

@@ -199,7 +199,8 @@ fn a_field_that_may_be_written_by_another_name_is_loaded_on_every_turn() {
 fn small_constant_loops_are_written_out_and_others_are_not() {
     let unrolled = |header: &str| {
         let body = format!("for (let y = -1; y <= 1; y++) for (let {header}) s += a[at + 4 * y + x]");
-        script(&format!("{SETUP} function f(a, at) {{ let s = 0; {body}; return s }} f(data, 5)")).after("simplification")
+        script(&format!("{SETUP} function f(a, at) {{ let s = 0; {body}; return s }} f(data, 5)"))
+            .after("simplification")
     };
     let square = unrolled("x = 1; x >= -1; x--");
     assert!(square.fired("few-turns"));

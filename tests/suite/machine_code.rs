@@ -104,8 +104,8 @@ fn a_path_that_makes_no_call_has_no_frame() {
 
 #[test]
 fn a_loop_takes_one_jump_and_reads_a_constant_array_in_place() {
-    let source = "const data = new Float64Array(8);
-        function f() { let sum = 0.5; for (let i = 0; i < 6; i++) sum += data[i + 2]; return sum } f()";
+    let source = "const data = new Float64Array(64);
+        function f() { let sum = 0.5; for (let i = 0; i < 60; i++) sum += data[i + 2]; return sum } f()";
     assert_snapshot!(hot_code(source), @r"
     B0:
         vmovsd xmm8, [<0.5>]
@@ -115,7 +115,7 @@ fn a_loop_takes_one_jump_and_reads_a_constant_array_in_place() {
         vaddsd xmm8, xmm8, [r15+rsi*8+<Float64Array>.data+16]
         add esi, 1
     B1:
-        cmp esi, 6
+        cmp esi, 60
         jb B2
     B3:
         vucomisd xmm8, xmm8
