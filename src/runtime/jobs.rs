@@ -28,6 +28,8 @@ type Turn = (u64, u64);
 #[derive(Default)]
 pub(super) struct Jobs {
     microtasks: VecDeque<Job>,
+    /// Checks to make once nothing else is left to run.
+    last: VecDeque<Job>,
     timers: BTreeMap<Turn, Timer>,
     turns: FxHashMap<u32, Turn>,
     /// Moves only when a timer fires, so the order of timers never depends on how fast a script runs.
@@ -42,7 +44,7 @@ pub(super) struct Jobs {
 
 impl Jobs {
     pub fn trace(&self, tracer: &mut Tracer) {
-        for job in self.microtasks.iter().chain(self.timers.values().map(|timer| &timer.job)) {
+        for job in self.microtasks.iter().chain(&self.last).chain(self.timers.values().map(|timer| &timer.job)) {
             tracer.value(job.callee);
             job.values.iter().for_each(|&value| tracer.value(value));
         }
@@ -69,6 +71,11 @@ impl Vm {
     /// Calls `callee` once the running script and all earlier microtasks are done.
     pub fn enqueue_microtask(&mut self, callee: Value, values: &[Value]) {
         self.jobs.microtasks.push_back(Job { callee, values: SmallVec::from_slice(values) });
+    }
+
+    /// Calls `callee` when no microtask or timer is left.
+    pub fn enqueue_last_job(&mut self, callee: Value, values: &[Value]) {
+        self.jobs.last.push_back(Job { callee, values: SmallVec::from_slice(values) });
     }
 
     /// Calls `callee` after `delay` milliseconds, once or again and again. Gives the timer's id, which is never 0.
@@ -114,7 +121,13 @@ impl Vm {
     /// Runs microtasks and timers until there are none.
     pub fn run_jobs(&mut self) -> Result<(), Failure> {
         self.run_microtasks()?;
-        if self.jobs.timers.is_empty() { Ok(()) } else { self.run_for_host(Vm::drain_timers) }
+        if !self.jobs.timers.is_empty() {
+            self.run_for_host(Vm::drain_timers)?;
+        }
+        while let Some(job) = self.jobs.last.pop_front() {
+            self.run_for_host(|vm| vm.run_job(&job))?;
+        }
+        Ok(())
     }
 
     fn run_job(&mut self, job: &Job) -> JsResult<()> {

@@ -90,6 +90,26 @@ fn a_failure_names_the_file_and_comes_before_anything_runs() {
 }
 
 #[test]
+fn an_await_that_never_settles_is_an_error_that_names_its_module() {
+    let output = run(&[
+        ("main.js", "import './stuck.js'; print('never')"),
+        ("stuck.js", "setTimeout(() => print('timer')); await new Promise(() => {})"),
+    ]);
+    assert!(output.starts_with("timer|"), "{output}");
+    assert!(output.contains("A top-level await in stuck.js never settled"), "{output}");
+    assert_eq!(run(&[("main.mjs", "await new Promise((resolve) => setTimeout(resolve)); print('done')")]), "done");
+}
+
+#[test]
+fn the_console_shows_what_a_namespace_holds_now() {
+    let main = "import * as self from './main.js'; console.log(self); export let count = 1; count++; console.log(self)";
+    assert_eq!(
+        run(vec![("main.js", main)].leak()),
+        "[Module: null prototype] { count: <uninitialized> }|[Module: null prototype] { count: 2 }"
+    );
+}
+
+#[test]
 fn a_host_without_files_refuses_every_import() {
     let run = crate::support::script("import('./secret.js').catch((error) => print(error.message))").run();
     assert!(run.output.contains("only a script that was run from a file can import others"), "{}", run.output);

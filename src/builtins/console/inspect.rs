@@ -289,8 +289,21 @@ impl Inspector {
             None if is_plain => text,
             None => quote(&text),
         };
-        Ok(Some(format!("{name}: {}", self.stored(vm, property)?)))
+        let shown = match export_readers(vm, object).and_then(|readers| vm.own_property(readers, key)) {
+            None => self.stored(vm, property)?,
+            Some(reader) => match vm.call(reader.value, Value::UNDEFINED, &[]) {
+                Ok(value) => self.value(vm, value)?,
+                Err(thrown) => vm.catch(thrown).map(|_| "<uninitialized>".to_owned())?,
+            },
+        };
+        Ok(Some(format!("{name}: {shown}")))
     }
+}
+
+/// The functions that read a module's exports, by name, if `object` is the target of its namespace.
+fn export_readers(vm: &mut Vm, object: Gc<Object>) -> Option<Gc<Object>> {
+    let key = vm.internal_key("readers");
+    vm.own_property(object, key)?.value.as_object()
 }
 
 /// What comes before the opening brace, such as `Map(2)`. Nothing, for a plain object or array.
@@ -302,6 +315,7 @@ fn heading(vm: &mut Vm, object: Gc<Object>) -> String {
     let tag = tag.filter(|tag| Some(tag) != class.as_ref()).map_or(String::new(), |tag| format!(" [{tag}]"));
     match class.as_deref() {
         _ if matches!(kind, CellKind::Arguments | CellKind::MappedArguments) => "[Arguments]".to_owned(),
+        None if export_readers(vm, object).is_some() => "[Module: null prototype]".to_owned(),
         Some(class @ ("Object" | "Array")) if tag.is_empty() && (class == "Array") == (kind == CellKind::Array) => {
             String::new()
         }

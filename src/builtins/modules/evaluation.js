@@ -6,9 +6,24 @@
 function runModule(module) {
   linkModule(module);
   const promise = evaluateModule(module);
+  if (module.status === "waiting") enqueueLastJob(requireEvaluated, module);
   if (!module.hasFailed) return;
   noteHandledRejection(promise);
   throw module.error;
+}
+
+function requireEvaluated(module) {
+  if (module.status === "evaluated") return;
+  // Name the module that awaits, not those that wait for it.
+  while (module.pendingCount > 0) {
+    const { requests, asyncOrder } = module;
+    for (let index = 0; index < requests.length; index++) {
+      const needed = requests[index].module;
+      if (needed.asyncOrder > 0 && needed.asyncOrder < module.asyncOrder) module = needed;
+    }
+    if (module.asyncOrder === asyncOrder) break;
+  }
+  throw new Error(`A top-level await in ${module.path} never settled, and nothing is left to run`);
 }
 
 // Gives the promise of the module's outcome.

@@ -148,7 +148,8 @@ function namespaceReader(module) {
   return (module.readNamespace ??= () => (namespace ??= buildNamespace(module)));
 }
 
-// A namespace is a proxy. Its target has the right keys and attributes, and the values last read.
+// A namespace is a proxy. Its target has the right keys and attributes, and the values last read. The console
+// shows the target, but gets the values from its `$$readers`.
 function buildNamespace(module) {
   const readers = { __proto__: null };
   const target = { __proto__: null };
@@ -160,12 +161,8 @@ function buildNamespace(module) {
     else delete readers[name];
   }
   sortPrimitivesAsStrings(keys);
-  for (let index = 0; index < keys.length; index++) {
-    target[keys[index]] = undefined;
-    try {
-      target[keys[index]] = readers[keys[index]]();
-    } catch {}
-  }
+  for (let index = 0; index < keys.length; index++) target[keys[index]] = undefined;
+  target.$$readers = readers;
   append(keys, Symbol.toStringTag);
   const get = (_, key) => (key in readers ? (target[key] = readers[key]()) : target[key]);
   const describe = (_, key) => {

@@ -15,6 +15,7 @@ pub static MODULES: Family = Family::LOOSE
         native("instantiateModule", 2, instantiate_module),
         native("enumerableNames", 1, enumerable_names),
         native("createNamespace", 2, create_namespace),
+        native("enqueueLastJob", 2, enqueue_last_job),
     ])
     .sources(&[include_str!("linking.js"), include_str!("evaluation.js")]);
 
@@ -73,6 +74,11 @@ fn instantiate_module(vm: &mut Vm, args: Args) -> JsResult<Value> {
             Err(vm.throw_from(Some(Location { source, span: error.span }), value))
         }
     }
+}
+
+fn enqueue_last_job(vm: &mut Vm, args: Args) -> JsResult<Value> {
+    vm.enqueue_last_job(args.get(0), args.from(1));
+    Ok(Value::UNDEFINED)
 }
 
 fn enumerable_names(vm: &mut Vm, args: Args) -> JsResult<Value> {
