@@ -1,7 +1,7 @@
 //! Timers, `queueMicrotask` and `performance.now`.
 
 use crate::heap::Value;
-use crate::runtime::family::{native, tag};
+use crate::runtime::family::{native, script, tag};
 use crate::runtime::{Args, Family, Intrinsic, JsResult, Vm};
 
 pub static TIMERS: Family = Family::LOOSE.globals(&[
@@ -9,7 +9,7 @@ pub static TIMERS: Family = Family::LOOSE.globals(&[
     native("setInterval", 2, |vm, call| set_timer(vm, call, true)),
     native("clearTimeout", 1, clear_timer),
     native("clearInterval", 1, clear_timer),
-    native("queueMicrotask", 1, queue_microtask),
+    script("queueMicrotask", 1, "enqueueCallback"),
 ]);
 
 pub static PERFORMANCE: Family = Family::namespace(Intrinsic::Performance)
@@ -27,11 +27,5 @@ fn clear_timer(vm: &mut Vm, call: Args) -> JsResult<Value> {
     if let Some(id) = call.get(0).as_number() {
         vm.clear_timer(id as u32);
     }
-    Ok(Value::UNDEFINED)
-}
-
-fn queue_microtask(vm: &mut Vm, call: Args) -> JsResult<Value> {
-    vm.require_callable(call.get(0))?;
-    vm.enqueue_microtask(call.get(0), &[]);
     Ok(Value::UNDEFINED)
 }

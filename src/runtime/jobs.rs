@@ -1,4 +1,4 @@
-//! The queues of microtasks and timers, and the loop that drains them.
+//! Timers, and the loop that runs them and the microtasks, which the library queues for each realm.
 
 use std::collections::{BTreeMap, VecDeque};
 
@@ -27,6 +27,7 @@ type Turn = (u64, u64);
 
 #[derive(Default)]
 pub(super) struct Jobs {
+    /// For each realm that has microtasks, the call that runs them all.
     microtasks: VecDeque<Job>,
     /// Checks to make once nothing else is left to run.
     last: VecDeque<Job>,
@@ -68,8 +69,8 @@ impl Jobs {
 }
 
 impl Vm {
-    /// Calls `callee` once the running script and all earlier microtasks are done.
-    pub fn enqueue_microtask(&mut self, callee: Value, values: &[Value]) {
+    /// Once the running script is done, calls `callee` to run a realm's microtasks. If that fails it stays due.
+    pub fn schedule_microtasks(&mut self, callee: Value, values: &[Value]) {
         self.jobs.microtasks.push_back(Job { callee, values: SmallVec::from_slice(values) });
     }
 
@@ -136,8 +137,9 @@ impl Vm {
     }
 
     fn drain_microtasks(&mut self) -> JsResult<()> {
-        while let Some(job) = self.jobs.microtasks.pop_front() {
+        while let Some(job) = self.jobs.microtasks.front().cloned() {
             self.run_job(&job)?;
+            self.jobs.microtasks.pop_front();
         }
         self.jobs.kept.clear();
         let first = self.jobs.unhandled.drain().map(|(_, rejection)| rejection).min_by_key(|&(turn, _)| turn);

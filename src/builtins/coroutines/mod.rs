@@ -88,14 +88,14 @@ pub static PROMISE: Family =
             tag("Promise"),
         ])
         .helpers(&[
-            native("enqueueJob", 1, enqueue_job),
+            native("scheduleJobs", 2, schedule_jobs),
             native("noteUnhandledRejection", 2, note_unhandled_rejection),
             native("noteHandledRejection", 1, note_handled_rejection),
         ])
-        .sources(&[include_str!("promise.js")]);
+        .sources(&[include_str!("promise.js"), include_str!("jobs.js")]);
 
-fn enqueue_job(vm: &mut Vm, args: Args) -> JsResult<Value> {
-    vm.enqueue_microtask(args.get(0), &args.values[1..]);
+fn schedule_jobs(vm: &mut Vm, args: Args) -> JsResult<Value> {
+    vm.schedule_microtasks(args.get(0), args.from(1));
     Ok(Value::UNDEFINED)
 }
 

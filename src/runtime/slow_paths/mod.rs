@@ -86,8 +86,16 @@ impl Vm {
             return thrown.into();
         }
         let elements = self.dense_elements(list.as_object()).expect("the list has no holes");
-        let values: smallvec::SmallVec<[Value; 8]> = elements.iter().map(|value| value.normalized()).collect();
-        self.begin_call(Call { callee, this, new_target, values: &values })
+        let (mut few, many): ([Value; 16], Vec<Value>);
+        let values = if elements.len() <= 16 {
+            few = [Value::UNDEFINED; 16];
+            few.iter_mut().zip(elements).for_each(|(slot, value)| *slot = value.normalized());
+            &few[..elements.len()]
+        } else {
+            many = elements.iter().map(|value| value.normalized()).collect();
+            &many
+        };
+        self.begin_call(Call { callee, this, new_target, values })
     }
 
     /// `CallRuntime`.
