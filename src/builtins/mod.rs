@@ -30,6 +30,7 @@ use crate::runtime::Library;
 
 /// Every family of builtins.
 pub static LIBRARY: Library = Library {
+    show: console::show,
     families: &[
         &object::OBJECT,
         &function::FUNCTION,

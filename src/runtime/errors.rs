@@ -162,23 +162,25 @@ impl Vm {
         let made_at = value.as_object().map_or(Vec::new(), |error| self.captured_frames(error));
         let location =
             origin.map(|(_, location)| location).or_else(|| made_at.first().map(|&point| self.location_of(point)));
+        let stack = made_at.into_iter().map(|point| self.describe_frame(point)).collect();
         let message = match kind {
             FailureKind::Terminated => "The script was stopped".to_owned(),
             FailureKind::HeapLimit => "The script needs more memory than the heap's limit".to_owned(),
             _ => self.describe_exception(value),
         };
-        Failure {
-            kind,
-            message,
-            location,
-            stack: made_at.into_iter().map(|point| self.describe_frame(point)).collect(),
-        }
+        Failure { kind, message, location, stack }
     }
 
     fn describe_exception(&mut self, value: Value) -> String {
         match value.as_object() {
             Some(error) if self.peek(error, Key::MESSAGE).is_some() => self.error_heading(error),
-            _ => format!("Uncaught {}", self.describe(value)),
+            Some(object) => {
+                self.pin(object);
+                let shown = (self.library.show)(self, value);
+                self.exception = Exception::default();
+                format!("Uncaught {}", shown.unwrap_or_else(|Thrown| self.describe(value)))
+            }
+            None => format!("Uncaught {}", self.describe(value)),
         }
     }
 }

@@ -15,6 +15,8 @@ use crate::heap::{Attributes, Gc, Object};
 /// The whole standard library.
 pub struct Library {
     pub families: &'static [&'static Family],
+    /// Writes out a value that was thrown and is no error.
+    pub show: fn(&mut Vm, crate::heap::Value) -> super::JsResult<String>,
 }
 
 /// Where a builtin function's behaviour is.

@@ -192,6 +192,11 @@ fn a_failure_points_at_the_throw_through_finally() {
     let mut session = start("");
     let thrown = failure(&mut session, "function f() {\n  try {\n    throw 5;\n  } finally { f.x = 1 }\n}\nf()");
     assert_eq!((thrown.kind, thrown.to_string().as_str()), (FailureKind::Uncaught, "test.js:3:5: Uncaught 5"));
+    assert_eq!(failure(&mut session, "throw { a: [1] }").message, "Uncaught { a: [ 1 ] }");
+    assert_eq!(
+        failure(&mut session, "Intl.Collator").message,
+        "ReferenceError: Intl is not defined (Fanlight leaves it out)"
+    );
     let error = failure(&mut session, "function g() {\n  return null.x;\n}\nsetTimeout(g)");
     assert_eq!(error.stack, ["at g (test.js:2:15)"]);
     assert_eq!(failure(&mut session, "let (").kind, FailureKind::Syntax);

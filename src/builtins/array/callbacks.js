@@ -188,7 +188,12 @@ function arrayFrom(items, callback, receiver) {
   if (method !== undefined) {
     result = isPlain ? [] : new this();
     const iterator = openIterator(items, method);
-    for (const value of %Iterating(iterator, iterator.next)) {
+    const next = iterator.next;
+    if (isPlain && callback === undefined) {
+      drainCollection(result, iterator, next);
+      count = result.length;
+    }
+    for (const value of %Iterating(iterator, next)) {
       %DefineKeyed(result, count, callback === undefined ? value : %Call(callback, receiver, value, count));
       count++;
     }

@@ -120,6 +120,10 @@ fn dense_splice(vm: &mut Vm, array: Gc<Array>, args: Args) -> Option<Value> {
         _ => (args.get(1).as_number()? as u32).min(available),
     };
     let removed = has_plain_species(vm, array).then(|| copy_range(vm, array, start..start + count))?;
+    if start == 0 && args.len() <= 2 && available - count >= count.max(MIN_LENGTH_TO_TRIM) {
+        (0..count).for_each(|_| vm.shift_element(array));
+        return Some(removed.into());
+    }
     vm.splice_elements(array, start, count, args.values.get(2..).unwrap_or_default()).then(|| removed.into())
 }
 

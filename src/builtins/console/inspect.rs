@@ -3,6 +3,7 @@
 use std::fmt::Write;
 
 use super::layout::{LINE_WIDTH, Listing};
+use crate::builtins::iterators::CollectionIterator;
 use crate::bytecode::FunctionKind;
 use crate::heap::{
     Array, ArrayBuffer, Attributes, CellKind, Function, Gc, Key, Object, Property, Table, TypedArray, Value,
@@ -57,7 +58,7 @@ fn has_brackets(kind: CellKind) -> bool {
     kind == CellKind::Array || kind.is_typed_array()
 }
 
-fn table_of(vm: &Vm, collection: Gc<Object>) -> Option<Gc<Table>> {
+pub fn table_of(vm: &Vm, collection: Gc<Object>) -> Option<Gc<Table>> {
     matches!(vm[collection].kind(), CellKind::Map | CellKind::Set)
         .then(|| vm.wrapped_value(collection).as_internal())?
 }
@@ -216,7 +217,19 @@ impl Inspector {
                 entries.push(format!("[Uint8Contents]: <{}>", digits.join(" ")));
                 entries.push(format!("[byteLength]: {}", bytes.len()));
             }
+            CellKind::DataView => {
+                let view = &vm[object.cast::<TypedArray>()];
+                let buffer = view.buffer.into();
+                entries.push(format!("[byteLength]: {}", view.length));
+                entries.push(format!("[byteOffset]: {}", view.byte_offset));
+                entries.push(format!("[buffer]: {}", self.value(vm, buffer)?));
+            }
             _ => entries.extend(self.promise_state(vm, object)?),
+        }
+        if let Some(iterator) = CollectionIterator::of(vm, object) {
+            let rest = vm.new_array(&[]);
+            iterator.append_rest(vm, rest);
+            entries = self.elements(vm, rest.as_object())?;
         }
         if let Some(table) = table_of(vm, object) {
             let pairs: Vec<Value> =
@@ -309,6 +322,13 @@ fn export_readers(vm: &mut Vm, object: Gc<Object>) -> Option<Gc<Object>> {
 /// What comes before the opening brace, such as `Map(2)`. Nothing, for a plain object or array.
 fn heading(vm: &mut Vm, object: Gc<Object>) -> String {
     let kind = vm[object].kind();
+    if let Some(iterator) = CollectionIterator::of(vm, object) {
+        return format!(
+            "[{} {}]",
+            iterator.collection.name(),
+            if iterator.gives_pairs() { "Entries" } else { "Iterator" }
+        );
+    }
     let size = length_of(vm, object).map_or(String::new(), |length| format!("({length})"));
     let class = class_name(vm, object);
     let tag = vm.peek(object, Key::SYMBOL_TO_STRING_TAG).and_then(Value::as_string).map(|tag| vm.string_text(tag));

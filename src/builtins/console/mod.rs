@@ -2,6 +2,7 @@
 
 mod inspect;
 mod layout;
+mod table;
 
 use std::fmt::Write;
 
@@ -22,6 +23,7 @@ pub static CONSOLE: Family = Family::namespace(Intrinsic::Console)
         native("error", 0, log_error),
         native("warn", 0, log_error),
         native("dir", 0, dir),
+        native("table", 0, table),
         native("trace", 0, trace),
         native("assert", 0, assert),
         native("count", 0, count),
@@ -152,6 +154,23 @@ fn dir(vm: &mut Vm, call: Args) -> JsResult<Value> {
     };
     let text = inspect(vm, call.get(0), depth)?;
     emit(vm, text, false)
+}
+
+fn table(vm: &mut Vm, call: Args) -> JsResult<Value> {
+    let Some(data) = call.get(0).as_object().filter(|_| !vm.is_callable(call.get(0))) else {
+        return format(vm, &[call.get(0)]).and_then(|text| emit(vm, text, false));
+    };
+    let wanted = call.get(1).as_object().map(|names| {
+        let keys = vm.enumerable_own_names(names)?;
+        keys.into_iter().map(|key| vm.get(names, key).and_then(|name| text_of(vm, name))).collect()
+    });
+    let text = table::draw_table(vm, data, wanted.transpose()?)?;
+    emit(vm, text, false)
+}
+
+/// One value as `console.dir` shows it.
+pub fn show(vm: &mut Vm, value: Value) -> JsResult<String> {
+    inspect(vm, value, DEFAULT_DEPTH)
 }
 
 /// `heading`, and after a colon the values if there are any.

@@ -1,6 +1,6 @@
 //! `Iterator`, its helpers, and the iterators of arrays, strings, maps and sets.
 
-use crate::heap::{Array, CellKind, Cursor, Gc, Key, Protector, Table, Value};
+use crate::heap::{Array, CellKind, Cursor, Gc, Key, Object, Protector, Table, Value};
 use crate::runtime::family::*;
 use crate::runtime::{Args, Intrinsic, JsResult, Vm};
 
@@ -31,6 +31,7 @@ pub static ITERATOR: Family =
             native("openMapCursor", 1, |vm, args| open_cursor(vm, args.get(0), CellKind::Map)),
             native("openSetCursor", 1, |vm, args| open_cursor(vm, args.get(0), CellKind::Set)),
             native("advanceCursor", 1, advance_cursor),
+            native("drainCursor", 3, drain_cursor),
             native("groupInMap", 2, group_in_map),
         ])
         .sources(&[include_str!("protocol.js"), include_str!("sequences.js"), include_str!("helpers.js")])
@@ -116,14 +117,16 @@ fn open_cursor(vm: &mut Vm, collection: Value, kind: CellKind) -> JsResult<Value
     Ok(vm.new_array(&state).into())
 }
 
+#[inline(always)]
+fn read_cursor(vm: &Vm, cursor: Gc<Array>) -> Option<(Gc<Table>, Cursor)> {
+    let state = vm.list(vm[cursor].object.elements);
+    Some((state[2].as_internal()?, Cursor { entries: state[3].as_internal()?, position: state[4].payload() }))
+}
+
 fn advance_cursor(vm: &mut Vm, args: Args) -> JsResult<Value> {
     let array: Gc<Array> = vm.downcast(args.get(0)).expect("the library passes a cursor");
     let list = vm[array].object.elements;
-    let state = vm.list(list);
-    let (Some(table), Some(entries)) = (state[2].as_internal(), state[3].as_internal()) else {
-        return Ok(Value::FALSE);
-    };
-    let mut cursor = Cursor { entries, position: state[4].payload() };
+    let Some((table, mut cursor)) = read_cursor(vm, array) else { return Ok(Value::FALSE) };
     let Some((key, value)) = vm.collection_next(table, &mut cursor) else {
         vm.set_list_value(list, 2, Value::UNDEFINED);
         return Ok(Value::FALSE);
@@ -134,6 +137,65 @@ fn advance_cursor(vm: &mut Vm, args: Args) -> JsResult<Value> {
         vm.set_list_value(list, index, value);
     }
     Ok(Value::TRUE)
+}
+
+/// What an iterator of a map or a set holds.
+pub struct CollectionIterator {
+    /// `Map` or `Set`.
+    pub collection: CellKind,
+    /// The first letter of `keys`, `values` or `entries`.
+    initial: u16,
+    cursor: Gc<Array>,
+}
+
+impl CollectionIterator {
+    pub fn of(vm: &mut Vm, iterator: Gc<Object>) -> Option<Self> {
+        let mut slot = |name| {
+            let key = vm.internal_key(name);
+            vm.own_property(iterator, key).map(|stored| stored.value)
+        };
+        let cursor = slot("cursor")?.as_object()?.cast();
+        let (collection, kind) =
+            slot("mapKind").map(|kind| (CellKind::Map, kind)).or_else(|| Some((CellKind::Set, slot("setKind")?)))?;
+        Some(Self { collection, initial: vm.chars(kind.as_string()?).iter().next()?, cursor })
+    }
+
+    pub fn gives_pairs(&self) -> bool {
+        self.initial == u16::from(b'e')
+    }
+
+    /// Appends all that it has yet to give, without moving it.
+    pub fn append_rest(&self, vm: &mut Vm, array: Gc<Array>) {
+        let Some((table, mut cursor)) = read_cursor(vm, self.cursor) else { return };
+        if cursor.position == 0 {
+            let needed = vm[array].length + vm[table].len();
+            vm.reserve_elements(array.as_object(), needed);
+        }
+        while let Some((key, value)) = vm.collection_next(table, &mut cursor) {
+            let value = if self.collection == CellKind::Set { key } else { value };
+            let item = match self.initial as u8 {
+                b'k' => key,
+                b'v' => value,
+                _ => vm.scope(|vm| vm.new_array(&[key, value]).into()),
+            };
+            vm.push_element(array, item);
+        }
+    }
+}
+
+/// `(array, iterator, next)`: if `next` is the iterator's original one, takes all its items at once.
+fn drain_cursor(vm: &mut Vm, args: Args) -> JsResult<Value> {
+    let array: Gc<Array> = vm.downcast(args.get(0)).expect("the library passes an array");
+    if let Some(iterator) = args.get(1).as_object().and_then(|iterator| CollectionIterator::of(vm, iterator)) {
+        let is_map = iterator.collection == CellKind::Map;
+        let holder = if is_map { Intrinsic::MapIteratorPrototype } else { Intrinsic::SetIteratorPrototype };
+        if vm.is_builtin(args.get(2), holder, "next") && vm.elements_kind(array.as_object()).is_dense() {
+            iterator.append_rest(vm, array);
+            let state = vm[iterator.cursor].object.elements;
+            vm.set_list_value(state, 2, Value::UNDEFINED);
+        }
+    }
+    Ok(Value::UNDEFINED)
 }
 
 /// `(map, key)`: the array under the key, which is added if it is missing.

@@ -158,6 +158,11 @@ function setForEach(callback, receiver) {
   while (advanceCursor(cursor)) %Call(callback, receiver, cursor[0], cursor[0], this);
 }
 
+// A head start for appending all that an iterator gives. Any other than a map's or a set's is left as it was.
+function drainCollection(array, iterator, next) {
+  if (iterator.$$cursor !== undefined) drainCursor(array, iterator, next);
+}
+
 function mapGroupBy(items, callback) {
   if (items == null) throw new TypeError("Map.groupBy called on null or undefined");
   requireCallable(callback);

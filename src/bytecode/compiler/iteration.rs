@@ -190,6 +190,9 @@ impl<'a> Emitter<'a> {
                     this.jump(end);
                 });
                 let iteration = this.begin_protocol(iterable, origin, false);
+                let unused = this.temporary();
+                let operands = [array.into(), iteration.iterator.into(), iteration.next.into()];
+                this.call_library(unused, "drainCollection", &operands);
                 this.drain_into(array, iteration);
             });
         });

@@ -18,6 +18,9 @@ pub enum GlobalBinding {
     Cell(Gc<PropertyCell>),
 }
 
+/// Standard globals that are not built.
+const LEFT_OUT_GLOBALS: [&str; 5] = ["Intl", "Temporal", "Atomics", "SharedArrayBuffer", "WebAssembly"];
+
 impl Vm {
     /// What `name` stands for in `code`. It may install a builtin, but runs no code.
     pub fn resolve_global(&mut self, code: Gc<SharedCode>, name: Key) -> GlobalBinding {
@@ -172,6 +175,7 @@ impl Vm {
             true => {
                 " (this host offers console, print, performance.now, queueMicrotask and timers, and no files, network or page)"
             }
+            false if LEFT_OUT_GLOBALS.contains(&name.as_str()) => " (Fanlight leaves it out)",
             false => "",
         };
         self.reference_error(format!("{name} is not defined{hint}"))

@@ -1,0 +1,13 @@
+console.table([{ a: 1 }, { b: "two", a: [3] }, 4]);
+console.table({ x: { a: 1, b: 2 }, y: { b: null } }, ["b", "c"]);
+console.table([[1, 2], [3]]);
+console.table(new Map([["k", { v: 1 }]]));
+console.table(new Set([true]));
+console.table([]);
+console.table("plain");
+const map = new Map([[1, 2], [3, 4]]);
+const keys = map.keys();
+keys.next();
+console.log(keys, map.values(), map.entries(), new Set(["a"]).values(), new Set(["a"]).entries());
+console.log(keys.next());
+console.log(new DataView(new ArrayBuffer(4), 1));
