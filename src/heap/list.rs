@@ -22,7 +22,7 @@ impl Heap {
 
     /// A list of `capacity` that starts with the `kept` values of `source`, and goes on with holes. It is not pinned.
     #[inline]
-    pub(super) fn copy_list(&mut self, source: Gc<ValueList>, kept: Range<u32>, capacity: u32) -> Gc<ValueList> {
+    pub fn copy_list(&mut self, source: Gc<ValueList>, kept: Range<u32>, capacity: u32) -> Gc<ValueList> {
         assert!(kept.end <= self[source].capacity() && kept.len() <= capacity as usize);
         let (copy, count) = (self.allocate_list(capacity), kept.len());
         // SAFETY: both ranges were checked, and the fresh list overlaps no other.

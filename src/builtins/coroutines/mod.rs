@@ -92,7 +92,16 @@ pub static PROMISE: Family =
             native("noteUnhandledRejection", 2, note_unhandled_rejection),
             native("noteHandledRejection", 1, note_handled_rejection),
         ])
-        .sources(&[include_str!("promise.js"), include_str!("jobs.js")]);
+        .sources(&[include_str!("promise.js"), include_str!("jobs.js")])
+        .finish(name_original_then);
+
+/// Lets builtin source recognize `Promise.prototype.then`, whatever a script later puts there.
+fn name_original_then(vm: &mut Vm) {
+    let (prototype, scope) = (vm.intrinsic(Intrinsic::PromisePrototype), vm.intrinsic(Intrinsic::BuiltinScope));
+    let (key, name) = (vm.key("then"), vm.key("originalThen"));
+    let then = vm.peek(prototype, key).expect("it has just been installed");
+    vm.add_property(scope, name, then, Attributes::empty());
+}
 
 fn schedule_jobs(vm: &mut Vm, args: Args) -> JsResult<Value> {
     vm.schedule_microtasks(args.get(0), args.from(1));

@@ -195,25 +195,44 @@ function combinePromises(constructor, iterable, describeFulfilled, describeRejec
   const outcomes = [];
   let remaining = 1;
   const countDown = () => (--remaining === 0 && conclude !== undefined ? conclude(outcomes, capability) : undefined);
+  const collect = (index, describe, value) => {
+    outcomes[index] = describe(value);
+    return countDown();
+  };
+  const subscribe = (promise, then, index) => {
+    let isCalled = false;
+    const collector = (describe) => (value) => {
+      if (isCalled) return;
+      isCalled = true;
+      return collect(index, describe, value);
+    };
+    const onFulfilled = describeFulfilled === undefined ? capability.resolve : collector(describeFulfilled);
+    const onRejected = describeRejected === undefined ? capability.reject : collector(describeRejected);
+    %Call(then, promise, onFulfilled, onRejected);
+  };
+  const run = (reaction, mode, value) => {
+    const describe = mode === NEXT ? describeFulfilled : describeRejected;
+    if (describe === undefined) finishCapability(capability, mode, value);
+    else collect(reaction.index, describe, value);
+  };
   try {
     const resolve = constructor.resolve;
     requireCallable(resolve);
     for (const item of iterable) {
       const index = outcomes.length;
-      let isCalled = false;
-      const collector = (describe) => (value) => {
-        if (isCalled) return;
-        isCalled = true;
-        outcomes[index] = describe(value);
-        return countDown();
-      };
       append(outcomes, undefined);
       const promise = %Call(resolve, constructor, item);
       remaining++;
-      promise.then(
-        describeFulfilled === undefined ? capability.resolve : collector(describeFulfilled),
-        describeRejected === undefined ? capability.reject : collector(describeRejected),
-      );
+      const then = promise.then;
+      if (then !== originalThen || constructor !== Promise || !isPromise(promise)) {
+        requireCallable(then);
+        subscribe(promise, then, index);
+        continue;
+      }
+      // Among plain promises nothing can see the handlers, or the promise that `then` would make.
+      const species = speciesConstructor(promise, Promise);
+      if (species === Promise) addReaction(promise, { run, next: undefined, index });
+      else subscribe(promise, thenWith(promise, species), index);
     }
     // If nothing is left to wait for, the error of `any` takes the path of all others.
     if (remaining === 1 && conclude === rejectWithAll) throw createAggregateError(outcomes);
@@ -222,6 +241,10 @@ function combinePromises(constructor, iterable, describeFulfilled, describeRejec
     finishCapability(capability, THROW, error);
   }
   return capability.promise;
+}
+
+function thenWith(promise, species) {
+  return (onFulfilled, onRejected) => addHandlers(promise, species, onFulfilled, onRejected);
 }
 
 function identity(value) {

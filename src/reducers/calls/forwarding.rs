@@ -2,10 +2,10 @@
 
 use super::{Call, Reason};
 use crate::bytecode::Op;
-use crate::heap::{Function, Gc, Value};
+use crate::heap::{Function, Gc, Protector, Value};
 use crate::ir::{EdgeKind, Inputs, NodeId, Opcode, Operator, Target, Type, Use};
-use crate::reducers::specializing::{Certainty, KnownShapes};
-use crate::reducers::{Reducing, Rewrite};
+use crate::reducers::specializing::Certainty;
+use crate::reducers::{Dependency, Reducing, Rewrite};
 
 /// The most values that are taken out of a list.
 const MAX_ARGUMENTS: usize = 64;
@@ -96,7 +96,7 @@ pub(super) fn rest(cx: &mut Reducing, node: NodeId) -> Option<Rewrite> {
 
 /// `AppendSpread(list, more)`, just before `list` is passed → the call gets a list that is whole from the start.
 ///
-/// That is the known values of both, or for `f(...more)` the array itself, if it has no holes.
+/// That is the known values of both, or for `f(...more)` the array itself, if any holes read as `undefined`.
 pub(super) fn spread(cx: &mut Reducing, node: NodeId) -> Option<Rewrite> {
     let [list, more] = cx.graph.operands(node);
     let is_call =
@@ -118,10 +118,12 @@ pub(super) fn spread(cx: &mut Reducing, node: NodeId) -> Option<Rewrite> {
         cx.fact("count", |_| values.len());
         (cx.emit(Operator::JSCreateArgumentList, &values), Reason::KnownArguments)
     } else {
-        let is_packed = |known: &KnownShapes| known.shapes.iter().all(|shape| !cx.vm[shape].elements_kind.is_holey());
-        let known = cx.shapes_at(more, cx.graph.effect(node)).filter(is_packed);
-        let known = known
+        let known = cx
+            .shapes_at(more, cx.graph.effect(node))
             .filter(|known| first.is_empty() && known.certainty > Certainty::Likely && cx.compilation.may_deoptimize)?;
+        if known.shapes.iter().any(|shape| cx.vm[shape].elements_kind.is_holey()) {
+            cx.depend_on(Dependency::Intact(Protector::NoPrototypeElements))?;
+        }
         cx.confirm_shapes(more, known);
         cx.tell_shapes(known.shapes);
         (more, Reason::SpreadInPlace)

@@ -1,6 +1,6 @@
 //! Rest parameters and `arguments`, made from the list with which a function was entered.
 
-use crate::heap::{Array, Attributes, CellKind, Gc, Key, Object, Value};
+use crate::heap::{Array, Attributes, CellKind, ElementsKind, Gc, Key, Object, Value};
 use crate::runtime::{Intrinsic, Vm};
 
 impl Vm {
@@ -11,19 +11,24 @@ impl Vm {
 
     /// It has the kind of every list of arguments, so that an inlined call makes the same array.
     pub(super) fn create_rest(&mut self, list: Gc<Array>, start: u32) -> Value {
-        let values = self.values_of(list);
-        self.create_argument_list(values.get(start as usize..).unwrap_or_default())
+        let (shape, length) = (self.plain_array_shape(ElementsKind::PackedAny), self[list].length);
+        self.new_array_slice(shape, list, start.min(length)..length).into()
     }
 
     /// An `arguments` object that aliases nothing. Only a sloppy one has a `callee`.
     pub(super) fn create_arguments(&mut self, list: Gc<Array>, callee: Option<Value>) -> Gc<Object> {
         let template = self.arguments_template(callee.is_none());
-        let (shape, values) = (self[template].shape(), self.values_of(list));
+        let (shape, length) = (self[template].shape(), self[list].length);
         let object = self.new_object(shape);
-        self[object].elements = self.new_list_from(&values);
-        for (position, own) in (0..).zip([Some(values.len().into()), callee, None]) {
+        let source = self[list].object.elements;
+        self[object].elements = self.copy_list(source, 0..length, length);
+        for position in 0..3 {
             let field = self.field_at(shape, position);
-            let value = own.unwrap_or_else(|| self.load(template, self[field].place));
+            let value = match (position, callee) {
+                (0, _) => Value::uint32(length),
+                (1, Some(callee)) => callee,
+                _ => self.load(template, self[field].place),
+            };
             self.initialize_field(object, field, value);
         }
         object

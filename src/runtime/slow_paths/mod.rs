@@ -85,14 +85,14 @@ impl Vm {
         if let Err(thrown) = self.scope(|vm| vm.check_argument_count(vm[list].length as usize)) {
             return thrown.into();
         }
-        let elements = self.dense_elements(list.as_object()).expect("the list has no holes");
+        let elements = self.dense_elements(list.as_object()).expect("the list is dense");
         let (mut few, many): ([Value; 16], Vec<Value>);
         let values = if elements.len() <= 16 {
             few = [Value::UNDEFINED; 16];
-            few.iter_mut().zip(elements).for_each(|(slot, value)| *slot = value.normalized());
+            few.iter_mut().zip(elements).for_each(|(slot, value)| *slot = value.or_undefined().normalized());
             &few[..elements.len()]
         } else {
-            many = elements.iter().map(|value| value.normalized()).collect();
+            many = elements.iter().map(|value| value.or_undefined().normalized()).collect();
             &many
         };
         self.begin_call(Call { callee, this, new_target, values })

@@ -119,12 +119,14 @@ impl Vm {
     #[inline]
     pub fn is_pristine_array(&self, value: Value) -> bool {
         self.object_of_kind(value, CellKind::Array).is_some_and(|array| {
+            let (realm, kind) = (self.realm(self.realm), self.elements_kind(array));
+            let iterates_as_built_in = || {
+                self.prototype_of(array).is_some_and(|parent| Some(parent) == realm.existing(Intrinsic::ArrayPrototype))
+                    && self.own_property(array, Key::SYMBOL_ITERATOR).is_none()
+            };
             self.is_intact(Protector::ArrayIteration)
-                && self.elements_kind(array).is_dense()
-                && self.prototype_of(array).is_some_and(|prototype| {
-                    Some(prototype) == self.realm(self.realm).existing(Intrinsic::ArrayPrototype)
-                })
-                && self.own_property(array, Key::SYMBOL_ITERATOR).is_none()
+                && kind.is_dense()
+                && (realm.array_shapes[kind as usize] == Some(self[array].shape()) || iterates_as_built_in())
         })
     }
 }

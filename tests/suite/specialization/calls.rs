@@ -276,7 +276,7 @@ fn collections_are_reached_without_a_builtin_call() {
 #[test]
 fn a_lone_spread_needs_no_copy() {
     let program = |array| format!("function f(x) {{ const a = {array}; return Math.hypot(...a) }} f(1)");
-    assert_snapshot!(rule("spread-in-place", &*program("[x, x]"), &*program("[x, , x]")), @r"
+    assert_snapshot!(rule("spread-in-place", &*program("[x, x]"), &*program("[x, , x]; Array.prototype[1] = 2")), @r"
     assumes a literal's arrays stay packed int32
     assumes `Math` stays constant
     assumes no object leaves the shape watched Object
