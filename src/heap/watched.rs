@@ -118,7 +118,8 @@ impl Heap {
         self.replace_storage(object, own_shape, table);
     }
 
-    pub(super) fn use_as_prototype(&mut self, object: Gc<Object>) {
+    /// Makes `object` watched, and sees to it that any element it gets is noticed.
+    pub fn use_as_prototype(&mut self, object: Gc<Object>) {
         if self[self[object].shape()].is_prototype {
             return;
         }

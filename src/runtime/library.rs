@@ -201,6 +201,8 @@ impl Vm {
             Some(make) => make(self),
             None => self.new_object_of(CellKind::Object, parent, 0),
         };
+        // Its first use as a prototype changes its shape, which must not happen in the middle of a compilation.
+        self.use_as_prototype(prototype);
         self.register(intrinsic, prototype);
     }
 

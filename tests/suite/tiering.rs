@@ -255,3 +255,10 @@ fn a_function_that_is_too_large_is_abandoned_once_with_its_reason() {
         assert!(abandoned.function == "f" && abandoned.reason.contains("too large"), "{abandoned:?}");
     }
 }
+
+#[test]
+fn the_first_use_of_a_builtin_prototype_abandons_no_compilation() {
+    let source = "function f(n) { Number.prototype.unit = n; return n.toFixed(1) } f(1); f(2); print(f(3))";
+    let run = script(source).eager().run();
+    assert_eq!((&run.output[..], run.stats.abandoned.len()), ("3.0\n", 0));
+}
