@@ -311,7 +311,7 @@ pub enum Op {
         receiver: Reg,
     },
     /// A call, or with a `new_target` other than `undefined` the second step of `new`, whose arguments are the
-    /// elements of `list`: an array without holes that no script has seen.
+    /// elements of `list`: a dense array, in which a hole stands for `undefined`.
     CallWithList {
         dst: Reg,
         callee: Reg,

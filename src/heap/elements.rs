@@ -493,6 +493,15 @@ impl Heap {
         true
     }
 
+    /// Removes the first element of a short dense array that has one, by moving the others.
+    #[inline]
+    pub fn shift_elements_down(&mut self, array: Gc<Array>) {
+        let length = self[array].length;
+        let slots = self.list_mut(self[array].object.elements, 0..length);
+        slots.iter_mut().rev().fold(Value::HOLE, |later, slot| std::mem::replace(slot, later));
+        self[array].length = length - 1;
+    }
+
     /// Removes the first element of a dense array that has one, in constant time: the list's header takes its place.
     pub fn shift_element(&mut self, array: Gc<Array>) {
         assert!(self.elements_kind(array.as_object()).is_dense() && self[array].length > 0);

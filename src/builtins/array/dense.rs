@@ -95,7 +95,7 @@ fn dense_pop(vm: &mut Vm, array: Gc<Array>, _: Args) -> Option<Value> {
 fn dense_shift(vm: &mut Vm, array: Gc<Array>, _: Args) -> Option<Value> {
     let Some(&first) = elements(vm, array).first() else { return Some(Value::UNDEFINED) };
     if vm[array].length < MIN_LENGTH_TO_TRIM {
-        vm.splice_elements(array, 0, 1, &[]);
+        vm.shift_elements_down(array);
     } else {
         vm.shift_element(array);
     }
