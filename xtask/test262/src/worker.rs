@@ -25,7 +25,8 @@ pub fn serve(options: &Options) -> Result<()> {
     }));
     for test in std::io::stdin().lines() {
         let case = Case::read(&options.directory, &test?)?;
-        match case.is_left_out().then_some(Ok("left out")).unwrap_or_else(|| case.run(options).map(|()| "passed")) {
+        let outcome = if case.is_left_out() { Ok("left out") } else { case.run(options).map(|()| "passed") };
+        match outcome {
             Ok(answer) => println!("{answer}"),
             Err(why) => println!("failed {}", why.replace(['\n', '\r'], " ")),
         }
