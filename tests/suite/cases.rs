@@ -97,7 +97,7 @@ cases! {
     array_typed_views: ["out-of-bounds", "not-number"],
     context_const_before_init: ["hole"],
     context_hidden_writers: ["not-int32"],
-    context_per_iteration_let: ["overflow"],
+    context_per_iteration_let: ["not-int32"],
     context_shared_code: ["wrong-call-target"],
     context_slot_assigned_late: ["not-int32", "wrong-call-target"],
     control_for_of_close: ["never-ran", "protector-broken"],
