@@ -497,11 +497,11 @@ operators! {
         Checks CheckedInt32Add [WORD, WORD] -> held(Int32);
         /// Subtracts int32s, and deoptimizes on overflow.
         Checks CheckedInt32Sub [WORD, WORD] -> held(Int32);
-        /// Multiplies int32s, and deoptimizes unless the result is one.
+        /// Multiplies int32s, and deoptimizes unless the result is an int32.
         Checks CheckedInt32Mul(MinusZero) [WORD, WORD] -> held(Int32);
-        /// Divides int32s, and deoptimizes unless the result is one.
+        /// Divides int32s, and deoptimizes unless the result is an int32.
         Checks CheckedInt32Div(MinusZero) [WORD, WORD] -> held(Int32);
-        /// The remainder of int32s. Deoptimizes unless the result is one.
+        /// The remainder of int32s. Deoptimizes unless the result is an int32.
         Checks CheckedInt32Mod(MinusZero) [WORD, WORD] -> held(Int32);
 
         /// Adds integers whose sum is known to be safe.
@@ -518,13 +518,13 @@ operators! {
         Pure Int64LessThan [LONG, LONG] -> held(Bit);
         /// `<=` on safe integers.
         Pure Int64LessThanOrEqual [LONG, LONG] -> held(Bit);
-        /// Adds safe integers, and deoptimizes unless the result is one.
+        /// Adds safe integers, and deoptimizes unless the result is a safe integer.
         Checks CheckedInt64Add [LONG, LONG] -> held(Int64);
-        /// Subtracts safe integers, and deoptimizes unless the result is one.
+        /// Subtracts safe integers, and deoptimizes unless the result is a safe integer.
         Checks CheckedInt64Sub [LONG, LONG] -> held(Int64);
-        /// Multiplies safe integers, and deoptimizes unless the result is one.
+        /// Multiplies safe integers, and deoptimizes unless the result is a safe integer.
         Checks CheckedInt64Mul(MinusZero) [LONG, LONG] -> held(Int64);
-        /// The remainder of safe integers. Deoptimizes unless the result is one.
+        /// The remainder of safe integers. Deoptimizes unless the result is a safe integer.
         Checks CheckedInt64Mod(MinusZero) [LONG, LONG] -> held(Int64);
 
         /// Adds doubles.

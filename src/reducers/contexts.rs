@@ -154,7 +154,17 @@ fn tell_name(cx: &mut Reducing, node: NodeId, slot: u32) {
         let origin = cx.graph.origin(node);
         let span = cx.graph.span(origin);
         let text = &cx.graph.function(origin.function).bytecode.source.text[span.start as usize..span.end as usize];
-        let mut words = text.split(|letter: char| !(letter.is_alphanumeric() || "_$#".contains(letter)));
-        words.find(|word| !word.is_empty()).map_or_else(|| format!("slot {slot}"), str::to_owned)
+        variable_in(text).map_or_else(|| format!("slot {slot}"), str::to_owned)
     });
+}
+
+/// The variable that the operation `text` accesses. `None` for a slot that the compiler keeps for itself.
+fn variable_in(text: &str) -> Option<&str> {
+    let is_in_name = |letter: char| letter.is_alphanumeric() || "_$#".contains(letter);
+    let path = text.split(|letter| !is_in_name(letter) && letter != '.').find(|path| !path.is_empty())?;
+    let name = path.rsplit('.').next()?;
+    let is_keyword = matches!(name, "await" | "yield" | "async" | "function" | "class" | "for" | "return" | "super");
+    // An object has a place of its own, so a whole member expression stands for its private name.
+    let is_public_member = path.contains('.') && !name.starts_with('#');
+    (!is_keyword && !is_public_member && !text.starts_with('(')).then_some(name)
 }

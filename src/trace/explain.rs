@@ -81,6 +81,8 @@ pub fn findings(compilation: &Compilation) -> Vec<Finding> {
 fn is_of_interest(opcode: Opcode, step: &Step) -> bool {
     match opcode {
         _ if step.reducer == "representation" => false,
+        _ if step.reason == "cheaper-instruction" => true,
+        Opcode::LoadField => step.reducer == "load-elimination",
         Opcode::JSToBoolean | Opcode::JSCheckInitialized => false,
         Opcode::CheckBounds | Opcode::CheckMaps | Opcode::Allocate => step.kind != StepKind::Changed,
         _ => opcode.layer() == Layer::Js,

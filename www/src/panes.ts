@@ -3,6 +3,7 @@ import morphdom from "morphdom";
 
 const shown = new WeakMap<HTMLElement, string>();
 const revealed = new WeakMap<HTMLElement, string>();
+const openTabs = new WeakMap<HTMLElement, string | undefined>();
 
 /** Updates every pane in place, so that focus, scrolling and a dragged slider survive. */
 export function showPanes(html: (pane: string) => string): void {
@@ -17,7 +18,18 @@ export function showPanes(html: (pane: string) => string): void {
     });
     return true;
   });
-  for (const pane of changed) revealCurrent(pane);
+  for (const pane of changed) {
+    rewindNewTab(pane);
+    revealCurrent(pane);
+  }
+}
+
+/** The tabs of a group share one pane, and each opens at its top. */
+function rewindNewTab(pane: HTMLElement): void {
+  const tab = pane.previousElementSibling?.querySelector<HTMLElement>("[role=tab][aria-selected=true]")?.dataset.value;
+  if (openTabs.get(pane) === tab) return;
+  openTabs.set(pane, tab);
+  pane.scrollTo(0, 0);
 }
 
 /** Scrolls a pane to its current row, when that is a different one. */

@@ -58,6 +58,7 @@ export class Places {
     this.flush();
     this.place = { draft: `draft-${Date.now()}` };
     history.pushState(this.place, "");
+    this.showPoint();
     this.changed();
     this.flush();
   }
@@ -83,10 +84,14 @@ export class Places {
 
   private arrive(): void {
     this.showMenu();
+    this.showPoint();
+    this.opened();
+  }
+
+  private showPoint(): void {
     const point = element("point", HTMLElement);
     point.textContent = examples[this.place.example ?? -1]?.point ?? "";
     point.hidden = !point.textContent;
-    this.opened();
   }
 
   private cancel(): void {

@@ -24,9 +24,13 @@ test("two pipelines are compared, down to the first decision that differs", asyn
   await expect(page.locator("#detail")).toContainText("both decide alike");
   await tab(page, "Pipeline");
   await page.getByRole("checkbox", { name: /^inlining/ }).uncheck();
+  await expect(page.locator(".finding", { hasText: "JSCall" })).toContainText("off in this pipeline: inlining");
   await tab(page, "Compare");
   const inlined = page.getByRole("row", { name: "Inlined calls" }).getByRole("cell");
   await expect(inlined).toHaveText(["0", "1"]);
+  await expect(page.locator("#detail")).toHaveJSProperty("scrollTop", 0);
+  await expect(page.locator("#difference p")).toHaveText([/^square\(.*line \d/, /Current: inlining is switched off/]);
+  await expect(page.locator(".difference")).toContainText(["takes the place of the call"]);
   await expect(page.locator(".preview")).toContainText("square, inlined");
   await page.getByRole("button", { name: "Swap sides" }).click();
   await expect(inlined).toHaveText(["1", "0"]);

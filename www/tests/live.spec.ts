@@ -6,7 +6,9 @@ test("it opens on a compiled example, and an edit reruns it", async ({ page }) =
   await expect(page.locator("#output")).toHaveText("7");
   await expect(node(page, "Return")).toBeVisible();
   await expect(page.locator("#detail")).toContainText("executed by fanlight run");
+  await expect(page.locator("#point")).toBeVisible();
   await type(page, "function f(a) { return a - 1 } console.log(f(43))");
+  await expect(page.locator("#point")).toBeHidden();
   await expect(page.locator("#output")).toHaveText("42");
   await expect(page.locator("#compilation")).toContainText("f #1");
 });
@@ -17,9 +19,12 @@ test("an error is marked where it is, and the last picture stays", async ({ page
   await expect(page.locator("#editor .error")).toHaveText(";");
   await expect(page.locator("#output")).toContainText("line 1, column 20");
   await expect(page.locator("#graph .node").first()).toBeVisible();
+  await expect(page.locator(".outdated")).toContainText("the last source that parsed");
+  await expect(page.locator("#story")).toHaveCSS("opacity", "0.45");
   await type(page, "'é😀';\nnull.key");
   await expect(page.locator("#editor .error")).toHaveText("key");
   await expect(page.locator("#status")).toContainText("TypeError");
+  await expect(page.locator(".outdated")).toHaveCount(0);
 });
 
 test("results stream in from an endless loop, and Stop works", async ({ page }) => {
@@ -78,4 +83,11 @@ test("a script that reads a clock is told what that is worth", async ({ page }) 
   }
   await open(page, { source: "setTimeout(() => console.log('later'), 60000)" });
   await expect(page.locator("#output")).toHaveText("later");
+});
+
+test("strings are normalized and collated as by the runner", async ({ page }) => {
+  const source = `console.log(["NFC", "NFD", "NFKC", "NFKD"].map((form) => "\\ufeffé\\ufb01\\ud800".normalize(form).length).join());
+    console.log("é".localeCompare("e\\u0301"), "é".localeCompare("f"), "É".localeCompare("é"))`;
+  await open(page, { source });
+  await expect(page.locator("#output pre")).toHaveText(["4,5,5,6", "0 -1 1"]);
 });

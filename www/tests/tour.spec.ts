@@ -23,11 +23,11 @@ const points: Record<string, Point> = {
   "Flags: typing only": { graph: { JSLoadGlobal: 0, JSStoreGlobal: 1, LoadField: 3 } },
   "Flags: neither": { graph: { JSLoadGlobal: 3, JSStoreGlobal: 1 } },
   "A closure slot, folded": { graph: { ", 3": 1 }, step: "immutable-slot", story: ["Context chain"] },
-  "A closure slot, refused": { graph: {}, step: "slot-may-be-uninitialized" },
+  "A closure slot, refused": { graph: {}, step: "slot-may-be-uninitialized", story: ["loaded or stored before"] },
   "Order: fixpoint": { graph: { JSCall: 0 } },
   "Order: before inlining": { graph: { JSCall: 0 } },
   "Order: after inlining": { graph: { JSCall: 2 } },
-  "One conversion, reused": { graph: {}, step: "cached-conversion" },
+  "One conversion, reused": { graph: {}, step: "cached-conversion", story: ["A cheaper instruction"] },
   "valueOf forbids reuse": { graph: { JSToNumber: 2 } },
   "A bounds check disappears": { graph: { LoadTypedElement: 1, CheckBounds: 0 }, step: "so the check cannot fail" },
   "Deoptimizing an inlined call": {

@@ -141,3 +141,55 @@ test("it fits a small laptop, and a phone without sideways scrolling", async ({ 
   await page.setViewportSize({ width: 375, height: 740 });
   expect((await overflow())[0]).toBe(0);
 });
+
+test("an instruction whose node is not made yet leads to the final graph", async ({ page }) => {
+  await open(page);
+  await page.locator(".instruction", { hasText: "imul" }).first().click();
+  await expect(page.locator("#graph .node.selected")).toContainText("Int32Mul");
+  await expect(page.locator("#node")).toContainText("unless the result is an int32");
+  await page.goto(await copied(page, "Copy link"));
+  await page.reload();
+  await expect(page.locator("#graph .node.selected")).toContainText("Int32Mul");
+});
+
+test("on a phone, headings are whole and the output follows the program", async ({ page }) => {
+  await page.setViewportSize({ width: 390, height: 800 });
+  await open(page);
+  const codes = page.locator("#step .heading code");
+  expect(await codes.evaluateAll((all) => all.map((code) => code.scrollWidth - code.clientWidth))).toEqual([0, 0]);
+  const top = (id: string) => page.locator(id).evaluate((pane) => pane.getBoundingClientRect().top);
+  expect(await top("#output")).toBeLessThan(await top("#graph"));
+});
+
+test("a slot is not named after the word that happens to come first", async ({ page }) => {
+  const source = `class V { #x = 1; read() { return (() => this.#x)() } }
+    async function go() { for (let i = 0; i < 3000; i++) await new V().read() } go();`;
+  await open(page, { source, view: { function: "read" } });
+  await expect(page.locator("#story")).toContainText("#x is never assigned again");
+  await expect(page.locator("#story")).not.toContainText(/this is never assigned again[^.]*Symbol/);
+  await open(page, { source, view: { function: "go" } });
+  await expect(page.locator("#story")).toContainText(/slot \d+ is assigned/);
+  await expect(page.locator("#story")).not.toContainText("await is assigned");
+  await expect(page.locator("#compilation")).toContainText(/resumeAsyncFunction #1[^#]*built in/);
+});
+
+test("a long type stays inside its card", async ({ page }) => {
+  const source = `function area(s) { return s.w * s.h }
+    function total(a) { let t = 0; for (const s of a) t += area(s); return t }
+    for (let i = 0; i < 600; i++) total([{ w: 1, h: 2 }, { w: 3, h: 4 }]);`;
+  await open(page, { source, comparison: {}, view: { function: "total", tabs: ["compare"] } });
+  const line = page.locator(".preview .node", { hasText: "NumberMultiply" });
+  const right = (part: string) => line.locator(part).evaluate((shape) => shape.getBoundingClientRect().right);
+  expect(await right(".type")).toBeLessThanOrEqual(await right(".box"));
+});
+
+test("a click on underlined code brings up its reason", async ({ page }) => {
+  await open(page);
+  const line = (text: string) => page.locator("#editor .cm-line", { hasText: text });
+  const callee = line("square(speeds[i])").getByText("square", { exact: true });
+  await expect(page.locator("#editor [title*='`']")).toHaveCount(0);
+  await callee.click();
+  await expect(page.locator("#step")).toContainText("square");
+  await line("scale = 0.5").getByText("scale").click();
+  await expect(page.locator(".event.invalidated").first()).toContainText("scale = 0.5");
+});

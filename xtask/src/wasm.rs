@@ -4,6 +4,7 @@ use std::env;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use walrus::{FunctionInfo, Module, ModuleConfig};
 use wasm_bindgen_cli_support::Bindgen;
 use xshell::{Shell, cmd};
 
@@ -28,13 +29,22 @@ pub fn build(shell: &Shell, profile: &str) -> Result<()> {
     build.run()?;
 
     let folder = if profile == "dev" { "debug" } else { profile };
+    let module = ModuleConfig::new()
+        .strict_validate(false)
+        .generate_name_section(profile != "page")
+        .function_order(order_for_compression)
+        .parse_file(target.join(TARGET).join(folder).join("fanlight_wasm.wasm"))?;
     Bindgen::new()
-        .input_path(target.join(TARGET).join(folder).join("fanlight_wasm.wasm"))
+        .input_module("fanlight_wasm", module)
         .web(true)?
         .typescript(true)
         .omit_default_module_path(true)
-        .remove_name_section(profile == "page")
         .generate(project_root().join("www/generated"))
+}
+
+/// Puts the instances of each generic function side by side, where gzip sees how alike they are.
+fn order_for_compression(module: &Module, functions: &mut [FunctionInfo]) {
+    functions.sort_by_key(|function| &module.funcs.get(function.id()).name);
 }
 
 /// Makes sure that some toolchain has the wasm target. Returns its `bin` folder if it is not the active one.

@@ -1,6 +1,5 @@
 //! The methods of strings that know about code points: case, normalization and collation.
 
-use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
 use super::this_string;
@@ -61,6 +60,24 @@ pub(super) fn to_well_formed(vm: &mut Vm, args: Args) -> JsResult<Value> {
     Ok(vm.new_string(&text).into())
 }
 
+/// `text` in one of the four normalization forms.
+#[cfg(not(target_arch = "wasm32"))]
+fn normalized(text: &str, form: &str) -> String {
+    use unicode_normalization::UnicodeNormalization;
+    match form {
+        "NFC" => text.nfc().collect(),
+        "NFD" => text.nfd().collect(),
+        "NFKC" => text.nfkc().collect(),
+        _ => text.nfkd().collect(),
+    }
+}
+
+/// The browser has the tables, so the page need not load them.
+#[cfg(target_arch = "wasm32")]
+fn normalized(text: &str, form: &str) -> String {
+    js_sys::JsString::from(text).normalize(form).into()
+}
+
 pub(super) fn normalize(vm: &mut Vm, args: Args) -> JsResult<Value> {
     let string = this_string(vm, args)?;
     let form = if args.get(0).is_undefined() {
@@ -69,10 +86,7 @@ pub(super) fn normalize(vm: &mut Vm, args: Args) -> JsResult<Value> {
         vm.to_string(args.get(0)).map(|form| vm.string_text(form))?
     };
     match form.as_str() {
-        "NFC" => convert_runs(vm, string, |run| run.nfc().collect()),
-        "NFD" => convert_runs(vm, string, |run| run.nfd().collect()),
-        "NFKC" => convert_runs(vm, string, |run| run.nfkc().collect()),
-        "NFKD" => convert_runs(vm, string, |run| run.nfkd().collect()),
+        "NFC" | "NFD" | "NFKC" | "NFKD" => convert_runs(vm, string, |run| normalized(run, &form)),
         _ => Err(vm.range_error("The normalization form should be one of NFC, NFD, NFKC, NFKD.")),
     }
 }
@@ -100,15 +114,15 @@ pub(super) fn locale_compare(vm: &mut Vm, args: Args) -> JsResult<Value> {
         let order = left.clone().map(rank).cmp(right.clone().map(rank));
         return Ok(Value::int32(order.then_with(|| right.cmp(left)) as i32));
     }
-    let [left, right] = strings.map(|string| vm.string_text(string));
+    let [left, right] = strings.map(|string| normalized(&vm.string_text(string), "NFD"));
     fn letters(text: &str) -> impl Iterator<Item = (usize, char)> {
-        text.nfd().filter(|&character| !is_combining_mark(character)).map(rank)
+        text.chars().filter(|&character| !is_combining_mark(character)).map(rank)
     }
     fn accents(text: &str) -> impl Iterator<Item = Option<char>> {
-        text.nfd().map(|character| is_combining_mark(character).then_some(character))
+        text.chars().map(|character| is_combining_mark(character).then_some(character))
     }
     let order = letters(&left).cmp(letters(&right)).then_with(|| accents(&left).cmp(accents(&right)));
     Ok(Value::int32(
-        order.then_with(|| left.nfd().map(char::is_uppercase).cmp(right.nfd().map(char::is_uppercase))) as i32
+        order.then_with(|| left.chars().map(char::is_uppercase).cmp(right.chars().map(char::is_uppercase))) as i32,
     ))
 }

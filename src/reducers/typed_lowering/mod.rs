@@ -72,7 +72,7 @@ reasons! {
     /// This conversion of this value was made before, and gives the same result wherever it stands.
     CachedConversion,
 
-    /// The slot is reached by following {depth} parent links.
+    /// The variable lives in memory, in a slot at depth {depth} of the context chain.
     ContextAccess,
     /// The typed array is a constant, so its address and length are too. Outside it there is nothing.
     TypedArrayWithTest,

@@ -6,7 +6,7 @@ use super::cards::{LINE_HEIGHT, LINE_INDENT, wrap};
 use super::{CHARACTER_WIDTH, Drawing, Rect, Shape, sea};
 use crate::ir::{EdgeKind, Layer, NodeId};
 use crate::trace::outline::{Moment, Role};
-use crate::trace::text::printable;
+use crate::trace::text::{printable, shorten};
 use crate::trace::{Difference, Node, Selection, StepKind};
 
 /// The style sheet of drawings, for light and dark.
@@ -219,7 +219,11 @@ impl Pen<'_> {
                 Role::Detail => self.out += r#"<tspan class="detail">"#,
                 Role::Type => self.out += r#"<tspan class="type">"#,
             }
-            write!(self.out, "{}</tspan>", Escaped(&word.to_string()))?;
+            write!(
+                self.out,
+                "{}</tspan>",
+                Escaped(&shorten(&word.to_string(), columns.saturating_sub(column).max(1)))
+            )?;
         }
         self.out.write_str("</text>")
     }

@@ -6,7 +6,7 @@ use fanlight::pipeline::Order;
 use fanlight::trace::drawing::Highlights;
 use fanlight::trace::link::{Comparison, Settings, View};
 use fanlight::trace::settings::LIMITS;
-use fanlight::trace::{Cursor, Place, Selection, Snapshot, StepKind};
+use fanlight::trace::{Cursor, Event, EventKind, Place, Selection, StepKind};
 use wasm_bindgen::prelude::*;
 
 use crate::marks::byte_offset;
@@ -183,10 +183,12 @@ impl Page {
         self.go_to_step(next?)
     }
 
-    /// Selects a node of this step's graph, or else of the final one, which is where instructions come from.
+    /// Selects a node of this step's graph, or else goes to the final one, which is where instructions come from.
     fn select_node(&mut self, id: NodeId) -> Option<()> {
-        let compilation = self.compilation()?;
-        let node = self.moment()?.node(id).or_else(|| Snapshot::last(compilation).get(id))?;
+        if self.moment()?.node(id).is_none() {
+            self.go_to_step(self.compilation()?.phases.last()?.last_step())?;
+        }
+        let (compilation, node) = (self.compilation()?, self.moment()?.node(id)?);
         self.select(Selection::of_node(compilation, id, node));
         Some(())
     }
@@ -210,6 +212,11 @@ impl Page {
         }
         let holds = |span: &Span| (span.start..=span.end).contains(&offset);
         let length = |span: &Span| span.end - span.start;
+        let is_blamed =
+            |event: &Event| event.kind == EventKind::Invalidated && event.place.is_some_and(|place| holds(&place.span));
+        if self.trace().timeline.iter().any(is_blamed) {
+            self.navigate("tab", "timeline");
+        }
         let functions = self.trace().functions.iter().map(|function| function.place);
         let owner = functions.filter(|place| holds(&place.span)).min_by_key(|place| length(&place.span));
         if owner.is_some() && self.compilation()?.bodies.iter().all(|body| body.place != owner) {
@@ -221,6 +228,18 @@ impl Page {
         let spans = own_bodies.flat_map(|body| &compilation.bytecode[body.bytecode]).map(|&(_, span)| span);
         let innermost = spans.filter(holds).min_by_key(length);
         self.select(innermost.map(|span| place(span.start as usize, span.end as usize)).unwrap_or_default());
+        self.follow_selection();
         Some(())
+    }
+
+    /// If the step on show decides about other source than the selected, goes to the first that decides about that.
+    fn follow_selection(&mut self) -> Option<()> {
+        let (cursor, compilation, selected) = (self.cursor?, self.compilation()?, self.selection.place?);
+        if compilation.step_place(&compilation.steps[cursor.step])? == selected {
+            return None;
+        }
+        let finding =
+            self.runs[CURRENT].findings(cursor.compilation).iter().find(|finding| finding.place == selected)?;
+        self.go_to_step(*finding.steps.first()?)
     }
 }

@@ -33,7 +33,7 @@ fn to_json(text: &str, marks: Vec<Mark>) -> String {
         (byte, *slot) = (next, unit);
     }
     let marks = marks.into_iter().filter(|(span, ..)| units[&span.start] < units[&span.end]);
-    let mark = |(span, class, title): Mark| json!({ "from": units[&span.start], "to": units[&span.end], "class": class, "title": title });
+    let mark = |(span, class, title): Mark| json!({ "from": units[&span.start], "to": units[&span.end], "class": class, "title": title.replace('`', "") });
     marks.map(mark).collect::<Value>().to_string()
 }
 

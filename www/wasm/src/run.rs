@@ -23,6 +23,8 @@ pub struct Run {
     pub status: Status,
     /// That of the last script that parsed, so that the picture stays while a line is being typed.
     pub trace: Trace,
+    /// The latest script did not parse, so `trace` is of an earlier one.
+    pub is_outdated: bool,
     findings: Vec<OnceCell<Vec<Finding>>>,
     /// Each line, and whether it is error output.
     pub output: Vec<(String, bool)>,
@@ -44,7 +46,7 @@ impl Run {
         match message {
             Message::Record(record) => {
                 if matches!(record, Record::Script { .. }) {
-                    (self.trace, self.findings) = Default::default();
+                    (self.trace, self.findings, self.is_outdated) = Default::default();
                 }
                 self.trace.add(record);
                 self.findings.resize_with(self.trace.compilations.len(), OnceCell::new);
@@ -52,7 +54,11 @@ impl Run {
             Message::Line { text, is_error } => self.output.push((text, is_error)),
             Message::Flood => self.is_flooded = true,
             Message::ReadClock => self.reads_clock = true,
-            Message::Finished(ending) => self.status = Status::Finished(ending),
+            Message::Finished(ending) => {
+                let is_traced = self.request.as_ref().is_some_and(|request| self.is_of(&request.source));
+                self.is_outdated = ending.error.is_some() && !is_traced && !self.trace.compilations.is_empty();
+                self.status = Status::Finished(ending);
+            }
         }
     }
 

@@ -111,20 +111,43 @@ impl Page {
                 }
             }
             h3 { "First decision that differs" }
-            @match first_difference(sides) {
-                None => p.caption { "None: both decide alike." },
-                Some(steps) => @for (side, label) in [(CURRENT, "Current"), (PINNED, "Pinned")] {
-                    @match steps[side] {
-                        None => p.caption { (label) ": no further decision." },
-                        Some(index) => button.row.decision.difference data-action="decision" data-value=[steps[CURRENT]] {
-                            @let step = &sides[side].steps[index];
-                            (outcome(step)) span { b { (label) ": " } (sentence(&step.sentence)) }
-                        },
-                    }
-                },
-            }
+            (self.difference(sides).unwrap_or_else(|| html! { p.caption { "None: both decide alike." } }))
             (self.pinned_graph(sides).unwrap_or_default())
         }
+    }
+
+    fn difference(&self, sides: [&Compilation; 2]) -> Option<Markup> {
+        let traced = [CURRENT, PINNED].map(|side| (&self.runs[side].trace, sides[side]));
+        let indices = first_difference(traced)?;
+        let steps = [CURRENT, PINNED].map(|side| indices[side].map(|index| &sides[side].steps[index]));
+        let settings = [&self.link.pipeline, &self.link.comparison.as_ref()?.pipeline];
+        let deciding = if steps[CURRENT].is_some() { CURRENT } else { PINNED };
+        let ((trace, compilation), first) = (traced[deciding], steps[deciding]?);
+        Some(html! {
+            div #difference {
+                @if let Some(place) = compilation.step_place(first) {
+                    p.heading.caption {
+                        code.quote { (shorten(trace.text(place), 32)) } span.where { "line " (trace.line(place)) }
+                    }
+                }
+                @for (side, label) in [(CURRENT, "Current: "), (PINNED, "Pinned: ")] {
+                    @if let Some(step) = steps[side] {
+                        button.row.decision.difference data-action="decision" data-value=[indices[CURRENT]] {
+                            (outcome(step)) span { b { (label) } (sentence(&step.sentence)) }
+                        }
+                    } @else {
+                        p.row.decision {
+                            span.outcome { "–" }
+                            span {
+                                b { (label) } (first.reducer)
+                                @if settings[side].disable.contains(&first.reducer) { " is switched off." }
+                                @else { " makes no such decision." }
+                            }
+                        }
+                    }
+                }
+            }
+        })
     }
 
     fn pinned_graph(&self, [current, pinned]: [&Compilation; 2]) -> Option<Markup> {

@@ -11,7 +11,7 @@ use fanlight::trace::explain::DISCLAIMER;
 use maud::{Markup, html};
 use wasm_bindgen::prelude::*;
 
-use crate::page::Page;
+use crate::page::{CURRENT, Page};
 
 /// The tabs under the editor, and those on the right, each as its name in links and its label.
 pub const TAB_GROUPS: [&[(&str, &str)]; 2] = [
@@ -50,7 +50,14 @@ impl Page {
             "status" => Some(self.status()),
             "notice" => self.notice(),
             "output" => Some(self.output()),
-            "story-tabs" => Some(html! { (self.tabs(0)) span.where { (DISCLAIMER) } }),
+            "story-tabs" => Some(html! {
+                (self.tabs(0))
+                @if self.runs[CURRENT].is_outdated {
+                    span.where.outdated { "Out of date: this is from the last source that parsed." }
+                } @else {
+                    span.where { (DISCLAIMER) }
+                }
+            }),
             "detail-tabs" => Some(self.tabs(1)),
             "stepper" => self.stepper(),
             "graph-modes" => Some(self.graph_modes()),

@@ -76,6 +76,7 @@ impl Page {
                 @for (index, compilation) in trace.compilations.iter().enumerate() {
                     option value=(index) selected[self.cursor.is_some_and(|cursor| cursor.compilation == index)] {
                         (shorten(&compilation.title(), 40)) " · " (compilation.trigger.phrase())
+                        @if compilation.bodies[0].place.is_none() { " · built in" }
                     }
                 }
                 @for name in others { option value={ "?" (name) } { (shorten(name, 40)) " · compile it now" } }

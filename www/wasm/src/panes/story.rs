@@ -1,5 +1,6 @@
 //! The panes under the editor: decisions, the timeline and the heap.
 
+use fanlight::trace::StepKind;
 use fanlight::trace::text::shorten;
 use maud::{Markup, html};
 
@@ -15,6 +16,7 @@ impl Page {
         let of_step = findings.iter().position(|finding| finding.steps.contains(&cursor.step));
         let of_place = findings.iter().position(|finding| Some(finding.place) == attention.place);
         let current = of_step.filter(|&index| Some(findings[index].place) == attention.place).or(of_place);
+        let switched_off = self.link.pipeline.disable.join(", ");
         let list = self.paged("decisions", findings.len(), current, |index| {
             let finding = &findings[index];
             html! {
@@ -30,6 +32,10 @@ impl Page {
                             data-reason=(compilation.steps[step].reason) {
                             (outcome(&compilation.steps[step])) span { (sentence(&compilation.steps[step].sentence)) }
                         }
+                    }
+                    @let is_refused = finding.steps.iter().any(|&step| compilation.steps[step].kind == StepKind::Refused);
+                    @if finding.is_held_back && !is_refused && !switched_off.is_empty() {
+                        p.context { "Switched off in this pipeline: " (switched_off) "." }
                     }
                 }
             }
