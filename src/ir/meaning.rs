@@ -27,7 +27,7 @@ pub fn held_as(rep: Rep, value: Value) -> Value {
     match (rep, value.as_number()) {
         (Rep::Int32, Some(_)) => Value::int32(word(value)),
         (Rep::Uint32, Some(_)) => Value::uint32(word(value) as u32),
-        (Rep::Float64, Some(double)) => Value::canonical_double(double),
+        (Rep::Float64, Some(double)) => Value::double(double),
         _ => value,
     }
 }
