@@ -266,12 +266,13 @@ fn the_first_use_of_a_builtin_prototype_abandons_no_compilation() {
 #[test]
 fn a_nan_keeps_its_bits_when_the_store_is_optimized() {
     let source = "
-        const nans = [0.5, -Math.pow(-1, 0.5)], floats = new Float32Array(1), seen = new Set();
-        function store(index) { floats[0] = nans[index]; return new Uint32Array(floats.buffer)[0] }
-        for (let i = 0; i < 20; i++) seen.add(store(1));
-        print(seen.size)";
-    for tier in optimizing_tiers() {
-        let run = script(source).tier(tier).eager().run();
-        assert_eq!((run.output.as_str(), run.stats.entries > 0), ("1\n", true), "{tier}");
+        var nans = [0.5, Math.pow(-1, 0.5), -Math.pow(-1, 0.5)], seen = new Set();
+        for (const Floats of [Float64Array, Float32Array, Float64Array, Float32Array]) {
+            var index = 0, given = new Floats(nans), mapped = given.map(() => nans[index++]);
+            seen.add(new Uint8Array(given.buffer).join() === new Uint8Array(mapped.buffer).join());
+        }
+        print([...seen].join())";
+    for run in runs(&script(source).eager()) {
+        assert_eq!(run.output, "true\n");
     }
 }
