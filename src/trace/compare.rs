@@ -1,5 +1,7 @@
 //! Compares two compilations of one function.
 
+use rustc_hash::FxHashMap;
+
 use super::{Compilation, Snapshot, Trace};
 use crate::ir::{Effects, Layer, Opcode};
 
@@ -39,10 +41,6 @@ struct Decision<'a> {
 }
 
 impl Decision<'_> {
-    fn is_like(&self, other: &Self) -> bool {
-        (self.reason, self.opcode) == (other.reason, other.opcode)
-    }
-
     fn has_subject_of(&self, other: &Self) -> bool {
         (self.reducer, self.opcode, self.source) == (other.reducer, other.opcode, other.source)
     }
@@ -57,20 +55,35 @@ fn decisions<'a>((trace, compilation): (&'a Trace, &'a Compilation)) -> Vec<Deci
     decisions.collect()
 }
 
+/// Removes the decisions that both sides make, in whatever order.
+fn cancel_shared<'a>(sides: &mut [Vec<Decision<'a>>; 2], needs_same_source: bool) {
+    let key =
+        |decision: &Decision<'a>| (decision.reason, decision.opcode, decision.source.filter(|_| needs_same_source));
+    let [left, right] = sides.each_ref().map(|side| {
+        let mut counts: FxHashMap<_, usize> = FxHashMap::default();
+        side.iter().for_each(|decision| *counts.entry(key(decision)).or_default() += 1);
+        counts
+    });
+    for (side, mut partners) in sides.iter_mut().zip([right, left]) {
+        side.retain(|decision| match partners.get_mut(&key(decision)) {
+            Some(count @ 1..) => {
+                *count -= 1;
+                false
+            }
+            _ => true,
+        });
+    }
+}
+
 /// The step of the first decision that one side does not share, and the step in which the other side's same reducer
-/// decides about that operation, if it does. `None` if they decide alike throughout.
+/// decides otherwise about that operation, if it does. `None` if they decide alike throughout.
 pub fn first_difference(sides: [(&Trace, &Compilation); 2]) -> Option<[Option<usize>; 2]> {
-    let [left, right] = sides.map(decisions);
-    let shared = left.iter().zip(&right).take_while(|(left, right)| left.is_like(right)).count();
-    let rests = [&left[shared..], &right[shared..]];
-    // Where one side skips a decision, its next one is about something else, and the other side makes that later.
-    let is_unmatched = |first: &Decision| {
-        let [left, right] = rests.map(|rest| rest.iter().filter(|other| other.is_like(first)).count());
-        left > right
-    };
-    let side = usize::from(!rests[1].is_empty() && !rests[0].first().is_some_and(is_unmatched));
-    let first = rests[side].first()?;
+    let mut unshared = sides.map(decisions);
+    cancel_shared(&mut unshared, true);
+    cancel_shared(&mut unshared, false);
+    let firsts = (0..2).filter_map(|side| Some((side, unshared[side].first()?)));
+    let (side, first) = firsts.min_by_key(|(_, first)| first.step)?;
     let mut steps = [Some(first.step); 2];
-    steps[1 - side] = rests[1 - side].iter().find(|other| other.has_subject_of(first)).map(|other| other.step);
+    steps[1 - side] = unshared[1 - side].iter().find(|other| other.has_subject_of(first)).map(|other| other.step);
     Some(steps)
 }

@@ -258,3 +258,26 @@ fn a_trace_stops_growing() {
     let trace = trace_of(&functions, &eager, Tier::Graph);
     assert_eq!((trace.compilations.len(), trace.timeline.last().unwrap().kind), (1_000, EventKind::Truncated));
 }
+
+/// What the inliner says of the call in `f`, once `callee` has been compiled by itself.
+fn verdict_on_compiled(callee: &str) -> String {
+    let calls = "for (let i = 0; i < 1500; i++) callee(i); for (let i = 0; i < 1500; i++) f(i)";
+    let trace = trace(&format!("{callee} function f(x) {{ return callee(x) }} {calls}"));
+    let steps = &trace.compilations[trace.find("f", None).unwrap()].steps;
+    steps.iter().find(|step| step.reducer == "inlining").unwrap().reason.clone()
+}
+
+#[test]
+fn a_callee_that_runs_long_is_called() {
+    let body = "x ^= 1;".repeat(15);
+    let callee = |turns| format!("function callee(x) {{ for (let i = 0; i < {turns}; i++) {{ {body} }} return x }}");
+    assert_eq!([100, 2].map(|turns| verdict_on_compiled(&callee(turns))), ["long-running", "inlined-frequent"]);
+}
+
+#[test]
+fn a_callee_that_inlined_much_is_called() {
+    let body = "x ^= 1;".repeat(80);
+    let callee = |calls| format!("function part(x) {{ {body} return x }} function callee(x) {{ return {calls} }}");
+    let verdicts = ["part(part(part(x)))", "part(x)"].map(|calls| verdict_on_compiled(&callee(calls)));
+    assert_eq!(verdicts, ["compiled-large", "inlined-small"]);
+}

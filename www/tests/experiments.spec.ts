@@ -56,3 +56,11 @@ test("a run from one phase is compared with the interpreter", async ({ page }) =
   await page.getByRole("button", { name: "Run all phases" }).click();
   await expect(page.locator(".phases button span").last()).toHaveText("code");
 });
+
+test("a decision that only comes later is no difference", async ({ page }) => {
+  await open(page);
+  await page.locator("#tour").selectOption({ label: "10. Order: before inlining" });
+  await expect(page.locator("#detail")).toContainText("order before-inlining");
+  await expect(page.locator("#detail")).toContainText("First decision that differs");
+  await expect(page.locator("#detail")).not.toContainText("takes the place of the call");
+});

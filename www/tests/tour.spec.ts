@@ -26,7 +26,7 @@ const points: Record<string, Point> = {
   "A closure slot, refused": { graph: {}, step: "slot-may-be-uninitialized", story: ["loaded or stored before"] },
   "Order: fixpoint": { graph: { JSCall: 0 } },
   "Order: before inlining": { graph: { JSCall: 0 } },
-  "Order: after inlining": { graph: { JSCall: 2 } },
+  "Order: after inlining": { graph: { JSCall: 2 }, story: ["the inliner ran before"] },
   "One conversion, reused": { graph: {}, step: "cached-conversion", story: ["A cheaper instruction"] },
   "valueOf forbids reuse": { graph: { JSToNumber: 2 } },
   "A bounds check disappears": { graph: { LoadTypedElement: 1, CheckBounds: 0 }, step: "so the check cannot fail" },

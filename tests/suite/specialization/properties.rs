@@ -423,3 +423,14 @@ fn a_receiver_that_keeps_being_null_stops_deoptimizing() {
         for (let i = 0; i < 20; i++) sum += warm(f, o) + f(null); print(sum)";
     assert!(prints(source, "20").len() <= 2);
 }
+
+#[test]
+fn seven_places_for_one_property_are_too_many() {
+    let source = |count: usize| {
+        let object = |fields: usize| (0..fields).map(|field| format!("f{field}: 0, ")).collect::<String>();
+        let calls: String = (0..count).map(|fields| format!("f({{ {} x: 1 }});", object(fields))).collect();
+        format!("function f(o) {{ return o.x }} {calls}")
+    };
+    refusal("too-many-arms", "JSLoadNamed", &*source(7));
+    assert_eq!(specialized(&*source(6)).count("JSLoadNamed"), 0);
+}

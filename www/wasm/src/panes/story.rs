@@ -1,5 +1,6 @@
 //! The panes under the editor: decisions, the timeline and the heap.
 
+use fanlight::pipeline::Order;
 use fanlight::trace::StepKind;
 use fanlight::trace::text::shorten;
 use maud::{Markup, html};
@@ -17,6 +18,7 @@ impl Page {
         let of_place = findings.iter().position(|finding| Some(finding.place) == attention.place);
         let current = of_step.filter(|&index| Some(findings[index].place) == attention.place).or(of_place);
         let switched_off = self.link.pipeline.disable.join(", ");
+        let inlines_first = self.link.pipeline.order.as_deref() == Some(Order::AfterInlining.into());
         let list = self.paged("decisions", findings.len(), current, |index| {
             let finding = &findings[index];
             html! {
@@ -36,6 +38,8 @@ impl Page {
                     @let is_refused = finding.steps.iter().any(|&step| compilation.steps[step].kind == StepKind::Refused);
                     @if finding.is_held_back && !is_refused && !switched_off.is_empty() {
                         p.context { "Switched off in this pipeline: " (switched_off) "." }
+                    } @else if finding.is_held_back && finding.steps.is_empty() && inlines_first {
+                        p.context { "In this order, the inliner ran before anything was specialized." }
                     }
                 }
             }
