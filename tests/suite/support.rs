@@ -110,8 +110,13 @@ impl Script {
     ///
     /// If the script called the function, it has feedback and its unused code is left out. If not, it is forced.
     pub fn after(&self, phase: &str) -> Compiled {
+        self.after_preparing(phase, |_| {})
+    }
+
+    /// The same, with a turn for `prepare` between running and compiling.
+    pub fn after_preparing(&self, phase: &str, prepare: impl FnOnce(&mut Session)) -> Compiled {
         let mut compiled = Compiled::default();
-        let (session, optimized) = self.optimize(phase, &mut compiled);
+        let (session, optimized) = self.optimize(phase, prepare, &mut compiled);
         let vm = &*session.vm;
         compiled.dependencies = optimized.dependencies.iter().map(|dependency| dependency.describe(vm)).collect();
         compiled.graph = ir::print(vm, &optimized.graph, self.print);
@@ -121,13 +126,19 @@ impl Script {
 
     /// The same, all the way to its machine code.
     pub fn listing(&self) -> fanlight::x64::Listing {
-        let (session, optimized) = self.optimize("code", &mut Compiled::default());
+        let (session, optimized) = self.optimize("code", |_| {}, &mut Compiled::default());
         let options = fanlight::x64::Options { is_osr: self.osr_loop.is_some(), entry: None, wants_listing: true };
         fanlight::x64::compile(&session.vm, &optimized.graph, &optimized.schedule, options).unwrap().listing.unwrap()
     }
 
-    fn optimize(&self, phase: &str, compiled: &mut Compiled) -> (Session, fanlight::pipeline::Optimized) {
+    fn optimize(
+        &self,
+        phase: &str,
+        prepare: impl FnOnce(&mut Session),
+        compiled: &mut Compiled,
+    ) -> (Session, fanlight::pipeline::Optimized) {
         let mut session = self.clone().tier(Tier::Interpreter).start();
+        prepare(&mut session);
         assert!(!session.output.borrow().contains("uncaught"), "{}", session.output.borrow());
         let function = session.function(&self.function);
         let vm = &mut *session.vm;
@@ -162,6 +173,16 @@ impl Session {
         if let Err(failure) = result {
             *self.output.borrow_mut() += &format!("uncaught {}\n", failure.message);
         }
+    }
+
+    /// Runs `source` in a new realm, and makes its result the global `name` of the first.
+    pub fn borrow_from_new_realm(&mut self, name: &str, source: &str) {
+        let realm = self.vm.create_realm();
+        let value = self.vm.in_realm(realm, |vm| vm.run_source(Rc::new(Source::new("other.js", source)))).ok().unwrap();
+        self.vm.in_realm(fanlight::runtime::RealmId::FIRST, |vm| {
+            let (global, key) = (vm.global_object(), vm.key(name));
+            vm.set(global, key, value).unwrap();
+        });
     }
 
     /// The function that `expression` gives.

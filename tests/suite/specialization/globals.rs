@@ -1,9 +1,5 @@
 //! Global specialization.
 
-use std::rc::Rc;
-
-use fanlight::bytecode::Source;
-use fanlight::heap::Key;
 use fanlight::pipeline::Part;
 use insta::assert_snapshot;
 
@@ -272,14 +268,7 @@ fn an_object_can_change_shape_behind_its_cell() {
 fn each_realm_folds_its_own_globals() {
     for tier in optimizing_tiers() {
         let mut session = script("var name = 'first'; function own() { return name }").tier(tier).start();
-        let vm = &mut *session.vm;
-        let realm = vm.create_realm();
-        let source = Rc::new(Source::new("other.js", "var name = 'second'; (function other() { return name })"));
-        let other = vm.in_realm(realm, |vm| vm.run_source(source)).ok().unwrap();
-        vm.in_realm(fanlight::runtime::RealmId::FIRST, |vm| {
-            let (global, key): (_, Key) = (vm.global_object(), vm.key("other"));
-            vm.set(global, key, other).unwrap();
-        });
+        session.borrow_from_new_realm("other", "var name = 'second'; (function other() { return name })");
         session.run(
             "function f() { return own() + ' ' + other() } f();
             %OptimizeFunctionOnNextCall(f); %OptimizeFunctionOnNextCall(other); f(); print(f());

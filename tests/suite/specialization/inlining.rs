@@ -153,3 +153,13 @@ fn a_callee_that_never_returns_leaves_no_continuation() {
         print(warm(f))";
     prints(source, "thrown");
 }
+
+#[test]
+fn a_callee_of_another_realm_is_called() {
+    let foreign = script("function f() { return other() }").after_preparing("specialization", |session| {
+        session.borrow_from_new_realm("other", "(function other() { return 1 })");
+        session.run("f()");
+    });
+    assert!(foreign.refused("other-realm") && foreign.count("JSCall") == 1, "{foreign}");
+    assert_eq!(specialized("function other() { return 1 } function f() { return other() } f()").count("JSCall"), 0);
+}
