@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use crate::builtins;
 use crate::bytecode::Source;
-use crate::heap::Gc;
+use crate::heap::{Gc, Value};
 use crate::pipeline::Pipeline;
 use crate::runtime::{self, SharedCode, Vm};
 pub use crate::runtime::{Failure, FailureKind, Host, Location, Terminator};
@@ -76,6 +76,11 @@ impl Engine {
 
     /// Runs a classic script. Its microtasks and timers wait for [`Engine::run_jobs`].
     pub fn run_script(&mut self, source: Rc<Source>) -> Result<(), Failure> {
+        self.evaluate(source).map(drop)
+    }
+
+    /// As [`Engine::run_script`], and gives the script's value, which is not pinned.
+    pub fn evaluate(&mut self, source: Rc<Source>) -> Result<Value, Failure> {
         let script = self.vm.load_source(source)?;
         if let Some(recorder) = &self.recorder {
             // Outside any scope, a pin lasts as long as the engine.
@@ -83,7 +88,7 @@ impl Engine {
             self.scripts.push(self.vm.pin(code));
             recorder.borrow_mut().add_script(self.vm[code].bytecode());
         }
-        self.vm.run_loaded(script).map(drop)
+        self.vm.run_loaded(script)
     }
 
     /// Runs microtasks and timers until there are none.

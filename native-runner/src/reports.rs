@@ -50,7 +50,7 @@ fn find<'a>(trace: &'a Trace, name: &str, ordinal: Option<u32>) -> Result<&'a Co
         Some(last) => format!("the last compilation of `{name}` is number {}", trace.compilations[last].ordinal),
         None if names.contains(name) => format!("`{name}` could not be compiled; --stats says why"),
         None if names.is_empty() => format!("there is no function named `{name}`: the script has none"),
-        None => unknown("function", name, names.into_iter().take(60)),
+        None => unknown("function", name, names),
     }))
 }
 

@@ -72,12 +72,19 @@ macro_rules! operators {
         /// An operator without its parameters.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
         pub enum Opcode {
-            $($($name,)*)*
+            $($($(#[doc = $doc])+ $name,)*)*
         }
 
         impl Opcode {
             /// Every opcode, in the order of their numbers.
             pub const ALL: &[Opcode] = &[$($(Opcode::$name,)*)*];
+
+            /// The operator, if it takes no parameters.
+            pub(crate) fn plain_operator(self) -> Option<Operator> {
+                match self {
+                    $($(Opcode::$name => operators!(@plain $name $($($tuple)*)? $($($field)*)?),)*)*
+                }
+            }
         }
 
         impl Operator {
@@ -98,6 +105,8 @@ macro_rules! operators {
             sentence: concat!($($doc),+).trim_ascii_start(),
         },)*)*];
     };
+    (@plain $name:ident) => { Some(Operator::$name) };
+    (@plain $name:ident $($parameter:tt)+) => { None };
     (@output) => { Output::Nothing };
     (@output $output:expr) => { $output };
 }
@@ -546,6 +555,7 @@ operators! {
     }
 }
 
+#[doc(hidden)]
 impl Opcode {
     #[inline]
     pub fn definition(self) -> &'static Definition {

@@ -15,6 +15,7 @@ impl Effects {
     }
 }
 
+#[doc(hidden)]
 impl Opcode {
     #[inline]
     pub fn effects(self) -> Effects {
@@ -104,6 +105,7 @@ macro_rules! generic_nodes {
             }
         }
 
+        #[doc(hidden)]
         impl Opcode {
             /// The operator of the language, if this is the generic node for one.
             pub fn $view(self) -> Option<$family> {

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use crate::reducers::InliningLimits;
+use crate::reducers::added::AddedReducers;
 
 /// A reducer or flag that can be switched off. Any combination gives a correct program.
 #[derive(
@@ -116,6 +117,7 @@ pub struct Pipeline {
     pub eager: bool,
     /// The phase after which compilations stop: see [`Pipeline::stop_after`].
     pub last_phase: Option<&'static str>,
+    pub added: AddedReducers,
 }
 
 impl Pipeline {

@@ -8,11 +8,9 @@ use crate::builder::{Root, build_root};
 use crate::bytecode::Pc;
 use crate::heap::{Function, Gc};
 use crate::ir::{self, Graph, Schedule};
-use crate::reducers::{Compilation, Dependency, Observer, Reducing};
+use crate::reducers::{Compilation, Dependency, MAX_NODES, Observer, Reducing};
 use crate::runtime::{SharedCode, Vm};
 
-/// The most nodes, killed ones included, that one compilation may make.
-const MAX_NODES: usize = 400_000;
 /// The most instructions times registers in a function. Its frame states can take that much room.
 const MAX_STATE_SIZE: usize = 20_000_000;
 

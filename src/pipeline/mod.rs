@@ -2,7 +2,9 @@
 
 mod description;
 mod driver;
+mod names;
 mod phases;
 
 pub use description::{Order, Part, Pipeline};
 pub use driver::{Abandoned, Caution, Job, Optimized};
+pub use names::unknown;

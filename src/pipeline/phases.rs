@@ -1,6 +1,6 @@
 //! The phases of each order, as data.
 
-use super::{Order, Part, Pipeline};
+use super::{Order, Part, Pipeline, unknown};
 use crate::ir::NodeId;
 use crate::reducers::branch_elimination::BranchElimination;
 use crate::reducers::calls::CallReduction;
@@ -58,8 +58,10 @@ const fn plain<R: Reducer + Default + 'static>(part: Option<Part>) -> Member {
 /// Removes what cannot be reached, and folds what is constant.
 const CLEANUP: &[Member] = &[plain::<DeadCodeElimination>(None), plain::<CommonFolding>(Some(Part::CommonFolding))];
 
-const TYPED_LOWERING: &[Member] =
-    &[Member(Some(Part::TypedLowering), |pipeline| Box::new(TypedLowering::new(pipeline.has(Part::ConversionCache))))];
+const TYPED_LOWERING: &[Member] = &[
+    Member(None, |pipeline| Box::new(pipeline.added.clone())),
+    Member(Some(Part::TypedLowering), |pipeline| Box::new(TypedLowering::new(pipeline.has(Part::ConversionCache)))),
+];
 
 /// Lets nothing be computed or tested twice.
 const SHARING: &[Member] =
@@ -191,9 +193,8 @@ impl Pipeline {
 
     /// Ends each compilation after the phase `name`, so that the evaluator runs the graph as it then stands.
     pub fn stop_after(&mut self, name: &str) -> Result<(), String> {
-        let known = || self.phase_names().collect::<Vec<_>>().join(", ");
         let found = self.phase_names().find(|&phase| phase == name);
-        self.last_phase = Some(found.ok_or_else(|| format!("there is no phase `{name}`; the phases are {}", known()))?);
+        self.last_phase = Some(found.ok_or_else(|| unknown("phase", name, self.phase_names()))?);
         Ok(())
     }
 

@@ -1,5 +1,6 @@
 //! The graph reducer, and one module per reducer.
 
+pub mod added;
 pub mod branch_elimination;
 pub mod calls;
 pub mod common;
@@ -35,7 +36,7 @@ pub mod typer;
 pub mod value_numbering;
 pub mod variable_promotion;
 
-pub use compilation::{Compilation, Dependency, InliningLimits};
+pub use compilation::{Compilation, Dependency, InliningLimits, MAX_NODES};
 pub use driver::{Change, Reducer, Rewrite, reduce_from, reduce_graph};
 pub use emit::Path;
 pub use observer::{Decision, Observer, Outcome};

@@ -23,6 +23,7 @@ impl Explanation {
     }
 
     /// The sentence with `facts` filled in. A fact's own text is never searched for further names.
+    #[doc(hidden)]
     pub fn sentence_with(self, facts: &[Fact]) -> String {
         let mut pieces = self.sentence.split('{');
         let mut text = pieces.next().unwrap_or_default().to_owned();
@@ -55,13 +56,13 @@ macro_rules! reasons {
 
         impl Reason {
             /// Every reason, for the reference.
-            pub const ALL: &[$crate::reducers::Explanation] = &[$($crate::reducers::Explanation {
+            pub const ALL: &[$crate::Explanation] = &[$($crate::Explanation {
                 identifier: stringify!($name),
                 sentence: concat!($($doc),+).trim_ascii_start(),
             },)*];
         }
 
-        impl From<Reason> for $crate::reducers::Explanation {
+        impl From<Reason> for $crate::Explanation {
             fn from(reason: Reason) -> Self {
                 Reason::ALL[reason as usize]
             }

@@ -8,6 +8,7 @@ use rustc_hash::FxHashSet;
 use super::text::{self, printable, shorten};
 use super::{Compilation, Node, Place, Site, Snapshot, Step, StepKind, Trace};
 use crate::ir::{Effects, Layer, Opcode};
+use crate::reducers::added;
 
 /// Said wherever decisions are shown.
 pub const DISCLAIMER: &str = "Fanlight's decisions, not V8's.";
@@ -81,6 +82,7 @@ pub fn findings(compilation: &Compilation) -> Vec<Finding> {
 fn is_of_interest(opcode: Opcode, step: &Step) -> bool {
     match opcode {
         _ if step.reducer == "representation" => false,
+        _ if added::is_added(&step.reducer) => true,
         _ if step.reason == "cheaper-instruction" => true,
         Opcode::LoadField => step.reducer == "load-elimination",
         Opcode::JSToBoolean | Opcode::JSCheckInitialized => false,

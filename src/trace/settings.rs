@@ -7,6 +7,7 @@ use strum::VariantArray;
 
 use super::link::Settings;
 use crate::pipeline::Pipeline;
+pub use crate::pipeline::unknown;
 
 /// A number of the pipeline that can be set by name.
 pub struct Limit {
@@ -101,10 +102,4 @@ impl Settings {
 
 fn parse<T: FromStr + VariantArray + Display>(what: &str, name: &str) -> Result<T, String> {
     name.parse().map_err(|_| unknown(what, name, T::VARIANTS))
-}
-
-/// The message for a name that is not among `known`.
-pub fn unknown(what: &str, name: &str, known: impl IntoIterator<Item: Display>) -> String {
-    let known: Vec<String> = known.into_iter().map(|name| name.to_string()).collect();
-    format!("there is no {what} named `{name}`; there are: {}", known.join(", "))
 }

@@ -11,6 +11,7 @@ mod folding;
 mod graph_reducer;
 mod heap;
 mod language;
+mod library;
 mod links;
 mod load_elimination;
 mod loop_optimizations;

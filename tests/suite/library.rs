@@ -1,0 +1,104 @@
+//! The public API, as a program that embeds Fanlight uses it. `docs/library.md` has the plain cases, as doc tests.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use fanlight::{Engine, Graph, Node, Opcode, Part, Reducer, Rewrite, Tier, Value};
+
+#[path = "../../examples/reciprocal.rs"]
+mod reciprocal;
+
+#[test]
+fn the_example_is_short_and_its_reasons_are_explained() {
+    assert!(include_str!("../../examples/reciprocal.rs").lines().count() < 50);
+    reciprocal::main().unwrap();
+    let mut engine = Engine::builder().reducer(reciprocal::Reciprocal).traced().build().unwrap();
+    assert_eq!(engine.eval("blend.js", reciprocal::SCRIPT), Engine::new().eval("blend.js", reciprocal::SCRIPT));
+    let trace = engine.trace();
+    let explained = trace.explain();
+    assert!(explained.contains("Float64Mul"), "{explained}");
+    assert!(explained.contains("✓ 8 is a power of two, so multiplying by its reciprocal"), "{explained}");
+    assert!(explained.contains("✗ No double holds 1/10 exactly, so the division stays. [inexact-reciprocal]"));
+    let decision = trace.decisions().find(|decision| decision.reducer == "added" && !decision.is_refusal).unwrap();
+    assert_eq!((decision.phase, decision.source, decision.line), ("typed-lowering", Some("a / 8"), Some(1)));
+    assert!(trace.listing("blend").unwrap().contains("exact-reciprocal"));
+}
+
+#[test]
+fn the_example_changes_no_result() {
+    let script = "const f = x => [x / 8, (x | 0) / 4, (x >>> 0) / -2, (x / 2) | 0, x / 0.5, x / 2 ** 1023, x / 0];
+        const inputs = [8, 16, 24, 32, 0, -0, 7, -7, 0.1, 5e-324, 1e308, NaN, -Infinity, 2 ** 31, '12'];
+        [...inputs, ...inputs].flatMap(f).map(x => Object.is(x, -0) ? '-0' : x).join()";
+    let expected = Engine::builder().tier(Tier::Interpreter).build().unwrap().eval("a.js", script).unwrap();
+    for builder in [Engine::builder(), Engine::builder().tier(Tier::Graph), Engine::builder().disable(Part::Typing)] {
+        let mut engine = builder.reducer(reciprocal::Reciprocal).eager().build().unwrap();
+        assert_eq!(engine.eval("a.js", script).unwrap(), expected);
+    }
+}
+
+#[test]
+fn a_reducer_that_never_settles_has_the_compilation_abandoned() {
+    struct Swap;
+    // SAFETY: the sum of two numbers does not depend on their order.
+    unsafe impl Reducer for Swap {
+        fn reduce(&self, graph: &mut Graph, node: Node) -> Option<Rewrite> {
+            let [left, right] = graph.operands(node, Opcode::NumberAdd)?;
+            Some(Rewrite::new(graph.add(Opcode::NumberAdd, &[right, left]), reciprocal::Reason::ExactReciprocal))
+        }
+    }
+    let mut engine = Engine::builder().reducer(Swap).eager().build().unwrap();
+    assert_eq!(engine.eval("a.js", "function f(a, b) { return a + b } f(1, 2); f(3, 4)"), Ok(7.into()));
+}
+
+#[test]
+fn values_pass_both_ways() {
+    let mut engine = Engine::new();
+    engine.expose("echo", |arguments| Ok(arguments[0].clone())).unwrap();
+    for value in [Value::Undefined, Value::Null, true.into(), 7.into(), 0.5.into(), "é😀".into()] {
+        assert_eq!(engine.call("echo", std::slice::from_ref(&value)), Ok(value));
+    }
+    let tag_like_nan = f64::from_bits(u64::MAX);
+    assert_eq!(engine.call("Number.isNaN", &[tag_like_nan.into()]), Ok(true.into()));
+    assert_eq!(engine.eval("a.js", "Object.is(echo(-0), -0)"), Ok(true.into()));
+    assert_eq!(engine.eval("a.js", "({ a: [1n] })"), Ok(Value::Other("{ a: [ 1n ] }".into())));
+    assert!(engine.eval("a.js", "echo({})").unwrap_err().message.contains("JSON"));
+    assert!(engine.call("42", &[]).unwrap_err().message.contains("not a function"));
+}
+
+#[test]
+fn an_exposed_function_keeps_its_state_in_hot_code_and_through_collections() {
+    let (mut engine, mut count) = (Engine::new(), 0);
+    let next = move |_: &[Value]| {
+        count += 1;
+        Ok(count.into())
+    };
+    engine.expose("next", next).unwrap();
+    let script = "let kept; for (let i = 0; i < 20000; i++) kept = new Array(100).fill(next()); kept[0]";
+    assert_eq!(engine.eval("a.js", script), Ok(20000.into()));
+}
+
+#[test]
+fn a_panic_in_an_exposed_function_is_thrown() {
+    let mut engine = Engine::builder().eager().build().unwrap();
+    engine.expose("check", |arguments| Ok([Value::Null][arguments.len()].clone())).unwrap();
+    let error = engine.eval("a.js", "function f(x) { return check(...x) } f([]); f([]); f([1])").unwrap_err();
+    assert_eq!(error.message, "Error: The Rust function panicked");
+    assert_eq!(engine.eval("b.js", "f([])"), Ok(Value::Null));
+}
+
+#[test]
+fn output_and_jobs_reach_the_embedder() {
+    let lines = Rc::new(RefCell::new(Vec::new()));
+    let sink = Rc::clone(&lines);
+    let mut engine = Engine::builder().on_print(move |line| sink.borrow_mut().push(line.to_owned())).build().unwrap();
+    engine.eval("a.js", "setTimeout(print, 1e6, 'late'); console.error('now')").unwrap();
+    assert_eq!(*lines.borrow(), ["now", "late"]);
+}
+
+#[test]
+fn a_wrong_setting_names_what_was_meant() {
+    let complaint = |builder: fanlight::Builder| builder.build().err().unwrap().message;
+    assert!(complaint(Engine::builder().limit("inline-sise", 1)).contains("did you mean `inline-size`?"));
+    assert!(complaint(Engine::builder().stop_after("lowering")).contains("did you mean `typed-lowering`?"));
+    assert!(!complaint(Engine::builder().stop_after("parsing")).contains("did you mean"));
+}
