@@ -116,6 +116,9 @@ pub struct Options {
     /// End the script after this long
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     pub timeout: Option<Duration>,
+    /// Run a link like a file of your own: not contained, and with its output unescaped
+    #[arg(long)]
+    pub trust_link: bool,
     /// Write the compilations, deoptimizations and abandoned compilations as JSON
     #[arg(long, value_name = "FILE")]
     pub stats: Option<PathBuf>,

@@ -59,6 +59,7 @@ fn execute(engine: &mut Engine, input: Input, options: &Options) -> Result<Resul
     // It is made first, so that a wrong path does not cost a long run.
     let create = |path| File::create(path).map(|file| (path, file)).map_err(|error| unwritable(path, error));
     let stats = options.stats.as_deref().map(create).transpose()?;
+    input.contain()?;
 
     let watchdog = options.timeout.map(|limit| {
         let terminator = engine.terminator();

@@ -19,6 +19,24 @@ pub struct Input {
     pub link: Link,
     /// Neither a link nor standard input may import anything.
     pub is_from_files: bool,
+    /// The script came in a link, which may be a stranger's.
+    pub is_untrusted: bool,
+}
+
+impl Input {
+    /// Whoever executes the scripts calls this first, once all outputs are open. It contains a link, on Linux.
+    pub fn contain(&self) -> Result<(), Problem> {
+        if self.is_untrusted {
+            #[cfg(target_os = "linux")]
+            crate::containment::enter().map_err(|error| {
+                Problem::usage(format!(
+                    "the link was not run, because this system does not let it be contained (seccomp: {error}); \
+                     open it in the playground, or add --trust-link if you trust its author"
+                ))
+            })?;
+        }
+        Ok(())
+    }
 }
 
 pub fn read(paths: &[PathBuf]) -> Result<Input, Problem> {
@@ -28,10 +46,12 @@ pub fn read(paths: &[PathBuf]) -> Result<Input, Problem> {
             return Err(Problem::usage("a link holds a whole program: give it alone, without other files or links"));
         }
         let link = Link::parse(&text.to_string_lossy()).map_err(Problem::usage)?;
-        return Ok(Input { sources: vec![Source::new("link", link.source.clone())], link, is_from_files: false });
+        let sources = vec![Source::new("link", link.source.clone())];
+        return Ok(Input { sources, link, is_from_files: false, is_untrusted: true });
     }
     let sources = paths.iter().map(|path| read_script(path)).collect::<Result<_, _>>()?;
-    Ok(Input { sources, link: Link::default(), is_from_files: paths.iter().all(|path| path != Path::new("-")) })
+    let is_from_files = paths.iter().all(|path| path != Path::new("-"));
+    Ok(Input { sources, link: Link::default(), is_from_files, is_untrusted: false })
 }
 
 fn read_script(path: &Path) -> Result<Source, Problem> {

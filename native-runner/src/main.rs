@@ -1,6 +1,8 @@
 //! The `fanlight` command: runs, explains and traces JavaScript, and makes playground links.
 
 mod arguments;
+#[cfg(target_os = "linux")]
+mod containment;
 mod diagnostic;
 mod execute;
 mod exit;
@@ -60,6 +62,7 @@ fn perform(command: Command) -> Result<(), Problem> {
 fn read(inputs: &[PathBuf], options: &Options) -> Result<Input, Problem> {
     let mut input = input::read(inputs)?;
     options.apply_to(&mut input.link.pipeline);
+    input.is_untrusted &= !options.trust_link;
     Ok(input)
 }
 

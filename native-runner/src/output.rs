@@ -1,5 +1,6 @@
 //! Standard output that streams, yet costs no system call per line when a script prints a flood.
 
+use std::borrow::Cow;
 use std::io::{self, ErrorKind, Write};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
@@ -7,6 +8,7 @@ use std::{process, thread};
 
 use fanlight::engine::Host;
 use fanlight::runtime::IMPORTS_REFUSED;
+use fanlight::trace::text::printable;
 
 use crate::input::{self, Input};
 
@@ -60,13 +62,20 @@ pub struct Terminal {
     /// False when standard output carries a report instead.
     shows_output: bool,
     allows_imports: bool,
+    /// What a stranger's script prints must not steer the terminal.
+    escapes_output: bool,
     lines: u64,
     start: Instant,
 }
 
 impl Terminal {
     pub fn new(shows_output: bool, input: &Input) -> Self {
-        Self { shows_output, allows_imports: input.is_from_files, lines: 0, start: Instant::now() }
+        let (allows_imports, escapes_output) = (input.is_from_files, input.is_untrusted);
+        Self { shows_output, allows_imports, escapes_output, lines: 0, start: Instant::now() }
+    }
+
+    fn shown<'line>(&self, line: &'line str) -> Cow<'line, str> {
+        if self.escapes_output { printable(line) } else { line.into() }
     }
 }
 
@@ -76,7 +85,7 @@ impl Host for Terminal {
             return;
         }
         let mut pending = pending();
-        pending.extend_from_slice(line.as_bytes());
+        pending.extend_from_slice(self.shown(line).as_bytes());
         pending.push(b'\n');
         self.lines += 1;
         if self.lines <= UNBUFFERED_LINES || pending.len() >= BUFFER_BYTES {
@@ -98,7 +107,7 @@ impl Host for Terminal {
 
     fn print_error(&mut self, line: &str) {
         if self.shows_output {
-            write_error_line(line);
+            write_error_line(&self.shown(line));
         }
     }
 

@@ -17,7 +17,8 @@ pub fn printable(text: &str) -> Cow<'_, str> {
 /// Whether [`printable`] escapes this character.
 pub fn is_unprintable(character: char) -> bool {
     (character.is_control() && !matches!(character, '\n' | '\t'))
-        || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
+        || matches!(character, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+        || matches!(character, '\u{fffe}' | '\u{ffff}')
 }
 
 /// `text` on one line, cut to `limit` characters.
