@@ -6,5 +6,5 @@ export default defineConfig({
   appType: "mpa",
   build: { target: "es2023", chunkSizeWarningLimit: 700, modulePreload: { polyfill: false } },
   worker: { format: "es" },
-  preview: { host: "127.0.0.1", port: 8642, strictPort: true, cors: false },
+  preview: { host: "127.0.0.1", strictPort: true, cors: false },
 });

@@ -10,9 +10,22 @@ use fanlight::pipeline::{Order, Part};
 use fanlight::trace::link::Settings;
 use strum::{EnumMessage, VariantArray};
 
+use crate::bench::BenchOptions;
+use crate::serve::ServeOptions;
+
+const EXAMPLES: &str = "Examples:
+  fanlight run app.js
+  fanlight explain app.js --function step
+  fanlight trace app.js --function step --phase code
+  fanlight trace app.js --function step --format turbolizer > turbo-step.json
+  fanlight bench app.js --versus '--disable inlining'
+
+`fanlight help COMMAND` describes each option, reducer and format.";
+
 /// A JavaScript optimizing JIT that you can watch.
 #[derive(Parser)]
-#[command(name = "fanlight", version)]
+// Deferred, so that starting pays for the options of one subcommand only.
+#[command(name = "fanlight", version, after_help = EXAMPLES, defer = true, args_override_self = true)]
 pub enum Command {
     /// Run scripts, in order, in one realm
     Run {
@@ -40,6 +53,7 @@ pub enum Command {
         inputs: Vec<PathBuf>,
         #[command(flatten)]
         view: ViewOptions,
+        /// What to print
         #[arg(long, value_enum, default_value_t = Format::Text)]
         format: Format,
         #[command(flatten)]
@@ -58,6 +72,12 @@ pub enum Command {
         #[command(flatten)]
         options: Options,
     },
+    /// Time a program under one or more pipelines, and beside Node and Bun
+    Bench(BenchOptions),
+    /// Serve the playground on this machine
+    Serve(ServeOptions),
+    /// Print the script that gives a shell completions, as in `source <(fanlight completions bash)`
+    Completions { shell: clap_complete::Shell },
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -70,9 +90,17 @@ pub enum Format {
     Svg,
     /// The same as a sea of nodes
     SeaSvg,
+    /// One phase as blocks, for Graphviz
+    Dot,
+    /// The same as a sea of nodes
+    SeaDot,
+    /// Every phase, the source and the machine code, for V8's Turbolizer
+    Turbolizer,
+    /// Every phase of every compilation, for SpiderMonkey's iongraph
+    Iongraph,
 }
 
-/// Which graph is meant.
+// Which graph is meant. A doc comment here would replace the description of each subcommand.
 #[derive(Args)]
 pub struct ViewOptions {
     /// The function; one that never got hot is compiled when the script ends

@@ -7,7 +7,7 @@ use std::process;
 use fanlight::engine::Failure;
 use fanlight::trace::text::printable;
 
-use crate::{diagnostic, output};
+use crate::{colour, diagnostic, output};
 
 /// Why the command ends without success.
 pub struct Problem {
@@ -39,7 +39,7 @@ impl Problem {
     /// Like [`Problem::exit`], without waiting for standard output.
     pub fn exit_at_once(self) -> ! {
         // If even this cannot be written, the status still tells.
-        let _ = writeln!(io::stderr(), "{}", self.report);
+        let _ = writeln!(io::stderr(), "{}", colour::error(&self.report));
         process::exit(self.status)
     }
 }

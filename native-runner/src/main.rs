@@ -1,29 +1,31 @@
-//! The `fanlight` command: runs, explains and traces JavaScript, and makes playground links.
+//! The `fanlight` command: runs, explains, traces and times JavaScript, and links to and serves the playground.
 
 mod arguments;
+mod bench;
+mod colour;
 #[cfg(target_os = "linux")]
 mod containment;
 mod diagnostic;
 mod execute;
 mod exit;
+mod exports;
 mod input;
 mod output;
 mod reports;
+mod serve;
 mod watchdog;
 
 use std::env;
 use std::path::PathBuf;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use fanlight::trace::Trace;
 use fanlight::trace::link::View;
+use fanlight_toolkit::server;
 
 use arguments::{Command, Options, ViewOptions};
 use exit::Problem;
 use input::Input;
-
-/// Where `cargo xtask serve` serves the playground.
-const LOCAL_PLAYGROUND: &str = "http://127.0.0.1:8642/";
 
 fn main() {
     match perform(Command::parse()) {
@@ -52,8 +54,17 @@ fn perform(command: Command) -> Result<(), Problem> {
             link.pipeline.to_pipeline().map_err(Problem::usage)?;
             override_view(&mut link.view, view);
             let fragment = link.to_fragment().map_err(Problem::limit)?;
-            let base = base.or_else(|| env::var("FANLIGHT_PLAYGROUND").ok()).unwrap_or_else(|| LOCAL_PLAYGROUND.into());
+            let base = base.or_else(|| env::var("FANLIGHT_PLAYGROUND").ok());
+            let base = base.unwrap_or_else(|| server::address(server::DEFAULT_PORT));
             output::write(&format!("{}#{fragment}\n", base.split('#').next().unwrap_or_default()));
+            Ok(())
+        }
+        Command::Bench(options) => bench::bench(options),
+        Command::Serve(options) => serve::serve(options),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Command::command(), "fanlight", &mut script);
+            output::write(&String::from_utf8_lossy(&script));
             Ok(())
         }
     }

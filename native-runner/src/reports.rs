@@ -9,35 +9,42 @@ use fanlight::trace::settings::unknown;
 use fanlight::trace::{Compilation, Cursor, Phase, Replay, Trace, explain, json, text};
 
 use crate::arguments::Format;
+use crate::colour;
 use crate::exit::Problem;
+use crate::exports::{graphviz, iongraph, turbolizer};
 
 pub fn explain(trace: &Trace, function: Option<&str>) -> Result<String, Problem> {
     function.map(|name| find(trace, name, None)).transpose()?;
-    Ok(explain::report(trace, function))
+    Ok(colour::report(explain::report(trace, function)))
 }
 
 pub fn trace(trace: &Trace, view: &View, format: Format) -> Result<String, Problem> {
     let compilations = match &view.function {
         Some(name) => vec![find(trace, name, view.compilation)?],
         None if view.compilation.is_some() => return Err(Problem::usage("--compilation needs --function")),
-        None if format == Format::Text => trace.compilations.iter().collect(),
+        None if matches!(format, Format::Text | Format::Iongraph) => trace.compilations.iter().collect(),
         None => Vec::from_iter(Cursor::find(trace, view).map(|(cursor, _)| &trace.compilations[cursor.compilation])),
     };
     if compilations.is_empty() {
         return Err(Problem::usage("nothing was compiled: the script has no function, and no loop that got hot"));
     }
-    let show = |compilation: &Compilation| {
+    let show = |compilation: &Compilation| -> Result<String, Problem> {
         let phases = phases(compilation, view.phase.as_deref())?;
         let last = &phases[phases.len() - 1];
         let moment = || Moment::new(&mut Replay::default(), compilation, last.last_step());
         Ok(match format {
-            Format::Text => text::phases(trace, compilation, phases),
+            Format::Text => colour::report(text::phases(trace, compilation, phases)),
             Format::Json => format!("{:#}\n", json::phase(trace, compilation, last)),
             Format::Svg => Drawing::blocks(trace, &moment()).to_svg(&moment()),
             Format::SeaSvg => Drawing::sea(&moment(), &SeaLayout::of_moment(&moment())).to_svg(&moment()),
+            Format::Dot => graphviz::blocks(&moment()),
+            Format::SeaDot => graphviz::sea(&moment()),
+            Format::Turbolizer => format!("{}\n", turbolizer::file(trace, compilation, phases)),
+            Format::Iongraph => iongraph::function(compilation, phases).to_string(),
         })
     };
-    compilations.into_iter().map(show).collect()
+    let shown: Vec<String> = compilations.into_iter().map(show).collect::<Result<_, _>>()?;
+    Ok(if format == Format::Iongraph { iongraph::file(&shown) } else { shown.concat() })
 }
 
 fn find<'a>(trace: &'a Trace, name: &str, ordinal: Option<u32>) -> Result<&'a Compilation, Problem> {

@@ -2,6 +2,9 @@
 
 mod bench;
 mod browser;
+mod dist;
+mod install;
+mod notices;
 mod site;
 mod test;
 mod tools;
@@ -16,9 +19,19 @@ use xshell::Shell;
 #[command(bin_name = "cargo xtask")]
 enum Task {
     /// Build the playground, and serve it at http://127.0.0.1:8642/
-    Serve(site::Options),
+    Serve {
+        #[command(flatten)]
+        options: site::Options,
+        /// The port on 127.0.0.1
+        #[arg(long, default_value_t = fanlight_toolkit::server::DEFAULT_PORT)]
+        port: u16,
+    },
     /// Build the playground into www/dist
     Site(site::Options),
+    /// Build the site, and a release archive with the command, the site and the third-party notices
+    Dist(dist::Options),
+    /// Write docs/reference.md from the rules and operators in the code
+    Reference,
     /// Run every check: formatting, linters, the Rust tests, and the page in Chromium
     Test(test::Options),
     /// Race V8 and JavaScriptCore, or QuickJS, and print the ratios
@@ -41,8 +54,12 @@ fn main() -> Result<()> {
     let shell = Shell::new()?;
     shell.change_dir(tools::project_root());
     match task {
-        Task::Serve(options) => site::serve(&shell, &options.profile),
-        Task::Site(options) => site::build(&shell, &options.profile),
+        Task::Serve { options, port } => site::serve(&shell, &options.profile, port),
+        Task::Site(options) => site::build_with_notices(&shell, &options.profile),
+        Task::Dist(options) => dist::run(&shell, &options),
+        Task::Reference => Ok(xshell::cmd!(shell, "cargo test --quiet --test suite reference::")
+            .env("FANLIGHT_WRITE_REFERENCE", "1")
+            .run()?),
         Task::Test(options) => test::run(&shell, &options),
         Task::Bench(options) => bench::run(&shell, &options),
         Task::BenchPage(options) => {

@@ -1,10 +1,16 @@
 //! Builds and serves the playground.
 
+use std::path::Path;
+
 use anyhow::Result;
+use fanlight_toolkit::server;
 use xshell::{Cmd, Shell, cmd};
 
 use crate::tools::{program, project_root};
-use crate::wasm;
+use crate::{notices, wasm};
+
+/// Where the site is built.
+pub const FOLDER: &str = "www/dist";
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -20,10 +26,16 @@ pub fn build(shell: &Shell, profile: &str) -> Result<()> {
     Ok(script(shell, "build")?.run()?)
 }
 
-/// Builds the site and serves it until interrupted. The address is in `www/vite.config.ts`.
-pub fn serve(shell: &Shell, profile: &str) -> Result<()> {
+/// Builds the site as it is published: with the notices of the crates and npm packages that it holds.
+pub fn build_with_notices(shell: &Shell, profile: &str) -> Result<()> {
     build(shell, profile)?;
-    Ok(script(shell, "serve")?.run()?)
+    Ok(shell.write_file(Path::new(FOLDER).join(notices::FILE), notices::of_site(shell)?)?)
+}
+
+/// Builds the site and serves it until interrupted.
+pub fn serve(shell: &Shell, profile: &str, port: u16) -> Result<()> {
+    build(shell, profile)?;
+    Ok(server::serve(&project_root().join(FOLDER), port, |address| println!("The playground is at {address}"))?)
 }
 
 /// The command that runs a script of `www/package.json`.

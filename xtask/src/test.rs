@@ -1,16 +1,19 @@
 //! Runs every check, building the engine once for each target.
 
-use std::env::consts::EXE_SUFFIX;
+use std::path::Path;
 use std::thread;
 
 use anyhow::Result;
 use xshell::{Shell, cmd};
 
-use crate::tools::{project_root, target_folder};
-use crate::{browser, site, wasm};
+use crate::tools::{RUNNER, build_runner, cargo_for, project_root, target_folder};
+use crate::{browser, dist, install, site, wasm};
 
 /// Optimized, without LTO, and with the debug assertions that run the verifiers.
 const PROFILE: &str = "checked";
+
+/// The systems besides Linux.
+const SYSTEMS: &[&str] = &["x86_64-pc-windows-msvc", "aarch64-apple-darwin"];
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -25,22 +28,26 @@ enum Part {
     Rust,
     /// The TypeScript linter, tsc and the tests in Chromium
     Page,
+    /// Whether the code compiles for Windows and macOS
+    Systems,
+    /// Installing from a git URL and from packages; it builds everything twice, so it runs only when it is named
+    Install,
 }
 
 pub fn run(shell: &Shell, options: &Options) -> Result<()> {
     match options.only {
         Some(Part::Rust) => check_rust(shell),
-        Some(Part::Page) => {
-            cmd!(shell, "cargo build --profile {PROFILE} --package fanlight-cli").run()?;
-            check_page(shell)
-        }
+        Some(Part::Page) => check_page(shell, &build_runner(shell, PROFILE)?),
+        Some(Part::Systems) => check_systems(shell),
+        Some(Part::Install) => install::check_cargo_install(shell),
         None => {
             // Downloads wait on the network, so they overlap with the native build.
             let downloads = thread::spawn(download_page_tools);
             let rust = check_rust(shell);
             downloads.join().expect("the downloads do not panic")?;
             rust?;
-            check_page(shell)
+            check_systems(shell)?;
+            check_page(shell, &target_folder().join(PROFILE).join(RUNNER))
         }
     }
 }
@@ -49,21 +56,36 @@ fn download_page_tools() -> Result<()> {
     let shell = Shell::new()?;
     shell.change_dir(project_root());
     site::install_packages(&shell)?;
-    wasm::toolchain(&shell)?;
+    wasm::cargo(&shell).and(cargo_for(&shell, "systems", SYSTEMS)).map(drop)?;
     browser::find_or_install(&shell).map(drop)
 }
 
 fn check_rust(shell: &Shell) -> Result<()> {
     cmd!(shell, "cargo fmt --all --check").run()?;
     cmd!(shell, "cargo clippy --locked --workspace --all-targets --profile {PROFILE} -- --deny warnings").run()?;
+    // Only this sees the crate as its users do, without the feature `internals`.
+    cmd!(shell, "cargo doc --locked --package fanlight --no-deps --profile {PROFILE}")
+        .env("RUSTDOCFLAGS", "--deny warnings")
+        .run()?;
     Ok(cmd!(shell, "cargo test --locked --profile {PROFILE} --no-fail-fast").run()?)
 }
 
-/// Expects the runner to be built, since the page's results are compared with its own.
-fn check_page(shell: &Shell) -> Result<()> {
-    site::build(shell, PROFILE)?;
+fn check_systems(shell: &Shell) -> Result<()> {
+    let arguments = ["check", "--locked", "--package", "fanlight-cli", "--profile", PROFILE, "--target-dir"];
+    let mut check = cargo_for(shell, "systems", SYSTEMS)?.args(arguments).arg(target_folder().join("page"));
+    for target in SYSTEMS {
+        // A few dependencies assemble something in their build scripts. Nothing is linked, so `true` can stand in.
+        check = check.args(["--target", target]).envs(["CC", "AR"].map(|tool| (format!("{tool}_{target}"), "true")));
+    }
+    Ok(check.run()?)
+}
+
+/// The page's results are compared with those of `runner`.
+fn check_page(shell: &Shell, runner: &Path) -> Result<()> {
+    site::build_with_notices(shell, PROFILE)?;
     site::script(shell, "lint")?.run()?;
     site::script(shell, "typecheck")?.run()?;
-    let runner = target_folder().join(PROFILE).join(format!("fanlight{EXE_SUFFIX}"));
-    Ok(browser::script(shell, "test")?.env("FANLIGHT_RUNNER", runner).run()?)
+    browser::script(shell, "test")?.env("FANLIGHT_RUNNER", runner).run()?;
+    let folder = shell.create_temp_dir()?;
+    install::check_archive(shell, &dist::pack(shell, runner, Path::new(site::FOLDER), folder.path())?)
 }

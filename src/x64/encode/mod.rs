@@ -25,7 +25,8 @@ use crate::heap::Value;
 use crate::ir::{BlockId, Graph, Schedule};
 
 /// How many spill slots fit into the 128 bytes below the stack pointer, after the word for the frame pointer.
-const SLOTS_WITHOUT_FRAME: usize = 15;
+/// Windows may overwrite those bytes at any time.
+const SLOTS_WITHOUT_FRAME: usize = if cfg!(windows) { 0 } else { 15 };
 const LOOP_ALIGNMENT: u32 = 32;
 
 /// Encodes a program whose registers are allocated.

@@ -34,8 +34,9 @@ impl CodeMemory {
     /// An address for code that is yet to be written.
     pub fn reserve(&mut self, length: usize) -> Placed {
         let chunk = self.chunk.upgrade().filter(|chunk| self.used + length <= chunk.len()).unwrap_or_else(|| {
+            // On Windows, pages without any access are only reserved, and could not be made writable.
             let chunk =
-                Rc::new(region::alloc(length.max(CHUNK_BYTES), Protection::NONE).expect("there is memory for code"));
+                Rc::new(region::alloc(length.max(CHUNK_BYTES), Protection::READ).expect("there is memory for code"));
             (self.chunk, self.used) = (Rc::downgrade(&chunk), 0);
             chunk
         });

@@ -1,14 +1,14 @@
 //! Finds, builds or installs the engines that race, and knows how each takes its scripts.
 
-use std::env::consts::EXE_SUFFIX;
 use std::path::PathBuf;
 use std::process::Command;
 
 use anyhow::{Context, Result};
+use fanlight_toolkit::race::Scratch;
 use xshell::{Shell, cmd};
 
 use super::{Options, Program};
-use crate::tools::{cached, conda_packages, program, project_root, target_folder};
+use crate::tools::{build_runner, cached, conda_packages, program};
 
 pub struct Engine {
     pub name: &'static str,
@@ -24,12 +24,12 @@ enum Style {
 
 impl Engine {
     /// The command that runs a program's files as classic scripts.
-    pub fn command(&self, program: &Program) -> Command {
+    pub fn command(&self, program: &Program, scratch: &Scratch) -> Command {
         let mut command = Command::new(&self.executable);
         match self.style {
             Style::Fanlight { options } => command.arg("run").args(options).args(&program.files),
             Style::Node if !program.needs_global_scope => command.args(&program.files),
-            Style::Node => command.arg(project_root().join("bench/drivers/global-scripts.cjs")).args(&program.files),
+            Style::Node => return scratch.peer_command(&self.executable, &program.files),
             Style::QuickJs => {
                 let (last, earlier) = program.files.split_last().expect("a program has a file");
                 for file in earlier {
@@ -50,7 +50,8 @@ pub fn contestants(shell: &Shell, options: &Options) -> Result<Vec<Engine>> {
         Ok(Engine { name, executable, style })
     };
     let tier: &[&str] = if options.interpreter { &["--tier", "interpreter"] } else { &[] };
-    let fanlight = engine("fanlight", &options.fanlight, &|| build_fanlight(shell), Style::Fanlight { options: tier })?;
+    let fanlight =
+        engine("fanlight", &options.fanlight, &|| build_runner(shell, "release"), Style::Fanlight { options: tier })?;
     if options.interpreter {
         let quickjs = || Ok(conda_packages(shell, "quickjs", &["quickjs"])?.join("qjs"));
         return Ok(vec![fanlight, engine("quickjs", &options.quickjs, &quickjs, Style::QuickJs)?]);
@@ -61,11 +62,6 @@ pub fn contestants(shell: &Shell, options: &Options) -> Result<Vec<Engine>> {
         engine("node", &options.node, &node, Style::Node)?,
         engine("bun", &options.bun, &|| install_bun(shell), Style::Node)?,
     ])
-}
-
-fn build_fanlight(shell: &Shell) -> Result<PathBuf> {
-    cmd!(shell, "cargo build --release --package fanlight-cli").run()?;
-    Ok(target_folder().join(format!("release/fanlight{EXE_SUFFIX}")))
 }
 
 fn install_bun(shell: &Shell) -> Result<PathBuf> {

@@ -4,13 +4,10 @@ mod engines;
 mod programs;
 mod report;
 
-use std::io::Read;
 use std::path::PathBuf;
-use std::process::Stdio;
-use std::time::Instant;
 
-use anyhow::{Context, Result, ensure};
-use wait4::Wait4;
+use anyhow::{Result, anyhow, bail, ensure};
+use fanlight_toolkit::race::{Runs, Scratch, Spread, race};
 use xshell::Shell;
 
 use engines::Engine;
@@ -66,34 +63,15 @@ pub fn run(shell: &Shell, options: &Options) -> Result<()> {
 
 /// The lowest figure of each engine.
 fn best_of_each(engines: &[Engine], program: &Program, options: &Options) -> Result<Vec<f64>> {
-    let mut best = vec![f64::INFINITY; engines.len()];
-    for _ in 0..options.runs * program.runs_multiplier {
-        for (engine, best) in engines.iter().zip(&mut best) {
-            let usage = measure(engine, program).context(engine.name)?;
-            *best = best.min(if options.memory { usage.peak_mib } else { usage.milliseconds });
+    let scratch = Scratch::new()?;
+    let mut commands: Vec<_> = engines.iter().map(|engine| engine.command(program, &scratch)).collect();
+    let results = race(&mut commands, options.runs * program.runs_multiplier, |_, _, _| true);
+    let best = |(engine, runs): (&Engine, Runs)| {
+        let runs = runs.map_err(|cause| anyhow!("{} {cause}", engine.name))?;
+        if let Some(wrong) = runs.iter().find(|run| !run.output.lines().eq(program.expected.lines())) {
+            bail!("{} printed {:?} instead of {:?}", engine.name, wrong.output, program.expected);
         }
-    }
-    Ok(best)
-}
-
-struct Usage {
-    milliseconds: f64,
-    peak_mib: f64,
-}
-
-fn measure(engine: &Engine, program: &Program) -> Result<Usage> {
-    let mut command = engine.command(program);
-    command.stdin(Stdio::null()).stdout(Stdio::piped());
-    let mut output = String::new();
-    let start = Instant::now();
-    let mut child = command.spawn()?;
-    child.stdout.take().expect("stdout is piped").read_to_string(&mut output)?;
-    let finished = child.wait4()?;
-    let elapsed = start.elapsed();
-    ensure!(finished.status.success(), "ended with {}", finished.status);
-    ensure!(output.lines().eq(program.expected.lines()), "printed {output:?} instead of {:?}", program.expected);
-    Ok(Usage {
-        milliseconds: elapsed.as_secs_f64() * 1e3,
-        peak_mib: finished.rusage.maxrss as f64 / f64::from(1 << 20),
-    })
+        Ok(Spread::of(&runs, |run| if options.memory { run.peak_mib } else { run.milliseconds }).best)
+    };
+    engines.iter().zip(results).map(best).collect()
 }

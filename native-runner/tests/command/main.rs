@@ -1,5 +1,10 @@
 //! The `fanlight` command, as a user meets it.
 
+mod bench;
+mod exports;
+mod serve;
+mod shell;
+
 use std::fs;
 use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
@@ -43,8 +48,13 @@ fn folder() -> &'static Path {
 }
 
 fn start(arguments: &[&str], stdin: impl AsRef<[u8]>) -> Child {
+    start_with(&[], arguments, stdin)
+}
+
+fn start_with(variables: &[(&str, &str)], arguments: &[&str], stdin: impl AsRef<[u8]>) -> Child {
     let mut command = Command::new(env!("CARGO_BIN_EXE_fanlight"));
     command.args(arguments).current_dir(folder()).env_remove("FANLIGHT_PLAYGROUND");
+    command.env_remove("CLICOLOR_FORCE").env_remove("NO_COLOR").envs(variables.iter().copied());
     let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     // A wrong call ends before it reads.
     let _ = child.stdin.take().unwrap().write_all(stdin.as_ref());
