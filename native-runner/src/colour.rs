@@ -1,19 +1,28 @@
 //! Colour, for a terminal only. `NO_COLOR` and `CLICOLOR_FORCE` have their usual meanings.
 
 use std::io;
+use std::sync::LazyLock;
 
 use anstream::stream::RawStream;
 use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
 
-/// Whether `stream` shows colours.
-pub fn is_shown_by(stream: impl RawStream) -> bool {
+static ON_STDOUT: LazyLock<bool> = LazyLock::new(|| is_shown_by(io::stdout()));
+static ON_STDERR: LazyLock<bool> = LazyLock::new(|| is_shown_by(io::stderr()));
+
+/// Asks about both streams now, since a contained process can no longer tell a terminal from a pipe.
+pub fn settle() {
+    LazyLock::force(&ON_STDOUT);
+    LazyLock::force(&ON_STDERR);
+}
+
+fn is_shown_by(stream: impl RawStream) -> bool {
     AutoStream::auto(stream).current_choice() == ColorChoice::AlwaysAnsi
 }
 
 /// The text of `explain` or `trace`, with its headings and signs in colour if standard output shows that.
 pub fn report(text: String) -> String {
-    if !is_shown_by(io::stdout()) {
+    if !*ON_STDOUT {
         return text;
     }
     let paint = |line: &str| {
@@ -33,7 +42,7 @@ pub fn report(text: String) -> String {
 /// An error's report, with its first line in colour if standard error shows that.
 pub fn error(report: &str) -> String {
     let (heading, rest) = report.split_at(report.find([':', '\n']).unwrap_or(report.len()));
-    if is_shown_by(io::stderr()) { painted(AnsiColor::Red.on_default().bold(), heading) + rest } else { report.into() }
+    if *ON_STDERR { painted(AnsiColor::Red.on_default().bold(), heading) + rest } else { report.into() }
 }
 
 fn painted(style: Style, text: &str) -> String {

@@ -27,6 +27,7 @@ impl Input {
     /// Whoever executes the scripts calls this first, once all outputs are open. It contains a link, on Linux.
     pub fn contain(&self) -> Result<(), Problem> {
         if self.is_untrusted {
+            crate::colour::settle();
             #[cfg(target_os = "linux")]
             crate::containment::enter().map_err(|error| {
                 Problem::usage(format!(

@@ -39,7 +39,6 @@ pub use feedback::*;
 pub use frames::{Flow, FrameKind};
 pub use functions::Binding;
 pub use host::{Host, IMPORTS_REFUSED, Options, system_date};
-pub use interpreter::literal_value;
 pub use interrupts::Terminator;
 pub use intrinsic::Intrinsic;
 pub use objects::{Access, Descriptor, Integrity};

@@ -1,5 +1,6 @@
 //! One graph in Graphviz's DOT language, as blocks or as a sea of nodes.
 
+use std::collections::HashSet;
 use std::fmt::Write;
 
 use fanlight::ir::{EdgeKind, Effects, Layer, Opcode};
@@ -32,7 +33,11 @@ pub fn blocks(moment: &Moment) -> String {
 /// A box for each node but the frame states, and an arrow from each input to its user.
 pub fn sea(moment: &Moment) -> String {
     let graph = &moment.after;
-    let is_drawn = |id| graph.get(id).is_some_and(|node| !node.is_frame_state());
+    let users = graph.iter().filter(|(_, node)| !node.is_frame_state());
+    let used: HashSet<_> = users.flat_map(|(_, node)| node.values()).collect();
+    let is_drawn = |id| {
+        graph.get(id).is_some_and(|node| !node.is_frame_state() && (!node.opcode.is_constant() || used.contains(&id)))
+    };
     let mut body = String::new();
     for (id, node) in graph.iter().filter(|&(id, _)| is_drawn(id)) {
         let fill = match node.opcode.layer() {
@@ -65,7 +70,7 @@ fn document(moment: &Moment, body: &str) -> String {
     let title = line(&format!("{}, {}", compilation.title(), compilation.phase_of(moment.step).name));
     format!(
         "digraph {{\n  graph [label=\"{title}\", labelloc=t, fontname=monospace];\n  \
-         node [shape=box, fontname=monospace, fontsize=10];\n  edge [fontsize=8];\n{body}}}\n"
+         node [shape=box, fontname=monospace, fontsize=10];\n  edge [fontsize=8, labeldistance=1.6];\n{body}}}\n"
     )
 }
 

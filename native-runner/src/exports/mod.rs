@@ -3,11 +3,3 @@
 pub mod graphviz;
 pub mod iongraph;
 pub mod turbolizer;
-
-use fanlight::ir::{EdgeKind, NodeId};
-use fanlight::trace::Node;
-
-/// A node's inputs in order, each with its kind.
-fn inputs(node: &Node) -> impl Iterator<Item = (NodeId, EdgeKind)> {
-    node.edges(|_| false).map(|(input, kind, _)| (input, kind))
-}

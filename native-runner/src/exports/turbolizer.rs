@@ -107,8 +107,8 @@ impl<'a> Export<'a> {
     fn graph(&self, graph: &Snapshot) -> Value {
         let mut edges = Vec::new();
         for (id, node) in graph.iter() {
-            let inputs = super::inputs(node).enumerate().filter(|(_, (input, _))| graph.get(*input).is_some());
-            edges.extend(inputs.map(|(index, (input, kind))| {
+            let inputs = node.edges(|_| false).enumerate().filter(|(_, (input, ..))| graph.get(*input).is_some());
+            edges.extend(inputs.map(|(index, (input, kind, _))| {
                 let kind = match kind {
                     EdgeKind::Value => "value",
                     EdgeKind::FrameState => "frame-state",
@@ -216,18 +216,21 @@ fn schedule(moment: &Moment) -> String {
     text.trim_end().into()
 }
 
-/// Turbolizer gives a node one range of instructions, so they are numbered node by node, wherever they lie.
+/// To Turbolizer an instruction is a stretch of code, and a node has one range of them. So the stretches are numbered
+/// node by node, wherever they lie.
 fn instruction_tables(listing: &[Instruction]) -> Value {
+    let mut lines: Vec<_> = listing.iter().filter_map(|line| Some((line.node.map(|id| id.0), line.offset?))).collect();
+    lines.dedup_by_key(|&mut (node, _)| node);
     let mut by_node: BTreeMap<Option<u32>, Vec<u32>> = BTreeMap::new();
-    for (node, offset) in listing.iter().filter_map(|line| Some((line.node, line.offset?))) {
-        by_node.entry(node.map(|id| id.0)).or_default().push(offset);
-    }
-    let (mut ranges, mut offsets) = (Map::new(), Map::new());
+    lines.into_iter().for_each(|(node, offset)| by_node.entry(node).or_default().push(offset));
+    let (mut ranges, mut offsets, mut start) = (Map::new(), Map::new(), 0);
     for (node, own) in by_node {
-        ranges.extend(node.map(|id| (id.to_string(), json!([offsets.len(), offsets.len() + own.len()]))));
-        for offset in own {
-            offsets.insert(offsets.len().to_string(), json!({ "gap": offset, "arch": offset, "condition": offset }));
+        ranges.extend(node.map(|id| (id.to_string(), json!([start, start + own.len()]))));
+        for (number, offset) in (start..).zip(&own) {
+            offsets.insert(number.to_string(), json!({ "gap": offset, "arch": offset, "condition": offset }));
         }
+        // Turbolizer also highlights the instruction at which a range ends, so that number is left unused.
+        start += own.len() + 1;
     }
     json!({
         "name": "code",

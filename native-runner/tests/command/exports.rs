@@ -69,12 +69,10 @@ fn turbolizer_gets_whole_graphs_with_positions_in_utf16() {
     let (tables, code) =
         (phases_of(&file, "instructions")[0], phases_of(&file, "disassembly")[0]["data"].as_str().unwrap());
     let own = &tables["nodeIdToInstructionRange"][product["id"].to_string()];
-    let lines = (offset(&own[0])..offset(&own[1])).map(|instruction| {
-        let address =
-            format!("{:#010x} ", offset(&tables["instructionOffsetToPCOffset"][instruction.to_string()]["gap"]));
-        code.lines().find(|line| line.starts_with(&address)).unwrap()
-    });
-    assert_eq!(lines.filter(|line| line.contains("imul")).count(), 1);
+    let starts = &tables["instructionOffsetToPCOffset"];
+    let address = format!("{:#010x} ", offset(&starts[own[0].to_string()]["gap"]));
+    let mut stretch = code.lines().skip_while(|line| !line.starts_with(&address)).take(2);
+    assert!(stretch.any(|line| line.contains("imul")) && starts[own[1].to_string()].is_null(), "{address} in {code}");
     assert!(
         phases_of(&file, "schedule")[0]["data"].as_str().unwrap().starts_with("--- BLOCK B0 id0 ---\n  0: Start()")
     );

@@ -202,7 +202,7 @@ fn pair(cursor: Cursor, operands: Binary) -> (Value, Value) {
 
 /// The value of a literal.
 #[inline(always)]
-pub fn literal_value(literal: Literal) -> Value {
+fn literal_value(literal: Literal) -> Value {
     match literal {
         Literal::Undefined => Value::UNDEFINED,
         Literal::Null => Value::NULL,

@@ -9,7 +9,6 @@ mod numbers;
 mod slow;
 
 use cursor::Cursor;
-pub use fast::literal_value;
 
 use super::{Flow, Vm};
 
