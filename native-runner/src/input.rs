@@ -28,6 +28,7 @@ impl Input {
     pub fn contain(&self) -> Result<(), Problem> {
         if self.is_untrusted {
             crate::colour::settle();
+            crate::time_zone::load();
             #[cfg(target_os = "linux")]
             crate::containment::enter().map_err(|error| {
                 Problem::usage(format!(

@@ -13,6 +13,7 @@ mod input;
 mod output;
 mod reports;
 mod serve;
+mod time_zone;
 mod watchdog;
 
 use std::env;

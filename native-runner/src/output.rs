@@ -115,6 +115,14 @@ impl Host for Terminal {
         self.start.elapsed().as_secs_f64() * 1e3
     }
 
+    fn zone_offset(&mut self, time: f64) -> f64 {
+        crate::time_zone::offset(time)
+    }
+
+    fn zone_name(&mut self, time: f64) -> Option<String> {
+        crate::time_zone::name(time)
+    }
+
     fn sleep(&mut self, milliseconds: f64) {
         thread::sleep(Duration::try_from_secs_f64(milliseconds / 1e3).unwrap_or_default());
     }

@@ -84,6 +84,8 @@ pub struct FunctionCode {
     pub name: Text,
     /// What traces call it: its name, or else the variable or property that it was assigned to.
     pub display_name: Box<str>,
+    /// The class or object of which it is a method, for stack traces.
+    pub owner_name: Option<Rc<str>>,
     pub kind: FunctionKind,
     pub is_strict: bool,
     pub source: Rc<Source>,

@@ -92,7 +92,7 @@ pub(super) struct Collector {
     allocated_at_last_full: u64,
     /// Old cells that were written since the last collection.
     remembered: Vec<u32>,
-    /// The same for large lists: the list, and one of its lines.
+    /// The same for large lists: where the list ends, and one of its lines.
     dirty_cards: Vec<(u32, u32)>,
     /// Young cells that the heap's own weak tables mention.
     kept: Vec<u32>,
@@ -171,10 +171,11 @@ impl Heap {
     pub fn remember(&mut self, owner: u32, slot: u32) {
         let header = self.header_at(owner);
         if header.size == 0 && header.kind == CellKind::ValueList {
+            let end = owner + ValueList::VALUES_OFFSET + 8 * header.word;
             let card = &mut self.space.lines[(slot / LINE) as usize];
             if *card == 0 {
                 *card = 1;
-                self.collector.dirty_cards.push((owner, slot / LINE));
+                self.collector.dirty_cards.push((end, slot / LINE));
             }
         } else {
             header.collector.set(header.collector.get() & !Header::NEEDS_BARRIER);
@@ -272,12 +273,11 @@ impl Heap {
     }
 
     fn trace_remembered(&mut self, tracer: &mut Tracer, is_full: bool) {
-        while let Some((list, line)) = self.collector.dirty_cards.pop() {
+        while let Some((end, line)) = self.collector.dirty_cards.pop() {
             self.space.lines[line as usize] = 0;
             if !is_full {
-                let start = list + ValueList::VALUES_OFFSET;
-                let end = start + 8 * self.header_at(list).word;
-                tracer.visit_slots(start.max(line * LINE), end.min((line + 1) * LINE));
+                // The list's start can move. Whatever lies before it in the line reads as a number.
+                tracer.visit_slots(line * LINE, end.min((line + 1) * LINE));
                 tracer.work += LINE as usize;
             }
         }

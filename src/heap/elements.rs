@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::{
-    AllocationSite, Array, Attributes, Cause, CellKind, Gc, Header, Heap, Key, Kinds, Object, Property, Protector,
-    Shape, ShapeFlags, Table, Value, ValueList,
+    AllocationSite, Array, Attributes, Cause, CellKind, Gc, Heap, Key, Kinds, Object, Property, Protector, Shape,
+    ShapeFlags, Table, Value, ValueList,
 };
 
 /// A store may leave this many holes beyond the capacity before the elements become sparse.
@@ -447,28 +447,6 @@ impl Heap {
         true
     }
 
-    /// Replaces `removed` elements of a dense array, from `start` on, with `inserted`. Gives `false`, and changes
-    /// nothing, if the result would be too long.
-    pub fn splice_elements(&mut self, array: Gc<Array>, start: u32, removed: u32, inserted: &[Value]) -> bool {
-        let (object, old_length) = (array.as_object(), self[array].length);
-        assert!(self.elements_kind(object).is_dense() && start + removed <= old_length);
-        let length = old_length - removed + inserted.len() as u32;
-        if !self.reserve_elements(object, length) {
-            return false;
-        }
-        self.widen_elements(object, ElementsKind::for_values(inserted));
-        let kind = self.elements_kind(object);
-        let end = if length == old_length { start + removed } else { length.max(old_length) };
-        let tail = self.list_mut(self[object].elements, start..end);
-        if length != old_length {
-            tail.copy_within(removed as usize..(old_length - start) as usize, inserted.len());
-            tail[(length - start) as usize..].fill(Value::HOLE);
-        }
-        tail.iter_mut().zip(inserted).for_each(|(slot, &value)| *slot = kind.represent(value));
-        self[array].length = length;
-        true
-    }
-
     /// Appends the elements of `more`, holes included, to another dense array. Gives `false` if that is too long.
     pub fn append_elements(&mut self, array: Gc<Array>, more: Gc<Array>) -> bool {
         /// A spread is often followed by an element or two.
@@ -491,34 +469,6 @@ impl Heap {
         }
         self[array].length = start + count;
         true
-    }
-
-    /// Removes the first element of a short dense array that has one, by moving the others.
-    #[inline]
-    pub fn shift_elements_down(&mut self, array: Gc<Array>) {
-        let length = self[array].length;
-        let slots = self.list_mut(self[array].object.elements, 0..length);
-        slots.iter_mut().rev().fold(Value::HOLE, |later, slot| std::mem::replace(slot, later));
-        self[array].length = length - 1;
-    }
-
-    /// Removes the first element of a dense array that has one, in constant time: the list's header takes its place.
-    pub fn shift_element(&mut self, array: Gc<Array>) {
-        assert!(self.elements_kind(array.as_object()).is_dense() && self[array].length > 0);
-        let old = self[array].object.elements.offset();
-        let header = self.header_at(old);
-        let (capacity, size, state) = (header.word, u32::from(header.size), header.collector.get());
-        // If the list is remembered, that is by its old header, which goes on spanning all the values.
-        let barrier = if state & Header::MARKS == 0 { 0 } else { Header::NEEDS_BARRIER };
-        let headers = [
-            Header::bits(capacity, CellKind::ValueList, 8),
-            Header::bits(capacity - 1, CellKind::ValueList, 8 * size.saturating_sub(1)),
-        ];
-        self.slice_mut(old, 2).copy_from_slice(&headers);
-        self.header_at(old).collector.set(state);
-        self.header_at(old + 8).collector.set(state | barrier);
-        let array = &mut self[array];
-        (array.object.elements, array.length) = (Gc::at(old + 8), array.length - 1);
     }
 
     /// Sets a range of a dense array's elements, within its length, to `value`.

@@ -18,6 +18,7 @@ mod primitives;
 mod region;
 mod shape;
 mod space;
+mod splicing;
 mod string;
 mod table;
 mod tracer;

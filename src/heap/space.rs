@@ -200,7 +200,7 @@ impl Heap {
         let size = (LARGE_CELL_START + bytes).next_multiple_of(BLOCK);
         let start = match self.space.pool.take(size) {
             Some(start) => {
-                self.slice_mut::<u8>(start + LARGE_CELL_START, bytes).fill(0);
+                self.slice_mut::<u8>(start, LARGE_CELL_START + bytes).fill(0);
                 start
             }
             None => self.advance_frontier(size),

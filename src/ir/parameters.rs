@@ -4,6 +4,7 @@ use std::hash::{Hash, Hasher};
 
 use crate::heap::{Gc, Shape};
 use crate::runtime::SharedCode;
+use crate::runtime::elementary;
 
 /// A double that is compared by its bits, so that 0, -0 and NaN are three constants.
 #[derive(Clone, Copy, Debug)]
@@ -114,15 +115,15 @@ impl MathFunction {
             Self::Acos => libm::acos(number),
             Self::Asin => libm::asin(number),
             Self::Atan => libm::atan(number),
-            Self::Cbrt => libm::cbrt(number),
-            Self::Cos => libm::cos(number),
-            Self::Exp => libm::exp(number),
-            Self::Log => libm::log(number),
-            Self::Log10 => libm::log10(number),
+            Self::Cbrt => elementary::cbrt(number),
+            Self::Cos => elementary::cos(number),
+            Self::Exp => elementary::exp(number),
+            Self::Log => elementary::log(number),
+            Self::Log10 => elementary::log10(number),
             Self::Log2 => libm::log2(number),
-            Self::Sin => libm::sin(number),
+            Self::Sin => elementary::sin(number),
             Self::Tan => libm::tan(number),
-            Self::Tanh => libm::tanh(number),
+            Self::Tanh => elementary::tanh(number),
         }
     }
 }

@@ -161,8 +161,8 @@ impl Vm {
         let (value, kind) = (value.unwrap_or(Value::UNDEFINED), termination.unwrap_or(FailureKind::Uncaught));
         let made_at = value.as_object().map_or(Vec::new(), |error| self.captured_frames(error));
         let location =
-            origin.map(|(_, location)| location).or_else(|| made_at.first().map(|&point| self.location_of(point)));
-        let stack = made_at.into_iter().map(|point| self.describe_frame(point)).collect();
+            origin.map(|(_, location)| location).or_else(|| made_at.first().map(|frame| self.location_of(frame.point)));
+        let stack = made_at.into_iter().map(|frame| self.describe_frame(frame)).collect();
         let message = match kind {
             FailureKind::Terminated => "The script was stopped".to_owned(),
             FailureKind::HeapLimit => "The script needs more memory than the heap's limit".to_owned(),

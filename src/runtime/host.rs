@@ -19,6 +19,16 @@ pub trait Host {
         system_date()
     }
 
+    /// How many milliseconds local time is ahead of UTC at `time`, which is finite and counted like [`Host::date`].
+    fn zone_offset(&mut self, _time: f64) -> f64 {
+        0.0
+    }
+
+    /// What the local time zone is called at `time`, if it has a name.
+    fn zone_name(&mut self, time: f64) -> Option<String> {
+        (self.zone_offset(time) == 0.0).then(|| "Coordinated Universal Time".into())
+    }
+
     /// Waits for a timer. A host that returns early lets the engine skip the rest of the time.
     fn sleep(&mut self, _milliseconds: f64) {}
 

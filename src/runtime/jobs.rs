@@ -1,4 +1,4 @@
-//! Timers, and the loop that runs them and the microtasks, which the library queues for each realm.
+//! Timers, and the loop that runs them and the microtasks, which the library queues.
 
 use std::collections::{BTreeMap, VecDeque};
 
@@ -27,8 +27,14 @@ type Turn = (u64, u64);
 
 #[derive(Default)]
 pub(super) struct Jobs {
-    /// For each realm that has microtasks, the call that runs them all.
-    microtasks: VecDeque<Job>,
+    /// The library's list of microtasks, which all realms share.
+    queue: Option<Gc<Object>>,
+    /// While there are microtasks, the call that runs them all.
+    microtasks: Option<Job>,
+    /// Calls that are due after each full collection, for as long as they give `true`.
+    cleanups: Vec<Job>,
+    /// How many full collections there had been when those last ran.
+    cleaned_after: u64,
     /// Checks to make once nothing else is left to run.
     last: VecDeque<Job>,
     timers: BTreeMap<Turn, Timer>,
@@ -45,7 +51,9 @@ pub(super) struct Jobs {
 
 impl Jobs {
     pub fn trace(&self, tracer: &mut Tracer) {
-        for job in self.microtasks.iter().chain(&self.last).chain(self.timers.values().map(|timer| &timer.job)) {
+        tracer.optional(self.queue);
+        let timers = self.timers.values().map(|timer| &timer.job);
+        for job in self.microtasks.iter().chain(&self.cleanups).chain(&self.last).chain(timers) {
             tracer.value(job.callee);
             job.values.iter().for_each(|&value| tracer.value(value));
         }
@@ -69,9 +77,23 @@ impl Jobs {
 }
 
 impl Vm {
-    /// Once the running script is done, calls `callee` to run a realm's microtasks. If that fails it stays due.
+    /// Once the running script is done, calls `callee` to run the microtasks. If that fails it stays due.
     pub fn schedule_microtasks(&mut self, callee: Value, values: &[Value]) {
-        self.jobs.microtasks.push_back(Job { callee, values: SmallVec::from_slice(values) });
+        self.jobs.microtasks = Some(Job { callee, values: SmallVec::from_slice(values) });
+    }
+
+    /// The list of microtasks, which is `fresh` unless another realm has made one.
+    pub fn share_microtask_queue(&mut self, fresh: Gc<Object>) -> Gc<Object> {
+        *self.jobs.queue.get_or_insert(fresh)
+    }
+
+    pub(super) fn microtask_queue(&self) -> Option<Gc<Object>> {
+        self.jobs.queue
+    }
+
+    /// Calls `callee` between timers whenever there has been a full collection, until it gives something but `true`.
+    pub fn add_cleanup(&mut self, callee: Value, values: &[Value]) {
+        self.jobs.cleanups.push(Job { callee, values: SmallVec::from_slice(values) });
     }
 
     /// Calls `callee` when no microtask or timer is left.
@@ -113,7 +135,7 @@ impl Vm {
 
     /// Runs microtasks until there are none.
     pub fn run_microtasks(&mut self) -> Result<(), Failure> {
-        if self.jobs.microtasks.is_empty() && self.jobs.unhandled.is_empty() && self.jobs.kept.is_empty() {
+        if self.jobs.microtasks.is_none() && self.jobs.unhandled.is_empty() && self.jobs.kept.is_empty() {
             return Ok(());
         }
         self.run_for_host(Vm::drain_microtasks)
@@ -137,19 +159,35 @@ impl Vm {
     }
 
     fn drain_microtasks(&mut self) -> JsResult<()> {
-        while let Some(job) = self.jobs.microtasks.front().cloned() {
+        if let Some(job) = self.jobs.microtasks.clone() {
             self.run_job(&job)?;
-            self.jobs.microtasks.pop_front();
+            self.jobs.microtasks = None;
         }
         self.jobs.kept.clear();
         let first = self.jobs.unhandled.drain().map(|(_, rejection)| rejection).min_by_key(|&(turn, _)| turn);
         first.map_or(Ok(()), |(_, reason)| Err(self.throw(reason)))
     }
 
+    fn clean_up(&mut self) -> JsResult<()> {
+        let collections = self.collector_stats().full_collections;
+        if std::mem::replace(&mut self.jobs.cleaned_after, collections) == collections {
+            return Ok(());
+        }
+        for position in (0..self.jobs.cleanups.len()).rev() {
+            let job = self.jobs.cleanups[position].clone();
+            if self.scope(|vm| vm.call(job.callee, Value::UNDEFINED, &job.values))? != Value::TRUE {
+                self.jobs.cleanups.swap_remove(position);
+            }
+        }
+        self.drain_microtasks()
+    }
+
     fn drain_timers(&mut self) -> JsResult<()> {
         /// Waiting is cut into slices so that a timeout is noticed.
         const SLICE: u64 = 20;
-        while let Some((&(due, _), _)) = self.jobs.timers.first_key_value() {
+        while !self.jobs.timers.is_empty() {
+            self.clean_up()?;
+            let Some((&(due, _), _)) = self.jobs.timers.first_key_value() else { break };
             if self.jobs.clock < due {
                 let wait = (due - self.jobs.clock).min(SLICE);
                 self.host.sleep(wait as f64);

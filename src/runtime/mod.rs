@@ -1,9 +1,11 @@
 //! The language's operations, frames and their reconstruction, the interpreter and inline caches.
 
+mod awaiters;
 mod calls;
 mod code;
 mod conversions;
 mod deopt;
+pub mod elementary;
 mod errors;
 pub mod family;
 mod feedback;

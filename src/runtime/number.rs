@@ -75,7 +75,7 @@ pub fn power(base: f64, exponent: f64) -> f64 {
     } else if base.abs() == 1.0 && !exponent.is_finite() {
         f64::NAN
     } else {
-        integer_power(base, exponent).unwrap_or_else(|| libm::pow(base, exponent))
+        integer_power(base, exponent).unwrap_or_else(|| base.powf(exponent))
     }
 }
 

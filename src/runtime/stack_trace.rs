@@ -3,24 +3,32 @@
 use std::fmt::Write;
 
 use super::{Args, CodePoint, Intrinsic, JsResult, Vm};
-use crate::bytecode::FunctionKind;
+use crate::bytecode::{FunctionKind, Op};
 use crate::heap::{Attributes, Gc, Host, Key, Object, Trace, Tracer, Value};
 
 const DEFAULT_FRAME_LIMIT: usize = 10;
 /// How many frames of builtins, and of an error's own constructors, are looked past.
 const SKIPPED_FRAME_LIMIT: usize = 12;
 
+/// One line of a stack trace.
+#[derive(Clone, Copy)]
+pub struct StackFrame {
+    pub point: CodePoint,
+    /// What its line says before the function's name.
+    prefix: &'static str,
+}
+
 /// What an error knew when it was made.
 struct CapturedStack {
     name: Value,
     message: Value,
-    frames: Vec<CodePoint>,
+    frames: Vec<StackFrame>,
 }
 
 impl Trace for CapturedStack {
     fn trace(&self, tracer: &mut Tracer) {
         tracer.values(&[self.name, self.message]);
-        self.frames.iter().for_each(|point| tracer.cell(point.code));
+        self.frames.iter().for_each(|frame| tracer.cell(frame.point.code));
     }
 }
 
@@ -68,16 +76,29 @@ impl Vm {
     /// Records the running functions in `error`, leaving out `boundary` and all that it called.
     pub fn capture_stack(&mut self, error: Gc<Object>, boundary: Value) {
         let limit = self.stack_trace_limit();
-        let mut frames = self.call_stack(limit + SKIPPED_FRAME_LIMIT);
+        let points = self.call_stack(limit + SKIPPED_FRAME_LIMIT);
         let boundary = self.as_callable(boundary).map(|function| self.code_of(function));
-        if let Some(position) = frames.iter().position(|point| Some(point.code) == boundary) {
-            frames.drain(..=position);
-        }
-        frames.retain(|&point| self.is_in_script(point));
-        frames.truncate(limit);
+        let first = points.iter().position(|point| Some(point.code) == boundary).map_or(0, |position| position + 1);
+        let shown = (first..points.len()).filter(|&position| self.is_in_script(points[position])).take(limit);
+        let frame = |position| StackFrame {
+            point: points[position],
+            prefix: if self.is_constructing(points[position], points.get(position + 1)) { "new " } else { "" },
+        };
+        let mut frames: Vec<StackFrame> = shown.map(frame).collect();
+        let awaiters = self.awaiters(limit - frames.len()).into_iter().filter(|&point| self.is_in_script(point));
+        frames.extend(awaiters.map(|point| StackFrame { point, prefix: "async " }));
         let [name, message] = [Key::NAME, Key::MESSAGE].map(|key| self.peek(error, key).unwrap_or(Value::UNDEFINED));
         let (captured, key) = (self.new_host(CapturedStack { name, message, frames }), self.stack_key());
         self.put_property(error, key, Value::internal(captured), Attributes::WRITABLE);
+    }
+
+    fn is_constructing(&self, point: CodePoint, caller: Option<&CodePoint>) -> bool {
+        let constructs =
+            |caller: &CodePoint| matches!(self[caller.code].bytecode().op(caller.pc), Op::Construct { .. });
+        match self[point.code].bytecode().kind {
+            FunctionKind::BaseClassConstructor | FunctionKind::DerivedClassConstructor => true,
+            kind => kind == FunctionKind::Normal && caller.is_some_and(constructs),
+        }
     }
 
     fn stack_trace_limit(&mut self) -> usize {
@@ -86,7 +107,7 @@ impl Vm {
     }
 
     /// The frames that an error was made in, unless its `stack` was replaced.
-    pub fn captured_frames(&mut self, error: Gc<Object>) -> Vec<CodePoint> {
+    pub fn captured_frames(&mut self, error: Gc<Object>) -> Vec<StackFrame> {
         let key = self.stack_key();
         let captured =
             self.own_property(error, key).and_then(|stored| stored.value.as_internal::<Host<CapturedStack>>());
@@ -94,14 +115,12 @@ impl Vm {
     }
 
     /// One line of a stack trace.
-    pub fn describe_frame(&self, point: CodePoint) -> String {
+    pub fn describe_frame(&self, StackFrame { point, prefix }: StackFrame) -> String {
         let (bytecode, location) = (self[point.code].bytecode(), self.location_of(point));
-        match bytecode.kind {
-            FunctionKind::TopLevel => format!("at {location}"),
-            FunctionKind::BaseClassConstructor | FunctionKind::DerivedClassConstructor => {
-                format!("at new {} ({location})", bytecode.display_name)
-            }
-            _ => format!("at {} ({location})", bytecode.display_name),
+        match (&*bytecode.display_name, &bytecode.owner_name) {
+            ("(top level)" | "(eval)" | "(anonymous)", _) => format!("at {prefix}{location}"),
+            (name, Some(owner)) if prefix != "new " => format!("at {prefix}{owner}.{name} ({location})"),
+            (name, _) => format!("at {prefix}{name} ({location})"),
         }
     }
 
@@ -128,8 +147,8 @@ impl Vm {
         let stored = self.peek(error, key).unwrap_or(Value::UNDEFINED);
         let Some(captured) = stored.as_internal::<Host<CapturedStack>>() else { return stored };
         let mut text = self.heading(self[captured].name, self[captured].message);
-        for &point in &self[captured].frames {
-            _ = write!(text, "\n    {}", self.describe_frame(point));
+        for &frame in &self[captured].frames {
+            _ = write!(text, "\n    {}", self.describe_frame(frame));
         }
         self.new_string(&text).into()
     }

@@ -236,3 +236,25 @@ fn a_script_that_fails_is_still_explained() {
     assert!(outcome.stdout.contains("weigh #1"));
     outcome.failure(1, "ReferenceError");
 }
+
+#[test]
+fn dates_are_in_the_zone_of_the_system() {
+    let source = r#"for (const day of ["2024-03-10T02:30", "2024-11-03T01:30", "2024-07-01", "Jul 1 2024 9:00 GMT+2"]) print(new Date(day).toISOString());
+const date = new Date(2024, 2, 9, 12);
+date.setDate(10);
+print(date, date.getTimezoneOffset(), date.getUTCHours(), date.toLocaleString());
+print(new Date(8.64e15).getHours(), new Date(275760, 8, 12, 20, 1).getTime(), new Date(2024, 0).toTimeString());"#;
+    let path = folder().join("zone.js");
+    fs::write(&path, source).unwrap();
+    let mut command = Command::new(env!("CARGO_BIN_EXE_fanlight"));
+    // A rule that is spelled out needs no files.
+    let output = command.arg("run").arg(path).env("TZ", "EST5EDT,M3.2.0,M11.1.0").output().unwrap();
+    let expected = "2024-03-10T07:30:00.000Z
+2024-11-03T05:30:00.000Z
+2024-07-01T00:00:00.000Z
+2024-07-01T07:00:00.000Z
+Sun Mar 10 2024 12:00:00 GMT-0400 (Eastern Daylight Time) 240 16 3/10/2024, 12:00:00 PM
+20 NaN 00:00:00 GMT-0500 (Eastern Standard Time)
+";
+    assert_eq!(String::from_utf8_lossy(&output.stdout), expected);
+}

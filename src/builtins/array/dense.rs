@@ -5,9 +5,6 @@ use std::ops::Range;
 use crate::heap::{Array, Gc, JsString, Protector, StringBuilder, Value};
 use crate::runtime::{Args, JsResult, Vm};
 
-/// Shorter arrays shift by moving their elements, which keeps their capacity.
-const MIN_LENGTH_TO_TRIM: u32 = 16;
-
 /// Defines a native function that tries `$dense`, which gives `None` before it has changed anything.
 macro_rules! with_generic_twins {
     ($($name:ident = $dense:ident or $generic:literal;)*) => {$(
@@ -94,11 +91,7 @@ fn dense_pop(vm: &mut Vm, array: Gc<Array>, _: Args) -> Option<Value> {
 
 fn dense_shift(vm: &mut Vm, array: Gc<Array>, _: Args) -> Option<Value> {
     let Some(&first) = elements(vm, array).first() else { return Some(Value::UNDEFINED) };
-    if vm[array].length < MIN_LENGTH_TO_TRIM {
-        vm.shift_elements_down(array);
-    } else {
-        vm.shift_element(array);
-    }
+    vm.shift_element(array);
     Some(first.or_undefined())
 }
 
@@ -120,10 +113,6 @@ fn dense_splice(vm: &mut Vm, array: Gc<Array>, args: Args) -> Option<Value> {
         _ => (args.get(1).as_number()? as u32).min(available),
     };
     let removed = has_plain_species(vm, array).then(|| copy_range(vm, array, start..start + count))?;
-    if start == 0 && args.len() <= 2 && available - count >= count.max(MIN_LENGTH_TO_TRIM) {
-        (0..count).for_each(|_| vm.shift_element(array));
-        return Some(removed.into());
-    }
     vm.splice_elements(array, start, count, args.values.get(2..).unwrap_or_default()).then(|| removed.into())
 }
 

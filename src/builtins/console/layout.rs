@@ -7,8 +7,9 @@ const MAX_COLUMNS: usize = 12;
 /// The `, ` between entries.
 const SEPARATOR: usize = 2;
 
-fn width(text: &str) -> usize {
-    text.chars().count()
+/// How many columns of a terminal `text` takes.
+pub fn width(text: &str) -> usize {
+    unicode_width::UnicodeWidthStr::width(text)
 }
 
 /// An object that is ready to be written out.
@@ -24,8 +25,10 @@ impl Listing {
     /// The entries on one line, if they fit.
     pub fn on_one_line(&self) -> Option<String> {
         const MARGIN: usize = 10;
-        let total = self.entries.iter().map(|entry| width(entry) + SEPARATOR).sum::<usize>();
-        let fits = total + self.indentation + width(&self.opening) + MARGIN <= LINE_WIDTH;
+        // Like Node, this counts code units rather than columns.
+        let length = |text: &str| text.encode_utf16().count();
+        let total = self.entries.iter().map(|entry| length(entry) + SEPARATOR).sum::<usize>();
+        let fits = total + self.indentation + length(&self.opening) + MARGIN <= LINE_WIDTH;
         let is_flat = self.entries.iter().chain([&self.opening]).all(|text| !text.contains('\n'));
         (fits && is_flat).then(|| format!("{} {} {}", self.opening, self.entries.join(", "), self.closing))
     }

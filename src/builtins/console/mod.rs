@@ -181,8 +181,8 @@ fn headed(vm: &mut Vm, heading: &str, values: &[Value]) -> JsResult<String> {
 fn trace(vm: &mut Vm, call: Args) -> JsResult<Value> {
     let (mut text, holder) = (headed(vm, "Trace", call.values)?, vm.new_plain_object());
     vm.capture_stack(holder, Value::UNDEFINED);
-    for point in vm.captured_frames(holder) {
-        _ = write!(text, "\n    {}", vm.describe_frame(point));
+    for frame in vm.captured_frames(holder) {
+        _ = write!(text, "\n    {}", vm.describe_frame(frame));
     }
     emit(vm, text, true)
 }

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::inspect::{inspect, table_of};
+use super::layout::width;
 use crate::heap::{CellKind, Gc, Object, Value};
 use crate::runtime::{JsResult, Vm};
 
@@ -66,7 +67,6 @@ fn property_columns(vm: &mut Vm, data: Gc<Object>, wanted: Option<Vec<String>>) 
 }
 
 fn draw(columns: &[Column]) -> String {
-    let width = |text: &str| text.chars().count();
     let widths: Vec<usize> =
         columns.iter().map(|column| column.iter().map(|text| width(text)).max().unwrap_or(0)).collect();
     let rule = |joint| widths.iter().map(|width| "─".repeat(width + 2)).collect::<Vec<_>>().join(joint);

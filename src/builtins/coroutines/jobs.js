@@ -1,8 +1,8 @@
-// A realm's microtasks. The runtime calls `runJobs` once for all of them, so going from one to the next stays in
+// The microtasks of all realms. The runtime calls `runJobs` once for all of them, so going from one to the next stays in
 // generated code.
 
 function createJobQueue() {
-  return (enqueueJob.$$queue = { first: undefined, last: undefined, isDue: false });
+  return (enqueueJob.$$queue = shareJobQueue({ first: undefined, last: undefined, running: undefined, isDue: false }));
 }
 
 // Calls `run(subject, mode, value)` once the running script and all earlier jobs are done.
@@ -22,9 +22,11 @@ function runJobs(queue) {
     queue.first = job.later;
     // Or else one job that has grown old would keep all later ones through a minor collection.
     job.later = undefined;
+    // A stack trace goes on from here.
+    queue.running = job.subject;
     %Call(job.run, undefined, job.subject, job.mode, job.value);
   }
-  queue.last = undefined;
+  queue.last = queue.running = undefined;
   queue.isDue = false;
 }
 

@@ -88,6 +88,7 @@ pub static PROMISE: Family =
             tag("Promise"),
         ])
         .helpers(&[
+            native("shareJobQueue", 1, share_job_queue),
             native("scheduleJobs", 2, schedule_jobs),
             native("noteUnhandledRejection", 2, note_unhandled_rejection),
             native("noteHandledRejection", 1, note_handled_rejection),
@@ -101,6 +102,11 @@ fn name_original_then(vm: &mut Vm) {
     let (key, name) = (vm.key("then"), vm.key("originalThen"));
     let then = vm.peek(prototype, key).expect("it has just been installed");
     vm.add_property(scope, name, then, Attributes::empty());
+}
+
+fn share_job_queue(vm: &mut Vm, args: Args) -> JsResult<Value> {
+    let fresh = vm.to_object(args.get(0))?;
+    Ok(vm.share_microtask_queue(fresh).into())
 }
 
 fn schedule_jobs(vm: &mut Vm, args: Args) -> JsResult<Value> {

@@ -231,7 +231,7 @@ function combinePromises(constructor, iterable, describeFulfilled, describeRejec
       }
       // Among plain promises nothing can see the handlers, or the promise that `then` would make.
       const species = speciesConstructor(promise, Promise);
-      if (species === Promise) addReaction(promise, { run, next: undefined, index });
+      if (species === Promise) addReaction(promise, { run, next: undefined, index, capability });
       else subscribe(promise, thenWith(promise, species), index);
     }
     // If nothing is left to wait for, the error of `any` takes the path of all others.

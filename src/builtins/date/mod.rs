@@ -1,42 +1,44 @@
-//! `Date`. The local time zone is UTC, so that a script prints the same on every host.
+//! `Date`.
 
 mod calendar;
 mod text;
+mod zone;
 
 use super::receiver::this_object;
 use crate::heap::{Attributes, CellKind, Gc, Key, Value, Wrapper};
 use crate::runtime::family::{alias, native};
 use crate::runtime::{Args, Family, Hint, Intrinsic, JsResult, Vm, number};
 use calendar::{Parts, clip, compose, decompose, weekday};
+use zone::Zone::{self, Local, Universal};
 
 /// Each part has its position among [`Parts`], and the number of arguments that its setter takes.
 macro_rules! members {
     ($($name:literal $position:literal $count:literal),*) => {
         &[
-            native("toString", 0, |vm, args| write(vm, args, text::full)),
-            native("toDateString", 0, |vm, args| write(vm, args, text::date)),
-            native("toTimeString", 0, |vm, args| write(vm, args, text::time_of_day)),
+            native("toString", 0, |vm, args| write_with_zone(vm, args, text::full)),
+            native("toDateString", 0, |vm, args| write(vm, args, Local, text::date)),
+            native("toTimeString", 0, |vm, args| write_with_zone(vm, args, text::clock)),
             native("toISOString", 0, to_iso_string),
-            native("toUTCString", 0, |vm, args| write(vm, args, text::universal)),
+            native("toUTCString", 0, |vm, args| write(vm, args, Universal, text::universal)),
             alias("toGMTString", Intrinsic::DatePrototype, "toUTCString"),
             $(
-                native(concat!("get", $name), 0, |vm, args| read(vm, args, |time| decompose(time)[$position])),
-                native(concat!("set", $name), $count, |vm, args| set_parts(vm, args, $position, $count, |first| first)),
-                native(concat!("getUTC", $name), 0, |vm, args| read(vm, args, |time| decompose(time)[$position])),
-                native(concat!("setUTC", $name), $count, |vm, args| set_parts(vm, args, $position, $count, |first| first)),
+                native(concat!("get", $name), 0, |vm, args| read(vm, args, Local, |time| decompose(time)[$position])),
+                native(concat!("set", $name), $count, |vm, args| set_parts(vm, args, Local, $position, $count, |first| first)),
+                native(concat!("getUTC", $name), 0, |vm, args| read(vm, args, Universal, |time| decompose(time)[$position])),
+                native(concat!("setUTC", $name), $count, |vm, args| set_parts(vm, args, Universal, $position, $count, |first| first)),
             )*
-            native("getDay", 0, |vm, args| read(vm, args, |time| weekday(time) as f64)),
-            native("getUTCDay", 0, |vm, args| read(vm, args, |time| weekday(time) as f64)),
-            native("getTime", 0, |vm, args| read(vm, args, |time| time)),
+            native("getDay", 0, |vm, args| read(vm, args, Local, |time| weekday(time) as f64)),
+            native("getUTCDay", 0, |vm, args| read(vm, args, Universal, |time| weekday(time) as f64)),
+            native("getTime", 0, |vm, args| read(vm, args, Universal, |time| time)),
             native("setTime", 1, set_time),
-            native("getTimezoneOffset", 0, |vm, args| read(vm, args, |_| 0.0)),
-            native("valueOf", 0, |vm, args| read(vm, args, |time| time)),
-            native("getYear", 0, |vm, args| read(vm, args, |time| decompose(time)[0] - 1900.0)),
-            native("setYear", 1, |vm, args| set_parts(vm, args, 0, 1, full_year)),
+            native("getTimezoneOffset", 0, get_timezone_offset),
+            native("valueOf", 0, |vm, args| read(vm, args, Universal, |time| time)),
+            native("getYear", 0, |vm, args| read(vm, args, Local, |time| decompose(time)[0] - 1900.0)),
+            native("setYear", 1, |vm, args| set_parts(vm, args, Local, 0, 1, full_year)),
             native("toJSON", 1, to_json),
-            native("toLocaleString", 0, |vm, args| write(vm, args, |time| format!("{}, {}", text::locale_date(time), text::locale_time(time)))),
-            native("toLocaleDateString", 0, |vm, args| write(vm, args, text::locale_date)),
-            native("toLocaleTimeString", 0, |vm, args| write(vm, args, text::locale_time)),
+            native("toLocaleString", 0, |vm, args| write(vm, args, Local, |time| format!("{}, {}", text::locale_date(time), text::locale_time(time)))),
+            native("toLocaleDateString", 0, |vm, args| write(vm, args, Local, text::locale_date)),
+            native("toLocaleTimeString", 0, |vm, args| write(vm, args, Local, text::locale_time)),
             native("[Symbol.toPrimitive]", 1, to_primitive).with(Attributes::CONFIGURABLE),
         ]
     };
@@ -46,12 +48,13 @@ pub static DATE: Family = Family::class(Intrinsic::Date, Intrinsic::DatePrototyp
     .statics(&[
         native("now", 0, |vm, _| Ok(vm.host.date().into())),
         native("parse", 1, |vm, args| parse(vm, args.get(0)).map(Value::number)),
-        native("UTC", 7, |vm, args| from_parts(vm, args).map(Value::number)),
+        native("UTC", 7, |vm, args| from_parts(vm, args, Universal).map(Value::number)),
     ])
     .methods(members!("FullYear" 0 3, "Month" 1 2, "Date" 2 1, "Hours" 3 4, "Minutes" 4 3, "Seconds" 5 2, "Milliseconds" 6 1));
 
 fn parse(vm: &mut Vm, value: Value) -> JsResult<f64> {
-    vm.to_string(value).map(|string| text::parse(&vm.string_text(string)).map_or(f64::NAN, clip))
+    let string = vm.to_string(value)?;
+    Ok(text::parse(&vm.string_text(string)).map_or(f64::NAN, |(zone, reading)| zone.time(vm, reading)))
 }
 
 /// A year of two digits is in the twentieth century.
@@ -67,16 +70,17 @@ fn read_arguments(vm: &mut Vm, args: Args, parts: &mut [f64]) -> JsResult<()> {
     Ok(())
 }
 
-fn from_parts(vm: &mut Vm, args: Args) -> JsResult<f64> {
+fn from_parts(vm: &mut Vm, args: Args, zone: Zone) -> JsResult<f64> {
     let mut parts: Parts = decompose(0.0);
     read_arguments(vm, args, &mut parts)?;
     parts[0] = full_year(parts[0]);
-    Ok(clip(compose(parts)))
+    Ok(zone.time(vm, compose(parts)))
 }
 
 fn construct(vm: &mut Vm, args: Args) -> JsResult<Value> {
     if !args.is_construct() {
-        let text = text::full(vm.host.date());
+        let now = vm.host.date();
+        let text = with_zone(vm, now, text::full);
         return Ok(vm.new_string(&text).into());
     }
     let time = match *args.values {
@@ -89,7 +93,7 @@ fn construct(vm: &mut Vm, args: Args) -> JsResult<Value> {
             text if text.is_string() => parse(vm, text)?,
             other => clip(vm.to_number(other)?),
         },
-        _ => from_parts(vm, args)?,
+        _ => from_parts(vm, args, Local)?,
     };
     let prototype = vm.prototype_from_constructor(args.new_target, Intrinsic::DatePrototype)?;
     Ok(vm.new_wrapper(CellKind::Date, Some(prototype), time.into()).into())
@@ -102,18 +106,35 @@ fn this_date(vm: &mut Vm, args: Args) -> JsResult<(Gc<Wrapper>, Option<f64>)> {
     Ok((date.cast(), vm.wrapped_value(date).as_number().filter(|time| !time.is_nan())))
 }
 
-fn read(vm: &mut Vm, args: Args, part: fn(f64) -> f64) -> JsResult<Value> {
-    Ok(this_date(vm, args)?.1.map_or(f64::NAN, part).into())
+fn read(vm: &mut Vm, args: Args, zone: Zone, part: impl FnOnce(f64) -> f64) -> JsResult<Value> {
+    Ok(this_date(vm, args)?.1.map_or(f64::NAN, |time| part(zone.reading(vm, time))).into())
 }
 
-fn write(vm: &mut Vm, args: Args, format: fn(f64) -> String) -> JsResult<Value> {
-    let text = this_date(vm, args)?.1.map_or_else(|| "Invalid Date".to_owned(), format);
+fn get_timezone_offset(vm: &mut Vm, args: Args) -> JsResult<Value> {
+    let minutes = |vm: &mut Vm, time: f64| ((time - Local.reading(vm, time)) / 60_000.0).trunc() + 0.0;
+    Ok(this_date(vm, args)?.1.map_or(f64::NAN, |time| minutes(vm, time)).into())
+}
+
+fn write_time(vm: &mut Vm, args: Args, format: &dyn Fn(&mut Vm, f64) -> String) -> JsResult<Value> {
+    let text = this_date(vm, args)?.1.map_or_else(|| "Invalid Date".to_owned(), |time| format(vm, time));
     Ok(vm.new_string(&text).into())
+}
+
+fn write(vm: &mut Vm, args: Args, zone: Zone, format: fn(f64) -> String) -> JsResult<Value> {
+    write_time(vm, args, &|vm, time| format(zone.reading(vm, time)))
+}
+
+fn with_zone(vm: &mut Vm, time: f64, format: fn(f64) -> String) -> String {
+    format!("{} {}", format(Local.reading(vm, time)), zone::describe(vm, time))
+}
+
+fn write_with_zone(vm: &mut Vm, args: Args, format: fn(f64) -> String) -> JsResult<Value> {
+    write_time(vm, args, &|vm, time| with_zone(vm, time, format))
 }
 
 fn to_iso_string(vm: &mut Vm, args: Args) -> JsResult<Value> {
     this_date(vm, args)?.1.ok_or_else(|| vm.range_error("Invalid time value"))?;
-    write(vm, args, text::iso)
+    write(vm, args, Universal, text::iso)
 }
 
 fn store(vm: &mut Vm, date: Gc<Wrapper>, time: f64) -> Value {
@@ -126,13 +147,21 @@ fn set_time(vm: &mut Vm, args: Args) -> JsResult<Value> {
     Ok(store(vm, date, time))
 }
 
-fn set_parts(vm: &mut Vm, args: Args, position: usize, count: usize, adjust: fn(f64) -> f64) -> JsResult<Value> {
+fn set_parts(
+    vm: &mut Vm,
+    args: Args,
+    zone: Zone,
+    position: usize,
+    count: usize,
+    adjust: fn(f64) -> f64,
+) -> JsResult<Value> {
     let (date, time) = this_date(vm, args)?;
-    let mut parts = decompose(time.unwrap_or(0.0));
+    let mut parts = decompose(time.map_or(0.0, |time| zone.reading(vm, time)));
     read_arguments(vm, args, &mut parts[position..position + count])?;
     parts[position] = adjust(parts[position]);
+    let later = zone.time(vm, compose(parts));
     // Only a year makes an invalid date valid.
-    Ok(if time.is_none() && position != 0 { Value::NAN } else { store(vm, date, compose(parts)) })
+    Ok(if time.is_none() && position != 0 { Value::NAN } else { store(vm, date, later) })
 }
 
 fn to_json(vm: &mut Vm, args: Args) -> JsResult<Value> {

@@ -1,6 +1,7 @@
 //! Writing and reading dates.
 
 use super::calendar::{Parts, compose, decompose, weekday};
+use super::zone::Zone;
 
 const WEEKDAYS: [&str; 7] = ["Sun", "Mon", "Tue", "Wed", "Thu", "Fri", "Sat"];
 const MONTHS: [&str; 12] = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"];
@@ -24,7 +25,7 @@ fn year_text(year: f64) -> String {
     if year < 0.0 { format!("-{:04}", -year) } else { format!("{year:04}") }
 }
 
-fn clock(time: f64) -> String {
+pub(super) fn clock(time: f64) -> String {
     let [.., hour, minute, second, _] = decompose(time);
     format!("{hour:02}:{minute:02}:{second:02}")
 }
@@ -34,12 +35,8 @@ pub(super) fn date(time: f64) -> String {
     format!("{} {} {day:02} {}", WEEKDAYS[weekday(time)], MONTHS[month as usize], year_text(year))
 }
 
-pub(super) fn time_of_day(time: f64) -> String {
-    format!("{} GMT+0000 (Coordinated Universal Time)", clock(time))
-}
-
 pub(super) fn full(time: f64) -> String {
-    format!("{} {}", date(time), time_of_day(time))
+    format!("{} {}", date(time), clock(time))
 }
 
 pub(super) fn universal(time: f64) -> String {
@@ -115,7 +112,7 @@ impl<'text> Reader<'text> {
         (hours < 24.0 && minutes < 60.0).then_some(hours * 60.0 + minutes)
     }
 
-    fn iso(mut self) -> Option<(Parts, f64)> {
+    fn iso(mut self) -> Option<(Parts, Option<f64>)> {
         let mut parts = [0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 0.0];
         parts[0] = match self.sign() {
             Some(sign) => sign * self.exactly(6)?,
@@ -127,28 +124,30 @@ impl<'text> Reader<'text> {
                 parts[2] = self.exactly(2)?;
             }
         }
-        let mut offset = 0.0;
+        // A date alone is in UTC, but one with a time of day is local.
+        let mut offset = Some(0.0);
         if self.accept('t') {
             parts[3] = self.exactly(2).filter(|_| self.accept(':'))?;
             self.rest_of_clock(&mut parts)?;
-            if let Some(sign) = (!self.accept('z')).then(|| self.sign()).flatten() {
-                offset = sign * self.offset()?;
-            }
+            offset = match self.sign() {
+                Some(sign) => Some(sign * self.offset()?),
+                None => self.accept('z').then_some(0.0),
+            };
         }
         self.0.is_empty().then_some((parts, offset))
     }
 
     /// The looser forms that `toString` and `toUTCString` write, and those such as `1/2/2000 3:04 pm`.
-    fn informal(mut self) -> Option<(Parts, f64)> {
+    fn informal(mut self) -> Option<(Parts, Option<f64>)> {
         let (mut parts, mut numbers, mut month) = ([0.0; 7], Vec::<(f64, usize)>::new(), None);
-        let (mut offset, mut has_clock) = (0.0, false);
+        let (mut offset, mut has_clock) = (None, false);
         while !self.0.is_empty() {
             let is_spaced = !self.run(|character| character.is_whitespace() || ",/.".contains(character)).is_empty();
             let word = self.run(char::is_alphabetic);
             if let Some(position) = MONTHS.iter().position(|name| word.starts_with(&name.to_lowercase())) {
                 month = Some(position as f64);
             } else if let Some((_, hours)) = ZONES.iter().find(|(name, _)| *name == word) {
-                (offset, has_clock) = (f64::from(hours * 60), true);
+                (offset, has_clock) = (Some(f64::from(hours * 60)), true);
             } else if matches!(word, "am" | "pm") && parts[3] <= 12.0 {
                 parts[3] = parts[3] % 12.0 + if word == "pm" { 12.0 } else { 0.0 };
             } else if !word.is_empty() {
@@ -160,7 +159,7 @@ impl<'text> Reader<'text> {
             } else if !self.0.is_empty() {
                 let sign = self.sign();
                 if let Some(sign) = sign.filter(|_| has_clock) {
-                    offset = sign * self.offset()?;
+                    offset = Some(sign * self.offset()?);
                     continue;
                 }
                 let digits = self.digits();
@@ -193,8 +192,8 @@ impl<'text> Reader<'text> {
     }
 }
 
-/// The time that `text` names, not yet clipped.
-pub(super) fn parse(text: &str) -> Option<f64> {
+/// The clock that `text` refers to, and its reading.
+pub(super) fn parse(text: &str) -> Option<(Zone, f64)> {
     let text = text.to_lowercase();
     let (parts, offset) = Reader(&text).iso().or_else(|| Reader(&text).informal())?;
     let [_, month, day, hour, minute, second, millisecond] = parts;
@@ -202,5 +201,6 @@ pub(super) fn parse(text: &str) -> Option<f64> {
         (hour < 24.0 && minute < 60.0 && second < 60.0) || [hour, minute, second, millisecond] == [24.0, 0.0, 0.0, 0.0];
     let is_valid =
         (0.0..12.0).contains(&month) && (1.0..=31.0).contains(&day) && is_in_day && !text.starts_with("-000000");
-    is_valid.then(|| compose(parts) - offset * 60_000.0)
+    let zone = if offset.is_some() { Zone::Universal } else { Zone::Local };
+    is_valid.then(|| (zone, compose(parts) - offset.unwrap_or(0.0) * 60_000.0))
 }

@@ -10,6 +10,13 @@ use super::references::{Binding, Key, Place, Reference};
 use super::syntax::{is_primitive, span_of};
 use crate::bytecode::{Reg, Span, UnaryOp, ValueTest};
 
+/// The `Shop` of `Shop.open` or `Shop.prototype.open`.
+fn owner_of<'a>(target: &'a SimpleAssignmentTarget<'a>) -> Option<&'a str> {
+    let object = target.as_member_expression()?.object();
+    let class = object.as_member_expression().filter(|member| member.static_property_name() == Some("prototype"));
+    Some(&class.map_or(object, |member| member.object()).get_identifier_reference()?.name)
+}
+
 impl<'a> Emitter<'a> {
     /// Gives the register that holds the value of the assignment.
     pub fn assignment(&mut self, assignment: &'a AssignmentExpression<'a>) -> Reg {
@@ -28,7 +35,11 @@ impl<'a> Emitter<'a> {
         };
         if assignment.operator.is_assign() {
             let reference = self.target_reference(target, span_of(right));
-            return self.assign_expression(reference, right, &naming);
+            let value = self.assign_expression(reference, right, &naming);
+            if let Some(owner) = owner_of(target).filter(|_| right.is_function()) {
+                self.name_owner(owner);
+            }
+            return value;
         }
         let reference = self.reused_reference(target, span_of(right));
         let old = self.read_reference(reference);

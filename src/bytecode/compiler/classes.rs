@@ -41,6 +41,10 @@ impl<'a> Emitter<'a> {
             for element in &class.body.body {
                 let home = if element.r#static() { constructor } else { prototype };
                 this.at(span_of(element), |this| this.class_element(home, element));
+                let is_public = element.property_key().is_some_and(|key| !key.is_private_identifier());
+                if is_public && element.method_definition_kind().is_some_and(|kind| kind.is_method()) {
+                    this.name_owner(if class_name.starts_with('(') { "Object" } else { &class_name });
+                }
             }
             if let Some(name) = &class.id {
                 this.initialize_internal(&name.name, constructor);

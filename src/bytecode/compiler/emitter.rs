@@ -92,6 +92,7 @@ impl<'a> Emitter<'a> {
             code: FunctionCode {
                 name: Text::default(),
                 display_name: Box::default(),
+                owner_name: None,
                 kind,
                 is_strict: unit.tree[scope].is_strict,
                 source: unit.source.clone(),

@@ -105,6 +105,16 @@ impl<'a> Emitter<'a> {
         self.closure(dst, FunctionSyntax::of_arrow(arrow), FunctionKind::Arrow, span_of(arrow), naming);
     }
 
+    /// Notes that the function just compiled is a method of `owner`.
+    pub fn name_owner(&mut self, owner: &str) {
+        let Some(mut code) = self.code.functions.last_mut().and_then(Rc::get_mut) else { return };
+        code.owner_name = Some(owner.into());
+        if matches!(code.kind, FunctionKind::Generator | FunctionKind::Async | FunctionKind::AsyncGenerator) {
+            code = code.functions.last_mut().and_then(Rc::get_mut).expect("its body is compiled last");
+            code.owner_name = Some(owner.into());
+        }
+    }
+
     /// Makes a method or accessor, whose whole definition lies at `span`, in a fresh register.
     pub fn method_closure(&mut self, function: &'a Function<'a>, span: Span, naming: &Naming) -> Reg {
         let dst = self.temporary();

@@ -209,6 +209,9 @@ impl<'a> Emitter<'a> {
             }
             None => self.value(&property.value),
         };
+        if define_accessor.is_none() && property.value.is_function() {
+            self.name_owner("Object");
+        }
         match define_accessor {
             Some(define) => self.perform(define, &[object.into(), key.into(), value.into(), true.into()]),
             None => self.define_property(object, key, value),

@@ -91,6 +91,10 @@ impl Console {
     }
 }
 
+fn browser_date(time: f64) -> js_sys::Date {
+    js_sys::Date::new(&time.clamp(-8.64e15, 8.64e15).into())
+}
+
 impl Host for Console {
     fn print(&mut self, line: &str) {
         self.line(line, false);
@@ -103,6 +107,19 @@ impl Host for Console {
     fn date(&mut self) -> f64 {
         self.note_clock();
         fanlight::runtime::system_date()
+    }
+
+    fn zone_offset(&mut self, time: f64) -> f64 {
+        let date = browser_date(time);
+        // The offset comes in whole minutes, but the zones of old have seconds too.
+        let seconds = (f64::from(date.get_seconds()) - f64::from(date.get_utc_seconds())).rem_euclid(60.0);
+        let minutes = -date.get_timezone_offset().trunc();
+        (minutes * 60.0 + if minutes < 0.0 && seconds > 0.0 { seconds - 60.0 } else { seconds }) * 1e3
+    }
+
+    fn zone_name(&mut self, time: f64) -> Option<String> {
+        let text = String::from(browser_date(time).to_time_string());
+        Some(text.split_once('(')?.1.strip_suffix(')')?.into())
     }
 
     fn now(&mut self) -> f64 {

@@ -1,6 +1,7 @@
 //! Times whole processes of Fanlight and its peers, which take turns, and checks what each prints.
 
 mod engines;
+mod growth;
 mod programs;
 mod report;
 
@@ -27,6 +28,9 @@ pub struct Options {
     /// Race the interpreter alone against QuickJS
     #[arg(long)]
     interpreter: bool,
+    /// Time each family of builtins at two sizes instead
+    #[arg(long)]
+    growth: bool,
     /// Compare peak memory instead of time
     #[arg(long)]
     memory: bool,
@@ -45,6 +49,9 @@ pub struct Options {
 }
 
 pub fn run(shell: &Shell, options: &Options) -> Result<()> {
+    if options.growth {
+        return growth::run(&engines::contestants(shell, options)?);
+    }
     let mut programs = programs::all(shell, options.octane.as_deref())?;
     let filters = &options.filters;
     programs.retain(|program| filters.is_empty() || filters.iter().any(|filter| program.name.contains(filter)));

@@ -62,6 +62,6 @@ pub fn all(shell: &Shell, octane: Option<&Path>) -> Result<Vec<Program>> {
     Ok(programs)
 }
 
-fn script(name: String, group: &str, files: Vec<PathBuf>, expected: String) -> Program {
+pub fn script(name: String, group: &str, files: Vec<PathBuf>, expected: String) -> Program {
     Program { name, group: group.into(), files, expected, runs_multiplier: 1, needs_global_scope: true }
 }
