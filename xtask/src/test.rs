@@ -46,7 +46,9 @@ pub fn run(shell: &Shell, options: &Options) -> Result<()> {
             let rust = check_rust(shell);
             downloads.join().expect("the downloads do not panic")?;
             rust?;
-            check_systems(shell)?;
+            if cfg!(target_os = "linux") {
+                check_systems(shell)?;
+            }
             check_page(shell, &target_folder().join(PROFILE).join(RUNNER))
         }
     }
@@ -73,9 +75,10 @@ fn check_rust(shell: &Shell) -> Result<()> {
 fn check_systems(shell: &Shell) -> Result<()> {
     let arguments = ["check", "--locked", "--package", "fanlight-cli", "--profile", PROFILE, "--target-dir"];
     let mut check = cargo_for(shell, "systems", SYSTEMS)?.args(arguments).arg(target_folder().join("page"));
+    let stand_in = project_root().join("xtask/empty-tool.sh");
     for target in SYSTEMS {
-        // A few dependencies assemble something in their build scripts. Nothing is linked, so `true` can stand in.
-        check = check.args(["--target", target]).envs(["CC", "AR"].map(|tool| (format!("{tool}_{target}"), "true")));
+        // A few dependencies assemble something in their build scripts. Nothing is linked, so a stand-in will do.
+        check = check.args(["--target", target]).envs(["CC", "AR"].map(|tool| (format!("{tool}_{target}"), &stand_in)));
     }
     Ok(check.run()?)
 }
