@@ -14,6 +14,9 @@ mod key;
 mod layout;
 mod list;
 mod object;
+mod parallel;
+#[cfg(target_os = "linux")]
+mod prefault;
 mod primitives;
 mod region;
 mod shape;
@@ -263,4 +266,11 @@ impl Drop for Heap {
     fn drop(&mut self) {
         self.finalize_all();
     }
+}
+
+/// Whether work that is given to another thread would run at the same time.
+fn has_second_core() -> bool {
+    static ANSWER: std::sync::LazyLock<bool> =
+        std::sync::LazyLock::new(|| std::thread::available_parallelism().is_ok_and(|cores| cores.get() > 1));
+    *ANSWER
 }

@@ -14,6 +14,8 @@ mod platform {
     pub struct Region {
         base: *mut u8,
         committed: usize,
+        #[cfg(target_os = "linux")]
+        prefaulter: super::super::prefault::Prefaulter,
         _reservation: region::Allocation,
     }
 
@@ -24,7 +26,13 @@ mod platform {
         pub fn reserve() -> Region {
             let mut reservation = region::alloc(2 * ALIGNMENT, Protection::NONE).expect("no address space for a heap");
             let base = reservation.as_mut_ptr::<u8>().map_addr(|start| start.next_multiple_of(ALIGNMENT));
-            Region { base, committed: 0, _reservation: reservation }
+            Region {
+                base,
+                committed: 0,
+                #[cfg(target_os = "linux")]
+                prefaulter: Default::default(),
+                _reservation: reservation,
+            }
         }
 
         #[inline(always)]
@@ -34,12 +42,17 @@ mod platform {
 
         /// Makes the first `end` bytes usable. What was never used reads as zero.
         pub fn commit(&mut self, end: usize) {
-            if end > self.committed {
-                let end = (end + end / 4).next_multiple_of(COMMIT_STEP).min(Region::SIZE);
+            // A heap that has outgrown a few pages is likely to need the next ones too.
+            let likely_end = if end > 2 * COMMIT_STEP { (end + end / 16).min(end + 4 * COMMIT_STEP) + COMMIT_STEP / 2 } else { end };
+            let likely_end = likely_end.next_multiple_of(COMMIT_STEP).min(Region::SIZE);
+            if likely_end > self.committed {
+                let end = (end + end / 4).next_multiple_of(COMMIT_STEP).clamp(likely_end, Region::SIZE);
                 // SAFETY: the range lies in the reservation, and nothing uses it yet.
                 unsafe { commit_pages(self.base.add(self.committed), end - self.committed, self.committed > 0) };
                 self.committed = end;
             }
+            #[cfg(target_os = "linux")]
+            self.prefaulter.prepare(self.base.addr() + end.next_multiple_of(COMMIT_STEP)..self.base.addr() + likely_end);
         }
     }
 

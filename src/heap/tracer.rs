@@ -1,5 +1,8 @@
 //! Marking: what each kind of cell refers to.
 
+use std::sync::atomic::AtomicU8;
+use std::sync::atomic::Ordering::Relaxed;
+
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -11,6 +14,10 @@ use super::{
 };
 
 const PREFETCH_DISTANCE: usize = 16;
+/// How many bytes are scanned before a second thread is worth its start.
+const WORK_ALONE: usize = 256 << 10;
+/// Fewer edges than this are not worth sharing.
+const MIN_SHARED_EDGES: usize = 8;
 
 /// Asks for the first two cache lines of a cell.
 #[inline(always)]
@@ -20,6 +27,13 @@ fn prefetch(_cell: *const u8) {
         // SAFETY: a prefetch reads nothing.
         unsafe { std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast()) };
     }
+}
+
+/// A mark, which two threads may set at once. Both then scan the cell, which does no harm.
+#[inline(always)]
+fn shared_byte<'heap>(byte: *mut u8) -> &'heap AtomicU8 {
+    // SAFETY: marks outlive the collection, and while two threads mark, they are reached only through here.
+    unsafe { AtomicU8::from_ptr(byte) }
 }
 
 /// Receives the references of roots and host cells.
@@ -32,7 +46,9 @@ pub struct Tracer {
     is_full: bool,
     pub(super) queue: Vec<u32>,
     /// References whose targets have not been looked at yet, so that they can be fetched ahead.
-    edges: Vec<u32>,
+    pub(super) edges: Vec<u32>,
+    /// While two threads mark: the cells that are left for one of them to scan afterwards.
+    pub(super) set_aside: Option<Vec<u32>>,
     saw_weak: bool,
     /// The host cells, weak tables and `WeakRef`s that may have to forget something.
     pub(super) weak_holders: Vec<u32>,
@@ -52,11 +68,17 @@ impl Tracer {
             is_full,
             queue,
             edges: Vec::new(),
+            set_aside: None,
             saw_weak: false,
             weak_holders: Vec::new(),
             waiting,
             work: 0,
         }
+    }
+
+    /// A tracer for the same collection, with nothing to do yet.
+    pub(super) fn partner(&self) -> Tracer {
+        Tracer::new(self.base, self.lines, self.mark, self.is_full, Vec::new())
     }
 
     /// Whether old cells can die in this collection.
@@ -120,15 +142,22 @@ impl Tracer {
 
     #[inline(always)]
     pub(super) fn visit(&mut self, cell: u32) {
-        let header = self.at::<Header>(cell);
-        let state = header.collector.get();
-        if state & self.mark == 0 {
-            if self.mark != 0 {
-                debug_assert!(header.kind != CellKind::Free, "the cell at {cell:#x} is reachable, but was freed");
-                header.collector.set(state & Header::HAS_DEPENDENTS | self.mark | Header::NEEDS_BARRIER);
-            }
+        if self.mark == 0 || self.mark(cell) {
             self.queue.push(cell);
         }
+    }
+
+    /// Marks `cell`, and tells whether it was not marked before.
+    #[inline(always)]
+    fn mark(&self, cell: u32) -> bool {
+        let header = self.at::<Header>(cell);
+        let collector = shared_byte(header.collector.as_ptr());
+        let state = collector.load(Relaxed);
+        if state & self.mark == 0 {
+            debug_assert!(header.kind != CellKind::Free, "the cell at {cell:#x} is reachable, but was freed");
+            collector.store(state & Header::HAS_DEPENDENTS | self.mark | Header::NEEDS_BARRIER, Relaxed);
+        }
+        state & self.mark == 0
     }
 
     /// Visits the values from `start` up to `end`.
@@ -150,16 +179,27 @@ impl Tracer {
         if self.mark == 0 { self.queue.push(cell) } else { self.edges.push(cell) }
     }
 
-    /// Scans cells until there are none. Each edge waits in a ring while its target is fetched from memory.
+    /// Scans cells until there are none.
     pub(super) fn drain(&mut self, host_types: &[HostType]) {
+        while !self.scan_for(WORK_ALONE, host_types) {
+            if self.edges.len() >= MIN_SHARED_EDGES && self.waiting.is_empty() && super::has_second_core() {
+                self.drain_with_partner();
+            }
+        }
+    }
+
+    /// Scans about `bytes` of cells, and tells whether that was all. Each edge waits in a ring while its target is
+    /// fetched from memory.
+    pub(super) fn scan_for(&mut self, bytes: usize, host_types: &[HostType]) -> bool {
         let (mut ring, mut oldest, mut newest) = ([0; PREFETCH_DISTANCE], 0, 0);
+        let end = self.work + bytes;
         loop {
             while let Some(cell) = self.queue.pop() {
-                self.mark_lines(cell);
-                self.scan(cell, host_types);
-                if !self.waiting.is_empty() {
-                    self.waiting.remove(&cell).into_iter().flatten().for_each(|value| self.value(value));
-                }
+                self.take_in(cell, host_types);
+            }
+            if self.work >= end {
+                self.edges.extend((oldest..newest).map(|position| ring[position % PREFETCH_DISTANCE]));
+                return self.edges.is_empty();
             }
             while newest - oldest < PREFETCH_DISTANCE
                 && let Some(cell) = self.edges.pop()
@@ -168,13 +208,36 @@ impl Tracer {
                 ring[newest % PREFETCH_DISTANCE] = cell;
                 newest += 1;
             }
-            if oldest < newest {
-                self.visit(ring[oldest % PREFETCH_DISTANCE]);
-                oldest += 1;
-            } else if self.queue.is_empty() {
-                return;
+            if oldest == newest {
+                return true;
+            }
+            let cell = ring[oldest % PREFETCH_DISTANCE];
+            oldest += 1;
+            if self.mark(cell) {
+                self.take_in(cell, host_types);
             }
         }
+    }
+
+    /// Does all that follows from the marking of `cell`.
+    #[inline(always)]
+    fn take_in(&mut self, cell: u32, host_types: &[HostType]) {
+        self.mark_lines(cell);
+        self.scan(cell, host_types);
+        if !self.waiting.is_empty() {
+            self.release_waiting(cell);
+        }
+    }
+
+    #[cold]
+    fn release_waiting(&mut self, key: u32) {
+        self.waiting.remove(&key).into_iter().flatten().for_each(|value| self.value(value));
+    }
+
+    /// Whether `cell` must wait until one thread marks alone, because scanning it touches more than marks.
+    #[inline]
+    fn is_set_aside(&mut self, cell: u32) -> bool {
+        self.set_aside.as_mut().map(|cells| cells.push(cell)).is_some()
     }
 
     #[inline(always)]
@@ -185,14 +248,11 @@ impl Tracer {
         }
         self.work += bytes as usize;
         let (first, last) = ((cell / LINE) as usize, ((cell + bytes - 1) / LINE) as usize);
-        // SAFETY: the table has an entry for each line below the frontier, and the cell lies below it.
-        unsafe {
-            self.lines.add(first).write(1);
-            self.lines.add(last).write(1);
-            if last > first + 1 {
-                self.lines.add(first).write_bytes(1, last - first);
-            }
-        }
+        // The table has an entry for each line below the frontier, and the cell lies below it.
+        let mark = |line: usize| shared_byte(self.lines.wrapping_add(line)).store(1, Relaxed);
+        mark(first);
+        mark(last);
+        (first + 1..last).for_each(mark);
     }
 
     /// Visits everything that `cell` refers to.
@@ -260,6 +320,7 @@ impl Tracer {
     fn scan_rare(&mut self, cell: u32, host_types: &[HostType]) {
         let header = self.at::<Header>(cell);
         match header.kind {
+            CellKind::Shape | CellKind::Host if self.is_set_aside(cell) => {}
             CellKind::Symbol => self.optional(self.at::<Symbol>(cell).description),
             CellKind::Table => self.scan_table(cell),
             CellKind::Shape => {
@@ -309,6 +370,9 @@ impl Tracer {
         self.optional(table.attributes);
         if !(table.is_weak && self.is_full) {
             return self.cell(table.entries);
+        }
+        if self.is_set_aside(cell) {
+            return;
         }
         // Only the table refers to its entries, so they can be marked without being scanned.
         self.weak_holders.push(cell);
