@@ -105,6 +105,7 @@ impl Builder<'_> {
                 let code = self.vm.nested_code(self.code, function);
                 self.apply(JSCreateClosure(code), &[context])
             }
+            Op::CloneObject { source, .. } => self.apply(JSCloneObject, &[source]),
             Op::CreateObject { capacity, .. } => self.apply(JSCreateEmptyLiteralObject { capacity }, &[]),
             Op::CreateArray { elements, .. } => self.apply_to_list(JSCreateLiteralArray, &[], elements),
 

@@ -83,17 +83,8 @@ fn fold(vm: &mut Vm, args: Args, start: f64, combine: fn(f64, f64) -> f64) -> Js
     args.values.iter().try_fold(start, |result, &value| Ok(combine(result, vm.to_number(value)?))).map(Value::number)
 }
 
-/// Scales by the largest, so that no square overflows, and sums with compensation.
 fn hypot(vm: &mut Vm, args: Args) -> JsResult<Value> {
     let sides: smallvec::SmallVec<[f64; 4]> =
         args.values.iter().map(|&value| vm.to_number(value)).collect::<JsResult<_>>()?;
-    let largest = sides.iter().fold(0.0, |largest: f64, side| largest.max(side.abs()));
-    if largest.is_infinite() || sides.iter().all(|&side| side == 0.0) {
-        return Ok(largest.into());
-    }
-    let (sum, _) = sides.iter().fold((0.0, 0.0), |(sum, error): (f64, f64), side| {
-        let term = (side / largest) * (side / largest) - error;
-        (sum + term, ((sum + term) - sum) - term)
-    });
-    Ok((sum.sqrt() * largest).into())
+    Ok(number::hypot(&sides).into())
 }

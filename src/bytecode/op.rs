@@ -274,6 +274,12 @@ pub enum Op {
         capacity: u16,
         site: Site,
     },
+    /// A plain object with the enumerable properties of `source`: how `{ ...source }` starts.
+    CloneObject {
+        dst: Reg,
+        source: Reg,
+        site: Site,
+    },
     /// An array of `elements`, among which may be holes.
     CreateArray {
         dst: Reg,

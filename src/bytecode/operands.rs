@@ -117,6 +117,7 @@ impl Op {
             | Op::Is { dst, .. }
             | Op::CreateClosure { dst, .. }
             | Op::CreateObject { dst, .. }
+            | Op::CloneObject { dst, .. }
             | Op::CreateArray { dst, .. }
             | Op::Call { dst, .. }
             | Op::CreateThis { dst, .. }
@@ -148,7 +149,7 @@ impl Op {
             | Op::Return { value }
             | Op::Throw { value } => all(&[value]),
             Op::JumpIfTrue { condition, .. } | Op::JumpIfFalse { condition, .. } => all(&[condition]),
-            Op::GetNamed { object, .. } => all(&[object]),
+            Op::GetNamed { object, .. } | Op::CloneObject { source: object, .. } => all(&[object]),
             Op::GetSuper { object, receiver, .. } => all(&[object, receiver]),
             Op::SetNamed { object, value, .. } | Op::DefineNamed { object, value, .. } => all(&[object, value]),
             Op::GetKeyed { object, key, .. } => all(&[object, key]),
@@ -194,6 +195,7 @@ impl Op {
             Op::LoadGlobal { site, .. } | Op::StoreGlobal { site, .. } => Some((site, SiteKind::Global)),
             Op::GetNamed { site, .. }
             | Op::GetSuper { site, .. }
+            | Op::CloneObject { site, .. }
             | Op::SetNamed { site, .. }
             | Op::DefineNamed { site, .. }
             | Op::GetKeyed { site, .. }

@@ -26,6 +26,19 @@ pub(super) unsafe fn access(heap: &mut Heap, op: &Operator, inputs: &[Value]) ->
             }
             Operator::LoadTypedElement(kind) => load_typed(heap.address(typed_element(kind)), kind),
             Operator::StoreTypedElement(kind) => store_typed(heap.address(typed_element(kind)), kind, inputs[3]),
+            Operator::LoadDataViewElement { kind, is_little_endian } => {
+                let mut element = 0u64;
+                let place = (&raw mut element).cast();
+                copy_element(heap.address(inputs[1].payload() + word(2)), place, kind, is_little_endian);
+                load_typed(place, kind)
+            }
+            Operator::StoreDataViewElement { kind, is_little_endian } => {
+                let mut element = 0u64;
+                let place = (&raw mut element).cast();
+                store_typed(place, kind, inputs[3]);
+                copy_element(place, heap.address(inputs[1].payload() + word(2)), kind, is_little_endian);
+                Value::UNDEFINED
+            }
             Operator::Allocate(fresh) => {
                 Value::from_parts(fresh.tag.bits(), heap.allocate(fresh.kind, fresh.word, fresh.bytes))
             }
@@ -106,4 +119,14 @@ unsafe fn store_typed(place: *mut u8, kind: CellKind, value: Value) -> Value {
         }
     }
     Value::UNDEFINED
+}
+
+/// # Safety
+/// Both places have room for an element of `kind`, and they do not overlap.
+unsafe fn copy_element(from: *const u8, to: *mut u8, kind: CellKind, keeps_order: bool) {
+    let size = 1 << kind.element_shift();
+    for index in 0..size {
+        // SAFETY: the caller promises it.
+        unsafe { to.add(if keeps_order { index } else { size - 1 - index }).write(from.add(index).read()) };
+    }
 }

@@ -48,6 +48,16 @@ impl Heap {
         self.pin(object)
     }
 
+    /// An object with the shape and the fields of a plain `original`, and without elements.
+    pub fn copy_fields(&mut self, original: Gc<Object>) -> Gc<Object> {
+        let (shape, properties) = (self[original].shape(), self[original].properties);
+        let (copy, start) = (self.new_object(shape), size_of::<Object>() as u32);
+        let end = 8 * u32::from(self[copy].header.size.min(self[original].header.size));
+        self.copy_raw(copy.offset() + start, original.offset() + start, end - start);
+        self[copy].properties = self.copy_list(properties, 0..self[properties].capacity(), self[properties].capacity());
+        copy
+    }
+
     #[cold]
     fn count_down_slack(&mut self, root: Gc<Shape>) {
         match self[root].slack_countdown {

@@ -54,6 +54,7 @@ pub fn execute(vm: &mut Vm, op: &Operator, point: CodePoint, inputs: &[Value]) -
         }
         JSCreateClosure(code) => vm.scope(|vm| vm.create_closure(code, context()).into()),
         JSCreateEmptyLiteralObject { .. } => vm.create_object(point).into(),
+        JSCloneObject => return vm.clone_object(point, inputs[0]).into(),
         JSCreateLiteralArray => vm.create_array(point, inputs).into(),
         JSCreateArgumentList => vm.scope(|vm| vm.in_realm(vm[point.code].realm, |vm| vm.create_argument_list(inputs))),
 
@@ -65,11 +66,7 @@ pub fn execute(vm: &mut Vm, op: &Operator, point: CodePoint, inputs: &[Value]) -
             transition_elements(vm, object(), from, to);
             done
         }),
-        MaybeGrowFastElements => vm.slow_path(|vm| {
-            let index = super::held_as(super::Rep::Int32, inputs[2]).payload();
-            vm.reserve_elements(object(), index + 1);
-            Value::internal(vm[object()].elements)
-        }),
+        MaybeGrowFastElements => grow_elements(vm, inputs[0], inputs[2]),
         ExtendPropertiesBackingStore { index } => vm.slow_path(|vm| {
             if index >= vm[vm[object()].properties].capacity() {
                 vm.grow_properties(object(), index);
@@ -100,6 +97,14 @@ fn transition_elements(vm: &mut Vm, object: Gc<Object>, from: Gc<Shape>, to: Gc<
         let kind = vm[to].elements_kind;
         vm.widen_elements(object, kind);
     }
+}
+
+/// [`Operator::MaybeGrowFastElements`].
+#[inline(always)]
+pub fn grow_elements(vm: &mut Vm, object: Value, index: Value) -> Value {
+    let object: Gc<Object> = Gc::at(object.payload());
+    vm.reserve_elements(object, super::held_as(super::Rep::Int32, index).payload() + 1);
+    Value::internal(vm[object].elements)
 }
 
 /// [`Operator::CollectionGet`].

@@ -89,6 +89,7 @@ pub fn meaning(vm: &mut Vm, op: Operator, inputs: &[Value]) -> Option<Value> {
         ObjectIs(test) => vm.passes_test(first, test).into(),
         TypeOf => vm.type_of(first).into(),
 
+        NumberHypot => number::hypot(&[first, inputs[1], last].map(double)).into(),
         NumberToString => vm.number_to_string(double(first)).into(),
         StringLength => Value::uint32(vm[string(first)].length()),
         StringCharCodeAt => Value::int32(vm.chars(string(first)).get(word(last) as u32 as usize).unwrap_or(0).into()),

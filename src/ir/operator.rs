@@ -295,6 +295,8 @@ operators! {
         Allocates JSCreateClosure(Gc<SharedCode>) [CELL] -> OBJECT;
         /// Makes the empty object that a literal starts from.
         Calls JSCreateEmptyLiteralObject { capacity: u16 } [] -> VALUE;
+        /// Makes a plain object with the enumerable properties of any value.
+        Calls JSCloneObject [TAGGED] -> VALUE;
         /// Makes the array of a literal.
         Calls JSCreateLiteralArray [TAGGED] -> VALUE;
         /// Makes the array of an inlined call's arguments, for `arguments` or a rest parameter.
@@ -365,6 +367,8 @@ operators! {
         Pure NumberMath(MathFunction) [FLOAT] -> held(Float64);
         /// The angle of the point whose y and x are two numbers.
         Pure NumberAtan2 [FLOAT, FLOAT] -> held(Float64);
+        /// The length of the vector whose coordinates are three numbers.
+        Pure NumberHypot [FLOAT, FLOAT, FLOAT] -> held(Float64);
         /// The next random number, from 0 up to but not including 1.
         Writes NumberRandom [] -> held(Float64);
         /// Whether two numbers are equal.
@@ -436,6 +440,10 @@ operators! {
         Reads LoadTypedElement(CellKind) [CELL, DATA, WORD] -> SELECTED;
         /// Writes a typed array's bytes at an index within its length.
         Writes StoreTypedElement(CellKind) [CELL, DATA, WORD, ANY];
+        /// Reads a number at a byte offset that leaves room for it in a `DataView`.
+        Reads LoadDataViewElement { kind: CellKind, is_little_endian: bool } [CELL, DATA, WORD] -> SELECTED;
+        /// Writes a number at a byte offset that leaves room for it in a `DataView`.
+        Writes StoreDataViewElement { kind: CellKind, is_little_endian: bool } [CELL, DATA, WORD, ANY];
         /// If the object has the first shape, gives it the second, whose elements are of a wider kind.
         Writes TransitionElementsKind { from: Gc<Shape>, to: Gc<Shape> } [CELL];
         /// Given an object, its elements and an index, gives elements with room for that index, growing them if needed.

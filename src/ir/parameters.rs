@@ -94,6 +94,7 @@ impl ShapeSet {
 /// A function of `Math` that no instruction computes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::IntoStaticStr, strum::EnumString)]
 #[strum(serialize_all = "lowercase")]
+#[repr(u8)]
 pub enum MathFunction {
     Acos,
     Asin,

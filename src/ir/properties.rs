@@ -67,7 +67,7 @@ impl Operator {
         match (self, index) {
             (Operator::StoreField(access), 1) => Input::of(access.storage.rep()),
             (Operator::StoreElement(access), 2) => Input::of(access.rep),
-            (Operator::StoreTypedElement(kind), 3) => Input::of(typed_element_rep(*kind)),
+            (Operator::StoreTypedElement(kind) | Operator::StoreDataViewElement { kind, .. }, 3) => Input::of(typed_element_rep(*kind)),
             (Operator::Change { from, .. } | Operator::TruncateToWord32 { from }, _) => Input::Exactly(*from),
             _ => listed[index.min(listed.len() - 1)],
         }
@@ -78,7 +78,7 @@ impl Operator {
         Output::Exactly(match self {
             Operator::LoadField(access) => access.storage.rep(),
             Operator::LoadElement(access) => access.rep,
-            Operator::LoadTypedElement(kind) => typed_element_rep(*kind),
+            Operator::LoadTypedElement(kind) | Operator::LoadDataViewElement { kind, .. } => typed_element_rep(*kind),
             Operator::Allocate(allocation) => Rep::Cell(allocation.tag),
             Operator::Change { to, .. } => *to,
             _ => return self.opcode().definition().output,

@@ -36,7 +36,7 @@ impl Memory {
         Some(match op {
             Operator::StoreField(access) => Memory::of_slot(access.slot),
             Operator::StoreElement(_) => Memory::Elements,
-            Operator::StoreTypedElement(_) => Memory::TypedElements,
+            Operator::StoreTypedElement(_) | Operator::StoreDataViewElement { .. } => Memory::TypedElements,
             Operator::JSStoreContext { slot, .. } => Memory::Field(Slot::ContextSlot(*slot)),
             // Rewriting int32s as doubles changes no element's value.
             Operator::TransitionElementsKind { .. } => Memory::Field(Slot::Shape),

@@ -70,47 +70,83 @@ pub fn modulus(left: f64, right: f64) -> f64 {
 /// The operator `**`.
 #[inline]
 pub fn power(base: f64, exponent: f64) -> f64 {
+    power_with::<false>(base, exponent)
+}
+
+/// The same, with the same result, and quicker if the caller is compiled for a processor that `HAS_FMA`.
+#[inline(always)]
+pub fn power_with<const HAS_FMA: bool>(base: f64, exponent: f64) -> f64 {
     if exponent == 2.0 {
         base * base
     } else if base.abs() == 1.0 && !exponent.is_finite() {
         f64::NAN
     } else {
+<<<<<<< Updated upstream
         integer_power(base, exponent).unwrap_or_else(|| base.powf(exponent))
+=======
+        integer_power::<HAS_FMA>(base, exponent).unwrap_or_else(|| libm::pow(base, exponent))
+>>>>>>> Stashed changes
     }
 }
 
 /// The product of two numbers that are each the sum of a double and its small remainder, in the same form.
 #[inline(always)]
-fn wide_product((left, left_rest): (f64, f64), (right, right_rest): (f64, f64)) -> (f64, f64) {
+fn wide_product<const HAS_FMA: bool>((left, left_rest): (f64, f64), (right, right_rest): (f64, f64)) -> (f64, f64) {
     let halves = |number: f64| {
         let spread = number * f64::from((1 << 27) + 1);
         let high = spread - (spread - number);
         (high, number - high)
     };
     let (product, (left_high, left_low), (right_high, right_low)) = (left * right, halves(left), halves(right));
-    let error = left_high * right_high - product + left_high * right_low + left_low * right_high + left_low * right_low;
+    let error = match HAS_FMA {
+        true => left.mul_add(right, -product),
+        false => left_high * right_high - product + left_high * right_low + left_low * right_high + left_low * right_low,
+    };
     let rest = error + (left * right_rest + left_rest * right);
     (product + rest, rest - (product + rest - product))
 }
 
 /// A small whole power, worked out in twice the precision: libm misses the nearest double for the likes of `10 ** -5`.
-fn integer_power(base: f64, exponent: f64) -> Option<f64> {
+#[inline(always)]
+fn integer_power<const HAS_FMA: bool>(base: f64, exponent: f64) -> Option<f64> {
     let count = exponent.abs() as u32;
     if !base.is_normal() || f64::from(count) != exponent.abs() || !(1..=512).contains(&count) {
         return None;
     }
-    let (fraction, scale) = libm::frexp(base);
-    let (mut result, mut rest) = (0..count.ilog2()).rev().fold((fraction, 0.0), |power, bit| {
-        let square = wide_product(power, power);
-        if count >> bit & 1 == 0 { square } else { wide_product(square, (fraction, 0.0)) }
-    });
+    if exponent > 0.0 && f64::from(base as i32) == base && let Some(exact) = (base as i64).checked_pow(count) {
+        return Some(exact as f64);
+    }
+    // A power of moderate size cannot overflow on the way.
+    let needs_scaling = count > 16 || !(1e-15..1e15).contains(&base.abs());
+    let (fraction, scale) = if needs_scaling { libm::frexp(base) } else { (base, 0) };
+    let (mut result, mut rest) = (fraction, 0.0);
+    for bit in (0..count.ilog2()).rev() {
+        (result, rest) = wide_product::<HAS_FMA>((result, rest), (result, rest));
+        if count >> bit & 1 != 0 {
+            (result, rest) = wide_product::<HAS_FMA>((result, rest), (fraction, 0.0));
+        }
+    }
     if exponent < 0.0 {
         let inverse = 1.0 / result;
-        (result, rest) = wide_product((inverse, 0.0), (result, rest));
+        (result, rest) = wide_product::<HAS_FMA>((inverse, 0.0), (result, rest));
         result = inverse + inverse * (1.0 - result - rest);
     }
     // Scaling into the subnormal range would round a second time.
-    Some(libm::ldexp(result, scale * exponent as i32)).filter(|power| power.is_normal())
+    Some(if needs_scaling { libm::ldexp(result, scale * exponent as i32) } else { result }).filter(|power| power.is_normal())
+}
+
+/// `Math.hypot`. It scales by the largest side, so that no square overflows, and sums with compensation.
+#[inline(always)]
+pub fn hypot(sides: &[f64]) -> f64 {
+    let largest = sides.iter().fold(0.0, |largest, side| if side.abs() > largest { side.abs() } else { largest });
+    if largest == f64::INFINITY || (largest == 0.0 && sides.iter().all(|&side| side == 0.0)) {
+        return largest;
+    }
+    let (sum, _) = sides.iter().fold((0.0, 0.0), |(sum, error): (f64, f64), side| {
+        let term = (side / largest) * (side / largest) - error;
+        (sum + term, ((sum + term) - sum) - term)
+    });
+    if sum.is_nan() { f64::NAN } else { sum.sqrt() * largest }
 }
 
 /// `Math.round`: halves go up.

@@ -6,6 +6,7 @@ use strum::VariantArray;
 
 use super::assembler::Memory;
 use crate::heap::FixedArea;
+use crate::ir::Operator;
 use crate::runtime::EntryData;
 
 /// What a call returns in place of a value when it threw. No value has these bits.
@@ -92,6 +93,41 @@ impl Stub {
     }
 }
 
+/// A Rust function that generated code calls without a stub. Their addresses follow those of the stubs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "snake_case")]
+pub enum Direct {
+    Math,
+    Power,
+    Atan2,
+    Hypot,
+    Random,
+    Concatenate,
+}
+
+impl Direct {
+    pub fn of(op: Operator) -> Option<Direct> {
+        Some(match op {
+            Operator::NumberMath(_) => Direct::Math,
+            Operator::NumberPow => Direct::Power,
+            Operator::NumberAtan2 => Direct::Atan2,
+            Operator::NumberHypot => Direct::Hypot,
+            Operator::NumberRandom => Direct::Random,
+            Operator::StringConcat => Direct::Concatenate,
+            _ => return None,
+        })
+    }
+
+    pub fn gives_float(self) -> bool {
+        self != Direct::Concatenate
+    }
+
+    /// Where its address is.
+    pub const fn address(self) -> Memory {
+        Memory::region(offset_of!(FixedArea, runtime_entries) + 8 * (Stub::VARIANTS.len() + self as usize))
+    }
+}
+
 const fn own_word(index: usize) -> Memory {
     Memory::region(offset_of!(FixedArea, exit_frame) + 8 * index)
 }
@@ -107,8 +143,10 @@ pub const POLL_LIMIT: Memory = Memory::region(offset_of!(FixedArea, poll_limit) 
 pub const OPERANDS: [Memory; 2] = [own_word(0), own_word(1)];
 /// The value that [`Stub::NotCallable`] complains of.
 pub const CALLEE: Memory = own_word(2);
+/// The address of the machine, which Rust functions take first.
+pub const MACHINE: Memory = own_word(3);
 /// How many words come before those that only the stubs know.
-pub const SHARED_WORDS: usize = 3;
+pub const SHARED_WORDS: usize = 4;
 
 const _: () = assert!(offset_of!(FixedArea, poll_limit) + 8 == offset_of!(FixedArea, interrupt));
 
@@ -128,9 +166,11 @@ pub fn name(offset: u64) -> Option<String> {
         (OPERANDS[0], "left_operand"),
         (OPERANDS[1], "right_operand"),
         (CALLEE, "callee"),
+        (MACHINE, "machine"),
     ];
     let stubs = Stub::VARIANTS.iter().map(|&stub| (stub.address(), stub.into()));
-    let word = words.into_iter().chain(stubs).find(|(word, _)| word.displacement as u64 == offset);
+    let directs = Direct::VARIANTS.iter().map(|&direct| (direct.address(), direct.into()));
+    let word = words.into_iter().chain(stubs).chain(directs).find(|(word, _)| word.displacement as u64 == offset);
     let arguments = argument(0).displacement as u64..size_of::<FixedArea>() as u64;
     let argument = || arguments.contains(&offset).then(|| format!("argument_{}", (offset - arguments.start) / 8));
     word.map(|(_, name)| name.to_owned()).or_else(argument)

@@ -181,6 +181,17 @@ pub enum Transfer {
     Single,
 }
 
+impl Transfer {
+    /// The size of what is in memory.
+    pub fn width(self) -> Width {
+        match self {
+            Transfer::Integer(Extension::Zero(width) | Extension::Sign(width)) => width,
+            Transfer::Double => Width::Qword,
+            Transfer::Single => Width::Dword,
+        }
+    }
+}
+
 /// What a call goes to.
 #[derive(Clone, Copy, Debug)]
 pub enum Callee {
@@ -435,6 +446,17 @@ pub enum Op {
         transfer: Transfer,
         address: Address,
         source: Source,
+    },
+    /// These two are for big-endian numbers.
+    LoadReversed {
+        transfer: Transfer,
+        target: At,
+        address: Address,
+    },
+    StoreReversed {
+        transfer: Transfer,
+        address: Address,
+        value: At,
     },
     /// Follows a store to the cell at `owner`. That of a list also needs the place of the store.
     Barrier {

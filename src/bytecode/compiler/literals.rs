@@ -164,13 +164,27 @@ impl<'a> Emitter<'a> {
         let object = self.scratch_for(dst);
         let listed = literal.properties.iter().filter(|property| !property.is_spread()).count();
         let capacity = listed + if listed < literal.properties.len() { ROOM_FOR_SPREAD } else { 0 };
-        self.emit(Op::CreateObject { dst: object, capacity: capacity.try_into().unwrap_or(u16::MAX), site: SITE });
+        // The methods of a literal that has a scope may be met in its spread, and need their home first.
+        let has_scope = self.tree.scope_at(literal.span.start, ScopeKind::Object).is_some();
+        let rest = match literal.properties.split_first() {
+            Some((ObjectPropertyKind::SpreadProperty(spread), rest)) if !has_scope => {
+                self.at(span_of(&**spread), |this| {
+                    let source = this.value(&spread.argument);
+                    this.emit(Op::CloneObject { dst: object, source, site: SITE });
+                });
+                rest
+            }
+            _ => {
+                self.emit(Op::CreateObject { dst: object, capacity: capacity.try_into().unwrap_or(u16::MAX), site: SITE });
+                &literal.properties[..]
+            }
+        };
         let outer = self.scope;
         self.in_scope(ScopeKind::Object, literal.span.start, |this| {
             if this.scope != outer {
                 this.initialize_internal(HOME, object);
             }
-            for property in &literal.properties {
+            for property in rest {
                 this.at(span_of(property), |this| match property {
                     ObjectPropertyKind::ObjectProperty(property) => this.object_property(object, property),
                     ObjectPropertyKind::SpreadProperty(spread) => {

@@ -2,6 +2,7 @@
 
 mod arrays;
 mod collections;
+mod data_views;
 mod forwarding;
 mod numbers;
 mod runtime;
@@ -45,6 +46,8 @@ reasons! {
     ArrayOperator,
     /// `{callee}` on {shapes} goes straight to the hash table.
     CollectionOperator,
+    /// `{callee}` on {shapes} is a direct access to the bytes.
+    DataViewAccess,
     /// `String` of a number is its digits.
     NumberAsString,
     /// `parseInt` of an int32 is that int32.
@@ -185,6 +188,7 @@ fn known_target(cx: &mut Reducing, node: NodeId, callee: Value) -> Option<Rewrit
         (_, Intrinsic::ArrayPrototype, "pop") => arrays::pop(cx, call),
         (_, Intrinsic::MapPrototype, _) => collections::method(cx, call, CellKind::Map),
         (_, Intrinsic::SetPrototype, _) => collections::method(cx, call, CellKind::Set),
+        (_, Intrinsic::DataViewPrototype, _) => data_views::method(cx, call),
         (_, Intrinsic::Array, "isArray") => arrays::is_array(cx, call),
         _ => None,
     }

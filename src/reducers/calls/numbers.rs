@@ -33,6 +33,7 @@ pub(super) fn math(cx: &mut Reducing, call: Call) -> Option<Rewrite> {
         "pow" => (Operator::NumberPow, 2),
         "atan2" => (Operator::NumberAtan2, 2),
         "random" => (Operator::NumberRandom, 0),
+        "hypot" => return hypot(cx, call),
         "sign" => return sign(cx, call),
         "max" => return extreme(cx, call, Operator::NumberMax, f64::NEG_INFINITY),
         "min" => return extreme(cx, call, Operator::NumberMin, f64::INFINITY),
@@ -43,6 +44,14 @@ pub(super) fn math(cx: &mut Reducing, call: Call) -> Option<Rewrite> {
         operands.iter_mut().for_each(|operand| *operand = cx.emit(Operator::NumberToInt32, &[*operand]));
     }
     Some(Rewrite::to(cx.emit(op, &operands)).because(Reason::MathOperator))
+}
+
+/// A zero in front changes nothing, not even the rounding.
+fn hypot(cx: &mut Reducing, call: Call) -> Option<Rewrite> {
+    let count = Some(call.arguments(cx).len()).filter(|count| (2..=3).contains(count))?;
+    let mut sides = numbers(cx, call, count)?;
+    sides.insert_many(0, (count == 2).then(|| cx.number(0)));
+    Some(Rewrite::to(cx.emit(Operator::NumberHypot, &sides)).because(Reason::MathOperator))
 }
 
 /// Zeros and NaN are their own sign.

@@ -1,6 +1,7 @@
 //! Native context specialization: property and element accesses become shape checks, loads and stores, and
 //! allocations are spelled out.
 
+mod cloning;
 mod creation;
 mod dispatch;
 mod elements;
@@ -17,6 +18,7 @@ pub(super) use elements::{
     DenseElements, append_elements, if_within, or_else_undefined, prototypes_have_no_elements, unless_hole,
     widest_relative,
 };
+pub(super) use typed_arrays::{TypedView, element_for};
 
 use super::{Reducer, Reducing, Rewrite};
 use crate::heap::Key;
@@ -64,6 +66,8 @@ reasons! {
     NoReceiverNeeded,
     /// The literal starts with the shape {shapes}, so it is allocated here.
     AllocateLiteral,
+    /// The spread of {shapes} has the same shape, so it is allocated here, and each field is copied.
+    CloneFields,
     /// `{callee}` has the built-in `Symbol.hasInstance`, so `instanceof` looks for its prototype.
     InstanceOfPrototype,
     /// The shape {shapes} shows the answer to `instanceof {callee}`.
@@ -111,6 +115,8 @@ reasons! {
     UnsupportedElements,
     /// The value stored here was not always a number, and converting it may run code.
     NotAlwaysNumber,
+    /// The spread of {shapes} has another shape, or too many properties to copy one by one.
+    NotPlainData,
     /// The constructor, new.target or its `prototype` has not always been the same.
     ConstructorVaries,
     /// `{callee}` is not a plain function with the built-in `Symbol.hasInstance`, or a proxy was met here.
@@ -163,6 +169,7 @@ impl Reducer for NativeContextSpecialization {
                 | JSCreate
                 | JSCreateEmptyLiteralObject
                 | JSCreateLiteralArray
+                | JSCloneObject
                 | JSInstanceOf
                 | JSIsPristineArray
                 | JSConvertReceiver
@@ -209,6 +216,7 @@ fn access(cx: &mut Reducing, node: NodeId) -> Option<Rewrite> {
         Operator::JSLoadProperty => keyed(cx, on(input(0), Mode::Load), input(1)),
         Operator::JSStoreProperty => keyed(cx, on(input(0), Mode::Store(input(2))), input(1)),
         Operator::JSDefineKeyedOwnProperty => keyed(cx, on(input(0), Mode::Define(input(2))), input(1)),
+        Operator::JSCloneObject => cloning::specialize(cx, on(input(0), Mode::Load)),
         Operator::JSHasProperty => elements::has_element(cx, on(input(1), Mode::Has), input(0)),
         _ => None,
     }

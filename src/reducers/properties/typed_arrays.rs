@@ -11,9 +11,9 @@ pub(super) fn has_plain_elements(kind: CellKind) -> bool {
     kind.is_typed_array() && !kind.holds_bigints() && kind != CellKind::Float16Array
 }
 
-/// A node that is a typed array.
+/// A node that is a typed array or a `DataView`.
 #[derive(Clone, Copy)]
-pub(super) struct TypedView {
+pub struct TypedView {
     object: NodeId,
     /// The array, if it is known, and the code depends on its buffer staying as it is.
     constant: Option<Gc<TypedArray>>,
@@ -22,7 +22,7 @@ pub(super) struct TypedView {
 impl TypedView {
     pub fn of(cx: &mut Reducing, object: NodeId) -> TypedView {
         let known =
-            cx.known_object(object).filter(|&known| cx.vm[known].kind().is_typed_array()).map(Gc::cast::<TypedArray>);
+            cx.known_object(object).filter(|&known| cx.vm[known].kind().is_view()).map(Gc::cast::<TypedArray>);
         let constant = known.filter(|&array| cx.depend_on(Dependency::FixedBuffer(cx.vm[array].buffer)).is_some());
         TypedView { object, constant }
     }
@@ -38,7 +38,7 @@ impl TypedView {
         }
     }
 
-    fn data(self, cx: &mut Reducing) -> NodeId {
+    pub fn data(self, cx: &mut Reducing) -> NodeId {
         match self.constant {
             Some(array) => cx
                 .graph
@@ -49,9 +49,9 @@ impl TypedView {
 
     /// Accesses the element at `index`, an int32. Out of bounds, a load gives `undefined` and a store does nothing,
     /// whatever the prototypes have.
-    pub fn access(self, cx: &mut Reducing, access: Access, kind: CellKind, index: NodeId, may_miss: bool) -> NodeId {
+    pub(super) fn access(self, cx: &mut Reducing, access: Access, kind: CellKind, index: NodeId, may_miss: bool) -> NodeId {
         let stored = match access.mode {
-            Mode::Store(value) => Some(convert(cx, kind, value)),
+            Mode::Store(value) => Some(element_for(cx, kind, value)),
             _ => None,
         };
         let (length, data) = (self.length(cx), self.data(cx));
@@ -67,7 +67,8 @@ impl TypedView {
     }
 }
 
-fn convert(cx: &mut Reducing, kind: CellKind, value: NodeId) -> NodeId {
+/// `value`, which is checked to be a number, as an array of `kind` holds it.
+pub fn element_for(cx: &mut Reducing, kind: CellKind, value: NodeId) -> NodeId {
     let number = cx.expect_number(value);
     match kind {
         CellKind::Float32Array | CellKind::Float64Array => number,

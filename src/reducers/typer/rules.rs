@@ -46,7 +46,7 @@ fn fixed_type(op: Operator) -> Option<Type> {
         JSCall(_) | JSConstruct(_) | JSCallWithArrayLike => Type::VALUE,
         JSCreate => Type::RECEIVER.union(Type::HOLE).union(Type::INTERNAL),
         JSCreateClosure(_) => Type::CALLABLE,
-        JSCreateEmptyLiteralObject { .. } | JSCreateLiteralArray | JSCreateArgumentList => Type::OTHER_OBJECT,
+        JSCreateEmptyLiteralObject { .. } | JSCloneObject | JSCreateLiteralArray | JSCreateArgumentList => Type::OTHER_OBJECT,
         JSCreateContext { .. } | MaybeGrowFastElements | ExtendPropertiesBackingStore { .. } => Type::INTERNAL,
         JSInstanceOf | JSHasProperty | JSIsPristineArray | JSEqual | JSNotEqual | CompareMaps(_) => Type::BOOLEAN,
         HasInPrototypeChain | StringEqual | StringLessThan | StringLessThanOrEqual => Type::BOOLEAN,
@@ -61,10 +61,10 @@ fn fixed_type(op: Operator) -> Option<Type> {
         }
         CollectionSet | CollectionDelete => Type::BOOLEAN,
         NumberRandom => Type::numbers(0.0, 1f64.next_down()),
-        NumberPow | NumberAtan2 | NumberFround | NumberMath(_) => Type::NUMBER,
+        NumberPow | NumberAtan2 | NumberHypot | NumberFround | NumberMath(_) => Type::NUMBER,
         LoadField(access) => access.ty,
         LoadElement(access) => access.ty,
-        LoadTypedElement(kind) => element_type(kind),
+        LoadTypedElement(kind) | LoadDataViewElement { kind, .. } => element_type(kind),
         Allocate(allocation) => match allocation.tag {
             CellTag::String => Type::STRING,
             CellTag::Internal => Type::INTERNAL,

@@ -44,6 +44,7 @@ pub(super) fn step(vm: &mut Vm) -> Option<Flow> {
             let code = vm.nested_code(point.code, function);
             vm.create_closure(code, context(outer)).into()
         })),
+        Op::CloneObject { source, .. } => vm.clone_object(point, cursor.get(source)).into(),
         Op::CreateObject { .. } => Flow::Value(vm.create_object(point).into()),
         Op::CreateArray { elements, .. } => Flow::Value(vm.create_array(point, cursor.list(elements)).into()),
         Op::TypeOf { src, .. } => Flow::Value(vm.type_of(get(src)).into()),

@@ -2,7 +2,7 @@
 
 use crate::bytecode::Op;
 use crate::heap::{
-    AllocationSite, Array, CellKind, Context, ElementsKind, Function, Gc, Host, Key, Object, PropertyCell, Shape,
+    AllocationSite, Array, Attributes, Storage, ValueList, CellKind, Context, ElementsKind, Function, Gc, Host, Key, Object, PropertyCell, Shape,
     Trace, Tracer, Value,
 };
 use crate::runtime::{AllocationSlot, CallSlot, CodePoint, Intrinsic, JsResult, Vm};
@@ -43,6 +43,35 @@ impl Vm {
             });
             vm.new_object(shape)
         })
+    }
+
+    /// `CloneObject`.
+    pub fn clone_object(&mut self, point: CodePoint, source: Value) -> JsResult<Value> {
+        const USUAL_CAPACITY: u32 = 8;
+        self.at(point, |vm| {
+            vm.pin_value(source);
+            let cache = vm.cache_at(point);
+            if !source.is_nullish() {
+                vm.note_shape(cache, source);
+            }
+            let prototype = vm.intrinsic(Intrinsic::ObjectPrototype);
+            let original = source.as_object().filter(|&object| vm[object].elements == ValueList::EMPTY);
+            if let Some(original) = original.filter(|&object| vm.is_copied_as_it_is(vm[object].shape(), prototype)) {
+                return Ok(vm.copy_fields(original).into());
+            }
+            let shape = vm.plain_object_shape(USUAL_CAPACITY);
+            let copy = vm.new_object(shape);
+            vm.copy_data_properties(copy, source, &[]).map(|()| copy.into())
+        })
+    }
+
+    /// Whether the spread of an object of `shape` without elements has that same shape.
+    pub fn is_copied_as_it_is(&self, shape: Gc<Shape>, object_prototype: Gc<Object>) -> bool {
+        let Shape { kind, storage, flags, prototype, elements_kind, .. } = self[shape];
+        (kind, storage, prototype) == (CellKind::Object, Storage::Fields, Some(object_prototype))
+            && flags.is_empty()
+            && elements_kind.is_dense()
+            && self.fields(shape).all(|field| self[field].attributes == Attributes::DEFAULT && !self.is_private(self[field].key))
     }
 
     /// `CreateArray`.

@@ -133,6 +133,15 @@ impl Vm {
         self.observe(cache, Observed::MANY_KEYS);
     }
 
+    /// Notes that a site which caches nothing has met `receiver`, which is not nullish.
+    #[inline]
+    pub(super) fn note_shape(&mut self, cache: Cache, receiver: Value) {
+        let shape = CacheEntry::shape_of(self, receiver);
+        if self.cache_slot(cache).find(self, shape).is_none() && !self.has_observed(cache, Observed::MEGAMORPHIC) {
+            self.enter(cache, CacheEntry { shape, ..CacheEntry::new(Handler::Uncached, 0, None) });
+        }
+    }
+
     /// Notes that a keyed site has met an index on `receiver`, which is not nullish.
     #[inline]
     pub(super) fn note_indexed(&mut self, cache: Cache, receiver: Value) {

@@ -100,6 +100,15 @@ impl Assembler {
         self.legacy(width, &sized(0x88, width), source.0, target.into(), 0);
     }
 
+    /// Loads with the bytes in the opposite order. A word leaves the rest of `target` as it was.
+    pub fn load_reversed(&mut self, width: Width, target: Gpr, source: Memory) {
+        self.legacy(width, &[0x0F, 0x38, 0xF0], target.0, source.into(), 0);
+    }
+
+    pub fn store_reversed(&mut self, width: Width, target: Memory, source: Gpr) {
+        self.legacy(width, &[0x0F, 0x38, 0xF1], source.0, target.into(), 0);
+    }
+
     pub fn store_immediate(&mut self, width: Width, target: impl Into<Place>, value: i32) {
         self.with_immediate(width, &sized(0xC6, width), 0, target.into(), value, width);
     }

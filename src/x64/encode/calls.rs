@@ -5,8 +5,8 @@ use std::rc::Rc;
 
 use super::super::assembler::Condition::*;
 use super::super::assembler::Width::{Dword, Qword};
-use super::super::assembler::{ARGUMENT_REGISTERS, Alu, Memory, RAX, RDI, RSI, RSP, SCRATCH, Shift};
-use super::super::fixed::{self, Stub, THROWN};
+use super::super::assembler::{ARGUMENT_REGISTERS, Alu, FLOAT_SCRATCH, Memory, RAX, RDI, RSI, RSP, SCRATCH, Shift};
+use super::super::fixed::{self, Direct, Stub, THROWN};
 use super::super::instruction::{At, Callee, Held, Home, Op};
 use super::super::program::Span;
 use super::super::sites::{Location, Request, Site, Task};
@@ -67,7 +67,12 @@ impl Encoder<'_> {
             }
             Op::Operate { target, only_if } => {
                 let work = move |this: &mut Self| {
-                    this.operate();
+                    let direct = this.call_directly();
+                    if let Some(target) = target.filter(|_| direct.is_some_and(Direct::gives_float)) {
+                        return this.asm.mov_float(this.xmm(target), FLOAT_SCRATCH);
+                    } else if direct.is_none() {
+                        this.operate();
+                    }
                     if this.graph.opcode(this.instruction().node).effects() == Effects::Checks {
                         this.name(THROWN, || "failed".to_owned());
                         this.asm.compare_immediate(Qword, SCRATCH, THROWN as i32);

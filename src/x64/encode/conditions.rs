@@ -10,7 +10,7 @@ use super::super::assembler::{Alu, Extension, FLOAT_SCRATCH, Gpr, Label, Memory,
 use super::super::fixed::{OPERANDS, Stub};
 use super::super::instruction::{Comparison, Op, Source, Test};
 use super::Encoder;
-use crate::heap::{CellKind, Header, JsString, Kinds, Value};
+use crate::heap::{CellKind, Header, JsString, Kinds, SINGLE_CHARACTER_STRIDE, SINGLE_CHARACTER_STRINGS, Value};
 use crate::ir::Operator;
 
 /// A switch with fewer cases compares them one by one.
@@ -174,22 +174,8 @@ impl Encoder<'_> {
             }
             Comparison::Falsy { value, kinds } => self.falsy(self.gpr(value), kinds),
             Comparison::Strings { left, right } => self.compare_strings(self.gpr(left), self.gpr(right)),
-            Comparison::StringOrder { left, right } => {
-                self.asm.store(Qword, OPERANDS[0], self.gpr(left));
-                self.asm.store(Qword, OPERANDS[1], self.gpr(right));
-                self.call_keeping_registers(Stub::OrderStrings);
-            }
-            Comparison::Values { left, right } => {
-                let (left, right) = (self.gpr(left), self.gpr(right));
-                self.compare_tag(left, Value::TAG_OBJECT);
-                let back = self.detour(NotEqual, move |this, _| {
-                    this.asm.store(Qword, OPERANDS[0], left);
-                    this.asm.store(Qword, OPERANDS[1], right);
-                    this.call_keeping_registers(Stub::CompareValues);
-                });
-                self.asm.compare(Qword, left, right);
-                self.asm.bind(back);
-            }
+            Comparison::StringOrder { left, right } => self.order_strings(self.gpr(left), self.gpr(right)),
+            Comparison::Values { left, right } => self.compare_values(self.gpr(left), self.gpr(right)),
         }
         test.condition
     }
@@ -246,6 +232,57 @@ impl Encoder<'_> {
         self.asm.bind(done);
     }
 
+    /// A label for the slow way of a comparison, which leaves its answer in the flags and goes on at `done`.
+    fn comparison_by(&mut self, stub: Stub, [left, right]: [Gpr; 2], done: Label) -> Label {
+        self.cold(move |this| {
+            this.asm.store(Qword, OPERANDS[0], left);
+            this.asm.store(Qword, OPERANDS[1], right);
+            this.call_keeping_registers(stub);
+            this.asm.jump(done);
+        })
+    }
+
+    /// The strings of single characters lie in the order of their codes.
+    fn order_strings(&mut self, left: Gpr, right: Gpr) {
+        let done = self.asm.label();
+        let slow = self.comparison_by(Stub::OrderStrings, [left, right], done);
+        for string in [left, right] {
+            self.asm.lea(Dword, SCRATCH, Memory::at(string, -(SINGLE_CHARACTER_STRINGS as i32)));
+            self.asm.compare_immediate(Dword, SCRATCH, 256 * SINGLE_CHARACTER_STRIDE as i32);
+            self.asm.jump_if(AboveOrEqual, slow);
+        }
+        self.asm.compare(Dword, left, right);
+        self.asm.bind(done);
+    }
+
+    /// Bits decide, but for numbers, BigInts, and two strings that are not both interned.
+    fn compare_values(&mut self, left: Gpr, right: Gpr) {
+        let (by_bits, done) = (self.asm.near_label(), self.asm.label());
+        let slow = self.comparison_by(Stub::CompareValues, [left, right], done);
+        self.compare_tag(left, Value::TAG_STRING);
+        let is_string = self.asm.near_label();
+        self.asm.jump_if(Equal, is_string);
+        self.asm.compare_immediate(Dword, SCRATCH, Value::TAG_BIGINT as i32);
+        self.asm.jump_if(Equal, slow);
+        self.asm.compare_immediate(Dword, SCRATCH, Value::TAG_INT32 as i32);
+        self.asm.jump_if(Above, by_bits);
+        self.asm.jump_if(Below, slow);
+        self.compare_tag(right, Value::TAG_INT32);
+        self.asm.jump_if(Below, slow);
+        self.asm.jump(by_bits);
+        self.asm.bind(is_string);
+        self.compare_tag(right, Value::TAG_STRING);
+        self.asm.jump_if(NotEqual, by_bits);
+        for string in [left, right] {
+            self.asm.mov(Dword, SCRATCH, string);
+            self.asm.test_immediate(Byte, Memory::field(SCRATCH, offset_of!(JsString, flags)), JsString::INTERNED as i32);
+            self.asm.jump_if(Equal, slow);
+        }
+        self.asm.bind(by_bits);
+        self.asm.compare(Qword, left, right);
+        self.asm.bind(done);
+    }
+
     fn compare_strings(&mut self, left: Gpr, right: Gpr) {
         let flags = |string| Memory::field(string, offset_of!(JsString, flags));
         let done = self.asm.near_label();
@@ -254,13 +291,18 @@ impl Encoder<'_> {
         self.asm.mov(Dword, SCRATCH, flags(left));
         self.asm.alu(Alu::And, Dword, SCRATCH, flags(right));
         self.asm.test_immediate(Byte, SCRATCH, JsString::INTERNED as i32);
-        self.rarely(Equal, move |this| {
+        let back = self.detour(Equal, move |this, back| {
+            let length = |string| Memory::field(string, offset_of!(Header, word));
+            this.asm.mov(Dword, SCRATCH, length(left));
+            this.asm.compare(Dword, SCRATCH, length(right));
+            this.asm.jump_if(NotEqual, back);
             for (operand, string) in OPERANDS.into_iter().zip([left, right]) {
                 this.add_tag(SCRATCH, string, Value::TAG_STRING);
                 this.asm.store(Qword, operand, SCRATCH);
             }
             this.call_keeping_registers(Stub::CompareValues);
         });
+        self.asm.bind(back);
         self.asm.bind(done);
     }
 }

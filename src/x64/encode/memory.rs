@@ -4,7 +4,7 @@ use std::mem::offset_of;
 
 use super::super::assembler::Condition::*;
 use super::super::assembler::Width::{Byte, Dword, Qword, Word};
-use super::super::assembler::{Alu, BASE, Extension, Gpr, Memory, SCRATCH, Shift};
+use super::super::assembler::{Alu, BASE, Extension, FLOAT_SCRATCH, FloatOp, Gpr, Memory, SCRATCH, Shift};
 use super::super::fixed::{ALLOCATION_LIMIT, ALLOCATION_TOP, CARD_TABLE};
 use super::super::instruction::{At, Held, Home, Op, Source, Transfer};
 use super::super::sites::Task;
@@ -22,6 +22,8 @@ impl Encoder<'_> {
                 Transfer::Single => self.asm.load_single(self.xmm(target), self.memory(address)),
             },
             Op::Store { transfer, address, source } => self.store(transfer, self.memory(address), source),
+            Op::LoadReversed { transfer, target, address } => self.load_reversed(transfer, target, self.memory(address)),
+            Op::StoreReversed { transfer, address, value } => self.store_reversed(transfer, self.memory(address), value),
             Op::Barrier { owner, slot } => self.barrier(self.memory(owner), slot.map(|slot| self.memory(slot))),
             Op::Allocate { target, header, bytes } => self.allocate(self.gpr(target), header, bytes),
             Op::CharCodeAt { target, string, index } => self.char_code_at(self.gpr(target), string, self.gpr(index)),
@@ -45,6 +47,29 @@ impl Encoder<'_> {
             (Transfer::Single, Source::Register(value)) => self.asm.store_single(target, self.xmm(value)),
             _ => unreachable!("a store takes a register, or an integer as an immediate"),
         }
+    }
+
+    fn load_reversed(&mut self, transfer: Transfer, target: At, source: Memory) {
+        self.asm.load_reversed(transfer.width(), SCRATCH, source);
+        match transfer {
+            Transfer::Integer(extension) => self.asm.extend(extension, self.gpr(target), SCRATCH),
+            Transfer::Double | Transfer::Single => self.asm.bits_to_float(self.xmm(target), SCRATCH),
+        }
+        if transfer == Transfer::Single {
+            self.asm.widen_single(self.xmm(target));
+        }
+    }
+
+    fn store_reversed(&mut self, transfer: Transfer, target: Memory, value: At) {
+        match transfer {
+            Transfer::Integer(_) => return self.asm.store_reversed(transfer.width(), target, self.gpr(value)),
+            Transfer::Double => self.asm.float_to_bits(SCRATCH, self.xmm(value)),
+            Transfer::Single => {
+                self.asm.float(FloatOp::ToSingle, FLOAT_SCRATCH, self.xmm(value), self.xmm(value));
+                self.asm.float_to_bits(SCRATCH, FLOAT_SCRATCH);
+            }
+        }
+        self.asm.store_reversed(transfer.width(), target, SCRATCH);
     }
 
     fn barrier(&mut self, owner: Memory, slot: Option<Memory>) {

@@ -6,6 +6,7 @@ mod arithmetic;
 mod calls;
 mod conditions;
 mod conversions;
+mod direct_calls;
 mod layout;
 mod memory;
 mod passing;
@@ -60,6 +61,7 @@ pub fn encode(
         exit_labels: vec![None; program.instructions.len()],
         exits: Vec::new(),
         jump_tables: Vec::new(),
+        live_after: Default::default(),
     };
     if encoder.always_has_frame {
         encoder.names.label(0, || "start".to_owned());
@@ -105,6 +107,8 @@ struct Encoder<'a> {
     exit_labels: Vec<Option<Label>>,
     exits: Vec<(Label, Position)>,
     jump_tables: Vec<(Label, Vec<Label>)>,
+    /// For each instruction, once a direct call has asked.
+    live_after: std::cell::OnceCell<Vec<direct_calls::Registers>>,
 }
 
 impl<'a> Encoder<'a> {
@@ -133,6 +137,10 @@ impl<'a> Encoder<'a> {
 
     fn encode_move(&mut self, from: Location, to: Location) {
         self.names.origin(self.asm.offset(), None, || None);
+        self.move_between(from, to);
+    }
+
+    fn move_between(&mut self, from: Location, to: Location) {
         match (from, to) {
             (Location::Register(from), Location::Register(to)) => self.asm.mov(Qword, to, from),
             (Location::Register(from), Location::Slot(to)) => self.asm.store(Qword, self.slot(to), from),

@@ -14,7 +14,11 @@ use crate::ir::Rep;
 impl Encoder<'_> {
     /// Moves the current instruction's first held values, all as if at once.
     pub(super) fn pass(&mut self, passing: Passing) {
-        let held = self.program.held[self.instruction().held.range()].iter();
+        self.pass_held(passing, &self.program.held[self.instruction().held.range()]);
+    }
+
+    pub(super) fn pass_held(&mut self, passing: Passing, held: &[Held]) {
+        let held = held.iter();
         let mut moves: SmallVec<[(Gpr, Held<Location>); 8]> =
             passing.registers().zip(held.map(|held| held.map(|home| self.location(home)))).collect();
         let reads = |held: &Held<Location>, register: Gpr| matches!(held, Held::Bits { home: Location::Register(source), .. } if *source == register);

@@ -1,13 +1,13 @@
 //! The Rust functions that the stubs call.
 
 use super::super::assembler::{ARGUMENT_REGISTERS, RAX, SCRATCH};
-use super::super::fixed::{CALLEE, OPERANDS, THROWN};
+use super::super::fixed::{CALLEE, Direct, OPERANDS, THROWN};
 use super::super::sites::{Request, Task, boxed, unbox};
 use super::stack::Suspended;
 use super::stubs::EXIT_FRAME;
 use super::{Machine, PendingExit};
-use crate::heap::{Gc, Value};
-use crate::ir::{self, Operator, Rep};
+use crate::heap::{Gc, JsString, Value};
+use crate::ir::{self, MathFunction, Operator, Rep};
 use crate::runtime::{Call, Flow, JsResult, Thrown, Vm, number};
 
 /// What a stub returns, and which frame it returns from: its own, unless an exception skips some.
@@ -110,16 +110,44 @@ pub extern "sysv64" fn collection_delete(machine: &Machine, _: u64, table: Value
     machine.answer(|vm| Ok(ir::collection_delete(vm, table, key).bits()))
 }
 
+/// The address of the function that generated code calls as `direct`.
+pub fn function_for(direct: Direct) -> *const () {
+    extern "sysv64" fn math(function: MathFunction, number: f64) -> f64 {
+        function.apply(number)
+    }
+    #[target_feature(enable = "fma")]
+    extern "sysv64" fn power(base: f64, exponent: f64) -> f64 {
+        number::power_with::<true>(base, exponent)
+    }
+    extern "sysv64" fn atan2(y: f64, x: f64) -> f64 {
+        libm::atan2(y, x)
+    }
+    extern "sysv64" fn hypot(x: f64, y: f64, z: f64) -> f64 {
+        number::hypot(&[x, y, z])
+    }
+    extern "sysv64" fn random(machine: &Machine) -> f64 {
+        f64::from_bits(machine.answer(|vm| Ok(vm.next_random().to_bits())).bits)
+    }
+    extern "sysv64" fn concatenate(machine: &Machine, left: Gc<JsString>, right: Gc<JsString>) -> u64 {
+        machine.answer(|vm| Ok(vm.scope(|vm| vm.concat(left, right)).map_or(THROWN, |both| both.offset().into()))).bits
+    }
+    match direct {
+        Direct::Math => math as *const (),
+        Direct::Power => power as *const (),
+        Direct::Atan2 => atan2 as *const (),
+        Direct::Hypot => hypot as *const (),
+        Direct::Random => random as *const (),
+        Direct::Concatenate => concatenate as *const (),
+    }
+}
+
 /// All registers are saved.
 pub extern "sysv64" fn serve(machine: &Machine, request: &Request) -> Answer {
     let frame = Suspended { base: machine.base, callee: machine.word(EXIT_FRAME) };
     let Task::Operate { op, point, result } = &request.task else { return serve_task(machine, frame, request) };
-    let number = |index: usize| frame.value(&request.inputs[index]).as_number().unwrap_or(f64::NAN);
-    match op {
-        Operator::NumberMath(function) => return machine.answer(|_| Ok(function.apply(number(0)).to_bits())),
-        Operator::NumberPow => return machine.answer(|_| Ok(number::power(number(0), number(1)).to_bits())),
-        Operator::NumberRandom => return machine.answer(|vm| Ok(vm.next_random().to_bits())),
-        _ => {}
+    let input = |index: usize| frame.value(&request.inputs[index]);
+    if *op == Operator::MaybeGrowFastElements {
+        return machine.answer(|vm| Ok(ir::grow_elements(vm, input(0), input(2)).payload().into()));
     }
     let (mut few, many);
     let inputs = if request.inputs.len() <= 3 {

@@ -21,7 +21,7 @@ use rustc_hash::FxHashMap;
 
 use super::Assembled;
 use super::assembler::{ARGUMENT_REGISTERS, Memory};
-use super::fixed::THROWN;
+use super::fixed::{Direct, MACHINE, THROWN};
 use super::sites::{Request, Sites, Task};
 use crate::heap::{CodeId, Tracer, Value};
 use crate::ir::{ExitHook, FunctionId, Graph, NodeId};
@@ -94,7 +94,7 @@ impl Machine {
             perf_map,
             comparisons,
         });
-        machine.set_word(stubs::MACHINE, Rc::as_ptr(&machine).expose_provenance() as u64);
+        machine.set_word(MACHINE, Rc::as_ptr(&machine).expose_provenance() as u64);
         machine
     }
 
@@ -104,6 +104,9 @@ impl Machine {
         for (stub, range) in &routines.stubs {
             self.set_word(stub.address(), range.start);
             self.name_for_perf(range.start, range.end - range.start, || format!("stub:{}", <&str>::from(stub)));
+        }
+        for &direct in <Direct as strum::VariantArray>::VARIANTS {
+            self.set_word(direct.address(), entries::function_for(direct).expose_provenance() as u64);
         }
         routines
     }

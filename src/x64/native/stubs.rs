@@ -8,7 +8,7 @@ use strum::VariantArray;
 use super::super::assembler::Condition::*;
 use super::super::assembler::Width::{Byte, Dword, Qword};
 use super::super::assembler::*;
-use super::super::fixed::{self, SHARED_WORDS, Stub};
+use super::super::fixed::{self, MACHINE, SHARED_WORDS, Stub};
 use super::super::sites::Request;
 use super::entries;
 use super::memory::Placed;
@@ -16,8 +16,6 @@ use crate::heap::{CellKind, FixedArea, Header};
 
 /// The frame of the stub through which generated code last called Rust.
 pub const EXIT_FRAME: Memory = Memory::region(offset_of!(FixedArea, exit_frame) + 8 * SHARED_WORDS);
-/// The address of the [`Machine`](super::Machine).
-pub const MACHINE: Memory = Memory { displacement: EXIT_FRAME.displacement + 8, ..EXIT_FRAME };
 
 const _: () = assert!(Stub::CallInterpreted as usize == 0);
 

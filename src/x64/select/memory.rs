@@ -35,6 +35,20 @@ impl Selector<'_> {
                 let address = self.address_of(self.node);
                 self.emit(Op::Store { transfer, address, source });
             }
+            Operator::LoadDataViewElement { kind, is_little_endian } => {
+                let Some(transfer) = element_transfer(kind) else { return false };
+                let (address, target) = (self.address_of(self.node), self.define());
+                let is_reversed = !is_little_endian && kind.element_shift() > 0;
+                self.emit(if is_reversed { Op::LoadReversed { transfer, target, address } } else { Op::Load { transfer, target, address } });
+            }
+            Operator::StoreDataViewElement { kind, is_little_endian } => {
+                let Some(transfer) = element_transfer(kind) else { return false };
+                let (value, address) = (self.read(self.inputs::<4>()[3]), self.address_of(self.node));
+                self.emit(match is_little_endian || kind.element_shift() == 0 {
+                    true => Op::Store { transfer, address, source: Source::Register(value) },
+                    false => Op::StoreReversed { transfer, address, value },
+                });
+            }
             Operator::JSLoadContext { depth, slot, .. } => {
                 let (address, target) = (self.context_slot(depth, slot).1, self.define());
                 self.emit(Op::Load { transfer: whole(Qword), target, address });
@@ -255,17 +269,9 @@ impl Selector<'_> {
             Operator::LoadField(field) | Operator::StoreField(field) => self.field_address(cell, field.offset),
             Operator::StringLength => self.field_address(cell, offset_of!(Header, word) as u32),
             Operator::LoadTypedElement(kind) | Operator::StoreTypedElement(kind) => {
-                if self.constant_bits(cell).is_none() {
-                    self.pending.keeps_alive = Some(self.register_of(cell));
-                }
-                let [_, data, index] = self.graph.operands(access);
-                let shift = kind.element_shift() as u8;
-                let (index, displacement) = self.index_and_displacement(index, shift, 0);
-                match self.displacement_of(data, displacement) {
-                    Some(displacement) => Address { base: None, index, shift, displacement },
-                    None => Address { base: Some(self.read(data)), index, shift, displacement },
-                }
+                self.address_in_view(access, kind.element_shift() as u8)
             }
+            Operator::LoadDataViewElement { .. } | Operator::StoreDataViewElement { .. } => self.address_in_view(access, 0),
             _ => {
                 let (index, displacement) =
                     self.index_and_displacement(self.graph.value(access, 1), 3, ValueList::VALUES_OFFSET);
@@ -275,6 +281,18 @@ impl Selector<'_> {
                     (Some(_), None) => Address { base: Some(self.list_address(cell)), index, shift: 3, displacement },
                 }
             }
+        }
+    }
+
+    fn address_in_view(&mut self, access: NodeId, shift: u8) -> Address {
+        let [view, data, index] = self.graph.operands(access);
+        if self.constant_bits(view).is_none() {
+            self.pending.keeps_alive = Some(self.register_of(view));
+        }
+        let (index, displacement) = self.index_and_displacement(index, shift, 0);
+        match self.displacement_of(data, displacement) {
+            Some(displacement) => Address { base: None, index, shift, displacement },
+            None => Address { base: Some(self.read(data)), index, shift, displacement },
         }
     }
 

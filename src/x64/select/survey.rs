@@ -3,7 +3,6 @@
 use regalloc2::VReg;
 
 use super::super::instruction::At;
-use crate::heap::CellKind;
 use crate::ir::{Graph, NodeId, Opcode, Operator, Rep, Schedule, Type};
 
 /// What is known of one node.
@@ -58,7 +57,7 @@ pub fn survey(graph: &Graph, schedule: &Schedule) -> Vec<Facts> {
     for node in nodes() {
         if keeps_bits(graph, node) {
             facts[node.index()].same_as = facts[graph.value(node, 0).index()].same_as;
-        } else if matches!(graph.op(node), Operator::LoadTypedElement(CellKind::Float32Array | CellKind::Float64Array))
+        } else if matches!(graph.opcode(node), Opcode::LoadTypedElement | Opcode::LoadDataViewElement) && graph.rep(node) == Rep::Float64
         {
             wild.push(node);
         }
