@@ -81,11 +81,7 @@ pub fn power_with<const HAS_FMA: bool>(base: f64, exponent: f64) -> f64 {
     } else if base.abs() == 1.0 && !exponent.is_finite() {
         f64::NAN
     } else {
-<<<<<<< Updated upstream
-        integer_power(base, exponent).unwrap_or_else(|| base.powf(exponent))
-=======
-        integer_power::<HAS_FMA>(base, exponent).unwrap_or_else(|| libm::pow(base, exponent))
->>>>>>> Stashed changes
+        integer_power::<HAS_FMA>(base, exponent).unwrap_or_else(|| base.powf(exponent))
     }
 }
 
