@@ -53,6 +53,10 @@ pub mod builtins;
 pub mod bytecode;
 #[cfg(feature = "internals")]
 #[doc(hidden)]
+#[cfg(not(target_arch = "wasm32"))]
+pub mod check;
+#[cfg(feature = "internals")]
+#[doc(hidden)]
 pub mod engine;
 #[cfg(feature = "internals")]
 #[doc(hidden)]

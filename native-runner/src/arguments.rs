@@ -1,12 +1,13 @@
 //! The command line.
 
+use std::num::NonZeroU16;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::builder::{PossibleValue, PossibleValuesParser};
 use clap::{Args, Parser, ValueEnum};
 use fanlight::engine::Tier;
-use fanlight::pipeline::{Order, Part};
+use fanlight::pipeline::{Order, Part, Probes};
 use fanlight::trace::link::Settings;
 use strum::{EnumMessage, VariantArray};
 
@@ -56,6 +57,14 @@ pub enum Command {
         /// What to print
         #[arg(long, value_enum, default_value_t = Format::Text)]
         format: Format,
+        #[command(flatten)]
+        options: Options,
+    },
+    /// Run a script in every tier, and report the first phase whose output is not the interpreter's
+    Check {
+        /// Files, a playground link, or - for standard input
+        #[arg(required = true, value_name = "FILE|LINK|-")]
+        inputs: Vec<PathBuf>,
         #[command(flatten)]
         options: Options,
     },
@@ -138,6 +147,15 @@ pub struct Options {
     /// Collect very often, and poison what is freed
     #[arg(long)]
     pub gc_stress: bool,
+    /// Evaluate hot code, and fail if a value lies outside the type that the typer gave it
+    #[arg(long)]
+    check_types: bool,
+    /// Leave optimized code once in about this many checks, although they pass
+    #[arg(long, value_name = "N")]
+    deopt_every: Option<NonZeroU16>,
+    /// Optimize a function after the work of this many calls [default: 400]
+    #[arg(long, value_name = "N")]
+    hot_after: Option<NonZeroU16>,
     /// End the script when its live objects need more than this
     #[arg(long, value_name = "MIB", value_parser = clap::value_parser!(u32).range(1..))]
     pub max_heap: Option<u32>,
@@ -156,6 +174,10 @@ pub struct Options {
 }
 
 impl Options {
+    pub fn probes(&self) -> Probes {
+        Probes { check_types: self.check_types, deopt_every: self.deopt_every, hot_after: self.hot_after }
+    }
+
     /// Lays the options over the pipeline of a link.
     pub fn apply_to(&self, settings: &mut Settings) {
         settings.eager |= self.eager;

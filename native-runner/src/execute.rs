@@ -7,6 +7,7 @@ use std::path::Path;
 use std::rc::Rc;
 
 use fanlight::engine::{self, Engine, FailureKind, Tier};
+use fanlight::pipeline::Pipeline;
 use fanlight::trace::Trace;
 
 use crate::arguments::Options;
@@ -46,7 +47,7 @@ pub fn trace(input: Input, options: &Options) -> Result<(Trace, Result<(), Probl
 fn engine_options(input: &Input, options: &Options) -> Result<engine::Options, Problem> {
     Ok(engine::Options {
         tier: options.tier.parse().map_err(Problem::usage)?,
-        pipeline: input.link.pipeline.to_pipeline().map_err(Problem::usage)?,
+        pipeline: Pipeline { probes: options.probes(), ..input.link.pipeline.to_pipeline().map_err(Problem::usage)? },
         gc_stress: options.gc_stress,
         writes_perf_map: options.perf_map,
         max_heap_bytes: options.max_heap.map(|mib| (mib as usize).saturating_mul(1 << 20)),
@@ -72,10 +73,13 @@ fn execute(engine: &mut Engine, input: Input, options: &Options) -> Result<Resul
     if let Some((path, mut file)) = stats {
         writeln!(file, "{:#}", serde_json::json!(engine.stats())).map_err(|error| unwritable(path, error))?;
     }
-    Ok(result.map_err(|mut failure| {
-        if let (FailureKind::Terminated, Some(limit)) = (failure.kind, options.timeout) {
-            failure.message = format!("error: {}", watchdog::message(limit));
-        }
-        failure.into()
-    }))
+    Ok(result.map_err(|failure| problem_of(failure, options)))
+}
+
+/// What the user is told of a script's early end.
+pub fn problem_of(mut failure: engine::Failure, options: &Options) -> Problem {
+    if let (FailureKind::Terminated, Some(limit)) = (failure.kind, options.timeout) {
+        failure.message = format!("error: {}", watchdog::message(limit));
+    }
+    failure.into()
 }

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod bench;
+mod check;
 mod colour;
 #[cfg(target_os = "linux")]
 mod containment;
@@ -49,6 +50,7 @@ fn perform(command: Command) -> Result<(), Problem> {
             let view = input.link.view.clone();
             report(input, &options, |trace| reports::trace(trace, &view, format))
         }
+        Command::Check { inputs, options } => check::run(read(&inputs, &options)?, &options),
         Command::Link { input, base, view, options } => {
             let Input { sources, mut link, .. } = read(&[input], &options)?;
             link.source = sources.into_iter().map(|source| source.text).collect();

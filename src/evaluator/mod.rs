@@ -3,6 +3,7 @@
 //! Every value is held boxed, whatever its representation: a bit as a boolean, an int64 as a number, and an address
 //! as an int32. A call pushes a frame on the runtime's stack and goes back to its driver, so nothing recurses in Rust.
 
+mod assertions;
 mod memory;
 mod program;
 
@@ -36,12 +37,13 @@ struct Activation {
 pub struct Evaluator {
     activations: RefCell<Vec<Rc<Activation>>>,
     on_exit: ExitHook,
+    checks_types: bool,
 }
 
 impl Evaluator {
     /// `on_exit` is told of each deoptimization before its frames are rebuilt.
-    pub fn new(on_exit: ExitHook) -> Self {
-        Self { activations: RefCell::default(), on_exit }
+    pub fn new(on_exit: ExitHook, checks_types: bool) -> Self {
+        Self { activations: RefCell::default(), on_exit, checks_types }
     }
 
     /// Pushes a frame for `call`.
@@ -98,7 +100,7 @@ impl Evaluator {
     /// Continues the top frame, which is number `activation`. The answer is for whichever frame is then on top.
     pub fn resume(&self, vm: &mut Vm, activation: usize, flow: Flow) -> Flow {
         let frame = self.activations.borrow()[activation].clone();
-        let stop = frame.run(vm, flow);
+        let stop = frame.run(vm, flow, self.checks_types);
         if !matches!(stop, Stop::Call) {
             self.activations.borrow_mut().pop();
             vm.pop_frame();
@@ -167,7 +169,7 @@ impl Activation {
         self.slots[self.program.slot_of(node)].get()
     }
 
-    fn run(&self, vm: &mut Vm, flow: Flow) -> Stop {
+    fn run(&self, vm: &mut Vm, flow: Flow, checks_types: bool) -> Stop {
         let mut next = match flow {
             Flow::Start => vm.poll().map(|()| 0).map_err(|thrown| Stop::Finish(Err(thrown))),
             Flow::Value(result) => self.finish_call(vm, Ok(result)),
@@ -183,7 +185,13 @@ impl Activation {
             let step = &self.program.steps[position as usize];
             inputs.clear();
             inputs.extend(self.program.inputs(step).iter().map(|&slot| self.slots[slot as usize].get()));
+            if checks_types && let Err(stop) = self.assert_inputs(vm, step) {
+                return stop;
+            }
             next = self.take_step(vm, step, &inputs);
+            if checks_types && next.is_ok() {
+                next = self.assert_result(vm, step).and(next);
+            }
         }
     }
 

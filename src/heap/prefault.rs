@@ -29,7 +29,9 @@ fn start_thread() -> Sender<Range<usize>> {
     let work = move || {
         for pages in received {
             // SAFETY: populating changes no contents, and fails harmlessly if the range is gone.
-            unsafe { libc::madvise(std::ptr::without_provenance_mut(pages.start), pages.len(), libc::MADV_POPULATE_WRITE) };
+            unsafe {
+                libc::madvise(std::ptr::without_provenance_mut(pages.start), pages.len(), libc::MADV_POPULATE_WRITE)
+            };
         }
     };
     if super::has_second_core() {

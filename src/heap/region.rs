@@ -43,7 +43,8 @@ mod platform {
         /// Makes the first `end` bytes usable. What was never used reads as zero.
         pub fn commit(&mut self, end: usize) {
             // A heap that has outgrown a few pages is likely to need the next ones too.
-            let likely_end = if end > 2 * COMMIT_STEP { (end + end / 16).min(end + 4 * COMMIT_STEP) + COMMIT_STEP / 2 } else { end };
+            let likely_end =
+                if end > 2 * COMMIT_STEP { (end + end / 16).min(end + 4 * COMMIT_STEP) + COMMIT_STEP / 2 } else { end };
             let likely_end = likely_end.next_multiple_of(COMMIT_STEP).min(Region::SIZE);
             if likely_end > self.committed {
                 let end = (end + end / 4).next_multiple_of(COMMIT_STEP).clamp(likely_end, Region::SIZE);
@@ -52,7 +53,8 @@ mod platform {
                 self.committed = end;
             }
             #[cfg(target_os = "linux")]
-            self.prefaulter.prepare(self.base.addr() + end.next_multiple_of(COMMIT_STEP)..self.base.addr() + likely_end);
+            self.prefaulter
+                .prepare(self.base.addr() + end.next_multiple_of(COMMIT_STEP)..self.base.addr() + likely_end);
         }
     }
 

@@ -41,6 +41,8 @@ pub enum DeoptReason {
     StringTooLong,
     /// The prototype chain held a proxy.
     Proxy,
+    /// No bet was lost: `--deopt-every` asked for this exit.
+    Forced,
 }
 
 impl DeoptReason {

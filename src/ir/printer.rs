@@ -272,7 +272,11 @@ pub fn describe_parameters(vm: &Vm, graph: &Graph, node: NodeId) -> String {
         Allocate(allocation) => describe_allocation(vm, allocation),
         LoadField(access) | StoreField(access) => describe_field(vm, access),
         LoadDataViewElement { kind, is_little_endian } | StoreDataViewElement { kind, is_little_endian } => {
-            format!("{}, {}-endian", kind.name().trim_end_matches("Array"), if is_little_endian { "little" } else { "big" })
+            format!(
+                "{}, {}-endian",
+                kind.name().trim_end_matches("Array"),
+                if is_little_endian { "little" } else { "big" }
+            )
         }
         LoadTypedElement(kind) | StoreTypedElement(kind) => kind.name().to_owned(),
         TransitionElementsKind { from, to } => format!("{} to {}", vm.describe_shape(from), vm.describe_shape(to)),

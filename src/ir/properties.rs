@@ -67,7 +67,9 @@ impl Operator {
         match (self, index) {
             (Operator::StoreField(access), 1) => Input::of(access.storage.rep()),
             (Operator::StoreElement(access), 2) => Input::of(access.rep),
-            (Operator::StoreTypedElement(kind) | Operator::StoreDataViewElement { kind, .. }, 3) => Input::of(typed_element_rep(*kind)),
+            (Operator::StoreTypedElement(kind) | Operator::StoreDataViewElement { kind, .. }, 3) => {
+                Input::of(typed_element_rep(*kind))
+            }
             (Operator::Change { from, .. } | Operator::TruncateToWord32 { from }, _) => Input::Exactly(*from),
             _ => listed[index.min(listed.len() - 1)],
         }

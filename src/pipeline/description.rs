@@ -1,6 +1,7 @@
 //! A pipeline as a value: which parts run, in which order, and within which limits.
 
 use std::collections::BTreeSet;
+use std::num::NonZeroU16;
 
 use serde::{Deserialize, Serialize};
 
@@ -107,6 +108,17 @@ pub enum Order {
     AfterInlining,
 }
 
+/// Ways of testing the optimizer. None of them changes what a correct program does.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Probes {
+    /// The evaluator runs hot code, and asserts that each value lies in its type.
+    pub check_types: bool,
+    /// Optimized code leaves for the interpreter once in so many checks, and is now and then discarded.
+    pub deopt_every: Option<NonZeroU16>,
+    /// A function is hot once it has done the work of this many calls.
+    pub hot_after: Option<NonZeroU16>,
+}
+
 /// How functions are compiled.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Pipeline {
@@ -117,6 +129,7 @@ pub struct Pipeline {
     pub eager: bool,
     /// The phase after which compilations stop: see [`Pipeline::stop_after`].
     pub last_phase: Option<&'static str>,
+    pub probes: Probes,
     pub added: AddedReducers,
 }
 

@@ -8,6 +8,7 @@ use crate::builder::{Root, build_root};
 use crate::bytecode::Pc;
 use crate::heap::{Function, Gc};
 use crate::ir::{self, Graph, Schedule};
+use crate::reducers::forced_exits::force_exits;
 use crate::reducers::{Compilation, Dependency, MAX_NODES, Observer, Reducing};
 use crate::runtime::{SharedCode, Vm};
 
@@ -112,6 +113,9 @@ impl Pipeline {
         end_phase(&mut cx, GRAPH_BUILDING)?;
         for Phase { name, steps } in self.phases() {
             steps.iter().for_each(|step| step.run(&mut cx, self));
+            if let Some(interval) = self.probes.deopt_every.filter(|_| *name == REPRESENTATION) {
+                force_exits(&mut cx, interval);
+            }
             end_phase(&mut cx, name)?;
         }
         drop(cx);

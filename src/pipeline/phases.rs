@@ -191,6 +191,11 @@ impl Pipeline {
         [GRAPH_BUILDING].into_iter().chain(self.order.phases().map(|phase| phase.name)).chain(BACK_END)
     }
 
+    /// The names of the phases that run and leave a graph for the evaluator.
+    pub fn graph_phase_names(&self) -> impl Iterator<Item = &'static str> {
+        [GRAPH_BUILDING].into_iter().chain(self.phases().map(|phase| phase.name))
+    }
+
     /// Ends each compilation after the phase `name`, so that the evaluator runs the graph as it then stands.
     pub fn stop_after(&mut self, name: &str) -> Result<(), String> {
         let found = self.phase_names().find(|&phase| phase == name);

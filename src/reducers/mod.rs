@@ -11,6 +11,7 @@ pub mod dead_code;
 mod driver;
 mod emit;
 pub mod escape_analysis;
+pub mod forced_exits;
 pub mod globals;
 mod held;
 pub mod inline_allocation;

@@ -16,6 +16,8 @@ pub enum FailureKind {
     Terminated,
     /// It needed more memory than the limit allows.
     HeapLimit,
+    /// The engine caught itself in a mistake.
+    Fault,
 }
 
 /// A script's early end.
@@ -54,6 +56,8 @@ pub(super) struct Exception {
     value: Option<Value>,
     /// Set while no handler may run.
     termination: Option<FailureKind>,
+    /// The message of a [`FailureKind::Fault`].
+    fault: String,
     /// The value that was thrown last, and from where. It outlasts a `catch`, since `finally` throws again.
     origin: Option<(Value, Location)>,
 }
@@ -134,6 +138,12 @@ impl Vm {
         thrown
     }
 
+    /// Ends the script, whose last throw says where, because the engine has made a mistake.
+    pub fn report_fault(&mut self, message: String) -> Thrown {
+        (self.exception.termination, self.exception.fault) = (Some(FailureKind::Fault), message);
+        Thrown
+    }
+
     /// Whether the script is being ended, so that no handler may run.
     #[inline]
     pub fn is_terminating(&self) -> bool {
@@ -157,13 +167,14 @@ impl Vm {
     }
 
     fn take_failure(&mut self) -> Failure {
-        let Exception { value, termination, origin } = std::mem::take(&mut self.exception);
+        let Exception { value, termination, origin, fault } = std::mem::take(&mut self.exception);
         let (value, kind) = (value.unwrap_or(Value::UNDEFINED), termination.unwrap_or(FailureKind::Uncaught));
         let made_at = value.as_object().map_or(Vec::new(), |error| self.captured_frames(error));
         let location =
             origin.map(|(_, location)| location).or_else(|| made_at.first().map(|frame| self.location_of(frame.point)));
         let stack = made_at.into_iter().map(|frame| self.describe_frame(frame)).collect();
         let message = match kind {
+            FailureKind::Fault => fault,
             FailureKind::Terminated => "The script was stopped".to_owned(),
             FailureKind::HeapLimit => "The script needs more memory than the heap's limit".to_owned(),
             _ => self.describe_exception(value),

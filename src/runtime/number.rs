@@ -96,7 +96,9 @@ fn wide_product<const HAS_FMA: bool>((left, left_rest): (f64, f64), (right, righ
     let (product, (left_high, left_low), (right_high, right_low)) = (left * right, halves(left), halves(right));
     let error = match HAS_FMA {
         true => left.mul_add(right, -product),
-        false => left_high * right_high - product + left_high * right_low + left_low * right_high + left_low * right_low,
+        false => {
+            left_high * right_high - product + left_high * right_low + left_low * right_high + left_low * right_low
+        }
     };
     let rest = error + (left * right_rest + left_rest * right);
     (product + rest, rest - (product + rest - product))
@@ -109,7 +111,10 @@ fn integer_power<const HAS_FMA: bool>(base: f64, exponent: f64) -> Option<f64> {
     if !base.is_normal() || f64::from(count) != exponent.abs() || !(1..=512).contains(&count) {
         return None;
     }
-    if exponent > 0.0 && f64::from(base as i32) == base && let Some(exact) = (base as i64).checked_pow(count) {
+    if exponent > 0.0
+        && f64::from(base as i32) == base
+        && let Some(exact) = (base as i64).checked_pow(count)
+    {
         return Some(exact as f64);
     }
     // A power of moderate size cannot overflow on the way.
@@ -128,7 +133,8 @@ fn integer_power<const HAS_FMA: bool>(base: f64, exponent: f64) -> Option<f64> {
         result = inverse + inverse * (1.0 - result - rest);
     }
     // Scaling into the subnormal range would round a second time.
-    Some(if needs_scaling { libm::ldexp(result, scale * exponent as i32) } else { result }).filter(|power| power.is_normal())
+    Some(if needs_scaling { libm::ldexp(result, scale * exponent as i32) } else { result })
+        .filter(|power| power.is_normal())
 }
 
 /// `Math.hypot`. It scales by the largest side, so that no square overflows, and sums with compensation.

@@ -61,6 +61,8 @@ pub struct Stats {
     pub entries: u64,
     /// How many frames left for the interpreter because their code was discarded during a call.
     pub lazy_exits: u64,
+    /// How many left because `--deopt-every` asked for it.
+    pub forced_exits: u64,
 }
 
 /// One compilation whose code was installed.

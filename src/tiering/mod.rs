@@ -91,12 +91,15 @@ impl Tiering {
     pub fn install(vm: &mut Vm, settings: Settings) -> Rc<Tiering> {
         let Settings { tier, pipeline, watcher, writes_perf_map } = settings;
         let tier = match tier {
-            Tier::Native if !pipeline.reaches_code() => Tier::Graph,
+            Tier::Native if !pipeline.reaches_code() || pipeline.probes.check_types => Tier::Graph,
             Tier::Native if x64::host_support().is_err() => Tier::Interpreter,
             tier => tier,
         };
         if pipeline.eager {
             vm.options.hot_after_calls = 1;
+        }
+        if let Some(calls) = pipeline.probes.hot_after {
+            vm.options.hot_after_calls = calls.get().into();
         }
         let tiering = Rc::new_cyclic(|this: &Weak<Tiering>| {
             let this = this.clone();
@@ -105,10 +108,10 @@ impl Tiering {
             });
             Tiering {
                 tier,
-                pipeline,
                 watcher,
                 machine: (tier == Tier::Native).then(|| Machine::new(vm, on_exit.clone(), writes_perf_map)),
-                evaluator: Evaluator::new(on_exit),
+                evaluator: Evaluator::new(on_exit, pipeline.probes.check_types),
+                pipeline,
                 codes: RefCell::default(),
                 live_codes: RefCell::default(),
                 collections: Cell::new(0),
@@ -211,6 +214,16 @@ impl Tiering {
         self.stats.borrow_mut().deoptimizations.push(DeoptimizationStats { function, reason, lazy: is_lazy, line });
     }
 
+    /// A forced exit keeps its code, but ever more rarely all code is discarded, so that waiting frames leave too.
+    fn count_forced_exit(&self, vm: &mut Vm) {
+        self.stats.borrow_mut().forced_exits += 1;
+        let count = self.stats.borrow().forced_exits;
+        if count.is_power_of_two() && count.ilog2() % 2 == 1 && count > 2 {
+            let live = self.live_codes.borrow().clone();
+            live.into_iter().filter_map(|id| self.compiled(id)).for_each(|code| self.discard(vm, code.job.code));
+        }
+    }
+
     /// A frame of the code `id` is about to be rebuilt, from the exit at `node`.
     fn exited(&self, vm: &mut Vm, id: CodeId, node: NodeId, is_lazy: bool, frames: &Deoptimization) {
         let compiled = self.compiled(id).expect("code outlives its frames");
@@ -218,6 +231,9 @@ impl Tiering {
         let reason = graph.op(node).deopt_reason().filter(|_| !is_lazy);
         self.tell(vm, id, Event::Deoptimized { graph, node, reason, frames });
         let Some(reason) = reason else { return self.stats.borrow_mut().lazy_exits += 1 };
+        if reason == DeoptReason::Forced {
+            return vm.scope(|vm| self.count_forced_exit(vm));
+        }
         vm.scope(|vm| {
             let record = Record::of(vm, code);
             let mut history = vm[record].history;

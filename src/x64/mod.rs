@@ -89,7 +89,12 @@ pub fn compile(vm: &Vm, graph: &Graph, schedule: &Schedule, options: Options) ->
 /// Whether this processor can run the code, and if not a sentence that says why.
 pub fn host_support() -> Result<(), &'static str> {
     #[cfg(target_arch = "x86_64")]
-    if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("bmi2") && is_x86_feature_detected!("lzcnt") && is_x86_feature_detected!("movbe") && is_x86_feature_detected!("fma") {
+    if is_x86_feature_detected!("avx2")
+        && is_x86_feature_detected!("bmi2")
+        && is_x86_feature_detected!("lzcnt")
+        && is_x86_feature_detected!("movbe")
+        && is_x86_feature_detected!("fma")
+    {
         return Ok(());
     }
     Err("this processor is not an x86-64 with AVX2 and BMI2")

@@ -92,7 +92,7 @@ pub struct ProgramBlock {
 }
 
 /// The instructions of one function. Its blocks are those of the schedule.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Program {
     pub instructions: Vec<Instruction>,
     pub operands: Vec<Operand>,

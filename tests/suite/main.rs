@@ -5,7 +5,6 @@ mod bytecode;
 mod cases;
 mod collector;
 mod conversions;
-mod differential;
 mod escape_analysis;
 mod folding;
 mod graph_reducer;

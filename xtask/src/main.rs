@@ -38,15 +38,33 @@ enum Task {
     Bench(bench::Options),
     /// Time the playground in Chromium, and weigh its first load
     BenchPage(site::Options),
+    /// Compare every tier on generated programs; `fuzz --help` lists the options
+    #[command(disable_help_flag = true)]
+    Fuzz(Delegated),
     /// Run a checkout of tc39/test262; `test262 --help` lists the options
     #[command(disable_help_flag = true)]
-    Test262 {
-        /// The Cargo profile to build the engine with
-        #[arg(long, default_value = "fast")]
-        profile: String,
-        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
-        arguments: Vec<String>,
-    },
+    Test262(Delegated),
+}
+
+/// A task that needs the engine, and so is a crate of its own.
+#[derive(clap::Args)]
+struct Delegated {
+    /// The Cargo profile to build the engine with
+    #[arg(long, default_value = "fast")]
+    profile: String,
+    #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+    arguments: Vec<String>,
+}
+
+impl Delegated {
+    fn run(self, shell: &Shell, package: &str) -> Result<()> {
+        let Delegated { profile, arguments } = self;
+        // Paths start from where the user is.
+        shell.change_dir(std::env::current_dir()?);
+        Ok(xshell::cmd!(shell, "cargo run --quiet --profile {profile} --package {package} -- {arguments...}")
+            .quiet()
+            .run()?)
+    }
 }
 
 fn main() -> Result<()> {
@@ -66,15 +84,7 @@ fn main() -> Result<()> {
             site::build(&shell, &options.profile)?;
             Ok(browser::script(&shell, "bench")?.run()?)
         }
-        Task::Test262 { profile, arguments } => {
-            // The checkout's path starts from where the user is.
-            shell.change_dir(std::env::current_dir()?);
-            Ok(xshell::cmd!(
-                shell,
-                "cargo run --quiet --profile {profile} --package fanlight-test262 -- {arguments...}"
-            )
-            .quiet()
-            .run()?)
-        }
+        Task::Fuzz(task) => task.run(&shell, "fanlight-fuzz"),
+        Task::Test262(task) => task.run(&shell, "fanlight-test262"),
     }
 }

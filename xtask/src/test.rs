@@ -69,7 +69,8 @@ fn check_rust(shell: &Shell) -> Result<()> {
     cmd!(shell, "cargo doc --locked --package fanlight --no-deps --profile {PROFILE}")
         .env("RUSTDOCFLAGS", "--deny warnings")
         .run()?;
-    Ok(cmd!(shell, "cargo test --locked --profile {PROFILE} --no-fail-fast").run()?)
+    let packages = ["fanlight", "fanlight-cli", "fanlight-fuzz"].map(|name| format!("--package={name}"));
+    Ok(cmd!(shell, "cargo test --locked --profile {PROFILE} --no-fail-fast {packages...}").run()?)
 }
 
 fn check_systems(shell: &Shell) -> Result<()> {

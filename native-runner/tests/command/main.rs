@@ -1,6 +1,7 @@
 //! The `fanlight` command, as a user meets it.
 
 mod bench;
+mod check;
 mod exports;
 mod serve;
 mod shell;

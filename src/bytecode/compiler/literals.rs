@@ -175,7 +175,11 @@ impl<'a> Emitter<'a> {
                 rest
             }
             _ => {
-                self.emit(Op::CreateObject { dst: object, capacity: capacity.try_into().unwrap_or(u16::MAX), site: SITE });
+                self.emit(Op::CreateObject {
+                    dst: object,
+                    capacity: capacity.try_into().unwrap_or(u16::MAX),
+                    site: SITE,
+                });
                 &literal.properties[..]
             }
         };

@@ -16,24 +16,35 @@ pub(super) fn specialize(cx: &mut Reducing, access: Access) -> Option<Rewrite> {
     let prototype = cx.intrinsic_for(access.node, Intrinsic::ObjectPrototype);
     let mut receivers = Receivers::of(cx, access)?;
     let plan_for = |cx: &mut Reducing, receiver| match receiver {
-        Receiver::Object(shape) if cx.vm[shape].field_count <= MAX_FIELDS && cx.vm.is_copied_as_it_is(shape, prototype) => {
+        Receiver::Object(shape)
+            if cx.vm[shape].field_count <= MAX_FIELDS && cx.vm.is_copied_as_it_is(shape, prototype) =>
+        {
             cx.vm.finish_slack_tracking(shape);
             (cx.vm.instance_size(shape) <= Allocation::MAX_BYTES).then_some(shape).ok_or(Reason::NotPlainData.into())
         }
         _ => Err(Reason::NotPlainData.into()),
     };
     let arms = receivers.plan(cx, plan_for, |_, _| None)?;
-    let clone = receivers.dispatch(cx, access, &arms, |_, _| {}, |cx, source, arm, slow| {
-        // A shape does not tell whether its object has elements.
-        let elements = [cx.emit(Operator::LoadField(FieldAccess::ELEMENTS), &[source]), cx.internal_constant(ValueList::EMPTY)];
-        let has_none = cx.emit(Operator::ReferenceEqual, &elements);
-        if cx.may_speculate(access.node, DeoptReason::WrongValue) {
-            cx.emit(Operator::DeoptimizeUnless(DeoptReason::WrongValue), &[has_none]);
-        } else {
-            slow.push(cx.branch(has_none, Hint::True));
-        }
-        copy(cx, source, arm.plan)
-    });
+    let clone = receivers.dispatch(
+        cx,
+        access,
+        &arms,
+        |_, _| {},
+        |cx, source, arm, slow| {
+            // A shape does not tell whether its object has elements.
+            let elements = [
+                cx.emit(Operator::LoadField(FieldAccess::ELEMENTS), &[source]),
+                cx.internal_constant(ValueList::EMPTY),
+            ];
+            let has_none = cx.emit(Operator::ReferenceEqual, &elements);
+            if cx.may_speculate(access.node, DeoptReason::WrongValue) {
+                cx.emit(Operator::DeoptimizeUnless(DeoptReason::WrongValue), &[has_none]);
+            } else {
+                slow.push(cx.branch(has_none, Hint::True));
+            }
+            copy(cx, source, arm.plan)
+        },
+    );
     Some(Rewrite::to(clone).because(Reason::CloneFields))
 }
 

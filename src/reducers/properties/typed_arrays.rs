@@ -21,8 +21,7 @@ pub struct TypedView {
 
 impl TypedView {
     pub fn of(cx: &mut Reducing, object: NodeId) -> TypedView {
-        let known =
-            cx.known_object(object).filter(|&known| cx.vm[known].kind().is_view()).map(Gc::cast::<TypedArray>);
+        let known = cx.known_object(object).filter(|&known| cx.vm[known].kind().is_view()).map(Gc::cast::<TypedArray>);
         let constant = known.filter(|&array| cx.depend_on(Dependency::FixedBuffer(cx.vm[array].buffer)).is_some());
         TypedView { object, constant }
     }
@@ -49,7 +48,14 @@ impl TypedView {
 
     /// Accesses the element at `index`, an int32. Out of bounds, a load gives `undefined` and a store does nothing,
     /// whatever the prototypes have.
-    pub(super) fn access(self, cx: &mut Reducing, access: Access, kind: CellKind, index: NodeId, may_miss: bool) -> NodeId {
+    pub(super) fn access(
+        self,
+        cx: &mut Reducing,
+        access: Access,
+        kind: CellKind,
+        index: NodeId,
+        may_miss: bool,
+    ) -> NodeId {
         let stored = match access.mode {
             Mode::Store(value) => Some(element_for(cx, kind, value)),
             _ => None,

@@ -46,7 +46,9 @@ fn fixed_type(op: Operator) -> Option<Type> {
         JSCall(_) | JSConstruct(_) | JSCallWithArrayLike => Type::VALUE,
         JSCreate => Type::RECEIVER.union(Type::HOLE).union(Type::INTERNAL),
         JSCreateClosure(_) => Type::CALLABLE,
-        JSCreateEmptyLiteralObject { .. } | JSCloneObject | JSCreateLiteralArray | JSCreateArgumentList => Type::OTHER_OBJECT,
+        JSCreateEmptyLiteralObject { .. } | JSCloneObject | JSCreateLiteralArray | JSCreateArgumentList => {
+            Type::OTHER_OBJECT
+        }
         JSCreateContext { .. } | MaybeGrowFastElements | ExtendPropertiesBackingStore { .. } => Type::INTERNAL,
         JSInstanceOf | JSHasProperty | JSIsPristineArray | JSEqual | JSNotEqual | CompareMaps(_) => Type::BOOLEAN,
         HasInPrototypeChain | StringEqual | StringLessThan | StringLessThanOrEqual => Type::BOOLEAN,

@@ -2,8 +2,8 @@
 
 use crate::bytecode::Op;
 use crate::heap::{
-    AllocationSite, Array, Attributes, Storage, ValueList, CellKind, Context, ElementsKind, Function, Gc, Host, Key, Object, PropertyCell, Shape,
-    Trace, Tracer, Value,
+    AllocationSite, Array, Attributes, CellKind, Context, ElementsKind, Function, Gc, Host, Key, Object, PropertyCell,
+    Shape, Storage, Trace, Tracer, Value, ValueList,
 };
 use crate::runtime::{AllocationSlot, CallSlot, CodePoint, Intrinsic, JsResult, Vm};
 
@@ -71,7 +71,9 @@ impl Vm {
         (kind, storage, prototype) == (CellKind::Object, Storage::Fields, Some(object_prototype))
             && flags.is_empty()
             && elements_kind.is_dense()
-            && self.fields(shape).all(|field| self[field].attributes == Attributes::DEFAULT && !self.is_private(self[field].key))
+            && self
+                .fields(shape)
+                .all(|field| self[field].attributes == Attributes::DEFAULT && !self.is_private(self[field].key))
     }
 
     /// `CreateArray`.

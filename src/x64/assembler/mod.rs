@@ -4,6 +4,8 @@
 
 mod integer;
 mod operands;
+#[cfg(test)]
+mod round_trip;
 mod vector;
 
 use dynasmrt::relocations::{Relocation, RelocationKind, RelocationSize};

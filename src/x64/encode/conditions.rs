@@ -275,7 +275,11 @@ impl Encoder<'_> {
         self.asm.jump_if(NotEqual, by_bits);
         for string in [left, right] {
             self.asm.mov(Dword, SCRATCH, string);
-            self.asm.test_immediate(Byte, Memory::field(SCRATCH, offset_of!(JsString, flags)), JsString::INTERNED as i32);
+            self.asm.test_immediate(
+                Byte,
+                Memory::field(SCRATCH, offset_of!(JsString, flags)),
+                JsString::INTERNED as i32,
+            );
             self.asm.jump_if(Equal, slow);
         }
         self.asm.bind(by_bits);

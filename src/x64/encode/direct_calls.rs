@@ -20,7 +20,9 @@ const OVERWRITTEN: [Gpr; 8] = [RAX, RCX, RDX, RSI, RDI, R8, R9, R10];
 pub(super) type Registers = u32;
 
 fn register_in(allocation: Allocation) -> Registers {
-    allocation.as_reg().map_or(0, |register| 1 << (register.hw_enc() + 16 * usize::from(register.class() != RegClass::Int)))
+    allocation
+        .as_reg()
+        .map_or(0, |register| 1 << (register.hw_enc() + 16 * usize::from(register.class() != RegClass::Int)))
 }
 
 impl Encoder<'_> {
@@ -46,7 +48,11 @@ impl Encoder<'_> {
         self.pass_inputs(op, direct);
         self.at.has_frame = had_frame;
         self.asm.call(direct.address());
-        if direct.gives_float() { self.asm.mov_float(FLOAT_SCRATCH, Xmm(0)) } else { self.asm.mov(Qword, SCRATCH, RAX) }
+        if direct.gives_float() {
+            self.asm.mov_float(FLOAT_SCRATCH, Xmm(0))
+        } else {
+            self.asm.mov(Qword, SCRATCH, RAX)
+        }
         for (&register, place) in saved.iter().zip(places()) {
             match register {
                 Location::Float(register) => self.asm.mov_float(register, place),
@@ -54,7 +60,11 @@ impl Encoder<'_> {
                 Location::Slot(_) => {}
             }
         }
-        if self.at.has_frame { self.asm.alu_immediate(Alu::Add, Qword, RSP, bytes) } else { self.asm.leave() }
+        if self.at.has_frame {
+            self.asm.alu_immediate(Alu::Add, Qword, RSP, bytes)
+        } else {
+            self.asm.leave()
+        }
         Some(direct)
     }
 
@@ -81,7 +91,8 @@ impl Encoder<'_> {
     fn pass_floats(&mut self, mut moves: SmallVec<[(Xmm, Held<Location>); 3]>) {
         let reads = |held: &Held<Location>, register| matches!(*held, Held::Bits { home: Location::Float(source), .. } if source == register);
         while let Some(&(first, _)) = moves.first() {
-            let is_free = |&(target, _): &(Xmm, _)| moves.iter().all(|(other, held)| *other == target || !reads(held, target));
+            let is_free =
+                |&(target, _): &(Xmm, _)| moves.iter().all(|(other, held)| *other == target || !reads(held, target));
             match moves.iter().position(is_free).map(|index| moves.remove(index)) {
                 Some((target, Held::Constant(value))) => {
                     let constant = self.float_constant(value.as_number().unwrap_or(f64::NAN));
@@ -104,7 +115,8 @@ impl Encoder<'_> {
         let live_after = self.live_after.get_or_init(|| self.find_live_registers())[self.at.instruction];
         let needed = live_after & !written | if may_exit { read } else { 0 };
         let general = OVERWRITTEN.into_iter().filter(|register| needed >> register.0 & 1 != 0).map(Location::Register);
-        let floats = (0..FLOAT_SCRATCH.0).filter(|number| needed >> (16 + number) & 1 != 0).map(Xmm).map(Location::Float);
+        let floats =
+            (0..FLOAT_SCRATCH.0).filter(|number| needed >> (16 + number) & 1 != 0).map(Xmm).map(Location::Float);
         general.chain(floats).collect()
     }
 

@@ -22,8 +22,12 @@ impl Encoder<'_> {
                 Transfer::Single => self.asm.load_single(self.xmm(target), self.memory(address)),
             },
             Op::Store { transfer, address, source } => self.store(transfer, self.memory(address), source),
-            Op::LoadReversed { transfer, target, address } => self.load_reversed(transfer, target, self.memory(address)),
-            Op::StoreReversed { transfer, address, value } => self.store_reversed(transfer, self.memory(address), value),
+            Op::LoadReversed { transfer, target, address } => {
+                self.load_reversed(transfer, target, self.memory(address))
+            }
+            Op::StoreReversed { transfer, address, value } => {
+                self.store_reversed(transfer, self.memory(address), value)
+            }
             Op::Barrier { owner, slot } => self.barrier(self.memory(owner), slot.map(|slot| self.memory(slot))),
             Op::Allocate { target, header, bytes } => self.allocate(self.gpr(target), header, bytes),
             Op::CharCodeAt { target, string, index } => self.char_code_at(self.gpr(target), string, self.gpr(index)),

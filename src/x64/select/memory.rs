@@ -39,7 +39,11 @@ impl Selector<'_> {
                 let Some(transfer) = element_transfer(kind) else { return false };
                 let (address, target) = (self.address_of(self.node), self.define());
                 let is_reversed = !is_little_endian && kind.element_shift() > 0;
-                self.emit(if is_reversed { Op::LoadReversed { transfer, target, address } } else { Op::Load { transfer, target, address } });
+                self.emit(if is_reversed {
+                    Op::LoadReversed { transfer, target, address }
+                } else {
+                    Op::Load { transfer, target, address }
+                });
             }
             Operator::StoreDataViewElement { kind, is_little_endian } => {
                 let Some(transfer) = element_transfer(kind) else { return false };
@@ -271,7 +275,9 @@ impl Selector<'_> {
             Operator::LoadTypedElement(kind) | Operator::StoreTypedElement(kind) => {
                 self.address_in_view(access, kind.element_shift() as u8)
             }
-            Operator::LoadDataViewElement { .. } | Operator::StoreDataViewElement { .. } => self.address_in_view(access, 0),
+            Operator::LoadDataViewElement { .. } | Operator::StoreDataViewElement { .. } => {
+                self.address_in_view(access, 0)
+            }
             _ => {
                 let (index, displacement) =
                     self.index_and_displacement(self.graph.value(access, 1), 3, ValueList::VALUES_OFFSET);

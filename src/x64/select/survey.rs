@@ -57,7 +57,8 @@ pub fn survey(graph: &Graph, schedule: &Schedule) -> Vec<Facts> {
     for node in nodes() {
         if keeps_bits(graph, node) {
             facts[node.index()].same_as = facts[graph.value(node, 0).index()].same_as;
-        } else if matches!(graph.opcode(node), Opcode::LoadTypedElement | Opcode::LoadDataViewElement) && graph.rep(node) == Rep::Float64
+        } else if matches!(graph.opcode(node), Opcode::LoadTypedElement | Opcode::LoadDataViewElement)
+            && graph.rep(node) == Rep::Float64
         {
             wild.push(node);
         }

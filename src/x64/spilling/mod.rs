@@ -5,6 +5,7 @@
 //! crowded loop, or when its next use is the furthest away. It is loaded into a fresh virtual register when next needed.
 //! So the allocator sees nothing live across a call, and seldom more values than registers, which also saves it time.
 
+mod checker;
 mod liveness;
 mod next_use;
 mod slots;
@@ -108,6 +109,7 @@ impl Program {
         if !has_safepoints && !is_crowded {
             return;
         }
+        let before = cfg!(debug_assertions).then(|| self.clone());
         let mut spiller = Spiller {
             needed_soon: next_use::needed_soon(self, schedule),
             uses: OnceCell::new(),
@@ -128,6 +130,9 @@ impl Program {
             block.instructions = Span::append(&mut self.instructions, draft.instructions.into_iter().chain(draft.last));
             block.parameters = Span::append(&mut self.phi_values, draft.parameters);
             block.arguments = Span::append(&mut self.phi_values, draft.arguments);
+        }
+        if let Some(before) = before {
+            checker::check(&before, self).expect("spilling keeps every value where its users look for it");
         }
     }
 }

@@ -15,8 +15,9 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
 use fanlight::engine::Tier;
+use fanlight_worker::Worker;
 
-use self::worker::{Verdict, Worker};
+use self::worker::Verdict;
 
 /// The parts of the suite that are about ECMAScript itself.
 const PARTS: [&str; 3] = ["language", "built-ins", "annexB"];
@@ -70,9 +71,9 @@ fn list_tests(root: &Path, folder: &str, tests: &mut Vec<String>) -> Result<()> 
 fn run_all(options: &Options, tests: &[String]) -> Result<BTreeMap<String, Verdict>> {
     let (queue, verdicts) = (Mutex::new(tests.iter()), Mutex::new(BTreeMap::new()));
     let work = || -> Result<()> {
-        let mut worker = Worker::start()?;
+        let mut worker = Worker::of_this_program()?;
         while let Some(test) = { queue.lock().expect("no thread panics").next() } {
-            let verdict = worker.run(test, Duration::from_secs(options.timeout))?;
+            let verdict = worker::run(&mut worker, test, Duration::from_secs(options.timeout))?;
             verdicts.lock().expect("no thread panics").insert(test.clone(), verdict);
         }
         Ok(())

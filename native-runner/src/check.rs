@@ -1,0 +1,81 @@
+//! `fanlight check`: runs the scripts in every tier, and compares each run with the interpreter's.
+
+use std::rc::Rc;
+
+use fanlight::check::{Program, Setup};
+use fanlight::engine::Tier;
+use fanlight::runtime::IMPORTS_REFUSED;
+use fanlight::trace::text::printable;
+
+use crate::arguments::Options;
+use crate::exit::Problem;
+use crate::input::{self, Input};
+use crate::watchdog::Watchdog;
+use crate::{execute, output};
+
+pub fn run(input: Input, options: &Options) -> Result<(), Problem> {
+    let tier = options.tier.parse().map_err(Problem::usage)?;
+    if tier == Tier::Interpreter {
+        return Err(Problem::usage("--tier interpreter compiles nothing, so there would be nothing to compare"));
+    }
+    if options.stats.is_some() || options.perf_map {
+        return Err(Problem::usage("--stats and --perf-map describe one run, and check makes many"));
+    }
+    input.contain()?;
+    let base = Setup { tier, settings: input.link.pipeline, probes: options.probes(), gc_stress: options.gc_stress };
+    base.settings.to_pipeline().map_err(Problem::usage)?;
+    let program = Program {
+        sources: input.sources.into_iter().map(Rc::new).collect(),
+        read_module: if input.is_from_files { input::read_import } else { |_| Err(IMPORTS_REFUSED.into()) },
+        max_heap_bytes: options.max_heap.map(|mib| (mib as usize).saturating_mul(1 << 20)),
+        watcher: None,
+    };
+    let run = |setup: &Setup| {
+        program.run(setup, |vm| {
+            options.timeout.map(|limit| {
+                let terminator = vm.terminator();
+                Watchdog::start(limit, move || terminator.terminate())
+            })
+        })
+    };
+    // Each setup is named before it runs, so that a crash or a hang shows which one it was.
+    let announce_and_run = |setup: &Setup| {
+        output::write(&format!("{setup}: "));
+        let mut outcome = run(setup).map_err(Problem::usage)?;
+        if let Some(failure) = outcome.take_refusal() {
+            output::write("did not finish\n");
+            return Err(execute::problem_of(failure, options));
+        }
+        Ok(outcome)
+    };
+
+    let expected = announce_and_run(&Setup::interpreter())?;
+    let ending = expected.ending.as_ref().map_or(String::new(), |failure| format!(", then {failure}"));
+    output::write(&printable(&format!("{}{ending}\n", counted(expected.lines.len(), "line"))));
+    let mut compilations = 0;
+    for setup in base.variations() {
+        let outcome = announce_and_run(&setup)?;
+        if let Some(difference) = outcome.difference_from(&expected) {
+            output::write(&printable(&format!("differs {difference}\n")));
+            let differs = |other: &Setup| {
+                run(other).is_ok_and(|mut run| run.take_refusal().is_none() && run.difference_from(&expected).is_some())
+            };
+            output::write(&format!("{}\n", setup.blame(differs)));
+            return Err(Problem::limit(
+                "the tiers differ, which is a fault in Fanlight unless the script measures its stack or its garbage",
+            ));
+        }
+        compilations += outcome.stats.compilations.len();
+        output::write(&format!("same, with {}\n", counted(outcome.stats.compilations.len(), "compilation")));
+    }
+    output::write(if compilations == 0 {
+        "Nothing got hot, so nothing was optimized.\n"
+    } else {
+        "All tiers agree.\n"
+    });
+    Ok(())
+}
+
+fn counted(count: usize, thing: &str) -> String {
+    format!("{count} {thing}{}", if count == 1 { "" } else { "s" })
+}

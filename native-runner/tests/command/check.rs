@@ -1,0 +1,51 @@
+//! `fanlight check`, and the options that test the optimizer.
+
+use serde_json::Value;
+
+use crate::{PROGRAM, fanlight, folder};
+
+#[test]
+fn every_phase_and_stress_is_compared_with_the_interpreter() {
+    let report = fanlight("check -", PROGRAM).success();
+    assert!(report.starts_with("--tier interpreter: 1 line\n") && report.ends_with("All tiers agree.\n"), "{report}");
+    for option in ["--stop-after graph-building", "--stop-after representation", "--deopt-every", "--gc-stress"] {
+        assert!(report.lines().any(|line| line.contains(option) && line.contains(": same, with")), "{report}");
+    }
+    let link = fanlight("link - --disable inlining", PROGRAM).success();
+    let report = fanlight(&format!("check {}", link.trim()), "").success();
+    assert!(report.contains("--disable inlining") && report.ends_with("All tiers agree.\n"), "{report}");
+}
+
+#[test]
+fn clocks_random_numbers_and_errors_repeat_from_run_to_run() {
+    let script = "let sum = 0; for (const start = Date.now(); Date.now() < start + 3000;) sum += Math.random();
+        setTimeout(() => { print(sum, performance.now(), new Date()); null.x }, 1e7)";
+    let report = fanlight("check -", script).success();
+    assert!(report.contains("1 line, then stdin:2:") && report.ends_with("All tiers agree.\n"), "{report}");
+}
+
+#[test]
+fn a_difference_is_shown_with_the_first_phase_that_has_it() {
+    // Nothing but a testing native tells a correct tier from another.
+    let script = "function f() {} for (let i = 0; i < 5000; i++) f(); print(1); print(%GetOptimizationStatus(f) & 2)";
+    let outcome = fanlight("check -", script);
+    let expected =
+        "differs at line 2 of the output\n  interpreted: 2\n  optimized:   0\nfirst wrong phase: graph-building";
+    assert!(outcome.stdout.contains(expected), "{}", outcome.stdout);
+    outcome.failure(1, "the tiers differ");
+}
+
+#[test]
+fn what_cannot_be_compared_is_not_said_to_agree() {
+    assert!(fanlight("check -", "print(1)").success().ends_with("nothing was optimized.\n"));
+    fanlight("check -", "print(").failure(1, "SyntaxError");
+    fanlight("check - --timeout 0.1", "for (;;);").failure(1, "timed out");
+    fanlight("check - --tier interpreter", "").failure(2, "nothing to compare");
+}
+
+#[test]
+fn forced_exits_leave_the_output_as_it_is() {
+    assert_eq!(fanlight("run - --hot-after 2 --deopt-every 5 --stats forced.json", PROGRAM).success(), "42\n");
+    let stats: Value = serde_json::from_slice(&std::fs::read(folder().join("forced.json")).unwrap()).unwrap();
+    assert!(stats["forced_exits"].as_u64().unwrap() > 100, "{stats}");
+}
