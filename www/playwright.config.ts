@@ -1,7 +1,7 @@
 // Tests the built site in Chromium, under a sub-path. `cargo xtask test` sets the variables that are read here.
 import { defineConfig } from "@playwright/test";
 
-const port = 8643;
+const port = Number(process.env.FANLIGHT_TEST_PORT ?? 8643);
 const baseURL = `http://127.0.0.1:${port}/some/folder/`;
 const executablePath = process.env.FANLIGHT_CHROMIUM;
 

@@ -75,7 +75,7 @@ impl Builder<'_> {
             Op::LoadContext { context, depth, slot, immutable, .. } => {
                 self.apply(JSLoadContext { depth, slot, immutable }, &[context])
             }
-            Op::StoreContext { src, context, depth, slot } => {
+            Op::StoreContext { src, context, depth, slot, .. } => {
                 self.apply(JSStoreContext { depth, slot }, &[context, src])
             }
             Op::CheckInitialized { value, name } => self.apply(JSCheckInitialized { name: self.key(name) }, &[value]),

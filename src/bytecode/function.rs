@@ -77,6 +77,14 @@ pub struct ScopeLayout {
     pub lexical_count: u32,
 }
 
+/// What explanations call the context slot that an instruction accesses.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SlotName {
+    pub text: Box<str>,
+    /// The slot keeps a register while a generator or an async function is suspended.
+    pub is_saved_register: bool,
+}
+
 /// A compiled function.
 #[derive(Debug)]
 pub struct FunctionCode {
@@ -88,6 +96,8 @@ pub struct FunctionCode {
     pub owner_name: Option<Rc<str>>,
     pub kind: FunctionKind,
     pub is_strict: bool,
+    /// It is the body of a generator, an async function or a module, and each call resumes it.
+    pub is_resumable: bool,
     pub source: Rc<Source>,
     pub span: Span,
     /// Its `length` property.
@@ -109,6 +119,7 @@ pub struct FunctionCode {
     pub handlers: Vec<Handler>,
     pub jump_tables: Vec<JumpTable>,
     pub scopes: Vec<Rc<ScopeLayout>>,
+    pub slot_names: Vec<SlotName>,
     pub functions: Vec<Rc<FunctionCode>>,
     /// The source of what each call site calls, in the order of the sites.
     pub callees: Vec<(Site, Span)>,
@@ -120,6 +131,14 @@ impl FunctionCode {
     /// The handler that catches what the instruction at `pc` throws.
     pub fn handler_at(&self, pc: Pc) -> Option<&Handler> {
         self.handlers.iter().find(|handler| (handler.start..handler.end).contains(&pc))
+    }
+
+    /// The name of the context slot that the instruction at `pc` accesses, if it accesses one.
+    pub fn slot_name(&self, pc: Pc) -> Option<&SlotName> {
+        match self.op(pc) {
+            Op::LoadContext { label, .. } | Op::StoreContext { label, .. } => self.slot_names.get(label as usize),
+            _ => None,
+        }
     }
 
     /// How the source spells what the instruction at `pc` calls or constructs, as in "`a.b` is not a function".

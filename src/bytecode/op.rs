@@ -151,12 +151,15 @@ pub enum Op {
         depth: u16,
         slot: u32,
         immutable: bool,
+        /// An index into the function's `slot_names`.
+        label: u32,
     },
     StoreContext {
         src: Reg,
         context: Reg,
         depth: u16,
         slot: u32,
+        label: u32,
     },
     /// Throws a `ReferenceError` about `name` if `value` is the hole.
     CheckInitialized {

@@ -50,9 +50,14 @@ impl Source {
         self.text.get(span.start as usize..span.end as usize).unwrap_or_default()
     }
 
+    /// The line of the byte at `offset`, from 1.
+    pub fn line_number(&self, offset: u32) -> u32 {
+        self.line_starts().partition_point(|&start| start <= offset).max(1) as u32
+    }
+
     /// The line and column of the byte at `offset`. A byte order mark takes no column.
     pub fn position(&self, offset: u32) -> Position {
-        let line = self.line_starts().partition_point(|&start| start <= offset).max(1);
+        let line = self.line_number(offset) as usize;
         let start = self.line_starts()[line - 1] as usize;
         let end = self.text.floor_char_boundary(offset as usize).max(start);
         Position { line: line as u32, column: self.text[start..end].encode_utf16().count() as u32 + 1 }

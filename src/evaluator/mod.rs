@@ -10,8 +10,6 @@ mod program;
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
-use smallvec::SmallVec;
-
 use crate::bytecode::Reg;
 use crate::heap::{CodeId, Tracer, Value};
 use crate::ir::{self, BlockId, Effects, ExitHook, NodeId, Operator};
@@ -175,7 +173,8 @@ impl Activation {
             Flow::Value(result) => self.finish_call(vm, Ok(result)),
             Flow::Throw => self.finish_call(vm, Err(Thrown)),
         };
-        let mut inputs = SmallVec::<[Value; 16]>::new();
+        // Nearly every step has few inputs, and growing a list for them would take a third of the time.
+        let (mut few, mut many) = ([Value::UNDEFINED; 8], Vec::new());
         loop {
             let position = match next {
                 Ok(position) => position,
@@ -192,6 +191,13 @@ impl Activation {
             if checks_types && next.is_ok() {
                 next = self.assert_result(vm, step).and(next);
             }
+            let slots = self.program.inputs(step);
+            let inputs = few.get_mut(..slots.len()).unwrap_or_else(|| {
+                many.resize(slots.len(), Value::UNDEFINED);
+                &mut many
+            });
+            inputs.iter_mut().zip(slots).for_each(|(input, &slot)| *input = self.slots[slot as usize].get());
+            next = self.take_step(vm, step, inputs);
         }
     }
 

@@ -43,7 +43,7 @@ pub use host::{HOST_DATA_OFFSET, HOST_ITEMS_OFFSET, Host, HostList, Trace};
 pub use key::Key;
 pub use layout::*;
 pub use object::Property;
-pub use shape::{Attributes, Field, Place, Shape, ShapeFlags, Storage};
+pub use shape::{Attributes, Field, Place, RESUME_POINT, Shape, ShapeFlags, Storage};
 pub use string::{Chars, StringBuilder, StringTooLong};
 pub use table::{Cursor, Table};
 pub use tracer::Tracer;

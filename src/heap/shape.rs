@@ -2,6 +2,10 @@
 
 use super::{Cause, CellKind, ElementsKind, Gc, Header, Heap, Key, Kinds, Object, Table, Value};
 
+/// The internal slot that says where a generator or an async function goes on. The record that has it is the engine's
+/// own, so explanations do not spell out its shape.
+pub const RESUME_POINT: &str = "resumePoint";
+
 bitflags::bitflags! {
     /// The attributes of a property.
     #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -481,6 +485,10 @@ impl Heap {
     /// A shape as explanations show it, such as `{x, y}` or `Array of packed int32`.
     pub fn describe_shape(&self, shape: Gc<Shape>) -> String {
         const SHOWN: usize = 6;
+        let is_resume_point = |key| self.is_private(key) && self.key_text(key) == RESUME_POINT;
+        if self.fields(shape).take(SHOWN).any(|field| is_resume_point(self[field].key)) {
+            return "(coroutine state)".to_owned();
+        }
         let Shape { kind, elements_kind, storage, field_count, .. } = self[shape];
         let mut names: Vec<String> =
             self.fields(shape).take(SHOWN).map(|field| self.key_text(self[field].key)).collect();

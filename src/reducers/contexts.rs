@@ -25,6 +25,8 @@ reasons! {
 
     /// `{name}` is assigned in more than one place or more than once, so it is read each time.
     MutableSlot,
+    /// `{name}` is kept in the context while the function is suspended, so it is read back when that resumes.
+    SavedRegister,
     /// `{name}` holds {value}, as it does before its declaration has run, so it may yet change.
     SlotMayBeUninitialized,
     /// The context of `{name}` is not known: the function has several closures, or makes the context itself.
@@ -56,7 +58,7 @@ impl Reducer for ContextSpecialization {
             }
             Operator::JSLoadContext { depth, slot, immutable } => load(cx, node, depth, slot, immutable),
             Operator::JSStoreContext { depth, slot } => {
-                tell_name(cx, node, slot);
+                tell_name(cx, node);
                 shorten(cx, node, depth, |depth| Operator::JSStoreContext { depth, slot })
             }
             Operator::JSCheckInitialized { name } => {
@@ -80,7 +82,7 @@ pub(super) fn fixed_register(cx: &mut Reducing, register: Reg) -> Option<NodeId>
 
 /// `JSLoadContext` → the slot's value, if that can never change; else the same load from a nearer context.
 fn load(cx: &mut Reducing, node: NodeId, depth: u16, slot: u32, immutable: bool) -> Option<Rewrite> {
-    tell_name(cx, node, slot);
+    tell_name(cx, node);
     let value = current_value(cx, node, depth, slot);
     // A closure can escape before the slots that it sees are initialized.
     if let Some(value) = value.filter(|value| immutable && !value.is_undefined() && !value.is_hole()) {
@@ -88,6 +90,7 @@ fn load(cx: &mut Reducing, node: NodeId, depth: u16, slot: u32, immutable: bool)
         return Some(Rewrite::to(cx.constant(value)).because(Reason::ImmutableSlot));
     }
     shorten(cx, node, depth, |depth| Operator::JSLoadContext { depth, slot, immutable }).or_else(|| match value {
+        _ if is_saved_register(cx, node) => cx.refuse(Reason::SavedRegister),
         _ if !immutable => cx.refuse(Reason::MutableSlot),
         None => cx.refuse(Reason::UnknownContext),
         Some(value) => {
@@ -148,23 +151,20 @@ fn check_initialized(cx: &mut Reducing, node: NodeId) -> Option<Rewrite> {
     Some(Rewrite::remove().because(Reason::ExpectInitialized))
 }
 
-/// Contexts do not keep the names of their slots, so the fact is the variable as the source spells it.
-fn tell_name(cx: &mut Reducing, node: NodeId, slot: u32) {
+/// Tells the name of the variable that `node` accesses.
+fn tell_name(cx: &mut Reducing, node: NodeId) {
     cx.fact("name", |cx| {
         let origin = cx.graph.origin(node);
-        let span = cx.graph.span(origin);
-        let text = &cx.graph.function(origin.function).bytecode.source.text[span.start as usize..span.end as usize];
-        variable_in(text).map_or_else(|| format!("slot {slot}"), str::to_owned)
+        let bytecode = &cx.graph.function(origin.function).bytecode;
+        // The only other way to a slot is by the name of a top-level `let`.
+        let global = || {
+            Some(cx.vm.key_text(cx.vm[cx.graph.function(origin.function).code].key(bytecode.op(origin.pc).constant()?)))
+        };
+        bytecode.slot_name(origin.pc).map(|name| name.text.to_string()).or_else(global).unwrap_or_default()
     });
 }
 
-/// The variable that the operation `text` accesses. `None` for a slot that the compiler keeps for itself.
-fn variable_in(text: &str) -> Option<&str> {
-    let is_in_name = |letter: char| letter.is_alphanumeric() || "_$#".contains(letter);
-    let path = text.split(|letter| !is_in_name(letter) && letter != '.').find(|path| !path.is_empty())?;
-    let name = path.rsplit('.').next()?;
-    let is_keyword = matches!(name, "await" | "yield" | "async" | "function" | "class" | "for" | "return" | "super");
-    // An object has a place of its own, so a whole member expression stands for its private name.
-    let is_public_member = path.contains('.') && !name.starts_with('#');
-    (!is_keyword && !is_public_member && !text.starts_with('(')).then_some(name)
+fn is_saved_register(cx: &Reducing, node: NodeId) -> bool {
+    let origin = cx.graph.origin(node);
+    cx.graph.function(origin.function).bytecode.slot_name(origin.pc).is_some_and(|name| name.is_saved_register)
 }

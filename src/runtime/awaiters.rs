@@ -29,7 +29,8 @@ impl Vm {
     }
 
     fn suspension_point(&mut self, record: Gc<Object>) -> Option<CodePoint> {
-        let (body, point) = (self.member(record, "body")?, self.member(record, "point")?.as_int32()?);
+        let point_key = self.internal_key(crate::heap::RESUME_POINT);
+        let (body, point) = (self.member(record, "body")?, self.own_property(record, point_key)?.value.as_int32()?);
         let code = self.code_of(self.as_callable(body)?);
         let bytecode = self[code].bytecode();
         let Op::Switch { table, .. } = bytecode.op(Pc(0)) else { return None };

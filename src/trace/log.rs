@@ -165,6 +165,8 @@ pub enum Trigger {
     #[default]
     HotCalls,
     HotLoop,
+    /// It is the body of a generator or an async function.
+    HotResumptions,
     /// It never got hot, and was compiled after the script had ended, on what was known.
     Forced,
 }
@@ -174,6 +176,7 @@ impl Trigger {
         match self {
             Self::HotCalls => "hot from calls",
             Self::HotLoop => "hot in a loop",
+            Self::HotResumptions => "hot from resuming",
             Self::Forced => "never hot, compiled on what is known",
         }
     }
@@ -255,7 +258,7 @@ pub enum EventKind {
     Entered,
     Invalidated,
     Deoptimized,
-    /// The trace is full, and records no more.
+    /// Something is left out of the trace, because of its size.
     Truncated,
 }
 
@@ -316,7 +319,7 @@ impl Trace {
     }
 
     pub fn line(&self, place: Place) -> u32 {
-        self.sources[place.source].position(place.span.start).line
+        self.sources[place.source].line_number(place.span.start)
     }
 
     /// The line that `place` starts on, without its indentation.

@@ -4,14 +4,15 @@
 
 use std::borrow::Cow;
 use std::fmt;
+use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::blocks::{Block, arrange};
-use super::replay::differences;
+use super::replay::Differences;
 use super::text::shorten;
-use super::{Compilation, Difference, Node, Replay, Site, Snapshot, StepKind};
+use super::{Compilation, Difference, Node, Replay, Site, Snapshot};
 use crate::ir::{NodeId, Opcode};
 
 /// The graphs on both sides of a step, and how they differ.
@@ -20,15 +21,12 @@ pub struct Moment<'a> {
     pub before: Snapshot<'a>,
     pub after: Snapshot<'a>,
     /// In the order of the nodes. Empty at the end of a phase, which shows the graph plainly.
-    pub differences: Vec<(NodeId, Difference)>,
+    pub differences: Differences,
 }
 
 impl<'a> Moment<'a> {
     pub fn new(replay: &mut Replay, compilation: &'a Compilation, step: usize) -> Self {
-        let before = replay.before(compilation, step);
-        let after = replay.after(compilation, step);
-        let is_edit = matches!(compilation.steps[step].kind, StepKind::Replaced(_) | StepKind::Changed);
-        let differences = if is_edit { differences(&before, &after) } else { Vec::new() };
+        let ([before, after], differences) = replay.around(compilation, step);
         Self { step, before, after, differences }
     }
 
@@ -145,7 +143,7 @@ pub struct Card {
 
 /// The cards of a graph, in reading order.
 pub struct Outline {
-    pub blocks: Vec<Block>,
+    pub blocks: Rc<[Block]>,
     pub cards: Vec<Card>,
 }
 
@@ -158,7 +156,10 @@ impl Outline {
     pub fn new(moment: &Moment) -> Self {
         let compilation = moment.compilation();
         let schedule = compilation.schedule.as_ref().filter(|(from, _)| moment.step >= *from);
-        let blocks = arrange(&moment.after, schedule.map(|(_, blocks)| &blocks[..]));
+        let blocks = match schedule {
+            Some((_, blocks)) => arrange(&moment.after, Some(blocks)).into(),
+            None => moment.after.blocks(),
+        };
         let removed = removed_lines(moment);
         let mut cards: Vec<Card> = Vec::new();
         for (index, block) in blocks.iter().enumerate() {
@@ -187,15 +188,15 @@ impl Outline {
     }
 
     /// How control arrives at a block, such as "if v7 is true".
-    pub fn heading(&self, graph: &Snapshot, block: usize) -> String {
-        let Some(head) = graph.get(self.blocks[block].head) else { return String::new() };
+    pub fn heading(blocks: &[Block], graph: &Snapshot, block: usize) -> String {
+        let Some(head) = graph.get(blocks[block].head) else { return String::new() };
         let split = head.controls().first().and_then(|&split| graph.get(split));
         let tested = split.and_then(|split| split.values().first()).map_or("it".into(), |&id| match graph.get(id) {
             Some(constant) if constant.opcode.is_constant() => shorten(&constant.detail, 16).into_owned(),
             _ => format!("v{}", id.0),
         });
-        let name = |block: usize| format!("B{}", self.blocks[block].number);
-        let sources = || self.blocks[block].predecessors.iter().map(|&block| name(block)).collect::<Vec<_>>();
+        let name = |block: usize| format!("B{}", blocks[block].number);
+        let sources = || blocks[block].predecessors.iter().map(|&block| name(block)).collect::<Vec<_>>();
         let how = match head.opcode {
             Opcode::Start => "start".into(),
             Opcode::IfTrue => format!("if {tested} is true"),
@@ -218,8 +219,8 @@ fn removed_lines(moment: &Moment) -> FxHashMap<NodeId, Vec<NodeId>> {
         return removed;
     }
     let mut kept = crate::ir::Graph::START;
-    for block in arrange(&moment.before, None) {
-        for id in [block.head].into_iter().chain(block.nodes) {
+    for block in moment.before.blocks().iter() {
+        for &id in [block.head].iter().chain(&block.nodes) {
             match moment.after.get(id) {
                 Some(node) if has_line(node) => kept = id,
                 Some(_) => {}

@@ -90,7 +90,7 @@ pub fn graph(trace: &Trace, moment: &Moment) -> String {
         open = &card.regions;
         let indent = "│ ".repeat(open.len());
         if card.is_first {
-            let _ = writeln!(out, "  {indent}{}", outline.heading(&moment.after, card.block));
+            let _ = writeln!(out, "  {indent}{}", Outline::heading(&outline.blocks, &moment.after, card.block));
         }
         for (id, node) in card.nodes.iter().filter_map(|&id| Some((id, moment.node(id)?))) {
             let words: Vec<_> = moment.line(id, node).into_iter().map(|word| word.to_string()).collect();

@@ -220,7 +220,7 @@ fn a_generator_saves_only_what_is_live_and_what_its_loop_changes() {
       12  Switch r6, from 2, @17, @17
       13  StoreContext r9, context, depth 0, slot 1
       14  r6 = LoadInt 2
-      15  SetNamed this, "point", r6
+      15  SetNamed this, $$resumePoint, r6
       16  Return r9
       17  r6 = LoadInt 0
       18  JumpIfFalse r4, @24

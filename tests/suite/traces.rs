@@ -96,8 +96,8 @@ fn every_step_lists_each_node_once_and_after_its_values() {
         for (index, step) in compilation.steps.iter().enumerate() {
             let moment = Moment::new(&mut replay, compilation, index);
             let mut listed = BTreeSet::new();
-            for block in Outline::new(&moment).blocks {
-                for id in [block.head].into_iter().chain(block.nodes) {
+            for block in Outline::new(&moment).blocks.iter() {
+                for id in [block.head].into_iter().chain(block.nodes.iter().copied()) {
                     assert!(listed.insert(id), "v{} is listed twice", id.0);
                     let node = moment.after.get(id).unwrap();
                     let is_ready =
@@ -280,4 +280,22 @@ fn a_callee_that_inlined_much_is_called() {
     let callee = |calls| format!("function part(x) {{ {body} return x }} function callee(x) {{ return {calls} }}");
     let verdicts = ["part(part(part(x)))", "part(x)"].map(|calls| verdict_on_compiled(&callee(calls)));
     assert_eq!(verdicts, ["compiled-large", "inlined-small"]);
+}
+
+#[test]
+fn a_huge_compilation_loses_its_steps_and_then_its_place_in_the_trace() {
+    // Nodes and sentences quote the name, so few of them make a large trace.
+    let name = "n".repeat(50_000);
+    let reading = |times| {
+        let uses = format!("x.{name} = {name};").repeat(times);
+        trace(&format!("var {name} = 1; function f(x) {{ {uses} }} f({{}})"))
+    };
+    let cut = reading(90);
+    let compilation = &cut.compilations[cut.find("f", None).unwrap()];
+    assert!(compilation.steps.last().unwrap().sentence.contains("too large for all its steps"));
+    assert!(graph_text(&cut, "f", "code").contains("Return"));
+
+    let dropped = reading(400);
+    assert_eq!(dropped.find("f", None), None);
+    assert!(explain::report(&dropped, None).contains("The compilation of `f` is too large to show"));
 }

@@ -1,8 +1,9 @@
 // The window onto the graph: panning, zooming, and asking the engine to draw only what is in sight.
 import type { Page } from "../generated/fanlight_wasm";
 import { element } from "./dom";
+import { Shapes } from "./shapes";
 
-const MARGIN = 300;
+const MARGIN = 120;
 const [LEAST_ZOOM, MOST_ZOOM] = [0.15, 2.5];
 /** A new graph is shrunk to fit the pane's width, but stays readable. */
 const LEAST_FITTED_ZOOM = 0.72;
@@ -12,7 +13,8 @@ export class GraphView {
   private readonly drawing = element("drawing", HTMLElement);
   private chosenZoom: number | undefined;
   private zoom = 1;
-  private shown = "";
+  private readonly shapes = new Shapes();
+  private shownText = "";
 
   constructor(private readonly page: Page) {
     this.pane.addEventListener("scroll", () => this.draw());
@@ -34,9 +36,14 @@ export class GraphView {
 
   update(): void {
     const [width = 0, height = 0] = this.page.graph_size();
+    const text = width ? "" : this.page.graph_text();
+    if (text && text !== this.shownText) this.drawing.innerHTML = text;
+    if (!text && !this.shapes.svg.isConnected) this.drawing.replaceChildren(this.shapes.svg);
+    this.shownText = text;
     this.zoom = this.chosenZoom ?? Math.max(LEAST_FITTED_ZOOM, Math.min(1, this.pane.clientWidth / width));
     this.drawing.style.width = width ? `${Math.floor(width * this.zoom)}px` : "";
     this.drawing.style.height = width ? `${Math.floor(height * this.zoom)}px` : "";
+    this.shapes.scale(this.zoom);
     const [x, y] = this.page.take_point_of_interest();
     if (x !== undefined && y !== undefined) this.reveal(x * this.zoom, y * this.zoom);
     this.draw();
@@ -56,12 +63,11 @@ export class GraphView {
   }
 
   private draw(): void {
+    if (this.shownText) return;
     // The window moves in strides, so that most scrolling redraws nothing.
     const start = (scrolled: number) => (Math.floor(scrolled / MARGIN) - 1) * (MARGIN / this.zoom);
     const length = (visible: number) => (visible + 3 * MARGIN) / this.zoom;
     const { scrollLeft, scrollTop, clientWidth, clientHeight } = this.pane;
-    const markup = this.page.draw(start(scrollLeft), start(scrollTop), length(clientWidth), length(clientHeight));
-    if (markup !== this.shown) this.drawing.innerHTML = markup;
-    this.shown = markup;
+    this.shapes.show(this.page.draw(start(scrollLeft), start(scrollTop), length(clientWidth), length(clientHeight)));
   }
 }

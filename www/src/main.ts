@@ -1,8 +1,8 @@
 // Wires the engine's `Page`, which holds all state and logic, to the editor, the panes and the Workers.
 import init, { graph_styles, Page } from "../generated/fanlight_wasm";
-import wasmUrl from "../generated/fanlight_wasm_bg.wasm?url";
 import { element } from "./dom";
 import { Editor } from "./editor";
+import { loadEngine } from "./engine";
 import { GraphView } from "./graph";
 import { onShortcut } from "./keys";
 import { onAction, showPanes } from "./panes";
@@ -15,7 +15,10 @@ const EDIT_DELAY_MS = 25;
 /** While a run streams in, the page is redrawn this often. */
 const STREAM_DELAY_MS = 120;
 
-const module = await WebAssembly.compileStreaming(fetch(wasmUrl));
+const module = await loadEngine().catch((error: Error) => {
+  element("status", HTMLElement).textContent = `The engine did not load: ${error.message}.`;
+  throw error;
+});
 await init({ module_or_path: module });
 document.head.append(Object.assign(document.createElement("style"), { textContent: graph_styles() }));
 
@@ -46,9 +49,9 @@ const places = new Places(page, () => {
 function render(): void {
   clearTimeout(renderTimer);
   renderTimer = undefined;
+  editor.mark(page.decision_marks(), page.attention_marks());
   showPanes((pane) => page.render(pane));
   graph.update();
-  editor.mark(page.decision_marks(), page.attention_marks());
 }
 
 function renderSoon(): void {

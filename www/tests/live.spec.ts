@@ -1,4 +1,5 @@
 // Editing, errors, long runs, and functions that never got hot.
+import { runInNewContext } from "node:vm";
 import { expect, finished, node, open, phase, test, type } from "./playground";
 
 test("it opens on a compiled example, and an edit reruns it", async ({ page }) => {
@@ -90,4 +91,13 @@ test("strings are normalized and collated as by the runner", async ({ page }) =>
     console.log("é".localeCompare("e\\u0301"), "é".localeCompare("f"), "É".localeCompare("é"))`;
   await open(page, { source });
   await expect(page.locator("#output pre")).toHaveText(["4,5,5,6", "0 -1 1"]);
+});
+
+test("a large script with more hot functions than a trace holds runs to its end", async ({ page }) => {
+  const hot = (index: number) => `function f${index}(x) { return (x * ${index + 2}) % 1009 } total += warm(f${index});`;
+  const source = `let total = 0; const warm = (f) => f(1) + f(2) + f(3); /* ${"padding ".repeat(100_000)} */
+    ${Array.from({ length: 1100 }, (_, index) => hot(index)).join("\n")} console.log(total)`;
+  await open(page, { source, pipeline: { eager: true }, view: { tabs: ["timeline"] } });
+  await expect(page.locator("#output")).toHaveText(String(runInNewContext(source.replace("console.log", ""))));
+  await expect(page.locator("#status")).toContainText("1000 compilations, and the trace is full");
 });

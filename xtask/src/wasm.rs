@@ -1,6 +1,11 @@
 //! Compiles the engine to wasm and generates its JavaScript bindings.
 
+use std::fs;
+use std::io::Write;
+use std::path::Path;
+
 use anyhow::Result;
+use lzma_rust2::{CheckType, XzOptions, XzWriter};
 use walrus::{FunctionInfo, Module, ModuleConfig};
 use wasm_bindgen_cli_support::Bindgen;
 use xshell::{Cmd, Shell};
@@ -26,10 +31,22 @@ pub fn build(shell: &Shell, profile: &str) -> Result<()> {
         .web(true)?
         .typescript(true)
         .omit_default_module_path(true)
-        .generate(project_root().join("www/generated"))
+        .generate(project_root().join("www/generated"))?;
+    pack(&project_root().join("www/generated/fanlight_wasm_bg.wasm"), profile == "page")
 }
 
-/// Puts the instances of each generic function side by side, where gzip sees how alike they are.
+/// Writes the module as xz, which the page unpacks as it arrives. Static hosts offer only gzip, which takes a third more.
+fn pack(module: &Path, is_thorough: bool) -> Result<()> {
+    let mut options = XzOptions::with_preset(if is_thorough { 6 } else { 0 });
+    options.set_check_sum_type(CheckType::Crc32);
+    // Wasm's instructions are not aligned.
+    options.lzma_options.pb = 0;
+    let mut packer = XzWriter::new(Vec::new(), options)?;
+    packer.write_all(&fs::read(module)?)?;
+    Ok(fs::write(module.with_extension("wasm.xz"), packer.finish()?)?)
+}
+
+/// Puts the instances of each generic function side by side, where the compressor sees how alike they are.
 fn order_for_compression(module: &Module, functions: &mut [FunctionInfo]) {
     functions.sort_by_key(|function| &module.funcs.get(function.id()).name);
 }

@@ -11,7 +11,7 @@ use fanlight::trace::text::{printable, shorten};
 pub fn blocks(moment: &Moment) -> String {
     let outline = Outline::new(moment);
     let mut labels: Vec<String> =
-        (0..outline.blocks.len()).map(|block| line(&outline.heading(&moment.after, block))).collect();
+        (0..outline.blocks.len()).map(|block| line(&Outline::heading(&outline.blocks, &moment.after, block))).collect();
     for card in &outline.cards {
         for (id, node) in card.nodes.iter().filter_map(|&id| Some((id, moment.node(id)?))) {
             let words: Vec<String> = moment.line(id, node).iter().map(ToString::to_string).collect();

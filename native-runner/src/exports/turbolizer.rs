@@ -192,7 +192,7 @@ fn inert(text: &str) -> String {
 fn schedule(moment: &Moment) -> String {
     let outline = Outline::new(moment);
     let mut successors = vec![Vec::new(); outline.blocks.len()];
-    for block in &outline.blocks {
+    for block in outline.blocks.iter() {
         block.predecessors.iter().for_each(|&predecessor| successors[predecessor].push(format!("B{}", block.number)));
     }
     let mut blocks: Vec<_> = outline.blocks.iter().zip(successors).collect();

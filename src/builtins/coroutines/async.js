@@ -14,19 +14,19 @@ function awaitValue(record, value) {
 
 function startAsyncFunction(body) {
   const promise = createPromise();
-  resumeAsyncFunction({ run: resumeAsyncFunction, next: undefined, point: UNSTARTED, body, promise }, NEXT, undefined);
+  resumeAsyncFunction({ run: resumeAsyncFunction, next: undefined, $$resumePoint: UNSTARTED, body, promise }, NEXT, undefined);
   return promise;
 }
 
 function resumeAsyncFunction(record, mode, value) {
-  const point = record.point;
-  record.point = RUNNING;
+  const point = record.$$resumePoint;
+  record.$$resumePoint = RUNNING;
   try {
     value = %Call(record.body, record, mode, value, point);
   } catch (error) {
     return settlePromise(record.promise, THROW, error);
   }
-  if (record.point === RUNNING) finishPromise(record.promise, NEXT, value);
+  if (record.$$resumePoint === RUNNING) finishPromise(record.promise, NEXT, value);
   else awaitValue(record, value);
 }
 
@@ -35,7 +35,7 @@ function AsyncGenerator(body) {
   this.$$asyncGenerator = {
     run: resumeAsyncGenerator,
     next: undefined,
-    point: UNSTARTED,
+    $$resumePoint: UNSTARTED,
     body,
     first: undefined,
     last: undefined,
@@ -63,8 +63,8 @@ function serveRequests(record) {
   record.isBusy = true;
   while (record.first !== undefined) {
     const { mode, value } = record.first;
-    if (record.point === UNSTARTED && mode !== NEXT) record.point = FINISHED;
-    if (record.point !== FINISHED) {
+    if (record.$$resumePoint === UNSTARTED && mode !== NEXT) record.$$resumePoint = FINISHED;
+    if (record.$$resumePoint !== FINISHED) {
       if (!runAsyncGenerator(record, mode, value)) return;
     } else if (mode === RETURN) {
       return awaitValue(record, value);
@@ -78,13 +78,13 @@ function serveRequests(record) {
 function answerRequest(record, mode, value) {
   const { promise, later } = record.first;
   record.first = later;
-  finishPromise(promise, mode, mode === THROW ? value : { value, done: record.point === FINISHED });
+  finishPromise(promise, mode, mode === THROW ? value : { value, done: record.$$resumePoint === FINISHED });
 }
 
 // Runs the body, and gives whether that answered the first request. At an odd point it awaits instead.
 function runAsyncGenerator(record, mode, value) {
-  const point = record.point;
-  record.point = RUNNING;
+  const point = record.$$resumePoint;
+  record.$$resumePoint = RUNNING;
   try {
     value = %Call(record.body, record, mode, value, point);
     mode = NEXT;
@@ -92,9 +92,9 @@ function runAsyncGenerator(record, mode, value) {
     value = error;
     mode = THROW;
   }
-  if (record.point === RUNNING) {
-    record.point = FINISHED;
-  } else if (record.point & 1) {
+  if (record.$$resumePoint === RUNNING) {
+    record.$$resumePoint = FINISHED;
+  } else if (record.$$resumePoint & 1) {
     awaitValue(record, value);
     return false;
   }
@@ -103,7 +103,7 @@ function runAsyncGenerator(record, mode, value) {
 }
 
 function resumeAsyncGenerator(record, mode, value) {
-  if (record.point === FINISHED) answerRequest(record, mode, value);
+  if (record.$$resumePoint === FINISHED) answerRequest(record, mode, value);
   else if (!runAsyncGenerator(record, mode, value)) return;
   serveRequests(record);
 }

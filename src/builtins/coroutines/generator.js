@@ -2,7 +2,7 @@
 // positive number that the body stored as it suspended, which is odd inside `yield*`.
 
 function Generator(body) {
-  this.$$generator = { point: UNSTARTED, body };
+  this.$$generator = { $$resumePoint: UNSTARTED, body };
 }
 
 function createGenerator(callee, body) {
@@ -10,18 +10,18 @@ function createGenerator(callee, body) {
 }
 
 function resumeGenerator(record, mode, value) {
-  const point = record.point;
+  const point = record.$$resumePoint;
   let done = true;
   if (point > UNSTARTED || (point === UNSTARTED && mode === NEXT)) {
-    record.point = RUNNING;
+    record.$$resumePoint = RUNNING;
     try {
       value = %Call(record.body, record, mode, value, point);
     } catch (error) {
-      record.point = FINISHED;
+      record.$$resumePoint = FINISHED;
       throw error;
     }
-    const reached = record.point;
-    if (reached === RUNNING) record.point = FINISHED;
+    const reached = record.$$resumePoint;
+    if (reached === RUNNING) record.$$resumePoint = FINISHED;
     else if (reached & 1) return value;
     else done = false;
   } else {
@@ -31,8 +31,8 @@ function resumeGenerator(record, mode, value) {
 }
 
 function resumeIdleGenerator(record, mode, value) {
-  if (record.point === RUNNING) throw new TypeError("Generator is already running");
-  record.point = FINISHED;
+  if (record.$$resumePoint === RUNNING) throw new TypeError("Generator is already running");
+  record.$$resumePoint = FINISHED;
   if (mode === THROW) throw value;
   return mode === RETURN ? value : undefined;
 }

@@ -77,8 +77,8 @@ function helperNext() {
 function helperReturn() {
   const record = this?.$$steps;
   if (record === undefined) throw incompatibleReceiver("return", this);
-  if (record.point === UNSTARTED) {
-    record.point = FINISHED;
+  if (record.$$resumePoint === UNSTARTED) {
+    record.$$resumePoint = FINISHED;
     closeIterator(this.$$source);
   }
   return resumeGenerator(record, RETURN, undefined);

@@ -14,7 +14,8 @@ use super::functions::Naming;
 use super::resumption::{self, Suspension};
 use super::scopes::{ScopeId, ScopeKind};
 use super::syntax::{FunctionSyntax, span_of};
-use crate::bytecode::{BinaryOp, FunctionCode, FunctionKind, Literal, Op, Reg, ValueTest};
+use crate::bytecode::{BinaryOp, Constant, FunctionCode, FunctionKind, Literal, Op, Reg, ValueTest};
+use crate::heap::RESUME_POINT;
 
 /// The parameters of a body.
 pub const MODE: Reg = Reg::FIRST_PARAMETER;
@@ -85,11 +86,12 @@ impl<'a> Emitter<'a> {
         body.coroutine = Some(Coroutine { kind, suspensions: Vec::new() });
         emit(&mut body);
         let suspensions = body.coroutine.take().map(|coroutine| coroutine.suspensions).unwrap_or_default();
-        let point = body.string("point");
+        let point = body.constant(Constant::InternalName(RESUME_POINT.into()));
+        body.code.is_resumable = true;
         let mut code = body.finish();
         if self.unit.error.get().is_none() {
             let save_area = Rc::get_mut(&mut self.code.scopes[0]).expect("only this function has its layout so far");
-            resumption::make_resumable(&mut code, &suspensions, save_area, point);
+            resumption::make_resumable(&mut code, &suspensions, self.tree, save_area, point);
         }
         (code, !suspensions.is_empty())
     }
@@ -104,7 +106,7 @@ impl<'a> Emitter<'a> {
     fn suspend(&mut self, value: Reg, is_special: bool) {
         let (pc, is_reachable) = (self.pc(), self.is_reachable());
         if let Some(coroutine) = self.coroutine.as_mut().filter(|_| is_reachable) {
-            coroutine.suspensions.push(Suspension { pc, value, is_special });
+            coroutine.suspensions.push(Suspension { pc, value, is_special, owners: self.owners.clone() });
         }
         // This holds the place, and tells liveness what is read and written.
         self.emit(Op::Move { dst: VALUE, src: value });

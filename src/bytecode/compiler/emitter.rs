@@ -72,6 +72,8 @@ pub struct Emitter<'a> {
     pub receiver_properties: FxHashSet<ConstantIndex>,
     /// The variable in each register that is in use.
     pub owners: Vec<Option<VariableId>>,
+    /// Where the name of each captured variable is among the function's `slot_names`.
+    pub slot_labels: FxHashMap<VariableId, u32>,
     labels: Vec<LabelState>,
     constants: FxHashMap<ConstantKey, ConstantIndex>,
     is_reachable: bool,
@@ -95,6 +97,7 @@ impl<'a> Emitter<'a> {
                 owner_name: None,
                 kind,
                 is_strict: unit.tree[scope].is_strict,
+                is_resumable: false,
                 source: unit.source.clone(),
                 span,
                 length: 0,
@@ -109,6 +112,7 @@ impl<'a> Emitter<'a> {
                 handlers: Vec::new(),
                 jump_tables: Vec::new(),
                 scopes: Vec::new(),
+                slot_names: Vec::new(),
                 functions: Vec::new(),
                 callees: Vec::new(),
                 eval_scopes: Vec::new(),
@@ -121,6 +125,7 @@ impl<'a> Emitter<'a> {
             coroutine: None,
             receiver_properties: FxHashSet::default(),
             owners: vec![None; register_count.into()],
+            slot_labels: FxHashMap::default(),
             labels: Vec::new(),
             constants: FxHashMap::default(),
             is_reachable: true,

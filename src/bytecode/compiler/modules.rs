@@ -226,7 +226,9 @@ impl<'a> Emitter<'a> {
         let mut reader = Emitter::new(self.unit, self.scope, FunctionKind::Method, Span::default(), 0);
         reader.code.display_name = format!("(export {})", variable.name).into();
         let (value, slot) = (reader.temporary(), variable.slot);
+        let label = reader.slot_label(id);
         reader.emit(Op::LoadContext {
+            label,
             dst: value,
             context: Reg::CONTEXT,
             depth: 0,

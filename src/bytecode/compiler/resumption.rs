@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::coroutines::{POINT, VALUE};
 use super::emitter::SITE;
+use super::scopes::{ScopeTree, VariableId, explained_name};
 use crate::bytecode::*;
 
 /// A place where the body suspends. The instruction there only holds the place.
@@ -17,6 +18,8 @@ pub struct Suspension {
     pub pc: Pc,
     pub value: Reg,
     pub is_special: bool,
+    /// The variable in each register there.
+    pub owners: Vec<Option<VariableId>>,
 }
 
 /// Point 0 is the start of the body. Each suspension has two, of which it uses the even or the odd one.
@@ -74,6 +77,7 @@ fn plan(code: &FunctionCode, suspensions: &[Suspension]) -> (Vec<Plan>, FxHashMa
 pub fn make_resumable(
     code: &mut FunctionCode,
     suspensions: &[Suspension],
+    tree: &ScopeTree,
     save_area: &mut ScopeLayout,
     point_name: ConstantIndex,
 ) {
@@ -88,9 +92,21 @@ pub fn make_resumable(
             save_area.names.len() as u32 - 1
         });
     }
-    let save = |&src: &Reg| Op::StoreContext { src, context: Reg::CONTEXT, depth: 0, slot: slots[&src] };
-    let restore =
-        |&dst: &Reg| Op::LoadContext { dst, context: Reg::CONTEXT, depth: 0, slot: slots[&dst], immutable: false };
+    let mut labels = FxHashMap::default();
+    let mut access = |code: &mut FunctionCode, register: Reg, at: &Suspension, is_save: bool, span: Span| {
+        let owner = at.owners.get(register.index()).copied().flatten();
+        let label = *labels.entry(owner).or_insert_with(|| {
+            let text = owner.map_or("(intermediate value)", |id| explained_name(tree[id].name)).into();
+            code.slot_names.push(SlotName { text, is_saved_register: true });
+            code.slot_names.len() as u32 - 1
+        });
+        let (context, depth, slot) = (Reg::CONTEXT, 0, slots[&register]);
+        let op = match is_save {
+            true => Op::StoreContext { src: register, context, depth, slot, label },
+            false => Op::LoadContext { dst: register, context, depth, slot, immutable: false, label },
+        };
+        code.push(op, span);
+    };
 
     let (old_ops, old_spans) = (std::mem::take(&mut code.ops), std::mem::take(&mut code.spans));
     let old_tables = code.jump_tables.len();
@@ -105,7 +121,7 @@ pub fn make_resumable(
     for (plan, suspension) in plans.iter().zip(suspensions) {
         let span = old_spans[suspension.pc.index()];
         entries.extend([next_pc(code); 2]);
-        plan.live.iter().for_each(|register| code.push(restore(register), span));
+        plan.live.iter().for_each(|&register| access(code, register, suspension, false, span));
         jumps.push((code.ops.len(), plan.first_stop));
         code.push(Op::Jump { target: Pc(0) }, span);
     }
@@ -119,7 +135,10 @@ pub fn make_resumable(
         let pc = Pc(index as u32);
         starts.push(next_pc(code));
         let loop_plan = loop_plans.get(&pc);
-        loop_plan.iter().flat_map(|plan| &plan.invariants).for_each(|register| code.push(save(register), span));
+        if let Some(plan) = loop_plan {
+            let first = &suspensions[plan.first_suspension];
+            plan.invariants.iter().for_each(|&register| access(code, register, first, true, span));
+        }
         stops.push(next_pc(code));
         if let Some(plan) = loop_plan {
             tables.push((first_point(plan.first_suspension), &plan.stops));
@@ -129,7 +148,7 @@ pub fn make_resumable(
             code.push(op, span);
             continue;
         };
-        plan.saved_here.iter().for_each(|register| code.push(save(register), span));
+        plan.saved_here.iter().for_each(|&register| access(code, register, suspension, true, span));
         code.push(Op::LoadInt { dst: POINT, value: first_point(number) + i32::from(suspension.is_special) }, span);
         code.push(Op::SetNamed { object: Reg::THIS, name: point_name, value: POINT, site: SITE }, span);
         code.push(Op::Return { value: suspension.value }, span);

@@ -107,6 +107,20 @@ pub fn setter_name(private_name: &str) -> String {
     format!("set {private_name}")
 }
 
+/// What explanations call a variable. One that the compiler made up is described, in parentheses.
+pub fn explained_name(name: &str) -> &str {
+    match name {
+        CALLEE => "(running constructor)",
+        HOME | STATIC_HOME => "(home object of super)",
+        FIELDS => "(field initializer)",
+        BRAND | STATIC_BRAND => "(brand of private methods)",
+        DYNAMIC_OBJECT => "(object of with or eval)",
+        MODULE => "(module record)",
+        _ if name.starts_with('%') => "(computed key or template)",
+        _ => name,
+    }
+}
+
 /// The variable that keeps what was computed for the node at `position`: a field's key, or a template object.
 pub fn cache_name(position: u32) -> String {
     format!("%cached{position}")

@@ -76,20 +76,30 @@ impl<'a> Emitter<'a> {
     /// Replaces the current scope's context by a copy, so that closures made so far keep the old values.
     pub fn renew_context(&mut self) {
         let scope = &self.tree[self.scope];
-        let captured = || scope.variables.iter().map(|&id| &self.tree[id]).filter(|variable| variable.is_captured);
-        if !captured().any(|variable| variable.is_reassigned) {
+        let tree = self.tree;
+        let captured = || scope.variables.iter().copied().filter(|&id| tree[id].is_captured);
+        if !captured().any(|id| tree[id].is_reassigned) {
             return;
         }
-        let slots: Vec<u32> = captured().map(|variable| variable.slot).collect();
         self.with_temporaries(|this| {
             let (old, copy, value) = (scope.context.get(), this.temporary(), this.temporary());
             this.create_context(copy);
-            for slot in slots {
-                this.emit(Op::LoadContext { dst: value, context: old, depth: 0, slot, immutable: false });
-                this.emit(Op::StoreContext { src: value, context: copy, depth: 0, slot });
+            for id in captured() {
+                let (slot, label) = (tree[id].slot, this.slot_label(id));
+                this.emit(Op::LoadContext { dst: value, context: old, depth: 0, slot, immutable: false, label });
+                this.emit(Op::StoreContext { src: value, context: copy, depth: 0, slot, label });
             }
             this.copy(old, copy);
         });
+    }
+
+    /// Names the slot of a captured variable, for explanations.
+    pub fn slot_label(&mut self, id: VariableId) -> u32 {
+        let names = &mut self.code.slot_names;
+        *self.slot_labels.entry(id).or_insert_with(|| {
+            names.push(SlotName { text: explained_name(self.tree[id].name).into(), is_saved_register: false });
+            names.len() as u32 - 1
+        })
     }
 
     /// Whether `scope` runs in this frame.
@@ -130,7 +140,9 @@ impl<'a> Emitter<'a> {
             Some(register) => self.copy(dst, register),
             None => {
                 let (context, depth) = self.path_to(variable.scope);
+                let label = self.slot_label(id);
                 self.emit(Op::LoadContext {
+                    label,
                     dst,
                     context,
                     depth,
@@ -173,7 +185,8 @@ impl<'a> Emitter<'a> {
         }
         if variable.is_captured {
             let (context, depth) = self.path_to(variable.scope);
-            self.emit(Op::StoreContext { src, context, depth, slot: variable.slot });
+            let label = self.slot_label(id);
+            self.emit(Op::StoreContext { src, context, depth, slot: variable.slot, label });
         }
     }
 

@@ -60,7 +60,7 @@ pub(super) fn run(vm: &mut Vm) -> Flow {
             Op::LoadContext { dst, context, depth, slot, .. } => {
                 attempt!(dst, Some(vm.context_slot(outer_context(vm, cursor.get(context), depth), slot)));
             }
-            Op::StoreContext { src, context, depth, slot } => {
+            Op::StoreContext { src, context, depth, slot, .. } => {
                 let context = outer_context(vm, cursor.get(context), depth);
                 vm.set_context_slot(context, slot, cursor.get(src));
                 attempt!(Some(()));

@@ -58,7 +58,7 @@ impl Drawing {
                 y += TITLE_HEIGHT;
             }
             let frame = column(open.len(), y);
-            let heading = card.is_first.then(|| outline.heading(&moment.after, card.block));
+            let heading = card.is_first.then(|| (outline.blocks.clone(), card.block));
             y += if card.is_first { TITLE_HEIGHT } else { 3.0 };
             let columns = ((frame.width - LINE_INDENT - 4.0) / CHARACTER_WIDTH) as usize;
             for (id, node) in card.nodes.iter().filter_map(|&id| Some((id, moment.node(id)?))) {

@@ -6,8 +6,11 @@ mod sea;
 mod svg;
 
 pub use sea::SeaLayout;
-pub use svg::{Highlights, STYLES};
+pub use svg::{Highlights, Piece, STYLES};
 
+use std::rc::Rc;
+
+use super::blocks::Block;
 use crate::ir::{EdgeKind, NodeId};
 
 /// The width of a character of the monospaced font, at the size that [`STYLES`] sets.
@@ -22,6 +25,9 @@ pub struct Rect {
 }
 
 impl Rect {
+    /// The whole plane.
+    pub const EVERYWHERE: Self = Self { x: -1e9, y: -1e9, width: 2e9, height: 2e9 };
+
     fn right(self) -> f32 {
         self.x + self.width
     }
@@ -57,7 +63,8 @@ enum Shape {
         is_loop: bool,
     },
     Card {
-        heading: Option<String>,
+        /// The blocks, and which of them starts here.
+        heading: Option<(Rc<[Block]>, usize)>,
     },
     /// Control that passes between cards, by way of these corners.
     Jump {

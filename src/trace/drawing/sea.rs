@@ -38,7 +38,7 @@ impl SeaLayout {
     /// Places every node that lives at some time in `phase`, so that none moves from step to step.
     pub fn of_phase(compilation: &Compilation, phase: &Phase) -> Self {
         let mut replay = Replay::default();
-        replay.before(compilation, phase.steps.start);
+        replay.seek(compilation, phase.steps.start);
         let mut versions: Vec<_> = replay.existing(compilation).collect();
         let edits = compilation.steps[phase.steps.clone()].iter().flat_map(|step| &step.edits);
         versions.extend(edits.filter_map(|edit| Some((edit.node, &compilation.versions[edit.after?]))));

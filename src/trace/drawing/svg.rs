@@ -5,7 +5,7 @@ use std::fmt::{self, Display, Formatter, Write};
 use super::cards::{LINE_HEIGHT, LINE_INDENT, wrap};
 use super::{CHARACTER_WIDTH, Drawing, Rect, Shape, sea};
 use crate::ir::{EdgeKind, Layer, NodeId};
-use crate::trace::outline::{Moment, Role};
+use crate::trace::outline::{Moment, Outline, Role};
 use crate::trace::text::{printable, shorten};
 use crate::trace::{Difference, Node, Selection, StepKind};
 
@@ -72,17 +72,30 @@ impl Drawing {
     }
 
     fn content(&self, moment: &Moment, highlights: Highlights, window: Rect) -> String {
-        let mut pen = Pen { out: String::new(), moment, highlights };
-        for (rect, shape) in self.shapes.iter().filter(|(rect, _)| rect.meets(window)) {
-            pen.shape(*rect, shape).expect("writing to a string cannot fail");
-            pen.out.push('\n');
-        }
-        pen.out
+        let place = |Piece { top, markup }| format!("<g transform=\"translate(0 {top})\">{markup}</g>\n");
+        self.pieces(moment, highlights, window).map(place).collect()
     }
+
+    /// The shapes within `window`, back to front.
+    pub fn pieces(&self, moment: &Moment, highlights: Highlights, window: Rect) -> impl Iterator<Item = Piece> {
+        self.shapes.iter().filter(move |(rect, _)| rect.meets(window)).map(move |(rect, shape)| {
+            let mut pen = Pen { out: String::new(), top: rect.y.floor(), moment, highlights };
+            pen.shape(Rect { y: rect.y - pen.top, ..*rect }, shape).expect("writing to a string cannot fail");
+            Piece { top: pen.top as i32, markup: pen.out }
+        })
+    }
+}
+
+/// One shape, drawn from its own top. A step that only moves it leaves its markup as it is.
+#[derive(Debug)]
+pub struct Piece {
+    pub top: i32,
+    pub markup: String,
 }
 
 struct Pen<'a> {
     out: String,
+    top: f32,
     moment: &'a Moment<'a>,
     highlights: Highlights<'a>,
 }
@@ -98,7 +111,8 @@ impl Pen<'_> {
             }
             Shape::Card { heading } => {
                 write!(self.out, r#"<rect class="card" {rect} rx="5"/>"#)?;
-                heading.as_ref().map_or(Ok(()), |heading| self.text("heading", rect.x + 8.0, rect.y + 14.0, heading))
+                let Some((blocks, block)) = heading else { return Ok(()) };
+                self.text("heading", rect.x + 8.0, rect.y + 14.0, &Outline::heading(blocks, &self.moment.after, *block))
             }
             Shape::Jump { corners, is_backward } => self.jump(corners, *is_backward),
             Shape::Line { id, columns } => self.node(*id, rect, |pen, node| pen.words(*id, node, rect, *columns)),
@@ -123,10 +137,10 @@ impl Pen<'_> {
 
     fn jump(&mut self, corners: &[(f32, f32)], is_backward: bool) -> fmt::Result {
         write!(self.out, r#"<path class="jump{}" d="M"#, if is_backward { " backward" } else { "" })?;
-        corners.iter().try_for_each(|(x, y)| write!(self.out, " {} {}", *x as i32, *y as i32))?;
+        corners.iter().try_for_each(|(x, y)| write!(self.out, " {} {}", *x as i32, (y - self.top) as i32))?;
         let (x, y) = corners[corners.len() - 1];
         let tip = if corners.len() == 2 { "l-4-7h8z" } else { "l-7-4v8z" };
-        write!(self.out, r#""/><path class="tip" d="M{} {}{tip}"/>"#, x as i32, y as i32)
+        write!(self.out, r#""/><path class="tip" d="M{} {}{tip}"/>"#, x as i32, (y - self.top) as i32)
     }
 
     fn edge(&mut self, ends: [NodeId; 2], points: &[(f32, f32); 4], kind: EdgeKind) -> fmt::Result {
@@ -140,7 +154,7 @@ impl Pen<'_> {
         } else {
             ""
         };
-        let [(a, b), (c, d), (e, f), (g, h)] = points.map(|(x, y)| (x as i32, y as i32));
+        let [(a, b), (c, d), (e, f), (g, h)] = points.map(|(x, y)| (x as i32, (y - self.top) as i32));
         write!(self.out, r#"<path class="edge {kind}{state}" d="M{a} {b}C{c} {d} {e} {f} {g} {h}"/>"#)
     }
 

@@ -13,6 +13,13 @@ use crate::runtime::Vm;
 use crate::trace::{Body, Compilation, Edit, Node, Phase, Site, Step, StepKind, Trigger};
 use crate::x64::Listing;
 
+/// Beyond this many bytes, a compilation's single steps are no longer logged, only the ends of its phases.
+const MOST_STEP_BYTES: usize = 24 << 20;
+/// Beyond this many, the compilation is left out of the trace.
+pub const MOST_COMPILATION_BYTES: usize = 48 << 20;
+/// About what a node, a step or a line takes besides its text. It is fixed, so that both targets cut a trace alike.
+const ITEM_BYTES: usize = 160;
+
 pub struct Draft {
     pub job: Job,
     pub compilation: Compilation,
@@ -22,8 +29,7 @@ pub struct Draft {
     refusals: FxHashSet<(NodeId, String)>,
     listings: FxHashMap<*const FunctionCode, usize>,
     bytes: usize,
-    /// Beyond this many bytes, single steps are no longer logged, and their edits wait here for the end of the phase.
-    most_bytes: usize,
+    /// The nodes whose edits wait for the end of the phase.
     unlogged: FxHashSet<NodeId>,
 }
 
@@ -51,15 +57,19 @@ fn describe(vm: &Vm, graph: &Graph, id: NodeId) -> Node {
 }
 
 impl Draft {
-    pub fn new(job: Job, most_bytes: usize) -> Self {
-        let compilation = Compilation { trigger: Trigger::of(&job), ..Compilation::default() };
+    pub fn new(vm: &Vm, job: Job) -> Self {
+        let compilation = Compilation { trigger: Trigger::of(vm, &job), ..Compilation::default() };
         let (current, refusals, listings, unlogged) = Default::default();
-        Self { job, compilation, current, refusals, listings, bytes: 0, most_bytes, unlogged }
+        Self { job, compilation, current, refusals, listings, bytes: 0, unlogged }
     }
 
     /// About how much memory the log takes.
     pub fn bytes(&self) -> usize {
         self.bytes
+    }
+
+    pub fn is_too_large(&self) -> bool {
+        self.bytes > MOST_COMPILATION_BYTES
     }
 
     /// `None` if it was abandoned before it had a graph.
@@ -68,7 +78,7 @@ impl Draft {
     }
 
     pub fn add_decision(&mut self, vm: &Vm, graph: &Graph, touched: &[NodeId], decision: Decision) {
-        if self.bytes > self.most_bytes {
+        if self.bytes > MOST_STEP_BYTES {
             return self.unlogged.extend(touched);
         }
         let sentence = decision.reason.sentence_with(decision.facts);
@@ -92,7 +102,7 @@ impl Draft {
         let mut touched: Vec<NodeId> = self.unlogged.drain().chain(touched.iter().copied()).collect();
         touched.sort_unstable();
         touched.dedup();
-        let is_cut = self.bytes > self.most_bytes;
+        let is_cut = self.bytes > MOST_STEP_BYTES;
         let sentence =
             if is_cut { "This compilation is too large for all its steps to be kept.".into() } else { String::new() };
         let edits = self.edits(vm, graph, &touched);
@@ -126,6 +136,7 @@ impl Draft {
             comment: line.comment.clone().unwrap_or_default(),
             node: line.node,
         };
+        self.bytes += ITEM_BYTES * listing.lines.len();
         self.compilation.listing = listing.lines.iter().map(instruction).collect();
     }
 
@@ -135,6 +146,7 @@ impl Draft {
         for function in &graph.functions[bodies.len()..] {
             let code = &function.bytecode;
             let listing = *self.listings.entry(Rc::as_ptr(code)).or_insert_with(|| {
+                self.bytes += ITEM_BYTES * code.ops.len();
                 bytecode.push(
                     code.instructions().map(|(pc, _)| (code.disassemble_op(pc), code.spans[pc.index()])).collect(),
                 );
@@ -149,6 +161,9 @@ impl Draft {
         self.current.resize(graph.node_count(), None);
         let mut edits = Vec::new();
         for &id in touched {
+            if self.is_too_large() {
+                break;
+            }
             let before = self.current[id.index()];
             let node = (!graph.is_killed(id)).then(|| describe(vm, graph, id));
             if node.as_ref() != before.map(|version| &self.compilation.versions[version]) {
@@ -161,22 +176,23 @@ impl Draft {
     }
 
     fn add_version(&mut self, node: Node) -> usize {
-        self.bytes += size_of::<Node>() + size_of::<Edit>() + 4 * node.inputs.len() + node.detail.len() + node.ty.len();
+        self.bytes += ITEM_BYTES + 4 * node.inputs.len() + node.detail.len() + node.ty.len();
         self.compilation.versions.push(node);
         self.compilation.versions.len() - 1
     }
 
     fn add_step(&mut self, step: Step) {
-        self.bytes += size_of::<Step>() + step.sentence.len();
+        self.bytes += ITEM_BYTES + step.sentence.len();
         self.compilation.steps.push(step);
     }
 }
 
 impl Trigger {
-    pub(super) fn of(job: &Job) -> Self {
+    pub(super) fn of(vm: &Vm, job: &Job) -> Self {
         match job.osr_header {
             Some(_) => Self::HotLoop,
             None if job.is_forced => Self::Forced,
+            None if vm[job.code].bytecode().is_resumable => Self::HotResumptions,
             None => Self::HotCalls,
         }
     }

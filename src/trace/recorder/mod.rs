@@ -15,12 +15,12 @@ use crate::pipeline::Pipeline;
 use crate::reducers::{Decision, Observer};
 use crate::runtime::Vm;
 use crate::tiering::{self, Watcher};
-use draft::Draft;
+use draft::{Draft, MOST_COMPILATION_BYTES};
 
 /// A trace is full once it holds this many compilations, or events, or this much in all.
 const MOST_COMPILATIONS: usize = 1_000;
 const MOST_EVENTS: usize = 5_000;
-const MOST_BYTES: usize = 400 << 20;
+const MOST_BYTES: usize = 160 << 20;
 
 /// The scripts of a run, in order.
 #[derive(Default)]
@@ -87,6 +87,16 @@ impl Recorder {
 
     fn finish_draft(&mut self, number: usize) {
         let Some(draft) = self.draft.take() else { return };
+        if draft.is_too_large() {
+            let body = &draft.compilation.bodies[0];
+            let sentence = format!(
+                "The compilation of `{}` is too large to show: a trace holds {} MiB for one.",
+                body.name,
+                MOST_COMPILATION_BYTES >> 20
+            );
+            let (kind, place) = (EventKind::Truncated, body.place);
+            return self.add_event(Event { kind, compilation: None, sentence, place, details: vec![] });
+        }
         self.bytes += draft.bytes();
         let Some(mut compilation) = draft.into_compilation() else { return };
         let ordinal = self.ordinals.entry(compilation.function().into()).or_default();
@@ -138,7 +148,7 @@ impl Watcher for Recorder {
         match (event, &mut self.draft) {
             (tiering::Event::Started(job), _) => {
                 self.compiled.extend(self.scripts.place_of(vm[job.code].bytecode()));
-                self.draft = Some(Draft::new(*job, MOST_BYTES / 2));
+                self.draft = Some(Draft::new(vm, *job));
             }
             (tiering::Event::Compiled { graph, schedule, dependencies, listing, code_bytes }, Some(draft)) => {
                 draft.add_back_end(vm, graph, schedule, listing, &self.pipeline);

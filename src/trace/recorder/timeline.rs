@@ -28,9 +28,10 @@ pub fn describe(vm: &Vm, scripts: &Scripts, job: Option<&Job>, event: tiering::E
             if assumptions.len() > details.len() {
                 details.push(format!("and {} more things", assumptions.len() - details.len()));
             }
-            let why = match Trigger::of(job) {
+            let why = match Trigger::of(vm, job) {
                 Trigger::HotCalls => "Compiled, as it was called often",
                 Trigger::HotLoop => "Compiled, as a loop turned often",
+                Trigger::HotResumptions => "Compiled, as it was resumed often",
                 Trigger::Forced => "Compiled on what is known, as it never got hot by itself",
             };
             let size = listing.map(|_| format!(": {code_bytes} bytes of x86-64")).unwrap_or_default();

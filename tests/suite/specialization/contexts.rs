@@ -102,3 +102,17 @@ fn hidden_writers_keep_a_slot_mutable() {
         print(viaArguments(1), viaEval(), viaLoop())";
     prints(source, "2 3 5");
 }
+
+#[test]
+fn slots_that_the_source_does_not_spell_are_named_truly() {
+    let says = |source: &str, sentence: &str| {
+        let sentences = super::specialized(source).sentences;
+        assert!(sentences.iter().any(|said| said.contains(sentence)), "{sentence}: {sentences:#?}");
+    };
+    let counter = "function* count() { for (let turn = 0; ; turn++) yield turn }
+        var numbers = count(), f = () => numbers.next().value; for (var i = 0; i < 9; i++) f()";
+    says(counter, "`turn` is kept in the context while the function is suspended");
+    says(counter, "shape (coroutine state)");
+    says("var f = { m() { return () => super.x } }.m(); f()", "`(home object of super)` is never assigned");
+    says("var f = new class { #x = 1; m() { return () => this.#x } }().m(); f()", "`#x` is never assigned");
+}

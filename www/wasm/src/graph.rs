@@ -31,19 +31,24 @@ impl Page {
         rect.map_or(Vec::new(), |rect| vec![rect.x + rect.width.min(120.0) / 2.0, rect.y])
     }
 
-    /// The markup for a window of the drawing.
-    pub fn draw(&mut self, x: f32, y: f32, width: f32, height: f32) -> String {
-        self.lay_out();
-        let Some((moment, drawing)) = self.moment().zip(self.cache.drawing.as_ref()) else {
-            let is_running = self.runs[CURRENT].status == Status::Running;
-            let hint = "Nothing was compiled. Write a function: it is compiled even if it never gets hot.";
-            return html!(p.empty { (if is_running { "Running…" } else { hint }) }).into();
-        };
-        if self.graph_mode() == "text" {
-            return html!(pre { (text::graph(self.trace(), &moment)) }).into();
+    /// The HTML that is shown when there is no drawing.
+    pub fn graph_text(&mut self) -> String {
+        self.settle();
+        let hint = "Nothing was compiled. Write a function: it is compiled even if it never gets hot.";
+        match self.moment() {
+            Some(moment) => html!(pre { (text::graph(self.trace(), &moment)) }),
+            None => html!(p.empty { (if self.runs[CURRENT].status == Status::Running { "Running…" } else { hint }) }),
         }
+        .into()
+    }
+
+    /// The shapes in a window of the drawing, back to front: the top of each, a space, and its markup.
+    pub fn draw(&mut self, x: f32, y: f32, width: f32, height: f32) -> Vec<String> {
+        self.lay_out();
+        let Some((moment, drawing)) = self.moment().zip(self.cache.drawing.as_ref()) else { return Vec::new() };
         let highlights = Highlights { selection: self.selection, search: &self.search };
-        drawing.to_inline_svg(&moment, highlights, Rect { x, y, width, height })
+        let pieces = drawing.pieces(&moment, highlights, Rect { x, y, width, height });
+        pieces.map(|piece| format!("{} {}", piece.top, piece.markup)).collect()
     }
 
     pub fn export_svg(&mut self) -> Option<String> {

@@ -22,7 +22,8 @@ fn parse(line: &str) -> Option<Timing> {
 fn timings(engine: &Engine) -> Result<Vec<Timing>> {
     let files = vec![project_root().join("bench/growth/builtins.js")];
     let program = super::programs::script("growth".into(), "growth", files, String::new());
-    let output = engine.command(&program).output()?;
+    let scratch = super::Scratch::new()?;
+    let output = engine.command(&program, &scratch).output()?;
     ensure!(output.status.success(), "{} ended with {}", engine.name, output.status);
     let lines = String::from_utf8(output.stdout)?;
     lines.lines().map(|line| parse(line).with_context(|| format!("{} printed {line:?}", engine.name))).collect()

@@ -1,6 +1,7 @@
 //! How the run is going, and what it printed.
 
 use fanlight::bytecode::Source;
+use fanlight::trace::{Event, EventKind};
 use maud::{Markup, html};
 
 use super::{count_of, sentence};
@@ -18,7 +19,14 @@ impl Page {
             Status::Crashed(_) => ("failed", "The engine crashed".into()),
             Status::Finished(ending) => match &ending.error {
                 Some((message, _)) => ("failed", message.clone()),
-                None => ("done", count_of(run.trace.compilations.len(), "compilation")),
+                None => {
+                    let cut = match run.trace.timeline.iter().rfind(|event| event.kind == EventKind::Truncated) {
+                        Some(Event { place: None, .. }) => ", and the trace is full",
+                        Some(_) => ", and one too large to show",
+                        None => "",
+                    };
+                    ("done", count_of(run.trace.compilations.len(), "compilation") + cut)
+                }
             },
         };
         html! {
