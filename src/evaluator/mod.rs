@@ -4,6 +4,7 @@
 //! as an int32. A call pushes a frame on the runtime's stack and goes back to its driver, so nothing recurses in Rust.
 
 mod assertions;
+mod lanes;
 mod memory;
 mod program;
 
@@ -209,6 +210,12 @@ impl Activation {
             op if step.has_meaning => {
                 vm.scope(|vm| ir::meaning(vm, op, inputs)).ok_or(Stop::Deoptimize(step.node, None))?
             }
+            _ if step.is_on_vectors => {
+                // SAFETY: as for the plain accesses below, since the checks are made for every lane.
+                unsafe { lanes::apply(vm, graph, step.node, inputs, &self.slots[step.result as usize..]) };
+                return Ok(self.position.get() + 1);
+            }
+            Operator::BeginVectors | Operator::EndVectors => return Ok(self.position.get() + 1),
             Operator::Parameter(_) | Operator::OsrValue(_) | Operator::Checkpoint => return Ok(self.position.get() + 1),
             Operator::Merge => {
                 self.slots[step.result as usize..].iter().zip(inputs).for_each(|(phi, &value)| phi.set(value));

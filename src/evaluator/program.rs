@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use crate::heap::{CodeId, Value};
-use crate::ir::{BlockId, Graph, NodeId, Opcode, Operator, Schedule};
+use crate::ir::{BlockId, Graph, Lanes, NodeId, Opcode, Operator, Schedule};
 use crate::runtime::CodePoint;
 
 /// Takes the results that nothing reads.
@@ -18,6 +18,7 @@ pub(super) struct Step {
     pub point: CodePoint,
     pub block: BlockId,
     pub has_meaning: bool,
+    pub is_on_vectors: bool,
     /// Its block ends with it.
     pub is_last: bool,
     /// The slot of its value. For a jump, the first of the consecutive slots of the phis.
@@ -43,6 +44,11 @@ pub struct Program {
     operands: Vec<u32>,
 }
 
+/// A vector has a slot for each lane.
+pub(super) fn slot_count(graph: &Graph, node: NodeId) -> usize {
+    graph.rep(node).lanes().map_or(1, Lanes::count)
+}
+
 impl Program {
     /// Lays out `graph`, as it stands after any phase, as the code `id`.
     pub fn new(id: CodeId, graph: Rc<Graph>, schedule: Schedule) -> Self {
@@ -52,7 +58,10 @@ impl Program {
             let slot = &mut node_slots[node.index()];
             if *slot == UNUSED_SLOT && graph.opcode(node).has_value() {
                 *slot = template.len() as u32;
-                template.push(graph.boxed_constant(node).unwrap_or(Value::UNDEFINED));
+                template.resize(
+                    template.len() + slot_count(&graph, node),
+                    graph.boxed_constant(node).unwrap_or(Value::UNDEFINED),
+                );
             }
             *slot
         };
@@ -67,10 +76,23 @@ impl Program {
             let mut add =
                 |op: Operator, node: NodeId, result: NodeId, values: &mut dyn Iterator<Item = NodeId>, is_last| {
                     let start = operands.len() as u32;
-                    operands.extend(values.map(&mut slot_of));
+                    for value in values {
+                        operands.extend((slot_of(value)..).take(slot_count(&graph, value)));
+                    }
                     let (inputs, point) = (start..operands.len() as u32, graph.code_point(graph.origin(node)));
-                    let has_meaning = op.opcode().has_meaning();
-                    steps.push(Step { op, node, point, block, has_meaning, is_last, result: slot_of(result), inputs });
+                    let is_on_vectors = op != Operator::Merge && graph.is_on_vectors(node);
+                    let has_meaning = op.opcode().has_meaning() && !is_on_vectors;
+                    steps.push(Step {
+                        op,
+                        node,
+                        point,
+                        block,
+                        has_meaning,
+                        is_on_vectors,
+                        is_last,
+                        result: slot_of(result),
+                        inputs,
+                    });
                 };
             let terminator = schedule[block].terminator;
             for &node in schedule.body(block).iter().chain(&terminator) {

@@ -52,6 +52,7 @@ pub enum Slot {
     Entry,
     ViewLength,
     ViewData,
+    ViewBuffer,
     HiddenValue,
     Accessor,
 }
@@ -98,6 +99,11 @@ impl FieldAccess {
     pub const VIEW_LENGTH: Self = Self::count(Slot::ViewLength, offset_of!(TypedArray, length), Type::UNSIGNED31);
     pub const VIEW_DATA: Self =
         Self::new(Slot::ViewData, offset_of!(TypedArray, data), Storage::Bare(Rep::Address), Type::INTERNAL);
+    /// The same, as an offset in the region.
+    pub const VIEW_START: Self = Self::count(Slot::ViewData, offset_of!(TypedArray, data), Type::SIGNED32);
+    pub const VIEW_BUFFER: Self =
+        Self::new(Slot::ViewBuffer, offset_of!(TypedArray, buffer), Storage::Bare(Rep::OBJECT), Type::RECEIVER)
+            .immutable();
     pub const HIDDEN_VALUE: Self = Self::boxed(Slot::HiddenValue, offset_of!(Wrapper, value));
     pub const GETTER: Self = Self::boxed(Slot::Accessor, offset_of!(AccessorPair, getter)).immutable();
     pub const SETTER: Self = Self::boxed(Slot::Accessor, offset_of!(AccessorPair, setter)).immutable();

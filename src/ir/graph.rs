@@ -195,6 +195,12 @@ impl Graph {
         self.nodes[node.index()].rep
     }
 
+    /// Whether the node gives a vector, or takes one as its last input.
+    #[inline]
+    pub fn is_on_vectors(&self, node: NodeId) -> bool {
+        [node].iter().chain(self.values(node).last()).any(|&value| self.rep(value).lanes().is_some())
+    }
+
     #[inline]
     pub fn origin(&self, node: NodeId) -> Origin {
         self.origins[node.index()]

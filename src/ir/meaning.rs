@@ -14,7 +14,10 @@ impl Opcode {
     pub fn has_meaning(self) -> bool {
         use Opcode::*;
         match self.effects() {
-            Effects::Pure => !self.is_constant() && !matches!(self, FrameState | ObjectState),
+            Effects::Pure => {
+                !self.is_constant()
+                    && !matches!(self, FrameState | ObjectState | VectorLane | VectorResize | VectorAny | VectorAll)
+            }
             Effects::Checks => !matches!(self, Checkpoint | CheckMaps),
             _ => matches!(self, TypeGuard | StringCharCodeAt | NumberToString | StringFromSingleCharCode),
         }

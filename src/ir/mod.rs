@@ -29,7 +29,7 @@ pub use meaning::{held_as, meaning};
 pub use operator::{Definition, Effects, Layer, Opcode, Operator};
 pub use parameters::{Float, Hint, MathFunction, MinusZero, ShapeSet, Target};
 pub use printer::{PrintOptions, describe_parameters, describe_value, print, print_node};
-pub use representation::{CellTag, Input, Output, Rep};
+pub use representation::{CellTag, Input, Lanes, Output, Rep};
 pub use schedule::Schedule;
 pub use types::{MAX_SAFE_INTEGER, Type};
 pub use verifier::{Malformed, verify};

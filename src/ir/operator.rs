@@ -560,6 +560,23 @@ operators! {
         Pure Float64LessThan [FLOAT, FLOAT] -> held(Bit);
         /// `<=` on doubles.
         Pure Float64LessThanOrEqual [FLOAT, FLOAT] -> held(Bit);
+
+        /// Has its inputs computed before there are any vectors, which no call of the runtime would keep.
+        Writes BeginVectors [ANY];
+        /// Marks the end of all vectors, so that the processor can forget their upper halves.
+        Writes EndVectors [];
+        /// The vector with one value in every lane.
+        Pinned VectorBroadcast [ANY] -> SELECTED;
+        /// The vector of these values.
+        Pinned VectorPack [ANY] -> SELECTED;
+        /// The value in one lane of a vector.
+        Pure VectorLane(u8) [ANY] -> SELECTED;
+        /// A vector of conditions, in lanes of the other width.
+        Pure VectorResize [ANY] -> SELECTED;
+        /// Whether a condition holds in any lane.
+        Pure VectorAny [ANY] -> held(Bit);
+        /// Whether a condition holds in every lane.
+        Pure VectorAll [ANY] -> held(Bit);
     }
 }
 

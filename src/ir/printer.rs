@@ -3,8 +3,8 @@
 use std::fmt::{self, Write};
 
 use super::{
-    Allocation, BlockId, CellTag, EdgeKind, FieldAccess, Float, Graph, Hint, MinusZero, NodeId, Opcode, Operator, Rep,
-    Resume, Schedule, Slot, Target, Type,
+    Allocation, BlockId, CellTag, EdgeKind, FieldAccess, Float, Graph, Hint, Lanes, MinusZero, NodeId, Opcode,
+    Operator, Rep, Resume, Schedule, Slot, Target, Type,
 };
 use crate::bytecode::Reg;
 use crate::heap::{CellKind, Gc, Object, Value};
@@ -150,6 +150,9 @@ impl fmt::Display for Rep {
             Rep::Float64 => "float64",
             Rep::Bit => "bit",
             Rep::Address => "address",
+            Rep::Vector(Lanes::FourDoubles) => "4 × float64",
+            Rep::Vector(Lanes::FourWords) => "4 × int32",
+            Rep::Vector(Lanes::EightWords) => "8 × int32",
         })
     }
 }
@@ -282,6 +285,7 @@ pub fn describe_parameters(vm: &Vm, graph: &Graph, node: NodeId) -> String {
         TransitionElementsKind { from, to } => format!("{} to {}", vm.describe_shape(from), vm.describe_shape(to)),
         ExtendPropertiesBackingStore { index } => index.to_string(),
         Change { from, to } => format!("{from} to {to}"),
+        VectorLane(lane) => lane.to_string(),
         TruncateToWord32 { from } => from.to_string(),
         _ => String::new(),
     }

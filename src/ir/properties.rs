@@ -75,6 +75,31 @@ impl Operator {
         }
     }
 
+    /// Whether the pure operator can also work lane by lane. Shift counts must then be below 32, the operands of a
+    /// minimum or maximum no NaNs, and that of a clamping within range.
+    pub fn has_vector_form(&self) -> bool {
+        use Operator::*;
+        match *self {
+            Change { from, to } => matches!((from, to), (Rep::Int32, Rep::Float64) | (Rep::Float64, Rep::Int32)),
+            Float64Add
+            | Float64Sub
+            | Float64Mul
+            | Float64Div
+            | Float64Equal
+            | Float64LessThan
+            | Float64LessThanOrEqual => true,
+            NumberAbs | NumberSqrt | NumberFloor | NumberCeil | NumberTrunc | NumberFround | NumberMin | NumberMax => {
+                true
+            }
+            Int32Add | Int32Sub | Int32Mul | Word32And | Word32Or | Word32Xor | Word32Shl | Word32Sar | Word32Shr => {
+                true
+            }
+            Word32Equal | Int32LessThan | Int32LessThanOrEqual | Uint32LessThan | Uint32LessThanOrEqual => true,
+            NumberToInt32 | NumberToUint32 | NumberToUint8Clamped | BooleanNot | Select => true,
+            _ => false,
+        }
+    }
+
     /// How its value is held.
     pub fn output(&self) -> Output {
         Output::Exactly(match self {

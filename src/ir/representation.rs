@@ -44,6 +44,22 @@ pub enum Rep {
     Bit,
     /// Where a typed array's bytes are. It keeps nothing alive.
     Address,
+    /// One value for each of several turns of a loop. An operator with such a result works lane by lane.
+    Vector(Lanes),
+}
+
+/// The lanes of a vector. A condition fills its lane with ones or with zeros.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Lanes {
+    FourDoubles,
+    FourWords,
+    EightWords,
+}
+
+impl Lanes {
+    pub fn count(self) -> usize {
+        if self == Lanes::EightWords { 8 } else { 4 }
+    }
 }
 
 impl Rep {
@@ -53,6 +69,10 @@ impl Rep {
 
     pub fn is_word32(self) -> bool {
         matches!(self, Rep::Int32 | Rep::Uint32)
+    }
+
+    pub fn lanes(self) -> Option<Lanes> {
+        if let Rep::Vector(lanes) = self { Some(lanes) } else { None }
     }
 
     /// Whether the collector must see it.

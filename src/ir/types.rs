@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::Float;
+use super::Rep;
 use crate::bytecode::ValueTest;
 use crate::heap::{Gc, Object, Shape};
 
@@ -46,6 +47,18 @@ pub struct Type {
 }
 
 impl Type {
+    /// Every value that can be held as `rep`.
+    pub fn held_in(rep: Rep) -> Type {
+        match rep {
+            Rep::Int32 => Type::SIGNED32,
+            Rep::Uint32 => Type::UNSIGNED32,
+            Rep::Int64 => Type::SAFE_INTEGER,
+            Rep::Float64 => Type::NUMBER,
+            Rep::Bit => Type::BOOLEAN,
+            _ => Type::ANY,
+        }
+    }
+
     pub const NONE: Type = Type::of_bits(0);
     pub const UNDEFINED: Type = Type::of_bits(UNDEFINED);
     pub const NULL: Type = Type::of_bits(NULL);

@@ -11,7 +11,7 @@
 //! 7. Each value is computed before every use of it, on every path.
 //! 8. Once representations are selected, each value is held as its operator says, and as each user needs.
 
-use super::{BlockId, EdgeKind, Effects, Graph, Input, NodeId, Opcode, Operator, Output, Resume, Schedule};
+use super::{BlockId, EdgeKind, Effects, Graph, Input, Lanes, NodeId, Opcode, Operator, Output, Rep, Resume, Schedule};
 
 /// What is wrong with a graph.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -56,7 +56,10 @@ fn check_edge_counts(graph: &Graph, node: NodeId) -> Verdict {
     let joined = graph.controls(node).first().map_or(0, |&join| graph.controls(join).len());
     let values = match opcode {
         Phi => joined,
-        FrameState | ObjectState | JSCreateLiteralArray | JSCreateArgumentList | JSCallRuntime => found[0],
+        FrameState | ObjectState | JSCreateLiteralArray | JSCreateArgumentList | JSCallRuntime | BeginVectors => {
+            found[0]
+        }
+        VectorPack => graph.rep(node).lanes().map_or(0, Lanes::count),
         JSCall => found[0].max(2),
         JSConstruct => found[0].max(3),
         _ => opcode.definition().inputs.len(),
@@ -157,6 +160,9 @@ fn check_states(graph: &Graph, node: NodeId) -> Verdict {
 
 fn check_representations(graph: &Graph, node: NodeId) -> Verdict {
     let (op, rep) = (graph.op(node), graph.rep(node));
+    if graph.is_on_vectors(node) {
+        return check_lanes(graph, node);
+    }
     if let Output::Exactly(defined) = op.output() {
         require!(node, Input::of(defined).accepts(rep), "it is held as {rep:?}, and not as {defined:?}");
     }
@@ -167,6 +173,32 @@ fn check_representations(graph: &Graph, node: NodeId) -> Verdict {
         };
         let held = graph.rep(input);
         require!(node, input == Graph::DEAD || need.accepts(held), "its input {index} is {held:?}, and not {need:?}");
+    }
+    Ok(())
+}
+
+fn check_lanes(graph: &Graph, node: NodeId) -> Verdict {
+    use Opcode::*;
+    let (op, values) = (graph.op(node), graph.values(node));
+    let vectors = match op.opcode() {
+        VectorBroadcast | VectorPack | LoadTypedElement | LoadElement => 0,
+        VectorLane | VectorAny | VectorAll | VectorResize | StoreTypedElement | StoreElement => 1,
+        opcode => {
+            require!(node, opcode == Phi || op.has_vector_form(), "it has no vector form");
+            values.len()
+        }
+    };
+    let counts = values.iter().chain([&node]).filter_map(|&value| graph.rep(value).lanes()).map(Lanes::count);
+    require!(node, counts.clone().min() == counts.max(), "its vectors differ in length");
+    for (index, &input) in values.iter().enumerate() {
+        let (held, wants_vector) = (graph.rep(input), index >= values.len() - vectors);
+        let fits = match (held.lanes(), op.input(index)) {
+            (Some(lanes), Input::Exactly(Rep::Float64)) => lanes == Lanes::FourDoubles,
+            (Some(lanes), Input::Word32 | Input::Exactly(Rep::Int32)) => lanes != Lanes::FourDoubles,
+            (Some(_), _) => !matches!(op.opcode(), Phi | Select | BooleanNot) || held == graph.rep(node),
+            (None, need) => need.accepts(held),
+        };
+        require!(node, fits && held.lanes().is_some() == wants_vector, "its input {index} is {held:?}");
     }
     Ok(())
 }

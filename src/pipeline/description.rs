@@ -73,6 +73,8 @@ pub enum Part {
     RangeChecks,
     /// Simplifies machine operators, and turns small branches into conditional moves.
     MachineFolding,
+    /// Runs four or eight turns of a loop over numbers at once.
+    Vectorization,
     /// A flag: code may rest on assumptions, and leave for the interpreter when they fail.
     Deoptimization,
     /// A flag: nodes get types.

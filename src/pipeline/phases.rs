@@ -26,6 +26,7 @@ use crate::reducers::typed_lowering::TypedLowering;
 use crate::reducers::typer::{remove_range_checks, retype_graph, type_graph};
 use crate::reducers::value_numbering::ValueNumbering;
 use crate::reducers::variable_promotion::promote_variables;
+use crate::reducers::vectorization::vectorize_loops;
 use crate::reducers::{Reducer, Reducing, reduce_from, reduce_graph};
 
 pub(super) const GRAPH_BUILDING: &str = "graph-building";
@@ -130,6 +131,7 @@ const LOWERING: &[Phase] = &[
             Step::Pass(None, select_representations),
             Step::Reduce(&[CLEANUP, MACHINE_FOLDING, SHARING]),
             Step::Pass(Some(Part::SwitchRecovery), recover_switches),
+            Step::Pass(Some(Part::Vectorization), vectorize_loops),
         ],
     },
 ];

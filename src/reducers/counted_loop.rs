@@ -31,19 +31,38 @@ pub(super) fn is_invariant(graph: &Graph, flow: &ControlFlow, header: BlockId, n
     within(graph, flow, header, node, MAX_DEPTH)
 }
 
-/// `node` as a base plus a small constant.
-fn split_constant(graph: &Graph, node: NodeId) -> (NodeId, i32) {
+/// `node` without the checks and labels that leave an int32 as it is.
+fn plain(graph: &Graph, node: NodeId) -> NodeId {
     let node = without_checks(graph, node);
-    let sign = match graph.opcode(node) {
-        Opcode::NumberAdd => 1,
-        Opcode::NumberSubtract => -1,
-        _ => return (node, 0),
+    let is_label = graph.opcode(node) == Opcode::NumberToInt32 && graph.ty(graph.value(node, 0)).is(Type::SIGNED32);
+    if is_label { plain(graph, graph.value(node, 0)) } else { node }
+}
+
+/// `node` as a base plus a small constant, and whether that sum may wrap around.
+fn split_constant(graph: &Graph, node: NodeId) -> (NodeId, i32, bool) {
+    let node = plain(graph, node);
+    let sum = if graph.opcode(node) == Opcode::NumberToInt32 { plain(graph, graph.value(node, 0)) } else { node };
+    let sign = match graph.opcode(sum) {
+        Opcode::NumberAdd | Opcode::Int32Add | Opcode::CheckedInt32Add => 1,
+        Opcode::NumberSubtract | Opcode::Int32Sub | Opcode::CheckedInt32Sub => -1,
+        _ => return (node, 0, false),
     };
-    let [left, right] = graph.operands(node);
-    match graph.constant_value(right).and_then(|constant| constant.as_int32()) {
-        Some(constant) if constant.unsigned_abs() < 1 << 16 => (without_checks(graph, left), sign * constant),
-        _ => (node, 0),
+    let [left, right] = graph.operands(sum);
+    match graph.boxed_constant(right).and_then(|constant| constant.as_int32()) {
+        Some(constant) if constant.unsigned_abs() < 1 << 16 => {
+            let (base, offset) = (plain(graph, left), sign * constant);
+            let is_word = sum != node || matches!(graph.opcode(sum), Opcode::Int32Add | Opcode::Int32Sub);
+            let ends = [graph.ty(base).min(), graph.ty(base).max()].map(|end| end + f64::from(offset));
+            (base, offset, is_word && !Type::integers(ends[0], ends[1]).is(Type::SIGNED32))
+        }
+        _ => (node, 0, false),
     }
+}
+
+/// How much a loop's `phi` grows on each turn, modulo 2^32, if that is a small constant.
+pub(super) fn step_of(graph: &Graph, phi: NodeId) -> Option<i32> {
+    let (stepped, step, _) = split_constant(graph, graph.value(phi, 1));
+    (stepped == phi && step != 0).then_some(step)
 }
 
 impl CountedLoop {
@@ -64,12 +83,17 @@ impl CountedLoop {
             return None;
         }
         [(lesser, greater, 1), (greater, lesser, -1)].into_iter().find_map(|(moving, limit, direction)| {
-            let (counter, ahead) = split_constant(graph, moving);
+            let (counter, ahead, test_wraps) = split_constant(graph, moving);
             let is_counter = graph.opcode(counter) == Opcode::Phi && graph.control(counter) == flow[header].head;
-            let [first, next] = is_counter.then(|| graph.operands(counter))?;
-            let (stepped, step) = split_constant(graph, next);
+            let [first, next] = (is_counter && !test_wraps).then(|| graph.operands(counter))?;
+            let (stepped, step, step_may_wrap) = split_constant(graph, next);
             let slack = -ahead - direction * i32::from(is_strict);
-            (stepped == counter && step.signum() == direction && is_invariant(graph, flow, header, limit))
+            // A counter that stays this far from an int32 limit cannot wrap.
+            let last_step =
+                if direction > 0 { graph.ty(limit).max() } else { graph.ty(limit).min() } + f64::from(slack + step);
+            let is_exact = !step_may_wrap
+                || (Type::of_number(last_step).is(Type::SIGNED32) && graph.ty(counter).is(Type::SIGNED32));
+            (stepped == counter && step.signum() == direction && is_exact && is_invariant(graph, flow, header, limit))
                 .then_some(CountedLoop { header, body, counter, first, step, limit, slack })
         })
     }

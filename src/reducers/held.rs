@@ -10,7 +10,7 @@ impl Reducing<'_> {
     pub fn constant_held_as(&mut self, value: Value, rep: Rep) -> NodeId {
         let number = value.as_number().filter(|number| !number.is_nan()).unwrap_or(f64::NAN);
         let (op, ty) = match rep {
-            Rep::Tagged | Rep::Address => return self.constant(value),
+            Rep::Tagged | Rep::Address | Rep::Vector(_) => return self.constant(value),
             Rep::Int32 | Rep::Uint32 => return self.word(number::to_int32(number)),
             Rep::Int64 => (Operator::Int64Constant(number as i64), Type::of_number(number as i64 as f64)),
             Rep::Float64 => (Operator::Float64Constant(Float(number)), Type::of_number(number)),

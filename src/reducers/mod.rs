@@ -36,6 +36,7 @@ pub mod typed_lowering;
 pub mod typer;
 pub mod value_numbering;
 pub mod variable_promotion;
+pub mod vectorization;
 
 pub use compilation::{Compilation, Dependency, InliningLimits, MAX_NODES};
 pub use driver::{Change, Reducer, Rewrite, reduce_from, reduce_graph};

@@ -5,7 +5,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::counted_loop::{CountedLoop, is_invariant};
+use super::counted_loop::{CountedLoop, is_invariant, step_of};
 use super::loop_invariants::LoopEntry;
 use super::memory_effects::LoopWrites;
 use super::{Outcome, Reducing, Rewrite};
@@ -86,7 +86,9 @@ fn check_both_ends(graph: &mut Graph, entry: LoopEntry, linear: &Linear, checks:
         let last = entry.append(graph, Operator::CheckSmi(MinusZero::Identify), &[last], entry.blamed);
         for counter in [first, last] {
             let mut copies = FxHashMap::from_iter([(linear.counted.counter, counter)]);
-            checks.iter().for_each(|&check| _ = linear.copy(graph, entry, &mut copies, check));
+            let distance = graph.pure(Operator::NumberSubtract, &[counter, first]);
+            let turn = Turn { entry, distance: (counter != first).then_some(distance) };
+            checks.iter().for_each(|&check| _ = linear.copy(graph, turn, &mut copies, check));
         }
     });
 }
@@ -127,6 +129,14 @@ fn word_operator(opcode: Opcode) -> Option<Operator> {
     }
 }
 
+/// The first or the last turn, as it is tried in front of the loop.
+#[derive(Clone, Copy)]
+struct Turn {
+    entry: LoopEntry,
+    /// How far the counter has come, unless this is the first turn.
+    distance: Option<NodeId>,
+}
+
 /// The integers that are linear functions of one loop's counter.
 struct Linear<'a> {
     flow: &'a ControlFlow,
@@ -148,6 +158,7 @@ impl Linear<'_> {
         let is_int32 = |input: NodeId| graph.ty(input).is(Type::SIGNED32);
         match (graph.opcode(node), graph.values(node)) {
             _ if node == self.counted.counter => true,
+            (Opcode::Phi, _) => self.pace_of(graph, node).is_some(),
             (Opcode::CheckSmi | Opcode::TypeGuard, &[input]) => moves(input),
             (Opcode::CheckBounds, &[index, length]) => {
                 is_int32(index) && moves(index) && self.is_invariant(graph, length)
@@ -167,11 +178,19 @@ impl Linear<'_> {
         }
     }
 
+    /// How far another counter of the loop moves for each unit that the loop's own does. Where it wraps around, its
+    /// value on the last turn is no int32, and so is refused.
+    fn pace_of(&self, graph: &Graph, phi: NodeId) -> Option<i32> {
+        let is_own = graph.control(phi) == self.flow[self.counted.header].head && graph.ty(phi).is(Type::SIGNED32);
+        let step = is_own.then(|| step_of(graph, phi))??;
+        (step % self.counted.step == 0).then(|| step / self.counted.step)
+    }
+
     /// `node` on the turn whose counter is in `copies`.
     fn copy(
         &self,
         graph: &mut Graph,
-        entry: LoopEntry,
+        turn @ Turn { entry, distance }: Turn,
         copies: &mut FxHashMap<NodeId, NodeId>,
         node: NodeId,
     ) -> NodeId {
@@ -183,8 +202,18 @@ impl Linear<'_> {
         }
         let op = graph.op(node);
         let mut values = graph.values(node).to_vec();
-        values.iter_mut().for_each(|value| *value = self.copy(graph, entry, copies, *value));
+        if op != Operator::Phi {
+            values.iter_mut().for_each(|value| *value = self.copy(graph, turn, copies, *value));
+        }
         let copy = match op.opcode() {
+            Opcode::Phi => {
+                let pace = graph.number(self.pace_of(graph, node).expect("the phi moves").into());
+                let moved = distance.map_or(values[0], |distance| {
+                    let way = graph.pure(Operator::NumberMultiply, &[distance, pace]);
+                    graph.pure(Operator::NumberAdd, &[values[0], way])
+                });
+                entry.append(graph, Operator::CheckSmi(MinusZero::Identify), &[moved], entry.blamed)
+            }
             Opcode::TypeGuard if graph.ty(values[0]).is(Type::SIGNED32) => values[0],
             // What made the guard true may not hold for a turn that the loop never reaches.
             Opcode::TypeGuard => entry.append(graph, Operator::CheckSmi(MinusZero::Identify), &values, entry.blamed),

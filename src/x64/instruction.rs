@@ -5,7 +5,7 @@
 use super::assembler::{Alu, Condition, Extension, FloatOp, Gpr, Rounding, Shift, Unary, Width};
 use super::fixed::Stub;
 use crate::heap::{Kinds, Value};
-use crate::ir::{MinusZero, Rep, ShapeSet};
+use crate::ir::{Lanes, MinusZero, Rep, ShapeSet};
 
 /// The position of an operand among those of its instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -127,6 +127,12 @@ pub enum Comparison {
     StringOrder {
         left: At,
         right: At,
+    },
+    /// Sets the zero flag if a condition holds in no lane, or with `wants_all` the carry flag if it does in each.
+    Lanes {
+        mask: At,
+        lanes: Lanes,
+        wants_all: bool,
     },
     /// Sets the zero flag if `===` holds.
     Values {
@@ -485,6 +491,27 @@ pub enum Op {
         target: Option<At>,
         only_if: Option<Test>,
     },
+
+    /// Does what its node does, on vectors. Its operands are the node's inputs, and then the result.
+    OnVectors,
+    /// `Math.min` or `Math.max` of words. Its operands are like those above.
+    VectorExtremum {
+        is_min: bool,
+        lanes: Lanes,
+    },
+    LoadVector {
+        transfer: Transfer,
+        lanes: Lanes,
+        target: At,
+        address: Address,
+    },
+    StoreVector {
+        transfer: Transfer,
+        lanes: Lanes,
+        address: Address,
+        value: At,
+    },
+    EndVectors,
 
     Set {
         target: At,

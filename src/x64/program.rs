@@ -14,6 +14,8 @@ use super::assembler::{FLOAT_SCRATCH, Gpr, VALUE_REGISTERS};
 use super::instruction::{Held, Op};
 use crate::ir::{BlockId, NodeId, Rep};
 
+pub const SLOTS_PER_VECTOR: usize = 4;
+
 /// A range of positions in one of a program's lists.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Span {
@@ -69,7 +71,8 @@ pub struct Register {
     pub class: RegClass,
     /// How it holds a reference, if it may.
     pub reference: Option<Rep>,
-    /// Where its value waits, if it is ever spilled.
+    pub is_vector: bool,
+    /// Where its value waits, if it is ever spilled. A vector also takes the slots before that.
     pub slot: u32,
 }
 
@@ -85,6 +88,8 @@ pub struct ProgramBlock {
     pub arguments: Span,
     pub is_cold: bool,
     pub calls: bool,
+    /// Vectors may be live in it, so the allocator's moves take whole registers.
+    pub has_vectors: bool,
     /// It changes something that a script could see.
     pub writes: bool,
     /// Whether it starts with a frame, in a function that makes one only when it must.
@@ -103,6 +108,7 @@ pub struct Program {
     /// How many slots spilling has used. Any of the allocator follow them.
     pub own_slots: usize,
     pub uses_floats: bool,
+    pub uses_vectors: bool,
     /// The registers that some operand asks for by name.
     pub fixed_registers: PRegSet,
 }
@@ -115,7 +121,7 @@ impl Program {
     /// A virtual register that holds no reference.
     pub fn new_register(&mut self, class: RegClass) -> VReg {
         self.uses_floats |= class == RegClass::Float;
-        self.registers.push(Register { class, reference: None, slot: 0 });
+        self.registers.push(Register { class, reference: None, is_vector: false, slot: 0 });
         VReg::new(self.registers.len() - 1, class)
     }
 
@@ -248,8 +254,13 @@ impl Function for Program {
         self.registers.len()
     }
 
-    fn spillslot_size(&self, _: RegClass) -> usize {
-        1
+    fn spillslot_size(&self, class: RegClass) -> usize {
+        if class == RegClass::Float && self.uses_vectors { SLOTS_PER_VECTOR } else { 1 }
+    }
+
+    /// Later slots have lower addresses.
+    fn multi_spillslot_named_by_last_slot(&self) -> bool {
+        true
     }
 
     fn is_block_cold(&self, block: Block) -> bool {

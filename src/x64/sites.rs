@@ -101,6 +101,7 @@ pub fn boxed(bits: u64, rep: Rep) -> Value {
         Rep::Int64 => Value::number(bits as i64 as f64),
         Rep::Float64 => Value::canonical_double(f64::from_bits(bits)),
         Rep::Bit => Value::boolean(bits != 0),
+        Rep::Vector(_) => unreachable!("no exit or request holds a vector"),
     }
 }
 

@@ -32,4 +32,5 @@ mod tiering;
 mod traces;
 mod typed_lowering;
 mod types;
+mod vectorization;
 mod verifier;

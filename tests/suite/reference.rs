@@ -33,6 +33,7 @@ const REASONS: &[(&str, &[Explanation])] = &[
     ("load-elimination", load_elimination::Reason::ALL),
     ("loop-invariant-motion", loop_invariants::Reason::ALL),
     ("variable-promotion", variable_promotion::Reason::ALL),
+    ("vectorization", vectorization::Reason::ALL),
     ("safepoint-elimination", safepoints::Reason::ALL),
     ("range-checks", typer::Reason::ALL),
     ("range-check-hoisting", range_check_hoisting::Reason::ALL),

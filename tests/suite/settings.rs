@@ -53,6 +53,7 @@ fn witness(part: Part) -> (&'static str, &'static str, &'static str) {
             "Branch",
         ),
         Part::LoopUnrolling => ("function f(s) { for (let i = 0; i < 3; i++) s ^= i; return s } f(1)", "simplification", "Phi"),
+        Part::Vectorization => ("var x = new Int32Array(40); function f() { for (let i = 0; i < 40; i++) x[i] ^= 1 } f()", "representation", "Word32Xor"),
         Part::RangeCheckHoisting => (SUM, "representation", "CheckBounds"),
     }
 }
@@ -65,7 +66,10 @@ fn each_part_changes_a_graph() {
         let [with, without] = [script(source), script(source).without(&[part])].map(|script| script.after(phase).graph);
         // What a loop pass moves is still there, but no longer in the loop.
         let count = |graph: &str| graph.rsplit("(loop)").next().unwrap().matches(&format!(" {operator}")).count();
-        if count(&without) <= count(&with) {
+        // A vector loop is there as well as the old one.
+        let is_added = with.matches(operator).count() > without.matches(operator).count();
+        let has_changed = if part == Part::Vectorization { is_added } else { count(&without) > count(&with) };
+        if !has_changed {
             idle.push(format!("with {part}:\n{with}without:\n{without}"));
         }
     }

@@ -130,11 +130,9 @@ fn lower(cx: &mut Reducing, changes: &mut Changes, node: NodeId, plan: &Plan) {
 
 /// What a node of type `ty` really holds when it is held as `rep`.
 fn held_type(ty: Type, rep: Rep) -> Type {
-    let integers = match rep {
-        Rep::Int32 => Type::SIGNED32,
-        Rep::Uint32 => Type::UNSIGNED32,
-        Rep::Int64 => Type::SAFE_INTEGER,
-        _ => return ty,
-    };
+    let integers = Type::held_in(rep);
+    if !integers.is(Type::SAFE_INTEGER) {
+        return ty;
+    }
     Some(identify_zeros(ty)).filter(|ty| ty.is(integers)).unwrap_or(integers)
 }

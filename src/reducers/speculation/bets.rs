@@ -1,6 +1,6 @@
 //! Chooses the checks for one operator, from what it has seen and from what its result is used for.
 
-use super::consumers::{feeds_integer_code, is_bitwise, is_consumed_at_once, is_only_truncated};
+use super::consumers::{feeds_integer_code, is_bitwise, is_consumed_at_once, is_only_truncated, outlasts_a_check};
 use super::{Reason, evident_type, may_bet};
 use crate::heap::Kinds;
 use crate::ir::{DeoptReason, Graph, MinusZero, NodeId, Opcode, Operator, Output, Rep, Type};
@@ -175,8 +175,10 @@ fn on_seen_numbers(cx: &Reducing, node: NodeId, operands: &[Operand], result: Se
     let is_integer = evident.is(Type::SAFE_INTEGER);
     let is_whole = identify_zeros(evident).is(Type::SAFE_INTEGER);
     let wraps_exactly = is_whole || matches!(opcode, Opcode::JSDivide | Opcode::JSModulus);
+    // A test for overflow is cheaper than a second, wider sum.
+    let is_worth_checking = || result.number_class() == Some(NumberClass::Int32) && outlasts_a_check(graph, node);
     if result.contains(Seen::MINUS_ZERO)
-        || (is_integer && is_only_truncated(graph, node))
+        || (is_integer && is_only_truncated(graph, node) && !is_worth_checking())
         || (wraps_exactly && is_consumed_at_once(graph, node, is_whole))
     {
         return bets;

@@ -56,6 +56,21 @@ pub(super) fn is_consumed_at_once(graph: &Graph, node: NodeId, may_compare: bool
         && graph.users(node).all(is_own_state)
 }
 
+/// Whether `node` is held across an instruction that is likely to keep a check, whose exit then needs it exactly.
+pub(super) fn outlasts_a_check(graph: &Graph, node: NodeId) -> bool {
+    let is_of_consumer = |state| consumers(graph, node).any(|edge| graph.frame_state(edge.user) == Some(state));
+    let mut states = graph.users(node).take(BUDGET as usize).filter(|&user| graph.opcode(user) == Opcode::FrameState);
+    let is_checked = |state| {
+        graph.users(state).any(|user| {
+            matches!(
+                graph.opcode(user),
+                Opcode::JSLoadProperty | Opcode::JSLoadNamed | Opcode::JSMultiply | Opcode::CheckBounds
+            )
+        })
+    };
+    states.any(|state| !is_of_consumer(state) && is_checked(state))
+}
+
 /// Whether `node`, or a sum or product of it, goes into a bitwise operator, a remainder or an index.
 pub(super) fn feeds_integer_code(graph: &Graph, node: NodeId) -> bool {
     fn any(graph: &Graph, node: NodeId, budget: &mut u32) -> bool {

@@ -4,6 +4,7 @@
 
 mod integer;
 mod operands;
+mod packed;
 #[cfg(test)]
 mod round_trip;
 mod vector;
@@ -14,6 +15,7 @@ use dynasmrt::{DynamicLabel, DynasmApi, DynasmLabelApi, VecAssembler};
 
 pub use integer::{Alu, Extension, Shift, Unary};
 pub use operands::*;
+pub use packed::Packed;
 pub use vector::{FloatOp, Rounding};
 
 /// A place in the code, which may not be bound yet.
@@ -180,9 +182,22 @@ impl Assembler {
     }
 
     /// An instruction with a VEX prefix, up to its immediate of `trailing` bytes.
-    fn vex(&mut self, form: Vex, width: Width, [register, second]: [u8; 2], place: Place, trailing: u8) {
+    fn vex(&mut self, form: Vex, width: Width, registers: [u8; 2], place: Place, trailing: u8) {
+        self.vex_of_length(form, width, false, registers, place, trailing);
+    }
+
+    /// The same, on 256 bits if `is_long`.
+    fn vex_of_length(
+        &mut self,
+        form: Vex,
+        width: Width,
+        is_long: bool,
+        [register, second]: [u8; 2],
+        place: Place,
+        trailing: u8,
+    ) {
         let high_bits = (register >> 3) << 2 | place.high_bits();
-        let last = (!second & 15) << 3 | form.prefix as u8;
+        let last = (!second & 15) << 3 | u8::from(is_long) << 2 | form.prefix as u8;
         let is_wide = width == Width::Qword;
         if form.map == 1 && high_bits & 3 == 0 && !is_wide {
             self.bytes(&[0xC5, (!high_bits & 4) << 5 | last, form.opcode]);

@@ -30,7 +30,7 @@ pub const ARGUMENT_REGISTERS: [Gpr; 4] = [RDX, RCX, R8, R9];
 /// The general registers that can hold a value.
 pub const VALUE_REGISTERS: [Gpr; 12] = [RAX, RCX, RDX, RBX, RSI, RDI, R8, R9, R10, R12, R13, R14];
 
-/// A vector register, of which only the lowest double is used.
+/// A vector register. A double is in its lowest lane.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Xmm(pub u8);
 

@@ -20,7 +20,11 @@ impl Encoder<'_> {
     pub(super) fn encode_call(&mut self, op: Op) -> bool {
         match op {
             Op::Entry => {}
-            Op::Move { from, to } => self.encode_move(self.location(from), self.location(to)),
+            Op::Move { from, to } => {
+                let is_vector =
+                    |home| matches!(home, Home::Slot(value) if self.program.registers[value as usize].is_vector);
+                self.encode_move(self.location(from), self.location(to), is_vector(from) || is_vector(to));
+            }
             Op::EnterFrame => {
                 if !std::mem::replace(&mut self.at.has_frame, true) {
                     self.push_frame();

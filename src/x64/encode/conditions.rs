@@ -172,6 +172,7 @@ impl Encoder<'_> {
                 self.compare_kind(SCRATCH, CellKind::FIRST_CALLABLE);
                 self.asm.bind(done);
             }
+            Comparison::Lanes { mask, lanes, wants_all } => self.test_lanes(self.xmm(mask), lanes, wants_all),
             Comparison::Falsy { value, kinds } => self.falsy(self.gpr(value), kinds),
             Comparison::Strings { left, right } => self.compare_strings(self.gpr(left), self.gpr(right)),
             Comparison::StringOrder { left, right } => self.order_strings(self.gpr(left), self.gpr(right)),

@@ -10,13 +10,14 @@ mod direct_calls;
 mod layout;
 mod memory;
 mod passing;
+mod vectors;
 
 use regalloc2::{Allocation, Block, Edit, Inst, InstOrEdit, Output, RegClass};
 
 pub use arithmetic::needs_wide_product;
 
 use super::assembler::Width::Qword;
-use super::assembler::{Alu, Assembler, BASE, Condition, Gpr, Label, Memory, Place, RBP, RSP, Xmm};
+use super::assembler::{Alu, Assembler, BASE, Condition, Gpr, Label, Memory, Packed, Place, RBP, RSP, Xmm};
 use super::instruction::{Address, At, Home, Op, Source};
 use super::listing::Names;
 use super::program::{Instruction, Program};
@@ -124,7 +125,7 @@ impl<'a> Encoder<'a> {
         for step in self.allocation.block_insts_and_edits(self.program, Block::new(block.index())) {
             match step {
                 InstOrEdit::Edit(&Edit::Move { from, to }) => {
-                    self.encode_move(self.allocated(from), self.allocated(to))
+                    self.encode_move(self.allocated(from), self.allocated(to), self.program.block(block).has_vectors)
                 }
                 InstOrEdit::Inst(instruction) => {
                     self.at.instruction = instruction.index();
@@ -135,9 +136,20 @@ impl<'a> Encoder<'a> {
         }
     }
 
-    fn encode_move(&mut self, from: Location, to: Location) {
+    fn encode_move(&mut self, from: Location, to: Location, may_be_vector: bool) {
         self.names.origin(self.asm.offset(), None, || None);
-        self.move_between(from, to);
+        match (from, to) {
+            (Location::Float(from), Location::Float(to)) if may_be_vector => {
+                self.asm.packed_unary(Packed::LOAD, true, to, from)
+            }
+            (Location::Slot(from), Location::Float(to)) if may_be_vector => {
+                self.asm.packed_unary(Packed::LOAD, true, to, self.slot(from))
+            }
+            (Location::Float(from), Location::Slot(to)) if may_be_vector => {
+                self.asm.packed_unary(Packed::STORE, true, from, self.slot(to))
+            }
+            _ => self.move_between(from, to),
+        }
     }
 
     fn move_between(&mut self, from: Location, to: Location) {
@@ -157,7 +169,8 @@ impl<'a> Encoder<'a> {
             || self.encode_memory(op)
             || self.encode_condition(op)
             || self.encode_conversion(op)
-            || self.encode_call(op);
+            || self.encode_call(op)
+            || self.encode_vector(op);
         assert!(is_encoded, "{op:?} belongs to no topic");
     }
 

@@ -118,6 +118,7 @@ impl Selector<'_> {
                 let condition = if op == StringLessThan { Less } else { LessOrEqual };
                 Test { comparison: Comparison::StringOrder { left, right }, condition }
             }
+            op @ (VectorAny | VectorAll) => self.test_lanes(first(), op == VectorAll),
             StrictEqual => self.strictly_equal(both()),
             _ => return None,
         })

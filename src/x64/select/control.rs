@@ -14,7 +14,9 @@ impl Selector<'_> {
         let schedule = self.schedule;
         let convert = |blocks: &[BlockId]| blocks.iter().map(|block| Block::new(block.index())).collect();
         let start = self.program.instructions.len();
+        let follows_vectors = |before: &BlockId| *before < block && self.program.block(*before).has_vectors;
         self.program.blocks.push(ProgramBlock {
+            has_vectors: schedule.predecessors(block).iter().any(follows_vectors),
             predecessors: convert(schedule.predecessors(block)),
             successors: convert(schedule.successors(block)),
             is_cold: schedule[block].is_cold,

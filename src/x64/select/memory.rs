@@ -409,7 +409,7 @@ fn transfer_of(load: Operator) -> Option<Transfer> {
     }
 }
 
-fn element_transfer(kind: CellKind) -> Option<Transfer> {
+pub(super) fn element_transfer(kind: CellKind) -> Option<Transfer> {
     Some(match kind {
         CellKind::Int8Array => Transfer::Integer(Extension::Sign(Byte)),
         CellKind::Uint8Array | CellKind::Uint8ClampedArray => whole(Byte),

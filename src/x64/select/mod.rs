@@ -12,6 +12,7 @@ mod exits;
 mod memory;
 mod operands;
 mod survey;
+mod vectors;
 
 use regalloc2::{Operand, VReg};
 
@@ -88,7 +89,8 @@ impl Selector<'_> {
         self.node = node;
         self.facts[node.index()].epoch = self.epoch;
         let op = self.graph.op(node);
-        let is_selected = self.select_arithmetic(op)
+        let is_selected = self.select_vector(op)
+            || self.select_arithmetic(op)
             || self.select_memory(op)
             || self.select_conversion(op)
             || self.select_condition(op)

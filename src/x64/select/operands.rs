@@ -21,7 +21,11 @@ impl Selector<'_> {
     pub(super) fn home(&mut self, node: NodeId) -> VReg {
         if self.facts[node.index()].register == VReg::invalid() {
             let rep = self.graph.rep(node);
-            let register = self.temporary(if rep == Rep::Float64 { RegClass::Float } else { RegClass::Int });
+            let is_vector = rep.lanes().is_some();
+            let register =
+                self.temporary(if rep == Rep::Float64 || is_vector { RegClass::Float } else { RegClass::Int });
+            self.program.registers[register.vreg()].is_vector = is_vector;
+            self.program.uses_vectors |= is_vector;
             let is_reference =
                 if rep == Rep::Tagged { self.kinds(node).intersects(Kinds::CELL) } else { rep.may_be_cell() };
             self.program.registers[register.vreg()].reference = is_reference.then_some(rep);

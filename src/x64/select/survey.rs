@@ -57,8 +57,10 @@ pub fn survey(graph: &Graph, schedule: &Schedule) -> Vec<Facts> {
     for node in nodes() {
         if keeps_bits(graph, node) {
             facts[node.index()].same_as = facts[graph.value(node, 0).index()].same_as;
-        } else if matches!(graph.opcode(node), Opcode::LoadTypedElement | Opcode::LoadDataViewElement)
-            && graph.rep(node) == Rep::Float64
+        } else if matches!(
+            graph.opcode(node),
+            Opcode::LoadTypedElement | Opcode::LoadDataViewElement | Opcode::VectorLane
+        ) && graph.rep(node) == Rep::Float64
         {
             wild.push(node);
         }
@@ -114,6 +116,7 @@ fn keeps_bits(graph: &Graph, node: NodeId) -> bool {
         _ => from == to,
     };
     match graph.opcode(node) {
+        _ if graph.rep(node).lanes().is_some() => false,
         Opcode::TypeGuard
         | Opcode::NumberToInt32
         | Opcode::NumberToUint32

@@ -5,7 +5,7 @@ use std::collections::BinaryHeap;
 
 use fixedbitset::FixedBitSet;
 
-use super::super::program::Program;
+use super::super::program::{Program, SLOTS_PER_VECTOR};
 use super::liveness::Liveness;
 
 impl Program {
@@ -28,7 +28,8 @@ impl Program {
                 liveness.live_in[successor.index()].intersection(spilled).for_each(|value| meet(value, range.end - 1));
             }
         }
-        let mut values: Vec<usize> = spilled.ones().collect();
+        let (vectors, mut values): (Vec<usize>, Vec<usize>) =
+            spilled.ones().partition(|&value| self.registers[value].is_vector);
         values.sort_unstable_by_key(|&value| (lives[value].0, value));
         let mut by_end = BinaryHeap::new();
         for value in values {
@@ -39,5 +40,9 @@ impl Program {
             by_end.push(Reverse((end, self.registers[value].slot)));
         }
         self.own_slots = by_end.len();
+        for vector in vectors {
+            self.own_slots += SLOTS_PER_VECTOR;
+            self.registers[vector].slot = self.own_slots as u32 - 1;
+        }
     }
 }
