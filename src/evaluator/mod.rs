@@ -183,22 +183,19 @@ impl Activation {
             };
             self.position.set(position);
             let step = &self.program.steps[position as usize];
-            inputs.clear();
-            inputs.extend(self.program.inputs(step).iter().map(|&slot| self.slots[slot as usize].get()));
-            if checks_types && let Err(stop) = self.assert_inputs(vm, step) {
-                return stop;
-            }
-            next = self.take_step(vm, step, &inputs);
-            if checks_types && next.is_ok() {
-                next = self.assert_result(vm, step).and(next);
-            }
             let slots = self.program.inputs(step);
             let inputs = few.get_mut(..slots.len()).unwrap_or_else(|| {
                 many.resize(slots.len(), Value::UNDEFINED);
                 &mut many
             });
             inputs.iter_mut().zip(slots).for_each(|(input, &slot)| *input = self.slots[slot as usize].get());
+            if checks_types && let Err(stop) = self.assert_inputs(vm, step) {
+                return stop;
+            }
             next = self.take_step(vm, step, inputs);
+            if checks_types && next.is_ok() {
+                next = self.assert_result(vm, step).and(next);
+            }
         }
     }
 
