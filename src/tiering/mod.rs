@@ -277,7 +277,10 @@ impl Optimizer for Tiering {
     fn loop_is_hot(&self, vm: &mut Vm, header: Pc) -> Option<Flow> {
         let code = vm.call_stack(1).first()?.code;
         let callee = vm.as_callable(vm.top_registers()[Reg::CALLEE.index()]);
-        let job = self.job(vm, code, callee, Some(header));
+        let mut job = self.job(vm, code, callee, Some(header));
+        // A rebuilt frame may belong to a closure that optimized code never made, and so never counted.
+        let context = vm.top_registers()[Reg::CONTEXT.index()].as_internal();
+        job.closure.take_if(|closure| context.is_some() && vm[*closure].context != context);
         let compiled = self.code_for(vm, &job)?;
         self.tell(vm, compiled.id, Event::EnteredLoop(CodePoint { code, pc: header }));
         self.entries.set(self.entries.get() + 1);

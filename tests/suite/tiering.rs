@@ -124,6 +124,17 @@ fn a_broken_assumption_deoptimizes_the_frames_that_wait_for_a_call() {
 }
 
 #[test]
+fn a_loop_in_a_closure_that_was_never_made_keeps_its_own_context() {
+    let source = script(
+        "function f(step) { let sum = 0; (() => { for (let i = 0; i < 9; i++) sum += step })(); return sum }
+        print(f(1)); print(f(2)); print(f(0.5)); print(f('a'));",
+    );
+    for run in runs(&source.eager()) {
+        assert_eq!(run.output, "9\n18\n4.5\n0aaaaaaaaa\n");
+    }
+}
+
+#[test]
 fn an_exception_reaches_the_handler_of_a_discarded_frame() {
     let source = driven(
         "var bonus = 1;
