@@ -55,6 +55,7 @@ pub enum Slot {
     ViewBuffer,
     HiddenValue,
     Accessor,
+    Enumerated,
 }
 
 /// The parameter of LoadField and StoreField.
@@ -104,6 +105,9 @@ impl FieldAccess {
     pub const VIEW_BUFFER: Self =
         Self::new(Slot::ViewBuffer, offset_of!(TypedArray, buffer), Storage::Bare(Rep::OBJECT), Type::RECEIVER)
             .immutable();
+    /// Of a shape: the array of its keys, or no cell.
+    pub const ENUMERATED: Self =
+        Self::new(Slot::Enumerated, offset_of!(Shape, enumerated), Storage::Bare(Rep::OBJECT), Type::RECEIVER);
     pub const HIDDEN_VALUE: Self = Self::boxed(Slot::HiddenValue, offset_of!(Wrapper, value));
     pub const GETTER: Self = Self::boxed(Slot::Accessor, offset_of!(AccessorPair, getter)).immutable();
     pub const SETTER: Self = Self::boxed(Slot::Accessor, offset_of!(AccessorPair, setter)).immutable();

@@ -325,6 +325,6 @@ impl Vm {
         };
         self.pin(object);
         let key = self.to_key(key)?;
-        self.has_property(object, key)
+        self.has_cached(object, key).map_or_else(|| self.has_property(object, key), Ok)
     }
 }

@@ -75,6 +75,7 @@ pub enum Stub {
     GreaterThan,
     GreaterThanOrEqual,
     ConvertReceiver,
+    HasProperty,
 }
 
 impl Stub {
@@ -103,6 +104,7 @@ pub enum Direct {
     Hypot,
     Random,
     Concatenate,
+    NumberToString,
 }
 
 impl Direct {
@@ -114,12 +116,13 @@ impl Direct {
             Operator::NumberHypot => Direct::Hypot,
             Operator::NumberRandom => Direct::Random,
             Operator::StringConcat => Direct::Concatenate,
+            Operator::NumberToString => Direct::NumberToString,
             _ => return None,
         })
     }
 
     pub fn gives_float(self) -> bool {
-        self != Direct::Concatenate
+        !matches!(self, Direct::Concatenate | Direct::NumberToString)
     }
 
     /// Where its address is.

@@ -27,3 +27,10 @@ const sources = [{ x: 1, y: 2 }, { x: 1.5, y: "s" }, wide, indexed, { get x() { 
 for (const training of [sources.slice(0, 1), sources.slice(0, 3), sources]) {
   compare("const copy = { ...a, x: b === a, z: 1 }; copy.y = 7; return JSON.stringify([a, copy, { ...b }])", training, sources);
 }
+
+for (const training of [sources.slice(0, 2), sources]) {
+  compare("return ['x', 'y', 'p' + 11, 'toString', 'length', '0'].map((key) => key in a).join()", training, sources);
+  compare("const copy = { ...a, z: 1 }; let keys = ''; for (const key in copy) { keys += key; if (a === b) delete copy.y } return keys", training, sources);
+}
+for (const operator of ["<", "<=", ">", ">="]) compare(`return a ${operator} b`, [...STRINGS, 1, 2.5, "2", null]);
+compare("const x = b * 0.5; return 'k' + a + x + a ** 2", [...INT32, 1.5]);

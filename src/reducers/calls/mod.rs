@@ -11,7 +11,7 @@ mod strings;
 use super::specializing::{APPLY, Certainty, KnownShapes};
 use super::{Reducer, Reducing, Rewrite};
 use crate::bytecode::RuntimeFunction::{
-    AppendSpread, CreateRest, CreateSloppyArguments, CreateStrictArguments, ToObject,
+    AppendSpread, CreateRest, CreateSloppyArguments, CreateStrictArguments, ForInHas, ToObject,
 };
 use crate::heap::{CellKind, Gc, Shape, Value};
 use crate::ir::{DeoptReason, EdgeKind, FieldAccess, NodeId, Opcode, Operator, Target, Type};
@@ -36,6 +36,8 @@ reasons! {
     InlineArguments,
     /// The value is an object, or is checked to be one, so nothing is converted.
     AlreadyObject,
+    /// An object that still has the shape which `for`-`in` listed has lost no key, so only another is asked.
+    KeysOfShape,
     /// `{callee}` on numbers is an operator.
     MathOperator,
     /// `{callee}` only looks at its arguments, which operators do without a call.
@@ -74,6 +76,8 @@ reasons! {
 pub struct CallReduction {
     /// Spreads and `arguments` objects. They wait until dead paths are gone and `apply` has had its look.
     waiting: Vec<NodeId>,
+    /// The nodes of short ways, among which is the generic node for the other cases.
+    fallbacks: rustc_hash::FxHashSet<NodeId>,
 }
 
 /// A call of a builtin.
@@ -124,6 +128,12 @@ impl Reducer for CallReduction {
     fn reduce(&mut self, cx: &mut Reducing, node: NodeId) -> Option<Rewrite> {
         match cx.graph.op(node) {
             Operator::JSCallRuntime(CreateRest) => forwarding::rest(cx, node),
+            Operator::JSCallRuntime(ForInHas) if !self.fallbacks.contains(&node) => {
+                let first_new = cx.graph.node_count() as u32;
+                let rewrite = runtime::still_enumerated(cx, node);
+                self.fallbacks.extend((first_new..cx.graph.node_count() as u32).map(NodeId));
+                rewrite
+            }
             Operator::JSCallRuntime(ToObject) => runtime::to_object(cx, node),
             Operator::JSCallRuntime(AppendSpread | CreateStrictArguments | CreateSloppyArguments) => {
                 self.waiting.push(node);

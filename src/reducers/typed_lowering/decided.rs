@@ -53,6 +53,9 @@ pub(super) fn fold(cx: &mut Reducing, node: NodeId) -> Option<Rewrite> {
         NumberFloor | NumberCeil | NumberTrunc | NumberRound if ty.is(Type::NUMBER) && !ty.may_be_fraction() => {
             (value, Reason::AlreadyWhole)
         }
+        NumberPow if other_type.only_number() == Some(2.0) => {
+            (cx.emit(NumberMultiply, &[value, value]), Reason::Square)
+        }
         NumberAbs if ty.is(Type::NUMBER) && ty.min() >= 0.0 && !ty.may_be_minus_zero() => (value, Reason::RangesDecide),
         NumberMin if is_below(ty, other_type) => (value, Reason::RangesDecide),
         NumberMax if is_below(other_type, ty) => (value, Reason::RangesDecide),

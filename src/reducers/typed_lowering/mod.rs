@@ -27,6 +27,8 @@ reasons! {
     KnownTypeOf,
     /// The number is already whole.
     AlreadyWhole,
+    /// The square of a number is a plain product.
+    Square,
     /// The ranges of the operands settle which one is the result.
     RangesDecide,
     /// The operand is an int32 already, and this operation leaves its bits as they are.

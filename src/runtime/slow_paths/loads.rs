@@ -3,8 +3,8 @@
 use super::Outcome;
 use super::caching::Caches;
 use crate::heap::{
-    AccessorPair, Array, Attributes, Field, Gc, Key, Lookup, Object, Place, Property, PropertyCell, TypedArray,
-    Uncacheable, Value, ValueList,
+    AccessorPair, Array, Attributes, Field, Gc, Key, Lookup, Object, Place, Property, PropertyCell, Storage,
+    TypedArray, Uncacheable, Value, ValueList,
 };
 use crate::runtime::{
     Access, Builtin, CacheEntry, CodePoint, Handler, Intrinsic, JsResult, MegamorphicCache, PropertySlot, Vm,
@@ -38,6 +38,19 @@ impl Vm {
         let outcome =
             self.load_by_name(Caches { site: None, shared: Some(MegamorphicCache::Loads) }, object, key, object)?;
         self.complete_outcome(outcome)
+    }
+
+    /// Whether `object` has or inherits `key`, if the megamorphic cache tells.
+    pub(in crate::runtime) fn has_cached(&mut self, object: Gc<Object>, key: Key) -> Option<bool> {
+        key.as_string().filter(|_| self.shape_of(object).storage == Storage::Fields)?;
+        let (caches, object) = (Caches { site: None, shared: Some(MegamorphicCache::Loads) }, Value::from(object));
+        let entry = self.probe(caches, object, key).unwrap_or_else(|| {
+            let entry = self.plan_load(object, key, true);
+            self.remember_entry(caches, object, key, entry);
+            entry
+        });
+        self.load_data(&entry, object)?;
+        Some(!matches!(entry.handler, Handler::LoadAbsent | Handler::LoadMissing))
     }
 
     /// What a named site's own entries give, without running code or changing anything.

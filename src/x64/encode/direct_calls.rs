@@ -7,11 +7,11 @@ use smallvec::SmallVec;
 
 use super::super::assembler::Width::Qword;
 use super::super::assembler::*;
-use super::super::fixed::Direct;
+use super::super::fixed::{Direct, MACHINE};
 use super::super::instruction::{Held, Passing};
 use super::super::sites::Location;
 use super::Encoder;
-use crate::ir::{Effects, Operator};
+use crate::ir::{Effects, Operator, Rep};
 
 /// The general registers that a Rust function may overwrite. It may overwrite every vector register.
 const OVERWRITTEN: [Gpr; 8] = [RAX, RCX, RDX, RSI, RDI, R8, R9, R10];
@@ -30,6 +30,12 @@ impl Encoder<'_> {
     pub(super) fn call_directly(&mut self) -> Option<Direct> {
         let op = self.graph.op(self.instruction().node);
         let direct = Direct::of(op)?;
+        let is_passed_easily = |held: &Held| matches!(held, Held::Bits { rep: Rep::Int32 | Rep::Tagged, .. });
+        if direct == Direct::NumberToString
+            && !self.program.held[self.instruction().held.range()].iter().all(is_passed_easily)
+        {
+            return None;
+        }
         let saved = self.registers_to_save(op.opcode().effects() == Effects::Checks);
         let bytes = (8 * saved.len()).next_multiple_of(16) as i32;
         if !self.at.has_frame {
@@ -71,11 +77,15 @@ impl Encoder<'_> {
     fn pass_inputs(&mut self, op: Operator, direct: Direct) {
         let instruction = self.instruction();
         let held = &self.program.held[instruction.held.range()][instruction.exit_values as usize..];
-        if direct == Direct::Concatenate {
+        if !direct.gives_float() {
             let mut passing = Passing::default();
-            [RDX, RSI].into_iter().for_each(|register| passing.add(register, true));
-            self.pass_held(passing, &[held[1], held[0]]);
-            return self.asm.mov(Qword, RDI, super::super::fixed::MACHINE);
+            [RSI, RDX]
+                .into_iter()
+                .take(held.len())
+                .for_each(|register| passing.add(register, direct == Direct::Concatenate));
+            // They are passed in the order of their registers' numbers.
+            self.pass_held(passing, &[held[held.len() - 1], held[0]]);
+            return self.asm.mov(Qword, RDI, MACHINE);
         }
         let inputs = held.iter().map(|held| held.map(|home| self.location(home)));
         self.pass_floats((0..).map(Xmm).zip(inputs).collect());
@@ -83,7 +93,7 @@ impl Encoder<'_> {
             self.name(function as u64, || <&str>::from(function).to_owned());
             self.asm.mov_immediate(RDI, function as u64);
         } else if op == Operator::NumberRandom {
-            self.asm.mov(Qword, RDI, super::super::fixed::MACHINE);
+            self.asm.mov(Qword, RDI, MACHINE);
         }
     }
 

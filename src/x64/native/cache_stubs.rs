@@ -85,6 +85,47 @@ impl StubWriter {
         self.follow_load();
     }
 
+    /// `in`, whose key comes first, asks the cache what a load would find.
+    pub fn has_property(&mut self) {
+        let (key, object) = (RDX, RCX);
+        self.require_tag(object, Value::TAG_OBJECT);
+        self.require_tag(key, Value::TAG_STRING);
+        self.asm.mov(Dword, OWNER, object);
+        self.asm.mov(Dword, SHAPE, Memory::field(OWNER, offset_of!(Header, word)));
+        self.name_of_string(key);
+        self.probe_shared(MegamorphicCache::Loads, Stub::RunOperator);
+        let answer = |is_present: bool| {
+            move |this: &mut Self| {
+                this.asm.mov_immediate(RAX, Value::boolean(is_present).bits());
+                this.asm.ret();
+            }
+        };
+        self.for_own_field([Handler::LoadInline, Handler::LoadOutline], answer(true));
+        self.for_handler(Handler::LoadMissing, answer(false));
+        self.asm.mov(Dword, TARGET, Memory::field(ENTRY, offset_of!(CacheEntry, target)));
+        self.for_handler(Handler::LoadAbsent, |this| {
+            this.require_absent();
+            answer(false)(this);
+        });
+        self.give_up();
+    }
+
+    /// Sets `NAME` to `string`, or to its interned twin if it has one.
+    fn name_of_string(&mut self, string: Gpr) {
+        self.asm.mov(Dword, NAME, string);
+        self.asm.test_immediate(Byte, Memory::field(NAME, offset_of!(JsString, flags)), JsString::HAS_TWIN as i32);
+        self.when(NotEqual, |this| this.asm.mov(Dword, NAME, Memory::field(NAME, offset_of!(JsString, owner))));
+    }
+
+    fn require_absent(&mut self) {
+        self.asm.compare_immediate(
+            Byte,
+            Memory::field(TARGET, offset_of!(PropertyCell, state)),
+            CellState::Deleted as i32,
+        );
+        self.give_up_if(Above);
+    }
+
     pub fn store_by_name(&mut self) {
         self.asm.mov(Qword, VALUE, R8);
         self.find_by_name(MegamorphicCache::Stores, Stub::StoreKeyed);
@@ -240,13 +281,12 @@ impl StubWriter {
 
     /// The same for a key that is a symbol, or a string that is interned or has an interned twin.
     fn find_keyed(&mut self, cache: MegamorphicCache) {
-        let (found, flags) = (self.asm.label(), Memory::field(NAME, offset_of!(JsString, flags)));
+        let found = self.asm.label();
         self.asm.mov(Dword, NAME, KEY);
         self.asm.compare_tag(KEY, Value::TAG_SYMBOL);
         self.when(NotEqual, |this| {
             this.require_tag(KEY, Value::TAG_STRING);
-            this.asm.test_immediate(Byte, flags, JsString::HAS_TWIN as i32);
-            this.when(NotEqual, |this| this.asm.mov(Dword, NAME, Memory::field(NAME, offset_of!(JsString, owner))));
+            this.name_of_string(KEY);
         });
         // A string that is still not interned, or is an index, matches no entry.
         self.asm.test_immediate(Byte, OBSERVED, Observed::MANY_KEYS.bits().into());
@@ -329,12 +369,7 @@ impl StubWriter {
         self.asm.mov(Dword, TARGET, Memory::field(ENTRY, offset_of!(CacheEntry, target)));
         self.for_handler(Handler::LoadCell, |this| this.return_unless_hole(CELL_VALUE));
         self.for_handler(Handler::LoadAbsent, |this| {
-            this.asm.compare_immediate(
-                Byte,
-                Memory::field(TARGET, offset_of!(PropertyCell, state)),
-                CellState::Deleted as i32,
-            );
-            this.give_up_if(Above);
+            this.require_absent();
             this.return_undefined();
         });
         self.for_handler(Handler::LoadMissing, Self::return_undefined);

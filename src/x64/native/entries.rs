@@ -131,7 +131,12 @@ pub fn function_for(direct: Direct) -> *const () {
     extern "sysv64" fn concatenate(machine: &Machine, left: Gc<JsString>, right: Gc<JsString>) -> u64 {
         machine.answer(|vm| Ok(vm.scope(|vm| vm.concat(left, right)).map_or(THROWN, |both| both.offset().into()))).bits
     }
+    extern "sysv64" fn number_to_string(machine: &Machine, number: Value) -> u64 {
+        let number = number.as_number().unwrap_or(f64::NAN);
+        machine.answer(|vm| Ok(vm.scope(|vm| vm.number_to_string(number)).offset().into())).bits
+    }
     match direct {
+        Direct::NumberToString => number_to_string as *const (),
         Direct::Math => math as *const (),
         Direct::Power => power as *const (),
         Direct::Atan2 => atan2 as *const (),

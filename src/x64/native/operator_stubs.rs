@@ -37,10 +37,10 @@ impl StubWriter {
             Stub::ConvertReceiver => self.return_input_unless(NotEqual, Value::TAG_OBJECT),
             Stub::Equal => self.loosely_equal(Equal),
             Stub::NotEqual => self.loosely_equal(NotEqual),
-            Stub::LessThan => self.relation([RIGHT, LEFT], Above),
-            Stub::LessThanOrEqual => self.relation([RIGHT, LEFT], AboveOrEqual),
-            Stub::GreaterThan => self.relation([LEFT, RIGHT], Above),
-            Stub::GreaterThanOrEqual => self.relation([LEFT, RIGHT], AboveOrEqual),
+            Stub::LessThan => self.relation([RIGHT, LEFT], Above, Less),
+            Stub::LessThanOrEqual => self.relation([RIGHT, LEFT], AboveOrEqual, LessOrEqual),
+            Stub::GreaterThan => self.relation([LEFT, RIGHT], Above, Greater),
+            Stub::GreaterThanOrEqual => self.relation([LEFT, RIGHT], AboveOrEqual, GreaterOrEqual),
             Stub::CompareValues => self.compare_values(),
             Stub::OrderStrings => self.order_strings(),
             Stub::ExactInt32 => self.exact_integer(Dword, MinusZero::Deoptimize),
@@ -134,7 +134,17 @@ impl StubWriter {
         self.return_tagged(Value::TAG_BOOLEAN);
     }
 
-    fn relation(&mut self, [greater, lesser]: [Xmm; 2], condition: Condition) {
+    fn relation(&mut self, [greater, lesser]: [Xmm; 2], condition: Condition, on_strings: Condition) {
+        self.asm.compare_tag(RDX, Value::TAG_STRING);
+        self.when(Equal, |this| {
+            this.require_tag(RCX, Value::TAG_STRING);
+            [RDX, RCX].into_iter().zip(OPERANDS).for_each(|(string, operand)| this.asm.store(Qword, operand, string));
+            // The word that is pushed aligns the stack.
+            this.asm.push(RAX);
+            this.asm.call_label(this.label(Stub::OrderStrings));
+            this.asm.pop(RAX);
+            this.return_boolean(on_strings);
+        });
         self.unbox_numbers();
         self.asm.compare_floats(greater, lesser);
         self.return_boolean(condition);

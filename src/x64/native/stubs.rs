@@ -125,6 +125,7 @@ impl StubWriter {
             Stub::StoreMegamorphic => self.store_megamorphic(),
             Stub::LoadByName => self.load_by_name(),
             Stub::StoreByName => self.store_by_name(),
+            Stub::HasProperty => self.has_property(),
             Stub::LoadKeyed => self.load_keyed(),
             Stub::StoreKeyed => self.store_keyed(),
             operator => self.operator(operator),

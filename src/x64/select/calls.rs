@@ -285,6 +285,7 @@ fn stub_of_operator(op: Operator) -> Stub {
         JSGreaterThan => Stub::GreaterThan,
         JSGreaterThanOrEqual => Stub::GreaterThanOrEqual,
         JSConvertReceiver => Stub::ConvertReceiver,
+        JSHasProperty => Stub::HasProperty,
         _ => Stub::RunOperator,
     }
 }
