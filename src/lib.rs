@@ -29,6 +29,8 @@ mod heap;
 #[cfg(not(feature = "internals"))]
 mod ir;
 #[cfg(not(feature = "internals"))]
+mod limits;
+#[cfg(not(feature = "internals"))]
 mod pipeline;
 #[cfg(not(feature = "internals"))]
 mod reducers;
@@ -67,6 +69,9 @@ pub mod heap;
 #[cfg(feature = "internals")]
 #[doc(hidden)]
 pub mod ir;
+#[cfg(feature = "internals")]
+#[doc(hidden)]
+pub mod limits;
 #[cfg(feature = "internals")]
 #[doc(hidden)]
 pub mod pipeline;

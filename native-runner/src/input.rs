@@ -9,8 +9,8 @@ use fanlight::trace::link::Link;
 
 use crate::exit::Problem;
 
-/// Positions in a script are 32 bits wide, and an endless device must not fill the memory.
-const MAX_SOURCE_BYTES: u64 = 256 << 20;
+/// An endless device must not fill the memory.
+const MAX_SOURCE_BYTES: u64 = fanlight::limits::SOURCE_BYTES as u64;
 
 /// The scripts to run, in order.
 pub struct Input {

@@ -11,6 +11,7 @@ mod execute;
 mod exit;
 mod exports;
 mod input;
+mod last_resort;
 mod output;
 mod reports;
 mod serve;
@@ -30,6 +31,7 @@ use exit::Problem;
 use input::Input;
 
 fn main() {
+    last_resort::install();
     match perform(Command::parse()) {
         Ok(()) => output::flush(),
         Err(problem) => problem.exit(),

@@ -30,11 +30,18 @@ pub fn flush() {
     drain(&mut pending());
 }
 
+/// The same, for a thread that was stopped anywhere, perhaps while it was printing.
+pub fn flush_unless_busy() {
+    if let Ok(mut pending) = PENDING.try_lock() {
+        drain(&mut pending);
+    }
+}
+
 /// Writes the command's own result.
 pub fn write(text: &str) {
     let mut pending = pending();
-    pending.extend_from_slice(text.as_bytes());
     drain(&mut pending);
+    send(text.as_bytes());
 }
 
 /// Writes a line to standard error, in order with standard output.
@@ -45,12 +52,16 @@ pub fn write_error_line(line: &str) {
 }
 
 fn drain(pending: &mut Vec<u8>) {
-    if pending.is_empty() {
-        return;
+    if !pending.is_empty() {
+        send(pending);
+        pending.clear();
     }
+}
+
+fn send(bytes: &[u8]) {
     let mut stdout = io::stdout().lock();
-    match stdout.write_all(pending).and_then(|()| stdout.flush()) {
-        Ok(()) => pending.clear(),
+    match stdout.write_all(bytes).and_then(|()| stdout.flush()) {
+        Ok(()) => {}
         // The reader has all that it wanted, as in `fanlight run script.js | head`.
         Err(error) if error.kind() == ErrorKind::BrokenPipe => process::exit(0),
         Err(error) => Problem::limit(format!("cannot write the output: {error}")).exit_at_once(),
@@ -84,8 +95,14 @@ impl Host for Terminal {
         if !self.shows_output {
             return;
         }
+        let line = self.shown(line);
         let mut pending = pending();
-        pending.extend_from_slice(self.shown(line).as_bytes());
+        if line.len() < BUFFER_BYTES {
+            pending.extend_from_slice(line.as_bytes());
+        } else {
+            drain(&mut pending);
+            send(line.as_bytes());
+        }
         pending.push(b'\n');
         self.lines += 1;
         if self.lines <= UNBUFFERED_LINES || pending.len() >= BUFFER_BYTES {

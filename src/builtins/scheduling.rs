@@ -20,6 +20,7 @@ fn set_timer(vm: &mut Vm, call: Args, repeats: bool) -> JsResult<Value> {
     let delay = vm.to_number(call.get(1))?;
     // As in Node, any delay out of range is one millisecond.
     let delay = if (1.0..=f64::from(i32::MAX)).contains(&delay) { delay as u32 } else { 1 };
+    vm.check_room_for_timer()?;
     Ok(vm.set_timer(call.get(0), call.from(2), delay, repeats).into())
 }
 

@@ -30,7 +30,7 @@ impl Views {
 
 impl ArrayBuffer {
     /// Lengths fit an int32.
-    pub const MAX_BYTE_LENGTH: u32 = i32::MAX as u32;
+    pub const MAX_BYTE_LENGTH: u32 = crate::limits::BUFFER_BYTES;
 
     pub fn is_detached(&self) -> bool {
         self.bytes.is_none()

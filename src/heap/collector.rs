@@ -6,7 +6,7 @@
 use std::ops::Range;
 use std::sync::atomic::Ordering;
 
-use super::region::Region;
+use crate::limits;
 use super::space::LINE;
 use super::{CellKind, FixedArea, Gc, Header, Heap, HeapOptions, Tracer, Value, ValueList, Wrapper};
 
@@ -17,6 +17,8 @@ const MAX_BUDGET: usize = 32 << 20;
 const PROBING_BUDGET: usize = 4 * MIN_BUDGET;
 /// How much the old generation grows before a full collection, beyond doubling.
 const MIN_OLD_GROWTH: usize = 4 << 20;
+/// How much cells may come to own outside the region before a full collection, if less than that is alive within.
+const MIN_OUTSIDE_GROWTH: usize = 32 << 20;
 
 /// The references from outside the heap.
 pub trait Roots {
@@ -90,6 +92,8 @@ pub(super) struct Collector {
     skips_minor: bool,
     work_at_this_size: usize,
     allocated_at_last_full: u64,
+    /// What cells have come to own outside the region since the last full collection.
+    outside_growth: usize,
     /// Old cells that were written since the last collection.
     remembered: Vec<u32>,
     /// The same for large lists: where the list ends, and one of its lines.
@@ -104,7 +108,7 @@ pub(super) struct Collector {
 
 impl Collector {
     pub fn new(options: HeapOptions) -> Collector {
-        let max_bytes = options.max_bytes.unwrap_or(usize::MAX).min(Region::SIZE / 2);
+        let max_bytes = options.max_bytes.unwrap_or(usize::MAX).min(limits::HEAP_BYTES);
         Collector {
             is_stressed: options.stress,
             is_exhausted: false,
@@ -115,6 +119,7 @@ impl Collector {
             skips_minor: false,
             work_at_this_size: 0,
             allocated_at_last_full: 0,
+            outside_growth: 0,
             remembered: Vec::new(),
             dirty_cards: Vec::new(),
             kept: Vec::new(),
@@ -123,6 +128,10 @@ impl Collector {
             spare_queue: Vec::new(),
             stats: CollectorStats::default(),
         }
+    }
+
+    fn is_outgrown_outside(&self) -> bool {
+        self.outside_growth > MIN_OUTSIDE_GROWTH.max(self.stats.live_bytes / 2)
     }
 
     fn adapt_budget(&mut self, work: usize, was_full: bool, old_bytes: usize) {
@@ -160,6 +169,20 @@ impl Heap {
     pub(super) fn exhaust(&mut self) {
         self.collector.is_exhausted = true;
         self.interrupt_flag().fetch_or(FixedArea::COLLECTION_WANTED, Ordering::Relaxed);
+    }
+
+    /// Counts data that a cell owns outside the region, such as code, toward the collections that can free it.
+    pub fn charge_outside(&mut self, bytes: usize) {
+        let collector = &mut self.collector;
+        collector.outside_growth = collector.outside_growth.saturating_add(bytes);
+        if collector.is_outgrown_outside() {
+            self.interrupt_flag().fetch_or(FixedArea::COLLECTION_WANTED, Ordering::Relaxed);
+        }
+    }
+
+    /// How many bytes may stay alive.
+    pub fn max_bytes(&self) -> usize {
+        self.collector.max_bytes
     }
 
     pub fn collector_stats(&self) -> CollectorStats {
@@ -214,7 +237,7 @@ impl Heap {
             let allocated = (stats.allocated_bytes - allocated_at_last_full) as usize;
             stats.minor_collections % 8 == 7 && allocated >= stats.live_bytes / 4 + 64 * self.collector.budget
         };
-        if stress_is_due || self.collector.skips_minor {
+        if stress_is_due || self.collector.skips_minor || self.collector.is_outgrown_outside() {
             return self.collect_fully(roots);
         }
         self.run_collection(roots, false);
@@ -233,6 +256,7 @@ impl Heap {
 
         let (collector, live) = (&mut self.collector, self.space.old_bytes);
         collector.stats.live_bytes = live;
+        collector.outside_growth = 0;
         collector.allocated_at_last_full = collector.stats.allocated_bytes;
         // Near the limit, full collections stay far enough apart that the program still advances.
         let ceiling = collector.max_bytes.max(live + collector.max_bytes / 8);

@@ -3,7 +3,7 @@
 use super::Value;
 
 /// How many arguments a call can have.
-pub const ARGUMENT_BUFFER_LENGTH: usize = 1 << 17;
+pub const ARGUMENT_BUFFER_LENGTH: usize = crate::limits::ARGUMENTS;
 
 /// What generated code finds at constant offsets from the base. It all starts as zero.
 #[repr(C)]

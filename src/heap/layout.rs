@@ -115,7 +115,7 @@ pub struct ValueList {
 
 impl ValueList {
     pub const VALUES_OFFSET: u32 = 8;
-    pub const MAX_CAPACITY: u32 = 1 << 27;
+    pub const MAX_CAPACITY: u32 = crate::limits::DENSE_ELEMENTS;
     /// The list of every object that has no properties or elements. Its offset is the same in every heap.
     pub const EMPTY: Gc<ValueList> = Gc::at(super::fixed::EMPTY_LIST);
 
@@ -182,7 +182,7 @@ impl JsString {
     /// `owner` is a byte cell that starts with these characters, and no string uses what follows them.
     pub(super) const ENDS_BUFFER: u32 = 64;
 
-    pub const MAX_LENGTH: u32 = (1 << 29) - 24;
+    pub const MAX_LENGTH: u32 = crate::limits::STRING_LENGTH;
     /// Concatenation copies results shorter than this, and makes ropes of the others.
     pub const MIN_ROPE_LENGTH: u32 = 25;
     pub const CHARACTERS_OFFSET: u32 = 24;

@@ -6,6 +6,8 @@ pub(super) use platform::Region;
 mod platform {
     use region::Protection;
 
+    use crate::limits::memory::{REFUSED_BY_THE_SYSTEM, exhausted};
+
     const ALIGNMENT: usize = 1 << 32;
     /// Also the size of a huge page.
     const COMMIT_STEP: usize = 2 << 20;
@@ -24,7 +26,7 @@ mod platform {
         pub const SIZE: usize = ALIGNMENT - COMMIT_STEP;
 
         pub fn reserve() -> Region {
-            let mut reservation = region::alloc(2 * ALIGNMENT, Protection::NONE).expect("no address space for a heap");
+            let mut reservation = region::alloc(2 * ALIGNMENT, Protection::NONE).unwrap_or_else(|_| exhausted("The heap needs 8 GiB of address space, which the system refuses (ulimit -v)"));
             let base = reservation.as_mut_ptr::<u8>().map_addr(|start| start.next_multiple_of(ALIGNMENT));
             Region {
                 base,
@@ -61,7 +63,7 @@ mod platform {
     #[cfg(not(windows))]
     unsafe fn commit_pages(start: *mut u8, bytes: usize, is_growth: bool) {
         // SAFETY: the caller owns the range.
-        unsafe { region::protect(start, bytes, Protection::READ_WRITE) }.expect("no memory for the heap");
+        unsafe { region::protect(start, bytes, Protection::READ_WRITE) }.unwrap_or_else(|_| exhausted(REFUSED_BY_THE_SYSTEM));
         // Huge pages spare a growing heap its page faults, but would only slow a short script's start.
         if is_growth {
             #[cfg(target_os = "linux")]
@@ -82,7 +84,9 @@ mod platform {
         }
         // SAFETY: the caller owns the range, which is reserved.
         let committed = unsafe { VirtualAlloc(start, bytes, MEM_COMMIT, PAGE_READWRITE) };
-        assert!(!committed.is_null(), "no memory for the heap");
+        if committed.is_null() {
+ exhausted(REFUSED_BY_THE_SYSTEM);
+}
     }
 }
 
@@ -99,7 +103,7 @@ mod platform {
     }
 
     impl Region {
-        pub const SIZE: usize = 512 << 20;
+        pub const SIZE: usize = 2 * crate::limits::HEAP_BYTES;
 
         pub fn reserve() -> Region {
             // SAFETY: the layout is not empty.

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::sync::atomic::Ordering;
 
+use crate::limits::{self, memory};
 use super::region::Region;
 use super::{CellKind, FixedArea, Gc, Header, Heap};
 
@@ -219,8 +220,8 @@ impl Heap {
         run.start
     }
 
-    /// Counts memory toward the next collection. Hosts call it for large data that a cell owns outside the region.
-    pub fn charge(&mut self, bytes: usize) {
+    /// Counts memory toward the next collection.
+    fn charge(&mut self, bytes: usize) {
         self.space.young_bytes += bytes;
         if self.space.young_bytes >= self.collector.budget {
             self.interrupt_flag().fetch_or(FixedArea::COLLECTION_WANTED, Ordering::Relaxed);
@@ -234,8 +235,8 @@ impl Heap {
 
     fn advance_frontier(&mut self, bytes: u32) -> u32 {
         let start = self.space.frontier();
-        let end =
-            start.checked_add(bytes).filter(|&end| end as usize <= Region::SIZE).expect("the heap's region is full");
+        let fits = |&end: &u32| end as usize <= Region::SIZE && self.stays_below_ceiling(bytes.into());
+        let end = start.checked_add(bytes).filter(fits).unwrap_or_else(|| memory::exhausted(memory::OVER_THE_LIMIT));
         self.region.commit(end as usize);
         self.space.lines.resize((end / LINE) as usize, 0);
         self.fixed_mut().card_table = self.space.lines.as_ptr().expose_provenance() as u64;
@@ -253,7 +254,14 @@ impl Heap {
         const USABLE: u64 = Region::SIZE as u64 / 8 * 7;
         let size = bytes.saturating_add(2 * u64::from(BLOCK));
         bytes <= self.collector.max_bytes as u64
+            && self.stays_below_ceiling(size)
             && (u64::from(self.space.frontier()) + size <= USABLE || self.space.pool.best_fit(size as u32).is_some())
+    }
+
+    /// The limit is checked only after a collection, so this bounds what one operation can allocate before then.
+    fn stays_below_ceiling(&self, bytes: u64) -> bool {
+        let used = self.space.old_bytes as u64 + self.space.young_bytes as u64;
+        used + bytes <= limits::heap_ceiling(self.collector.max_bytes) as u64
     }
 
     /// After marking: frees what is young and unmarked, and sorts the blocks by how full they are.

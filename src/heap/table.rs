@@ -32,7 +32,7 @@ pub struct Table {
 
 impl Table {
     /// The most entries that a table can hold.
-    pub const MAX_LENGTH: u32 = 1 << 24;
+    pub const MAX_LENGTH: u32 = crate::limits::TABLE_ENTRIES;
 
     #[inline(always)]
     pub fn len(&self) -> u32 {

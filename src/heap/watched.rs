@@ -155,6 +155,11 @@ impl Heap {
         self.find_cell(object, key).unwrap_or_else(|| self.add_absent_cell(object, key, CellState::Uninitialized))
     }
 
+    /// Whether a watched object has no cell for `key`, and too many to record that it is absent.
+    pub fn is_too_crowded_for(&self, object: Gc<Object>, key: Key) -> bool {
+        self[self.cell_table(object)].len() >= MAX_CELLS_WITH_ABSENT && self.find_cell(object, key).is_none()
+    }
+
     fn add_absent_cell(&mut self, object: Gc<Object>, key: Key, state: CellState) -> Gc<PropertyCell> {
         let cell = self.new_cell(key, Value::HOLE, Attributes::WRITABLE);
         self[cell].state = state;

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use crate::limits;
 use super::phases::{GRAPH_BUILDING, Phase, REPRESENTATION};
 use super::{Part, Pipeline};
 use crate::builder::{Root, build_root};
@@ -9,11 +10,9 @@ use crate::bytecode::Pc;
 use crate::heap::{Function, Gc};
 use crate::ir::{self, Graph, Schedule};
 use crate::reducers::forced_exits::force_exits;
-use crate::reducers::{Compilation, Dependency, MAX_NODES, Observer, Reducing};
+use crate::reducers::{Compilation, Dependency, Observer, Reducing};
 use crate::runtime::{SharedCode, Vm};
 
-/// The most instructions times registers in a function. Its frame states can take that much room.
-const MAX_STATE_SIZE: usize = 20_000_000;
 
 /// What is to be compiled.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,6 +54,9 @@ pub enum Abandoned {
         instructions: usize,
         registers: usize,
     },
+    LoopsTooDeep {
+        depth: u32,
+    },
     GraphTooLarge {
         phase: &'static str,
         nodes: usize,
@@ -71,8 +73,11 @@ impl fmt::Display for Abandoned {
             Self::FunctionTooLarge { instructions, registers } => {
                 write!(out, "the function is too large: {instructions} instructions over {registers} registers")
             }
+            Self::LoopsTooDeep { depth } => {
+                write!(out, "its loops nest {depth} deep, and the limit is {}", limits::OPTIMIZED_LOOP_DEPTH)
+            }
             Self::GraphTooLarge { phase, nodes } => {
-                write!(out, "the graph reached {nodes} nodes in {phase}, and the limit is {MAX_NODES}")
+                write!(out, "the graph reached {nodes} nodes in {phase}, and the limit is {}", limits::GRAPH_NODES)
             }
             Self::AssumptionBroke(assumption) => write!(out, "it stopped being so that {assumption}"),
             Self::Unsupported(reason) => out.write_str(reason),
@@ -91,8 +96,14 @@ impl Pipeline {
         vm.prepare(job.code);
         let bytecode = vm[job.code].bytecode();
         let (instructions, registers) = (bytecode.ops.len(), usize::from(bytecode.register_count));
-        if instructions.saturating_mul(registers) > MAX_STATE_SIZE {
+        if instructions > limits::OPTIMIZED_INSTRUCTIONS
+            || instructions.saturating_mul(registers) > limits::OPTIMIZED_STATE_SIZE
+        {
             return Err(Abandoned::FunctionTooLarge { instructions, registers });
+        }
+        let depth = vm[job.code].analyses().1.all().iter().map(|found| found.depth + 1).max().unwrap_or(0);
+        if depth > limits::OPTIMIZED_LOOP_DEPTH {
+            return Err(Abandoned::LoopsTooDeep { depth });
         }
 
         let may_deoptimize = self.has(Part::Deoptimization) && job.caution < Caution::NeverDeoptimize;
@@ -128,7 +139,7 @@ impl Pipeline {
 fn end_phase(cx: &mut Reducing, phase: &'static str) -> Result<(), Abandoned> {
     cx.end_phase(phase);
     let nodes = cx.graph.node_count();
-    if nodes > MAX_NODES {
+    if nodes > limits::GRAPH_NODES {
         return Err(Abandoned::GraphTooLarge { phase, nodes });
     }
     if cfg!(debug_assertions)

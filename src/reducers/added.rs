@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::{MAX_NODES, Reducer, Reducing, Rewrite};
+use super::{Reducer, Reducing, Rewrite};
 use crate::ir::{Layer, NodeId, Opcode};
 
 /// The name that their decisions are reported under.
@@ -32,7 +32,7 @@ impl Reducer for AddedReducers {
 
     fn reduce(&mut self, cx: &mut Reducing, node: NodeId) -> Option<Rewrite> {
         // Rules that undo each other make nodes without end. Stopping here has the compilation abandoned.
-        if cx.graph.node_count() > MAX_NODES {
+        if cx.graph.node_count() > crate::limits::GRAPH_NODES {
             return None;
         }
         self.0.iter().find_map(|rule| rule(cx, node))

@@ -6,8 +6,6 @@ use super::Reducing;
 use crate::heap::{AllocationSite, ArrayBuffer, Cell, Field, Function, Gc, Heap, PropertyCell, Protector, Shape};
 use crate::ir::{DeoptReason, NodeId, Origin};
 
-/// The most nodes, killed ones included, that one compilation may make.
-pub const MAX_NODES: usize = 400_000;
 
 /// How much the inliner takes on. Sizes are counts of bytecode instructions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -38,7 +38,7 @@ pub mod value_numbering;
 pub mod variable_promotion;
 pub mod vectorization;
 
-pub use compilation::{Compilation, Dependency, InliningLimits, MAX_NODES};
+pub use compilation::{Compilation, Dependency, InliningLimits};
 pub use driver::{Change, Reducer, Rewrite, reduce_from, reduce_graph};
 pub use emit::Path;
 pub use observer::{Decision, Observer, Outcome};

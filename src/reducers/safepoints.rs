@@ -2,7 +2,7 @@
 
 use super::counted_loop::CountedLoop;
 use super::{Reducing, Rewrite};
-use crate::ir::{Effects, Opcode};
+use crate::ir::{BlockId, Effects, Opcode};
 
 crate::reasons! {
     /// This loop allocates nothing, so it need not stop for the collector.
@@ -18,7 +18,11 @@ pub fn remove_safepoints(cx: &mut Reducing) {
     }
     let flow = cx.graph.control_flow();
     let mut allocates = vec![false; flow.block_count()];
+    let mut has_inner_loop = vec![false; flow.block_count()];
     for block in flow.blocks() {
+        if let Some(outer) = flow[block].loop_header.and_then(|header| flow.outer_loop(header)) {
+            has_inner_loop[outer.index()] = true;
+        }
         let can_allocate = |&node| match cx.graph.opcode(node) {
             Opcode::MaybeGrowFastElements | Opcode::ExtendPropertiesBackingStore | Opcode::StringConcat => true,
             opcode => matches!(opcode.effects(), Effects::Allocates | Effects::Calls),
@@ -34,8 +38,11 @@ pub fn remove_safepoints(cx: &mut Reducing) {
     {
         for &node in flow.effects(block) {
             if cx.graph.opcode(node) == Opcode::Safepoint {
-                let may_not_end =
-                    |header| flow.outer_loop(header).is_none() || CountedLoop::find(cx.graph, &flow, header).is_none();
+                let may_not_end = |header: BlockId| {
+                    flow.outer_loop(header).is_none()
+                        || has_inner_loop[header.index()]
+                        || CountedLoop::find(cx.graph, &flow, header).is_none()
+                };
                 let must_stay = cx.vm.can_be_terminated() && flow[block].loop_header.is_some_and(may_not_end);
                 cx.rewrite(node, |cx| match must_stay {
                     true => cx.refuse(Reason::MayBeStopped),

@@ -4,12 +4,11 @@ use std::ptr;
 
 use smallvec::SmallVec;
 
+use crate::limits;
 use super::{Body, Code, Flow, JsResult, SharedCode, Vm};
 use crate::bytecode::Reg;
 use crate::heap::{ARGUMENT_BUFFER_LENGTH, Function, Gc, Value};
 
-/// Bound functions and `apply` may hand a call on this often before it counts as runaway recursion.
-const MAX_TAIL_CALLS: u32 = 100_000;
 
 /// A function written in Rust. Its arguments stay alive, and what it pins is released when it returns.
 pub type NativeFn = fn(&mut Vm, Args) -> JsResult<Value>;
@@ -228,7 +227,7 @@ impl Vm {
     }
 
     fn make_tail_calls(&mut self, mut flow: Flow) -> Flow {
-        for _ in 0..MAX_TAIL_CALLS {
+        for _ in 0..limits::CHAIN_LENGTH {
             let Some(TailCall { callee, this, new_target, values }) = self.tail_call.take() else { return flow };
             flow = self.dispatch(Call { callee, this, new_target, values: &values });
         }
@@ -281,7 +280,8 @@ impl Vm {
         if !matches!(self[code].body, Body::Proxy) {
             self.realm = self[code].realm;
         }
-        self.slow_path(|vm| native(vm, call))
+        // Straight-line code has no other safepoint, and nothing may be printed after a store was dropped.
+        self.slow_path(|vm| vm.poll().and_then(|()| native(vm, call)))
     }
 
     fn enter_closure(&mut self, function: Gc<Function>, code: Gc<SharedCode>, call: Call) -> Flow {

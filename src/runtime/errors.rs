@@ -176,7 +176,7 @@ impl Vm {
         let message = match kind {
             FailureKind::Fault => fault,
             FailureKind::Terminated => "The script was stopped".to_owned(),
-            FailureKind::HeapLimit => "The script needs more memory than the heap's limit".to_owned(),
+            FailureKind::HeapLimit => crate::limits::memory::OVER_THE_LIMIT.to_owned(),
             _ => self.describe_exception(value),
         };
         Failure { kind, message, location, stack }

@@ -9,7 +9,7 @@ use super::{Code, JsResult, Thrown, Vm, interpreter};
 use crate::bytecode::{Op, Pc};
 use crate::heap::{Tracer, Value};
 
-const MAX_FRAMES: usize = 12_000;
+const MAX_FRAMES: usize = crate::limits::FRAMES;
 const MAX_REGISTERS: usize = 1 << 20;
 /// Kept for deoptimization, which must rebuild frames even on a stack that is full.
 const RESERVED_FRAMES: usize = 256;

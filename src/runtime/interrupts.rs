@@ -3,14 +3,13 @@
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
+use crate::limits;
 use super::{FailureKind, JsResult, Thrown, Vm};
 use crate::heap::{FixedArea, Heap};
 
 /// In the fixed area's `interrupt`: the script is to be ended.
 const TERMINATION_WANTED: u32 = 2;
 
-/// A browser's Worker has room for only a few hundred large frames, and offers no way to ask.
-const MAX_RECURSION: u32 = if cfg!(target_arch = "wasm32") { 120 } else { u32::MAX };
 
 /// The address of a heap's interrupt flag, for as long as that heap lives.
 pub(super) struct Termination(Mutex<Option<usize>>);
@@ -33,7 +32,7 @@ pub struct Terminator(Arc<Termination>);
 impl Terminator {
     /// Makes the script fail at its next safepoint, with no `catch` or `finally` run.
     ///
-    /// Loops that are optimized while a terminator exists keep their safepoints, but for inner ones that count to a
+    /// Loops that are optimized while a terminator exists keep their safepoints, but for innermost ones that count to a
     /// limit. So take it before the script runs.
     pub fn terminate(&self) {
         if let Some(flag) = *self.0.0.lock().unwrap_or_else(PoisonError::into_inner) {
@@ -89,7 +88,7 @@ impl Vm {
     #[inline]
     pub fn check_stack(&mut self) -> JsResult<()> {
         let marker = 0u8;
-        if (&raw const marker as u64) < self.fixed().stack_limit || self.recursion_depth == MAX_RECURSION {
+        if (&raw const marker as u64) < self.fixed().stack_limit || self.recursion_depth == limits::REENTRIES {
             return Err(self.stack_overflow());
         }
         Ok(())
@@ -116,13 +115,11 @@ impl Vm {
     #[cfg(not(target_arch = "wasm32"))]
     #[cold]
     fn on_own_stack<T>(&mut self, work: impl FnOnce(&mut Vm) -> T) -> T {
-        /// Unoptimized Rust has far larger frames.
-        const USABLE_BYTES: usize = if cfg!(debug_assertions) { 32 << 20 } else { 4 << 20 };
         /// Left for the runtime and the optimizer to work in when the usable part is full.
         const RESERVED_BYTES: usize = 2 << 20;
-        stacker::grow(USABLE_BYTES + RESERVED_BYTES, || {
+        stacker::grow(limits::STACK_BYTES + RESERVED_BYTES, || {
             let marker = 0u8;
-            self.fixed_mut().stack_limit = &raw const marker as u64 - USABLE_BYTES as u64;
+            self.fixed_mut().stack_limit = &raw const marker as u64 - limits::STACK_BYTES as u64;
             let result = work(self);
             self.fixed_mut().stack_limit = 0;
             result

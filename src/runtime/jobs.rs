@@ -110,6 +110,13 @@ impl Vm {
         id
     }
 
+    /// Ends the script if its timers, which live outside the heap, need more than the heap's limit.
+    pub fn check_room_for_timer(&mut self) -> JsResult<()> {
+        // The maps that hold them are about half full.
+        let bytes = self.jobs.timers.len() * 2 * (size_of::<(Turn, Timer)>() + size_of::<(u32, Turn)>());
+        if bytes <= self.max_bytes() { Ok(()) } else { Err(self.terminate(super::FailureKind::HeapLimit)) }
+    }
+
     /// Cancels a timer, if there is one with this id.
     pub fn clear_timer(&mut self, id: u32) {
         if let Some(turn) = self.jobs.turns.remove(&id) {

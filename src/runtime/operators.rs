@@ -10,7 +10,7 @@ use super::{Hint, Intrinsic, JsResult, Vm, number};
 use crate::heap::{BigIntCell, Gc, JsString, Key, Object, SymbolKind, Value};
 
 /// The most bits that a BigInt may have.
-pub const MAX_BIGINT_BITS: u64 = 1 << 30;
+pub const MAX_BIGINT_BITS: u64 = crate::limits::BIGINT_BITS;
 
 /// A binary operator on numbers or BigInts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

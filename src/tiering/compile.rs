@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use web_time::Instant;
 
+use crate::limits::{self, memory};
 use super::code::{Compiled, Form, Record};
 use super::{AbandonedStats, CompilationStats, Event, Tiering};
 use crate::evaluator::Program;
@@ -15,7 +16,9 @@ use crate::runtime::{SharedCode, Vm};
 use crate::x64::{self, Assembled};
 
 /// How many compilations pass before the heap forgets the dependencies of code that is gone.
-const PRUNING_INTERVAL: u32 = 256;
+const PRUNING_INTERVAL: usize = 256;
+/// About what installed code keeps for each node of its graph.
+const BYTES_PER_NODE: usize = 128;
 
 impl Tiering {
     /// Compiles a function that never got hot, for the watcher to see. The code is not installed.
@@ -33,9 +36,7 @@ impl Tiering {
         let started = Instant::now();
         let (id, Optimized { graph, schedule, dependencies }, assembled) = self.generate(vm, job)?;
 
-        if id.0 % PRUNING_INTERVAL == PRUNING_INTERVAL - 1 {
-            vm.retain_dependents(|dependent| self.codes.borrow()[dependent.0 as usize].is_some());
-        }
+        vm.charge_outside(graph.node_count() * BYTES_PER_NODE);
         let mut cells: Vec<_> = dependencies.iter().map(|dependency| dependency.cell()).collect();
         cells.iter().for_each(|&cell| vm.depend(cell, id));
         cells.extend(job.closure.map(Gc::erase));
@@ -57,17 +58,35 @@ impl Tiering {
 
         let (function, micros) = (vm[job.code].display_name(), started.elapsed().as_micros() as u64);
         let osr = job.osr_header.is_some();
-        self.stats.borrow_mut().compilations.push(CompilationStats { function, micros, code_bytes, nodes, osr });
+        self.stats.borrow_mut().add(|stats| &mut stats.compilations, CompilationStats { function, micros, code_bytes, nodes, osr });
         Some(compiled)
+    }
+
+    /// A number that no code has. A watcher counts on rising ones. Without one, those of code that is gone come again.
+    fn next_id(&self, vm: &mut Vm) -> CodeId {
+        let (mut codes, mut spare) = (self.codes.borrow_mut(), self.spare_ids.borrow_mut());
+        if spare.is_empty() && codes.len() % PRUNING_INTERVAL == PRUNING_INTERVAL - 1 {
+            vm.retain_dependents(|dependent| codes[dependent.0 as usize].is_some());
+            if self.active_watcher().is_none() && !vm.has_invalidations() {
+                spare.extend((0..).zip(&*codes).filter(|(_, code)| code.is_none()).map(|(id, _)| CodeId(id)));
+            }
+            // A few would only bring the next pruning nearer.
+            if spare.len() < PRUNING_INTERVAL {
+                spare.clear();
+            }
+        }
+        spare.pop().unwrap_or_else(|| {
+            codes.push(None);
+            CodeId(codes.len() as u32 - 1)
+        })
     }
 
     /// Runs one numbered compilation, and tells the watcher how it went.
     fn generate(&self, vm: &mut Vm, job: &Job) -> Option<(CodeId, Optimized, Option<Assembled>)> {
-        let id = CodeId(self.codes.borrow().len() as u32);
-        self.codes.borrow_mut().push(None);
+        let id = self.next_id(vm);
         vm.prepare(job.code);
         self.tell(vm, id, Event::Started(job));
-        match self.optimize_and_assemble(vm, job) {
+        match memory::with_extra(limits::OPTIMIZER_BYTES, || self.optimize_and_assemble(vm, job)) {
             Ok((optimized, mut assembled)) => {
                 let Optimized { graph, schedule, dependencies } = &optimized;
                 let code_bytes = assembled.as_ref().map_or(0, Assembled::code_bytes);
@@ -82,7 +101,7 @@ impl Tiering {
             Err(abandoned) => {
                 self.tell(vm, id, Event::Abandoned(&abandoned));
                 let (function, reason) = (vm[job.code].display_name(), abandoned.to_string());
-                self.stats.borrow_mut().abandoned.push(AbandonedStats { function, reason });
+                self.stats.borrow_mut().add(|stats| &mut stats.abandoned, AbandonedStats { function, reason });
                 match abandoned {
                     Abandoned::AssumptionBroke(_) if vm[job.code].entries()[0].is_some() => {
                         self.back_off(vm, job.code, true)

@@ -63,6 +63,15 @@ pub struct Stats {
     pub lazy_exits: u64,
     /// How many left because `--deopt-every` asked for it.
     pub forced_exits: u64,
+    /// How many entries the lists leave out, because they were full.
+    pub unlisted: u64,
+}
+
+impl Stats {
+    /// Adds to one of the lists, unless that is full.
+    pub(super) fn add<T>(&mut self, list: fn(&mut Stats) -> &mut Vec<T>, entry: T) {
+        if list(self).len() < crate::limits::LISTED_STATS { list(self).push(entry) } else { self.unlisted += 1 }
+    }
 }
 
 /// One compilation whose code was installed.

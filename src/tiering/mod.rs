@@ -79,6 +79,8 @@ pub struct Tiering {
     /// By number, the code that is installed or may still have frames.
     codes: RefCell<Vec<Option<Rc<Compiled>>>>,
     live_codes: RefCell<Vec<CodeId>>,
+    /// Numbers that nothing refers to any more.
+    spare_ids: RefCell<Vec<CodeId>>,
     collections: Cell<u64>,
     entries: Cell<u64>,
     /// How many nodes all compilations have made.
@@ -114,6 +116,7 @@ impl Tiering {
                 pipeline,
                 codes: RefCell::default(),
                 live_codes: RefCell::default(),
+                spare_ids: RefCell::default(),
                 collections: Cell::new(0),
                 entries: Cell::new(0),
                 compile_work: Cell::new(0),
@@ -211,7 +214,7 @@ impl Tiering {
         let place = place.filter(|place| !place.source.is_builtin);
         let line = place.map_or(0, |place| place.source.position(place.span.start).line);
         let function = vm[code].display_name();
-        self.stats.borrow_mut().deoptimizations.push(DeoptimizationStats { function, reason, lazy: is_lazy, line });
+        self.stats.borrow_mut().add(|stats| &mut stats.deoptimizations, DeoptimizationStats { function, reason, lazy: is_lazy, line });
     }
 
     /// A forced exit keeps its code, but ever more rarely all code is discarded, so that waiting frames leave too.

@@ -17,7 +17,7 @@ use serde::{Deserialize, Serialize};
 const VERSION: u32 = 1;
 
 /// The most bytes of JSON that a link holds.
-pub const MAX_INFLATED_BYTES: usize = 4 << 20;
+pub const MAX_INFLATED_BYTES: usize = crate::limits::LINK_BYTES;
 
 /// Everything that a link restores.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -25,12 +25,11 @@ pub use listing::{Line, Listing};
 #[cfg(target_arch = "x86_64")]
 pub use native::Machine;
 
+use crate::limits;
 use crate::heap::Gc;
 use crate::ir::{Graph, Schedule};
 use crate::runtime::{Entry, Vm};
 
-/// A larger frame might not fit into what is kept free below the stack's limit.
-const MAX_FRAME_BYTES: usize = 256 << 10;
 
 /// What the code is for.
 #[derive(Clone, Copy, Debug, Default)]
@@ -67,7 +66,7 @@ impl fmt::Display for Unsupported {
         match self {
             Unsupported::Allocation(error) => write!(out, "register allocation failed: {error}"),
             Unsupported::FrameTooLarge { bytes } => {
-                write!(out, "its frame needs {bytes} bytes, and the limit is {MAX_FRAME_BYTES}")
+                write!(out, "its frame needs {bytes} bytes, and the limit is {}", limits::MACHINE_FRAME_BYTES)
             }
         }
     }
@@ -81,7 +80,7 @@ pub fn compile(vm: &Vm, graph: &Graph, schedule: &Schedule, options: Options) ->
     program.place_frames();
     program.spill(schedule);
     program.allocate_registers(|allocation| match 8 * (program.own_slots + allocation.num_spillslots) {
-        bytes if bytes > MAX_FRAME_BYTES => Err(Unsupported::FrameTooLarge { bytes }),
+        bytes if bytes > limits::MACHINE_FRAME_BYTES => Err(Unsupported::FrameTooLarge { bytes }),
         _ => Ok(encode::encode(graph, schedule, &program, allocation, options, names)),
     })?
 }

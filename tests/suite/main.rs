@@ -20,6 +20,7 @@ mod patterns;
 mod random;
 mod reference;
 mod representation;
+mod robustness;
 mod rules;
 mod runtime;
 mod settings;

@@ -12,6 +12,7 @@ use crate::runtime::{JsResult, Vm};
 
 const MAX_ITEMS: usize = 100;
 const MAX_BYTES: usize = 50;
+const MAX_CHARACTERS: usize = 10_000;
 /// An object that holds this many levels of others is never put on one line.
 const MAX_LEVELS_ON_A_LINE: usize = 3;
 
@@ -98,11 +99,14 @@ impl Inspector {
         if let Some(object) = value.as_object() {
             return vm.scope(|vm| vm.recurse(|vm| self.object(vm, object)));
         }
-        Ok(if let Some(text) = value.as_string().map(|string| vm.string_text(string)) {
+        Ok(if let Some(string) = value.as_string() {
+            let (length, shown) = (vm[string].length() as usize, (vm[string].length() as usize).min(MAX_CHARACTERS));
+            let text = vm.chars(string).slice(0..shown).to_string_lossy();
             let is_long = text.len() > 16 && text.chars().count() + self.indentation() + 4 > LINE_WIDTH;
             let lines: Vec<String> =
                 if is_long { text.split_inclusive('\n').map(quote).collect() } else { vec![quote(&text)] };
-            lines.join(&format!(" +\n{}", " ".repeat(self.indentation() + 2)))
+            let rest = (length > shown).then(|| format!("... {}", counted(length - shown, "more character")));
+            lines.join(&format!(" +\n{}", " ".repeat(self.indentation() + 2))) + &rest.unwrap_or_default()
         } else if let Some(bigint) = value.as_bigint() {
             format!("{}n", vm.bigint(bigint))
         } else if value == Value::double(-0.0) {

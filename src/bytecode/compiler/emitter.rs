@@ -8,6 +8,7 @@ use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::limits;
 use super::CompileError;
 use super::control::Control;
 use super::coroutines::Coroutine;
@@ -18,8 +19,6 @@ use crate::bytecode::*;
 /// Stands for an instruction's feedback slot until [`Emitter::emit`] gives it one.
 pub const SITE: Site = Site(u32::MAX);
 
-/// Leaves room to count past the last register without overflowing.
-const MAX_REGISTERS: u16 = 60_000;
 
 /// What the functions of one source share.
 pub struct Unit<'a> {
@@ -197,7 +196,7 @@ impl<'a> Emitter<'a> {
 
     pub fn temporaries(&mut self, count: u16) -> RegList {
         let first = self.owners.len() as u16;
-        if count > MAX_REGISTERS - first {
+        if count > limits::REGISTERS - first {
             let message = "This function has too many variables".into();
             self.unit.error.get_or_init(|| CompileError { message, span: self.span });
             return RegList { first: Reg::FIRST_PARAMETER, count };

@@ -1,14 +1,14 @@
 //! Bounds how deeply a source nests, before anything recursive reads it.
 //!
 //! oxc's parser and every pass over its tree recurse without a limit. So a rough lexer first counts, for each open
-//! bracket, the tokens that could still be waiting for their operands.
+//! bracket, the tokens that could still be waiting for their operands. It is an estimate: only a
+//! parser can always tell a division from a regular expression. The hosts catch the overflow if a source misleads it.
 
+use crate::limits;
 use super::CompileError;
 use crate::bytecode::Span;
 use crate::bytecode::source::ends_line;
 
-/// The depth allowed, where an operator counts one. A browser gives a Worker a small stack that cannot grow.
-const LIMIT: u32 = if cfg!(target_arch = "wasm32") { 1_000 } else { 20_000 };
 /// The cost of what takes the parser through all its levels of precedence: a bracket or an arrow.
 const BRACKET: u32 = 4;
 
@@ -29,6 +29,8 @@ struct Level {
     outside: u32,
     statements: u32,
     operators: u32,
+    /// Each `do` whose `while` is yet to come.
+    open_loops: u32,
 }
 
 /// What the last token was.
@@ -49,10 +51,15 @@ struct Scanner<'a> {
     level: Level,
     last: Last,
     after_newline: bool,
+    deepest: u32,
 }
 
 /// An upper estimate of the depth of the syntax tree, or an error if that is too deep.
 pub fn measure(text: &str) -> Result<u32, CompileError> {
+    if text.len() > limits::SOURCE_BYTES {
+        let message = format!("A script may have at most {} MiB", limits::SOURCE_BYTES >> 20);
+        return Err(CompileError { message, span: Span::default() });
+    }
     let mut scanner = Scanner {
         text,
         position: 0,
@@ -60,18 +67,18 @@ pub fn measure(text: &str) -> Result<u32, CompileError> {
         level: Level::default(),
         last: Last::Operator,
         after_newline: false,
+        deepest: 0,
     };
-    let mut deepest = 0;
     while let Some(character) = scanner.rest().chars().next() {
         let start = scanner.position as u32;
         scanner.token(character);
-        deepest = deepest.max(scanner.depth());
-        if deepest > LIMIT {
+        scanner.deepest = scanner.deepest.max(scanner.depth());
+        if scanner.deepest > limits::NESTING {
             let span = Span { start, end: scanner.position as u32 };
             return Err(CompileError { message: "This code is nested too deeply".into(), span });
         }
     }
-    Ok(deepest)
+    Ok(scanner.deepest)
 }
 
 fn is_word_part(character: char) -> bool {
@@ -100,7 +107,8 @@ impl<'a> Scanner<'a> {
             self.position += first.len_utf8();
             return;
         }
-        if rest.starts_with("//") || rest.starts_with("#!") {
+        let is_html_comment = rest.starts_with("<!--") || self.after_newline && rest.starts_with("-->");
+        if rest.starts_with("//") || rest.starts_with("#!") || is_html_comment {
             self.skip_until(rest.find(ends_line));
             return;
         }
@@ -132,10 +140,17 @@ impl<'a> Scanner<'a> {
         }
         let may_end =
             matches!(self.last, Last::Semicolon | Last::Brace) || self.last == Last::Operand && self.after_newline;
-        if may_end && !matches!(word, "else" | "catch" | "finally" | "in" | "instanceof") || word == "case" {
+        let closes_loop = word == "while" && may_end && self.level.open_loops > 0;
+        let continues = closes_loop || matches!(word, "else" | "catch" | "finally" | "in" | "instanceof" | "extends");
+        if may_end && !continues || word == "case" {
             self.end_statement();
         }
+        self.level.open_loops += u32::from(word == "do");
         match word {
+            "while" if closes_loop => {
+                self.level.open_loops -= 1;
+                Last::HeadKeyword
+            }
             "if" | "for" | "while" | "with" | "do" => {
                 self.level.statements += std::mem::take(&mut self.level.operators) + 1;
                 Last::HeadKeyword
@@ -145,7 +160,7 @@ impl<'a> Scanner<'a> {
                 Last::Operator
             }
             "await" if self.last == Last::HeadKeyword => Last::HeadKeyword,
-            "return" | "throw" | "case" => Last::Operator,
+            "return" | "throw" | "case" | "function" | "class" => Last::Operator,
             "new" | "typeof" | "void" | "delete" | "await" | "yield" | "in" | "instanceof" => self.operator(1),
             "extends" => {
                 // Unlike an operator, this goes on nesting after a closing brace.
@@ -243,11 +258,19 @@ impl<'a> Scanner<'a> {
     }
 
     fn regular_expression(&mut self) -> Last {
-        let mut in_class = false;
+        let (mut in_class, mut open, mut deepest) = (false, 0u32, 0);
         self.skip_quoted(|byte, _| {
+            match byte {
+                b'(' | b')' if in_class => {}
+                b'(' | b'[' => open += 1,
+                b')' | b']' => open = open.saturating_sub(1),
+                _ => {}
+            }
+            deepest = deepest.max(open);
             in_class = byte == b'[' || in_class && byte != b']';
             byte == b'\n' || byte == b'/' && !in_class
         });
+        self.deepest = self.deepest.max(self.depth() + deepest * BRACKET);
         Last::Operand
     }
 }

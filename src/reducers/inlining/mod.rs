@@ -31,6 +31,8 @@ reasons! {
     CalleeTooBig,
     /// `{callee}` has {size} instructions, and {total} of the {limit} that one compilation may inline are used up.
     BudgetExhausted,
+    /// The graph has half of the nodes that one compilation may make, so there is no room for `{callee}`.
+    GraphNearlyFull,
     /// `{callee}` was compiled by itself, and came to {limit} instructions with what it inlined. Calling that code
     /// costs less than compiling it all again.
     CompiledLarge,
@@ -162,6 +164,9 @@ impl Inlining {
         let limit = self.limits.total_size.saturating_mul(if is_small { SMALL_CALLEE_ALLOWANCE } else { 1 });
         if frequency < MIN_FREQUENCY && !(is_small && is_leaf(cx, code)) {
             return cx.refuse(Reason::RarelyCalled);
+        }
+        if cx.graph.node_count() > crate::limits::GRAPH_NODES / 2 {
+            return cx.refuse(Reason::GraphNearlyFull);
         }
         let total = &mut self.total_sizes[usize::from(is_small)];
         if *total + size > limit && !(is_small && is_leaf(cx, code)) {

@@ -10,6 +10,8 @@ impl Vm {
     /// The function that runs freshly compiled code inside `context`, after making its global declarations.
     fn load_dynamic_code(&mut self, compiled: Result<Script, CompileError>, context: Gc<Context>) -> JsResult<Value> {
         let script = compiled.map_err(|error| self.syntax_error(error.message))?;
+        // About what its text and its bytecode take.
+        self.charge_outside(script.top_level.source.text.len().saturating_mul(8).saturating_add(1024));
         self.declare_globals(&script, Attributes::DEFAULT)?;
         let code = self.new_shared_code(script.top_level);
         Ok(self.create_closure(code, context).into())

@@ -1,11 +1,10 @@
 //! The specification's operations on objects that are built from the internal methods.
 
+use crate::limits;
 use super::Descriptor;
 use crate::heap::{Array, Attributes, CellKind, Gc, Key, Object, Protector, Value};
 use crate::runtime::{Intrinsic, JsResult, Vm};
 
-/// The most values that Rust code gathers in one list.
-const MAX_LIST_LENGTH: u64 = 1 << 26;
 
 /// How far an object is locked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,7 +37,7 @@ impl Vm {
     /// Throws a `RangeError` if a list of this many values would be too large to gather.
     #[inline]
     pub fn check_list_length(&mut self, length: u64) -> JsResult<()> {
-        if length <= MAX_LIST_LENGTH && self.has_room(8 * length) {
+        if length <= limits::LIST_LENGTH && self.has_room(8 * length) {
             Ok(())
         } else {
             Err(self.range_error("Invalid array length"))

@@ -1,10 +1,9 @@
 //! Own properties, prototypes and extensibility.
 
+use crate::limits;
 use crate::heap::{Array, Attributes, CellKind, Gc, Key, Object, Property, ShapeFlags, Value};
 use crate::runtime::{Intrinsic, JsResult, Thrown, Vm};
 
-/// A walk up a prototype chain that meets more proxies than this counts as runaway recursion.
-const MAX_PROXIES_IN_CHAIN: u32 = 100_000;
 
 impl Vm {
     /// Makes a function's `length`, `name` and `prototype`, if it has put that off.
@@ -148,7 +147,7 @@ impl Vm {
     #[inline]
     pub fn count_proxy(&mut self, object: Gc<Object>, count: &mut u32) -> JsResult<()> {
         *count += u32::from(self[object].kind().is_proxy());
-        if *count > MAX_PROXIES_IN_CHAIN { Err(self.stack_overflow()) } else { Ok(()) }
+        if *count > limits::CHAIN_LENGTH { Err(self.stack_overflow()) } else { Ok(()) }
     }
 
     /// `[[SetPrototypeOf]]`.

@@ -95,20 +95,36 @@ impl Vm {
             return Ok(Outcome::Value(value));
         }
         self.at(point, |vm| {
-            let (name, cell) = match vm.resolve_and_cache(point) {
-                (_, GlobalBinding::Lexical(lexical)) => return vm.read_lexical(point, lexical).map(Outcome::Value),
-                (name, GlobalBinding::Cell(cell)) => (name, &vm[cell]),
+            let (name, global) = (vm.name_at(point), vm.global_object());
+            let load_inherited = |vm: &mut Vm| match vm.has_property(global, name)? {
+                true => vm.load_generically(global.into(), name, global.into()),
+                false if inside_typeof => Ok(Outcome::Value(Value::UNDEFINED)),
+                false => Err(vm.not_defined(name)),
             };
-            let global = vm.global_object();
+            if vm.is_one_missing_global_too_many(point.code, name) {
+                vm[point.code].slot_mut::<GlobalSlot>(site).has_run = 1;
+                return load_inherited(vm);
+            }
+            let cell = match vm.resolve_and_cache(point).1 {
+                GlobalBinding::Lexical(lexical) => return vm.read_lexical(point, lexical).map(Outcome::Value),
+                GlobalBinding::Cell(cell) => &vm[cell],
+            };
             match Property::new(cell.value, cell.attributes).accessors().map(|pair| vm[pair].getter) {
                 Some(Value::UNDEFINED) => Ok(Outcome::Value(Value::UNDEFINED)),
                 Some(function) => Ok(Outcome::Call { function, receiver: global.into(), argument: None }),
                 None if !cell.is_absent() => Ok(Outcome::Value(cell.value)),
-                None if vm.has_property(global, name)? => vm.load_generically(global.into(), name, global.into()),
-                None if inside_typeof => Ok(Outcome::Value(Value::UNDEFINED)),
-                None => Err(vm.not_defined(name)),
+                None => load_inherited(vm),
             }
         })
+    }
+
+    /// An absent cell lasts for good, and `eval` can ask for ever more names.
+    fn is_one_missing_global_too_many(&mut self, code: Gc<SharedCode>, name: Key) -> bool {
+        let global = self.global_object();
+        self.is_too_crowded_for(global, name)
+            && name.as_string().is_some()
+            && !self[code].bytecode().source.is_builtin
+            && self.realm(self.realm).lexical(name).is_none()
     }
 
     /// `StoreGlobal`.

@@ -8,9 +8,15 @@ mod panes;
 mod run;
 mod worker;
 
+use fanlight::limits::memory;
 use wasm_bindgen::prelude::wasm_bindgen;
+
+#[cfg(target_arch = "wasm32")]
+#[global_allocator]
+static ALLOCATOR: memory::Metered = memory::Metered;
 
 #[wasm_bindgen(start)]
 fn start() {
+    memory::on_exhaustion(wasm_bindgen::throw_str);
     console_error_panic_hook::set_once();
 }
