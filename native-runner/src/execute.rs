@@ -9,6 +9,7 @@ use std::rc::Rc;
 use fanlight::engine::{self, Engine, FailureKind, Tier};
 use fanlight::pipeline::Pipeline;
 use fanlight::trace::Trace;
+use fanlight::trace::text::printable_json;
 
 use crate::arguments::Options;
 use crate::exit::Problem;
@@ -71,7 +72,7 @@ fn execute(engine: &mut Engine, input: Input, options: &Options) -> Result<Resul
     drop(watchdog);
 
     if let Some((path, mut file)) = stats {
-        writeln!(file, "{:#}", serde_json::json!(engine.stats())).map_err(|error| unwritable(path, error))?;
+        file.write_all(printable_json(&format!("{:#}\n", serde_json::json!(engine.stats()))).as_bytes()).map_err(|error| unwritable(path, error))?;
     }
     Ok(result.map_err(|failure| problem_of(failure, options)))
 }

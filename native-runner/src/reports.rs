@@ -6,6 +6,7 @@ use fanlight::trace::drawing::{Drawing, SeaLayout};
 use fanlight::trace::link::View;
 use fanlight::trace::outline::Moment;
 use fanlight::trace::settings::unknown;
+use fanlight::trace::text::printable_json;
 use fanlight::trace::{Compilation, Cursor, Phase, Replay, Trace, explain, json, text};
 
 use crate::arguments::Format;
@@ -34,13 +35,13 @@ pub fn trace(trace: &Trace, view: &View, format: Format) -> Result<String, Probl
         let moment = || Moment::new(&mut Replay::default(), compilation, last.last_step());
         Ok(match format {
             Format::Text => colour::report(text::phases(trace, compilation, phases)),
-            Format::Json => format!("{:#}\n", json::phase(trace, compilation, last)),
+            Format::Json => printable_json(&format!("{:#}\n", json::phase(trace, compilation, last))),
             Format::Svg => Drawing::blocks(trace, &moment()).to_svg(&moment()),
             Format::SeaSvg => Drawing::sea(&moment(), &SeaLayout::of_moment(&moment())).to_svg(&moment()),
             Format::Dot => graphviz::blocks(&moment()),
             Format::SeaDot => graphviz::sea(&moment()),
-            Format::Turbolizer => format!("{}\n", turbolizer::file(trace, compilation, phases)),
-            Format::Iongraph => iongraph::function(compilation, phases).to_string(),
+            Format::Turbolizer => printable_json(&format!("{}\n", turbolizer::file(trace, compilation, phases))),
+            Format::Iongraph => printable_json(&iongraph::function(compilation, phases).to_string()),
         })
     };
     let shown: Vec<String> = compilations.into_iter().map(show).collect::<Result<_, _>>()?;

@@ -17,13 +17,13 @@ const OVER_THE_LIMIT: &str = "needs more memory than the heap's limit";
 fn run(arguments: &str, source: &str) -> Ending {
     let name = format!("{}.js", std::thread::current().name().unwrap());
     fs::write(temporary(&name), source).unwrap();
-    finish(&mut fanlight(&format!("{arguments} {name}")))
+    finish(&mut fanlight(&format!("{arguments} {name}{}", if arguments.contains("--timeout") { "" } else { " --timeout 100" })))
 }
 
 /// One of the scripts in `tests/limits`, which check themselves.
 fn passes(script: &str, options: &str) {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/limits").join(script);
-    let ending = finish(fanlight(&format!("run {options}")).arg(path));
+    let ending = finish(fanlight(&format!("run --timeout 100 {options}")).arg(path));
     assert_eq!((ending.status, ending.stdout.as_str(), ending.stderr.as_str()), (Some(0), "ok\n", ""), "{options}");
 }
 
@@ -54,7 +54,7 @@ fn nesting_that_misleads_the_estimate_is_still_refused() {
 
 #[test]
 fn runaway_recursion_is_a_range_error() {
-    ["--tier interpreter", "--tier graph", "--eager"].into_iter().for_each(|options| passes("recursion.js", options));
+    ["--tier interpreter", "--tier graph", ""].into_iter().for_each(|options| passes("recursion.js", options));
 }
 
 #[test]
@@ -105,7 +105,7 @@ fn the_heap_limit_holds_however_the_memory_is_asked_for() {
         "const kept = [], text = `/*${'a'.repeat(1e6)}*/`; for (;;) kept.push(Function(text))",
         "const text = 'a'.repeat(1e6); for (let i = 0; ; i++) console.time(text + i)",
         "JSON.parse(`[${'[[[[]]]],'.repeat(6e5)}0]`).length; for (;;) ;",
-        &format!("{ROPES} ropes.indexOf(text + 'none')"),
+        &format!("{ROPES} Math.max(...ropes)"),
         &format!("{ROPES} print(...ropes)"),
     ] {
         // It cannot be caught.
@@ -203,8 +203,10 @@ fn no_text_of_a_link_can_steer_the_terminal() {
     links[3].view.phase = Some(STEERING.into());
     links[4].pipeline.disable.push(STEERING.into());
     links[5].source = format!("let {STEERING}");
-    let calls = ["run --stats steering.json", "explain", "trace", "trace --format json", "trace --format svg"];
-    for (link, call) in links.iter().flat_map(|link| calls.map(|call| (link, call))) {
+    let formats = ["text", "json", "svg", "sea-svg", "dot", "sea-dot", "turbolizer", "iongraph"];
+    let mut calls = vec!["run --stats steering.json".to_owned(), "explain".to_owned()];
+    calls.extend(formats.map(|format| format!("trace --format {format}")));
+    for (link, call) in links.iter().flat_map(|link| calls.iter().map(move |call| (link, call))) {
         let Ending { stdout, stderr, .. } = finish(&mut fanlight(&format!("{call} #{}", link.to_fragment().unwrap())));
         let all = stdout + &stderr + &fs::read_to_string(temporary("steering.json")).unwrap();
         assert!(!all.is_empty() && !all.contains(is_unprintable), "{call}: {:?}", all.lines().find(|line| line.contains(is_unprintable)));

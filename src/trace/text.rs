@@ -14,6 +14,15 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     text.chars().map(|c| if is_unprintable(c) { c.escape_default().to_string() } else { c.into() }).collect()
 }
 
+/// `json` with JSON's own escape for each character that [`printable`] would escape.
+pub fn printable_json(json: &str) -> String {
+    let mut out = String::new();
+    for character in json.chars() {
+        if is_unprintable(character) { _ = write!(out, "\\u{:04x}", u32::from(character)) } else { out.push(character) }
+    }
+    out
+}
+
 /// Whether [`printable`] escapes this character.
 pub fn is_unprintable(character: char) -> bool {
     (character.is_control() && !matches!(character, '\n' | '\t'))

@@ -12,7 +12,7 @@ function libraryFunctions() {
     }
     visit(Object.getPrototypeOf(object));
   };
-  const own = new Set(["libraryFunctions", "sweep", "extremes", "receivers", "setInterval", "setTimeout", "print", "console"]);
+  const own = new Set(["libraryFunctions", "sweep", "extremes", "receivers", "setInterval", "setTimeout", "queueMicrotask", "print", "console"]);
   seen.add(globalThis);
   for (const name of Object.getOwnPropertyNames(globalThis)) if (!own.has(name)) visit(globalThis[name]);
   const hidden = [[].values(), ""[Symbol.iterator](), new Map().keys(), new Set().keys(), "".matchAll(/a/g)];

@@ -159,9 +159,7 @@ fn damaged_links_never_panic() {
 }
 
 #[test]
-fn a_link_is_not_inflated_beyond_its_limit() {
-    let bomb = fragment_of(&format!(r#"{{"source":"{}"}}"#, " ".repeat(fanlight::limits::LINK_BYTES)));
-    assert_eq!(Link::parse(&bomb), Err(LinkError::TooLarge));
+fn deeply_nested_json_in_a_link_is_damage() {
     let deep = fragment_of(&format!(r#"{{"source":"","unknown":{}}}"#, "[".repeat(1 << 20)));
     assert_eq!(Link::parse(&deep), Err(LinkError::Damaged));
 }

@@ -200,6 +200,7 @@ function genericIncludes(wanted, start) {
 function joinElements(object, length, separator, isLocal) {
   const outer = joinElements.$$open;
   for (let link = outer; link !== undefined; link = link.outer) if (link.object === object) return "";
+  if ((length - 1) * separator.length >= 2 ** 29) throw new RangeError("Invalid string length");
   joinElements.$$open = { object, outer };
   try {
     let text = "";
