@@ -3,10 +3,10 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use crate::limits::{self, memory};
 use crate::builtins;
 use crate::bytecode::Source;
 use crate::heap::{Gc, Value};
+use crate::limits::{self, memory};
 use crate::pipeline::Pipeline;
 use crate::runtime::{self, SharedCode, Vm};
 pub use crate::runtime::{Failure, FailureKind, Host, Location, Terminator};

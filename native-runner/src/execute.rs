@@ -72,7 +72,8 @@ fn execute(engine: &mut Engine, input: Input, options: &Options) -> Result<Resul
     drop(watchdog);
 
     if let Some((path, mut file)) = stats {
-        file.write_all(printable_json(&format!("{:#}\n", serde_json::json!(engine.stats()))).as_bytes()).map_err(|error| unwritable(path, error))?;
+        file.write_all(printable_json(&format!("{:#}\n", serde_json::json!(engine.stats()))).as_bytes())
+            .map_err(|error| unwritable(path, error))?;
     }
     Ok(result.map_err(|failure| problem_of(failure, options)))
 }

@@ -17,7 +17,10 @@ const OVER_THE_LIMIT: &str = "needs more memory than the heap's limit";
 fn run(arguments: &str, source: &str) -> Ending {
     let name = format!("{}.js", std::thread::current().name().unwrap());
     fs::write(temporary(&name), source).unwrap();
-    finish(&mut fanlight(&format!("{arguments} {name}{}", if arguments.contains("--timeout") { "" } else { " --timeout 100" })))
+    finish(&mut fanlight(&format!(
+        "{arguments} {name}{}",
+        if arguments.contains("--timeout") { "" } else { " --timeout 100" }
+    )))
 }
 
 /// One of the scripts in `tests/limits`, which check themselves.
@@ -134,7 +137,11 @@ fn a_system_with_less_memory_gives_a_message() {
         let limit = libc::rlimit { rlim_cur: 256 << 20, rlim_max: 256 << 20 };
         let restrict = move || {
             // SAFETY: the limit is a valid one.
-            if unsafe { libc::setrlimit(resource, &limit) } == 0 { Ok(()) } else { Err(std::io::Error::last_os_error()) }
+            if unsafe { libc::setrlimit(resource, &limit) } == 0 {
+                Ok(())
+            } else {
+                Err(std::io::Error::last_os_error())
+            }
         };
         // SAFETY: the child makes one system call, and allocates nothing.
         finish(unsafe { command.pre_exec(restrict) }).is_refusal(1, message);
@@ -209,7 +216,11 @@ fn no_text_of_a_link_can_steer_the_terminal() {
     for (link, call) in links.iter().flat_map(|link| calls.iter().map(move |call| (link, call))) {
         let Ending { stdout, stderr, .. } = finish(&mut fanlight(&format!("{call} #{}", link.to_fragment().unwrap())));
         let all = stdout + &stderr + &fs::read_to_string(temporary("steering.json")).unwrap();
-        assert!(!all.is_empty() && !all.contains(is_unprintable), "{call}: {:?}", all.lines().find(|line| line.contains(is_unprintable)));
+        assert!(
+            !all.is_empty() && !all.contains(is_unprintable),
+            "{call}: {:?}",
+            all.lines().find(|line| line.contains(is_unprintable))
+        );
     }
     let trusted = finish(&mut fanlight(&format!("run --trust-link {}", link_to("print('\\x1b[1m')"))));
     assert_eq!(trusted.stdout, "\u{1b}[1m\n");

@@ -6,9 +6,9 @@
 use std::ops::Range;
 use std::sync::atomic::Ordering;
 
-use crate::limits;
 use super::space::LINE;
 use super::{CellKind, FixedArea, Gc, Header, Heap, HeapOptions, Tracer, Value, ValueList, Wrapper};
+use crate::limits;
 
 /// The nursery starts small enough for the second-level cache, and grows while much of it survives.
 const MIN_BUDGET: usize = 768 << 10;

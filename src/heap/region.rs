@@ -26,7 +26,9 @@ mod platform {
         pub const SIZE: usize = ALIGNMENT - COMMIT_STEP;
 
         pub fn reserve() -> Region {
-            let mut reservation = region::alloc(2 * ALIGNMENT, Protection::NONE).unwrap_or_else(|_| exhausted("The heap needs 8 GiB of address space, which the system refuses (ulimit -v)"));
+            let mut reservation = region::alloc(2 * ALIGNMENT, Protection::NONE).unwrap_or_else(|_| {
+                exhausted("The heap needs 8 GiB of address space, which the system refuses (ulimit -v)")
+            });
             let base = reservation.as_mut_ptr::<u8>().map_addr(|start| start.next_multiple_of(ALIGNMENT));
             Region {
                 base,
@@ -63,7 +65,8 @@ mod platform {
     #[cfg(not(windows))]
     unsafe fn commit_pages(start: *mut u8, bytes: usize, is_growth: bool) {
         // SAFETY: the caller owns the range.
-        unsafe { region::protect(start, bytes, Protection::READ_WRITE) }.unwrap_or_else(|_| exhausted(REFUSED_BY_THE_SYSTEM));
+        unsafe { region::protect(start, bytes, Protection::READ_WRITE) }
+            .unwrap_or_else(|_| exhausted(REFUSED_BY_THE_SYSTEM));
         // Huge pages spare a growing heap its page faults, but would only slow a short script's start.
         if is_growth {
             #[cfg(target_os = "linux")]
@@ -85,8 +88,8 @@ mod platform {
         // SAFETY: the caller owns the range, which is reserved.
         let committed = unsafe { VirtualAlloc(start, bytes, MEM_COMMIT, PAGE_READWRITE) };
         if committed.is_null() {
- exhausted(REFUSED_BY_THE_SYSTEM);
-}
+            exhausted(REFUSED_BY_THE_SYSTEM);
+        }
     }
 }
 

@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::sync::atomic::Ordering;
 
-use crate::limits::{self, memory};
 use super::region::Region;
 use super::{CellKind, FixedArea, Gc, Header, Heap};
+use crate::limits::{self, memory};
 
 pub(super) const LINE: u32 = 128;
 const BLOCK: u32 = 32 << 10;

@@ -2,7 +2,6 @@
 
 use std::fmt;
 
-use crate::limits;
 use super::phases::{GRAPH_BUILDING, Phase, REPRESENTATION};
 use super::{Part, Pipeline};
 use crate::builder::{Root, build_root};
@@ -10,9 +9,9 @@ use crate::bytecode::Pc;
 use crate::heap::{Function, Gc};
 use crate::ir::{self, Graph, Schedule};
 use crate::reducers::forced_exits::force_exits;
+use crate::limits;
 use crate::reducers::{Compilation, Dependency, Observer, Reducing};
 use crate::runtime::{SharedCode, Vm};
-
 
 /// What is to be compiled.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -6,7 +6,6 @@ use super::Reducing;
 use crate::heap::{AllocationSite, ArrayBuffer, Cell, Field, Function, Gc, Heap, PropertyCell, Protector, Shape};
 use crate::ir::{DeoptReason, NodeId, Origin};
 
-
 /// How much the inliner takes on. Sizes are counts of bytecode instructions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct InliningLimits {

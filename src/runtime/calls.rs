@@ -4,11 +4,10 @@ use std::ptr;
 
 use smallvec::SmallVec;
 
-use crate::limits;
 use super::{Body, Code, Flow, JsResult, SharedCode, Vm};
 use crate::bytecode::Reg;
 use crate::heap::{ARGUMENT_BUFFER_LENGTH, Function, Gc, Value};
-
+use crate::limits;
 
 /// A function written in Rust. Its arguments stay alive, and what it pins is released when it returns.
 pub type NativeFn = fn(&mut Vm, Args) -> JsResult<Value>;

@@ -3,13 +3,12 @@
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use crate::limits;
 use super::{FailureKind, JsResult, Thrown, Vm};
 use crate::heap::{FixedArea, Heap};
+use crate::limits;
 
 /// In the fixed area's `interrupt`: the script is to be ended.
 const TERMINATION_WANTED: u32 = 2;
-
 
 /// The address of a heap's interrupt flag, for as long as that heap lives.
 pub(super) struct Termination(Mutex<Option<usize>>);

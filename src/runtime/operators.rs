@@ -81,7 +81,9 @@ impl Arithmetic {
             // For 0, 1 and -1, only whether the exponent is zero, odd or even matters.
             Self::Exponentiate if left.bits() <= 1 && count > 2 => left.pow(2 - u32::from(right.bit(0))),
             Self::Exponentiate => {
-                fits(left.bits().saturating_sub(1).saturating_mul(count)).map(|()| left.pow(count as u32))?
+                let small_base = left.magnitude().to_u64().map(|base| (base as f64).log2());
+                let bits = small_base.unwrap_or(left.bits() as f64 - 1.0) * count as f64;
+                fits(bits as u64).map(|()| left.pow(count as u32))?
             }
             Self::BitwiseAnd => left & right,
             Self::BitwiseOr => left | right,

@@ -5,11 +5,11 @@ use std::rc::Rc;
 
 use web_time::Instant;
 
-use crate::limits::{self, memory};
 use super::code::{Compiled, Form, Record};
 use super::{AbandonedStats, CompilationStats, Event, Tiering};
 use crate::evaluator::Program;
 use crate::heap::{CodeId, Function, Gc};
+use crate::limits::{self, memory};
 use crate::pipeline::{Abandoned, Caution, Job, Optimized};
 use crate::reducers::Observer;
 use crate::runtime::{SharedCode, Vm};
@@ -58,7 +58,9 @@ impl Tiering {
 
         let (function, micros) = (vm[job.code].display_name(), started.elapsed().as_micros() as u64);
         let osr = job.osr_header.is_some();
-        self.stats.borrow_mut().add(|stats| &mut stats.compilations, CompilationStats { function, micros, code_bytes, nodes, osr });
+        self.stats
+            .borrow_mut()
+            .add(|stats| &mut stats.compilations, CompilationStats { function, micros, code_bytes, nodes, osr });
         Some(compiled)
     }
 

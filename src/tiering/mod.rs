@@ -214,7 +214,9 @@ impl Tiering {
         let place = place.filter(|place| !place.source.is_builtin);
         let line = place.map_or(0, |place| place.source.position(place.span.start).line);
         let function = vm[code].display_name();
-        self.stats.borrow_mut().add(|stats| &mut stats.deoptimizations, DeoptimizationStats { function, reason, lazy: is_lazy, line });
+        self.stats
+            .borrow_mut()
+            .add(|stats| &mut stats.deoptimizations, DeoptimizationStats { function, reason, lazy: is_lazy, line });
     }
 
     /// A forced exit keeps its code, but ever more rarely all code is discarded, so that waiting frames leave too.

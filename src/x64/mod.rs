@@ -25,11 +25,10 @@ pub use listing::{Line, Listing};
 #[cfg(target_arch = "x86_64")]
 pub use native::Machine;
 
-use crate::limits;
 use crate::heap::Gc;
 use crate::ir::{Graph, Schedule};
+use crate::limits;
 use crate::runtime::{Entry, Vm};
-
 
 /// What the code is for.
 #[derive(Clone, Copy, Debug, Default)]

@@ -58,14 +58,24 @@ fn mutate(random: &mut Random, corpus: &[Vec<&str>], rare: &[&str]) -> String {
         let place = random.below(donor.len());
         let (removed, inserted) = match random.below(16) {
             0 => (mutant.len() - at, Vec::new()),
-            1 => (0, mutant[at..].iter().take(1 + random.below(6)).copied().collect::<Vec<_>>().repeat(random.pick(&[2, 300, 6000]))),
+            1 => (
+                0,
+                mutant[at..]
+                    .iter()
+                    .take(1 + random.below(6))
+                    .copied()
+                    .collect::<Vec<_>>()
+                    .repeat(random.pick(&[2, 300, 6000])),
+            ),
             2 | 3 => (own.len(), Vec::new()),
             4 | 5 => (0, own.repeat(random.pick(&[1, 2, 300]))),
             6..=8 => (random.pick(&[0, own.len()]), balanced(donor, place, 1 + random.below(12)).to_vec()),
             9..=12 => (random.below(2).min(own.len()), vec![" ", random.pick(rare), " "]),
             _ => {
                 // A whole statement, put between two others.
-                let after_semicolon = |tokens: &[&str], from| (from..tokens.len()).find(|&index| tokens[index] == ";").map_or(0, |index| index + 1);
+                let after_semicolon = |tokens: &[&str], from| {
+                    (from..tokens.len()).find(|&index| tokens[index] == ";").map_or(0, |index| index + 1)
+                };
                 let start = after_semicolon(donor, place);
                 let statement = balanced(donor, start, after_semicolon(donor, start).saturating_sub(start));
                 let at = after_semicolon(&mutant, at);
@@ -105,8 +115,10 @@ fn analyze(top_level: &Rc<FunctionCode>) {
 
 #[test]
 fn damaged_sources_never_panic() {
-    let folders = ["tests/language", "tests/cases", "www/tour"].map(|name| Path::new(env!("CARGO_MANIFEST_DIR")).join(name));
-    let mut paths: Vec<_> = folders.iter().flat_map(|folder| fs::read_dir(folder).unwrap()).map(|entry| entry.unwrap().path()).collect();
+    let folders =
+        ["tests/language", "tests/cases", "www/tour"].map(|name| Path::new(env!("CARGO_MANIFEST_DIR")).join(name));
+    let mut paths: Vec<_> =
+        folders.iter().flat_map(|folder| fs::read_dir(folder).unwrap()).map(|entry| entry.unwrap().path()).collect();
     paths.retain(|path| path.extension().is_some_and(|extension| extension == "js"));
     paths.sort();
     let texts: Vec<String> = paths.iter().map(|path| fs::read_to_string(path).unwrap()).collect();
@@ -115,7 +127,8 @@ fn damaged_sources_never_panic() {
 
     let compiles = |text: &str| {
         let source = Rc::new(Source::new(if text.len() % 4 == 0 { "mutant.mjs" } else { "mutant.js" }, text));
-        let compiled = if text.len() % 4 == 1 { compile_eval(source.clone(), None) } else { compile_program(source.clone()) };
+        let compiled =
+            if text.len() % 4 == 1 { compile_eval(source.clone(), None) } else { compile_program(source.clone()) };
         match &compiled {
             Ok(script) => analyze(&script.top_level),
             Err(error) => assert!(source.position(error.span.start).line > 0 && !error.message.is_empty()),

@@ -7,13 +7,12 @@ use oxc_span::GetSpan;
 use oxc_syntax::scope::ScopeFlags;
 use rustc_hash::FxHashSet;
 
-use crate::limits;
 use super::CompileError;
 use super::natives::Native;
 use super::scopes::*;
 use super::syntax::*;
 use crate::bytecode::{Declaration as GlobalDeclaration, DeclarationKind, Reg, Span};
-
+use crate::limits;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum UseKind {
@@ -184,7 +183,8 @@ impl<'a> Analyzer<'a> {
 
     fn parameters(&mut self, parameters: &FormalParameters<'a>, has_expressions: bool) {
         if parameters.items.len() > limits::PARAMETERS {
-            return self.fail(format!("A function can have at most {} parameters", limits::PARAMETERS), span_of(parameters));
+            return self
+                .fail(format!("A function can have at most {} parameters", limits::PARAMETERS), span_of(parameters));
         }
         let dead_until = |span: oxc_span::Span| if has_expressions { span.end } else { 0 };
         for (index, item) in parameters.items.iter().enumerate() {

@@ -8,17 +8,16 @@ use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::limits;
 use super::CompileError;
 use super::control::Control;
 use super::coroutines::Coroutine;
 use super::scopes::{ScopeId, ScopeTree, VariableId};
 use super::syntax::text_of;
 use crate::bytecode::*;
+use crate::limits;
 
 /// Stands for an instruction's feedback slot until [`Emitter::emit`] gives it one.
 pub const SITE: Site = Site(u32::MAX);
-
 
 /// What the functions of one source share.
 pub struct Unit<'a> {

@@ -4,10 +4,10 @@
 //! bracket, the tokens that could still be waiting for their operands. It is an estimate: only a
 //! parser can always tell a division from a regular expression. The hosts catch the overflow if a source misleads it.
 
-use crate::limits;
 use super::CompileError;
 use crate::bytecode::Span;
 use crate::bytecode::source::ends_line;
+use crate::limits;
 
 /// The cost of what takes the parser through all its levels of precedence: a bracket or an arrow.
 const BRACKET: u32 = 4;

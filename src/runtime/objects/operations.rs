@@ -1,10 +1,9 @@
 //! The specification's operations on objects that are built from the internal methods.
 
-use crate::limits;
 use super::Descriptor;
 use crate::heap::{Array, Attributes, CellKind, Gc, Key, Object, Protector, Value};
+use crate::limits;
 use crate::runtime::{Intrinsic, JsResult, Vm};
-
 
 /// How far an object is locked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

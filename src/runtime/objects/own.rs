@@ -1,9 +1,8 @@
 //! Own properties, prototypes and extensibility.
 
-use crate::limits;
 use crate::heap::{Array, Attributes, CellKind, Gc, Key, Object, Property, ShapeFlags, Value};
+use crate::limits;
 use crate::runtime::{Intrinsic, JsResult, Thrown, Vm};
-
 
 impl Vm {
     /// Makes a function's `length`, `name` and `prototype`, if it has put that off.

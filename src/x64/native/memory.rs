@@ -57,8 +57,10 @@ impl CodeMemory {
     fn take_fresh(&mut self, length: usize) -> (u64, Rc<Allocation>) {
         let chunk = self.chunk.upgrade().filter(|chunk| self.used + length <= chunk.len()).unwrap_or_else(|| {
             // On Windows, pages without any access are only reserved, and could not be made writable.
-            let chunk =
-                Rc::new(region::alloc(length.max(CHUNK_BYTES), Protection::READ).unwrap_or_else(|_| exhausted(REFUSED_BY_THE_SYSTEM)));
+            let chunk = Rc::new(
+                region::alloc(length.max(CHUNK_BYTES), Protection::READ)
+                    .unwrap_or_else(|_| exhausted(REFUSED_BY_THE_SYSTEM)),
+            );
             (self.chunk, self.used) = (Rc::downgrade(&chunk), 0);
             chunk
         });
@@ -81,9 +83,11 @@ impl Placed {
         // SAFETY: the range lies in the chunk and is ours. Other code on its pages belongs to this thread, which does
         // not run it meanwhile.
         unsafe {
-            region::protect(start, code.len(), Protection::READ_WRITE).unwrap_or_else(|_| exhausted(REFUSED_BY_THE_SYSTEM));
+            region::protect(start, code.len(), Protection::READ_WRITE)
+                .unwrap_or_else(|_| exhausted(REFUSED_BY_THE_SYSTEM));
             start.copy_from_nonoverlapping(code.as_ptr(), code.len());
-            region::protect(start, code.len(), Protection::READ_EXECUTE).unwrap_or_else(|_| exhausted("The system does not let generated code run: try --tier graph"));
+            region::protect(start, code.len(), Protection::READ_EXECUTE)
+                .unwrap_or_else(|_| exhausted("The system does not let generated code run: try --tier graph"));
         }
     }
 }
