@@ -64,8 +64,9 @@ impl Engine {
         let options =
             runtime::Options { gc_stress, max_heap_bytes, random_seed, strong_feedback, ..Default::default() };
         let mut vm = Vm::new(options, host, &builtins::LIBRARY);
-        let for_trace = if recorder.is_some() { limits::OPTIMIZER_BYTES } else { 0 };
-        memory::set_allowance(limits::working_bytes(vm.max_bytes()) + for_trace);
+        if recorder.is_some() {
+            memory::set_allowance(limits::working_bytes(vm.max_bytes()) + limits::OPTIMIZER_BYTES);
+        }
         let watcher = recorder.clone().map(|recorder| recorder as Rc<RefCell<dyn Watcher>>);
         let tiering = Tiering::install(&mut vm, tiering::Settings { tier, pipeline, watcher, writes_perf_map });
         let notice = x64::host_support().err().filter(|_| tier == Tier::Native && tiering.tier() == Tier::Interpreter);
@@ -84,7 +85,6 @@ impl Engine {
 
     /// As [`Engine::run_script`], and gives the script's value, which is not pinned.
     pub fn evaluate(&mut self, source: Rc<Source>) -> Result<Value, Failure> {
-        memory::allow_for_source(&source.text);
         let script = self.vm.load_source(source)?;
         if let Some(recorder) = &self.recorder {
             // Outside any scope, a pin lasts as long as the engine.

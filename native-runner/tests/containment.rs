@@ -36,7 +36,7 @@ fn inherited_filters() -> u32 {
 #[test]
 fn every_subcommand_that_executes_a_link_is_contained() {
     let link = link_to("setTimeout(() => {}, 1e6)");
-    for subcommand in ["run", "explain", "trace"] {
+    for subcommand in ["run", "explain", "trace", "check"] {
         let mut child = fanlight(&format!("{subcommand} --timeout 60 {link}")).spawn().unwrap();
         let deadline = Instant::now() + Duration::from_secs(60);
         // The second thread is the watchdog, which starts with the script.

@@ -211,7 +211,7 @@ fn no_text_of_a_link_can_steer_the_terminal() {
     links[4].pipeline.disable.push(STEERING.into());
     links[5].source = format!("let {STEERING}");
     let formats = ["text", "json", "svg", "sea-svg", "dot", "sea-dot", "turbolizer", "iongraph"];
-    let mut calls = vec!["run --stats steering.json".to_owned(), "explain".to_owned()];
+    let mut calls = vec!["run --stats steering.json".to_owned(), "explain".to_owned(), "check".to_owned()];
     calls.extend(formats.map(|format| format!("trace --format {format}")));
     for (link, call) in links.iter().flat_map(|link| calls.iter().map(move |call| (link, call))) {
         let Ending { stdout, stderr, .. } = finish(&mut fanlight(&format!("{call} #{}", link.to_fragment().unwrap())));

@@ -8,8 +8,8 @@ use crate::builder::{Root, build_root};
 use crate::bytecode::Pc;
 use crate::heap::{Function, Gc};
 use crate::ir::{self, Graph, Schedule};
-use crate::reducers::forced_exits::force_exits;
 use crate::limits;
+use crate::reducers::forced_exits::force_exits;
 use crate::reducers::{Compilation, Dependency, Observer, Reducing};
 use crate::runtime::{SharedCode, Vm};
 

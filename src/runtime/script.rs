@@ -5,6 +5,7 @@ use std::rc::Rc;
 use super::{Failure, FailureKind, GlobalLexical, JsResult, Location, Thrown, Vm};
 use crate::bytecode::{Declaration, DeclarationKind, Script, Source, compile_program};
 use crate::heap::{Attributes, Context, Function, Gc, Key, Value};
+use crate::limits::memory;
 
 /// What `var` and `function` give a property of the global object.
 const DECLARED: Attributes = Attributes::WRITABLE.union(Attributes::ENUMERABLE);
@@ -23,6 +24,7 @@ impl Vm {
 
     /// Compiles a script and makes its declarations. The result is not pinned, and is for [`Vm::run_loaded`].
     pub fn load_source(&mut self, source: Rc<Source>) -> Result<Gc<Function>, Failure> {
+        memory::allow_for_source(&source.text);
         self.run_for_host(|vm| match compile_program(source.clone()) {
             Ok(script) => vm.load_script(&script).map(Ok),
             Err(error) => Ok(Err(Failure {

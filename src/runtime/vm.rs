@@ -13,6 +13,7 @@ use super::jobs::Jobs;
 use super::realm::Realm;
 use super::{Entry, FailureKind, Host, Library, Optimizer, Options, RealmId, SharedCode};
 use crate::heap::{Gc, Heap, HeapOptions, Liveness, Roots, Tracer};
+use crate::limits::{self, memory};
 
 /// Says that an exception is pending in the [`Vm`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -107,6 +108,7 @@ impl Vm {
     /// Makes an engine with one realm. No builtin exists until a script needs it.
     pub fn new(options: Options, host: Box<dyn Host>, library: &'static Library) -> Box<Vm> {
         let mut heap = Heap::new(HeapOptions { max_bytes: options.max_heap_bytes, stress: options.gc_stress });
+        memory::set_allowance(limits::working_bytes(heap.max_bytes()));
         let termination = Termination::attach(&mut heap);
         let mut vm = Box::new(Vm {
             heap,
