@@ -60,7 +60,10 @@ fn allowed_calls() -> Result<BTreeMap<i64, Vec<SeccompRule>>, BackendError> {
     let restricted: [(_, Result<_, BackendError>); 5] = [
         (libc::SYS_write, is_among(0, &outputs())),
         (libc::SYS_mmap, has_flag(3, libc::MAP_ANONYMOUS)),
-        (libc::SYS_madvise, is_among(2, &[libc::MADV_DONTNEED, libc::MADV_FREE, libc::MADV_HUGEPAGE])),
+        (
+            libc::SYS_madvise,
+            is_among(2, &[libc::MADV_DONTNEED, libc::MADV_FREE, libc::MADV_HUGEPAGE, libc::MADV_POPULATE_WRITE]),
+        ),
         (libc::SYS_clone, has_flag(0, libc::CLONE_THREAD)),
         (libc::SYS_tgkill, is_among(0, &[process::id() as i32])),
     ];

@@ -5,6 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Condvar, Mutex};
 
 use super::Tracer;
+use crate::limits::memory;
 
 /// How many bytes a thread scans before it looks whether the other is idle.
 const SLICE: usize = 16 << 10;
@@ -66,8 +67,10 @@ impl Tracer {
         std::thread::scope(|scope| {
             let (lent, exchange) = (Lent(&mut partner), &exchange);
             // Without a second thread, this one does all the work.
-            _ = std::thread::Builder::new().spawn_scoped(scope, move || exchange.work({ lent }.0));
+            let work = move || memory::measure(|| exchange.work({ lent }.0));
+            let second = std::thread::Builder::new().spawn_scoped(scope, work);
             exchange.work(self);
+            memory::adopt(second.map_or(0, |second| second.join().expect("no marker panics")));
         });
         self.queue.extend(self.set_aside.take().into_iter().chain(partner.set_aside).flatten());
         self.weak_holders.append(&mut partner.weak_holders);

@@ -60,6 +60,18 @@ pub fn allowance() -> i64 {
     ALLOWANCE.get()
 }
 
+/// How many more bytes this thread holds after `work` than before.
+pub fn measure(work: impl FnOnce()) -> i64 {
+    let before = allowance();
+    work();
+    before - allowance()
+}
+
+/// Takes over `bytes` that another thread has allocated, and that this one will free.
+pub fn adopt(bytes: i64) {
+    ALLOWANCE.set(allowance() - bytes);
+}
+
 /// The system's allocator, held to each thread's allowance. A host makes it the `#[global_allocator]`.
 ///
 /// It needs [`on_exhaustion`], without which it fails as any allocator does.
