@@ -168,8 +168,9 @@ test("a slot is not named after the word that happens to come first", async ({ p
   await expect(page.locator("#story")).toContainText("#x is never assigned again");
   await expect(page.locator("#story")).not.toContainText(/this is never assigned again[^.]*Symbol/);
   await open(page, { source, view: { function: "go" } });
-  await expect(page.locator("#story")).toContainText(/slot \d+ is assigned/);
-  await expect(page.locator("#story")).not.toContainText("await is assigned");
+  await expect(page.locator("#story")).toContainText("i is kept in the context while the function is suspended");
+  await expect(page.locator("#story")).toContainText("shape (coroutine state)");
+  await expect(page.locator("#compilation")).toContainText("go #1 · hot from resuming");
   await expect(page.locator("#compilation")).toContainText(/resumeAsyncFunction #1[^#]*built in/);
 });
 
