@@ -126,7 +126,7 @@ fn damaged_sources_never_panic() {
     let rare: Vec<_> = RARE_TOKENS.split(' ').collect();
 
     let compiles = |text: &str| {
-        let source = Rc::new(Source::new(if text.len() % 4 == 0 { "mutant.mjs" } else { "mutant.js" }, text));
+        let source = Rc::new(Source::new(if text.len().is_multiple_of(4) { "mutant.mjs" } else { "mutant.js" }, text));
         let compiled =
             if text.len() % 4 == 1 { compile_eval(source.clone(), None) } else { compile_program(source.clone()) };
         match &compiled {
