@@ -1,5 +1,6 @@
 //! Times whole processes of Fanlight and its peers, which take turns, and checks what each prints.
 
+mod compiling;
 mod engines;
 mod growth;
 mod programs;
@@ -34,6 +35,9 @@ pub struct Options {
     /// Compare peak memory instead of time
     #[arg(long)]
     memory: bool,
+    /// Compare the median time to compile a function with TurboFan's instead
+    #[arg(long, conflicts_with_all = ["interpreter", "memory"])]
+    compiling: bool,
     /// Use this binary instead of making a release build
     #[arg(long, value_name = "PATH")]
     fanlight: Option<PathBuf>,
@@ -58,12 +62,23 @@ pub fn run(shell: &Shell, options: &Options) -> Result<()> {
     ensure!(!programs.is_empty(), "no program's name contains {}", filters.join(" or "));
 
     let engines = engines::contestants(shell, options)?;
+    if options.compiling {
+        return compare_compilers(&engines[..2], &programs);
+    }
     let mut report = Report::new(&engines, if options.memory { "MiB" } else { "ms" });
     for program in &programs {
         match best_of_each(&engines, program, options) {
             Ok(best) => report.add(program, &best),
             Err(error) => report.add_failure(program, &error),
         }
+    }
+    report.finish()
+}
+
+fn compare_compilers(engines: &[Engine], programs: &[Program]) -> Result<()> {
+    let mut report = Report::new(engines, "µs");
+    for program in programs.iter().filter(|program| program.name != "start-up") {
+        report.add(program, &compiling::medians(&engines[0], &engines[1], program)?);
     }
     report.finish()
 }
