@@ -59,6 +59,8 @@ fn hot_code(source: &str) -> String {
     x64::Listing { lines: lines.cloned().collect() }.to_string()
 }
 
+/// On Windows a function that spills always has one.
+#[cfg(not(windows))]
 #[test]
 fn a_path_that_makes_no_call_has_no_frame() {
     let source = "function g(n) { return n } %NeverOptimizeFunction(g);

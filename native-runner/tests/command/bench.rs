@@ -1,6 +1,6 @@
 //! `fanlight bench`. Its figures are never asserted.
 
-use crate::{Outcome, PROGRAM, fanlight, file, finish, start_with};
+use crate::{Outcome, PROGRAM, file, finish, start_with};
 
 /// With no peer on the PATH but those in `path`.
 fn bench(path: &str, arguments: &[&str], stdin: &str) -> Outcome {
@@ -46,7 +46,7 @@ fn a_peer_gets_files_but_a_link_or_standard_input_only_on_request() {
     let log = file("peers/log", "");
     let script = format!("#!/bin/sh\necho called >> '{}'\necho v99\n", log.display());
     fs::set_permissions(file("peers/node", &script), PermissionsExt::from_mode(0o755)).unwrap();
-    let (path, link) = (peers.to_str().unwrap(), fanlight("link - --disable inlining", PROGRAM).success());
+    let (path, link) = (peers.to_str().unwrap(), crate::fanlight("link - --disable inlining", PROGRAM).success());
     file("own.js", PROGRAM);
 
     for input in [link.trim(), "-"] {
