@@ -75,6 +75,7 @@ pub struct Heap {
     transitions: FxHashMap<(u32, shape::Edge), Gc<Shape>>,
     dependencies: dependency::Dependencies,
     views: buffer::Views,
+    spare_builder: StringBuilder,
 }
 
 impl Default for Heap {
@@ -92,6 +93,7 @@ impl Heap {
             region,
             space: space::Space::default(),
             collector: collector::Collector::new(options),
+            spare_builder: StringBuilder::default(),
             pins: Vec::with_capacity(256),
             host_types: Vec::new(),
             interned: intern::Interned::default(),

@@ -195,6 +195,12 @@ impl Heap {
         self.shared_root(RootShape { elements_kind, ..RootShape::new(CellKind::Array, prototype, 0) })
     }
 
+    /// The shape of arrays that have room for some named properties within themselves.
+    pub fn array_shape_with_slots(&mut self, prototype: Gc<Object>, inline_slots: u32) -> Gc<Shape> {
+        let root = RootShape::new(CellKind::Array, Some(prototype), inline_slots);
+        self.shared_root(RootShape { elements_kind: ElementsKind::PackedAny, ..root })
+    }
+
     /// The shape of functions whose `length`, `name` and `prototype` are made when first needed.
     pub fn lazy_function_shape(&mut self, kind: CellKind, prototype: Option<Gc<Object>>) -> Gc<Shape> {
         self.shared_root(RootShape { flags: ShapeFlags::LAZY_FUNCTION, ..RootShape::new(kind, prototype, 0) })

@@ -446,6 +446,21 @@ impl Heap {
         if length <= u64::from(JsString::MAX_LENGTH) && self.has_room(length) { Ok(()) } else { Err(StringTooLong) }
     }
 
+    /// An empty builder that most likely has room already. Giving it back saves the next user an allocation.
+    #[inline]
+    pub fn borrow_builder(&mut self) -> StringBuilder {
+        std::mem::take(&mut self.spare_builder)
+    }
+
+    #[inline]
+    pub fn give_back_builder(&mut self, mut builder: StringBuilder) {
+        const MAX_KEPT_UNITS: usize = 1 << 18;
+        if !builder.is_too_long && builder.narrow.capacity() + builder.wide.capacity() <= MAX_KEPT_UNITS {
+            builder.truncate(0);
+            self.spare_builder = builder;
+        }
+    }
+
     pub fn finish_string(&mut self, builder: &StringBuilder) -> Result<Gc<JsString>, StringTooLong> {
         self.check_string_length(if builder.is_too_long { u64::MAX } else { builder.chars().len() as u64 })?;
         Ok(self.new_string_from(builder.chars()))

@@ -32,6 +32,14 @@ pub const BUFFER_BYTES: u32 = i32::MAX as u32;
 /// The bits of a BigInt, as in V8.
 pub const BIGINT_BITS: u64 = 1 << 30;
 
+/// How deeply the groups and classes of a regular expression nest. Each pass over it recurses.
+pub const PATTERN_NESTING: usize = 256;
+/// Its terms, and the ranges in all its sets of characters.
+pub const PATTERN_TERMS: usize = 1 << 19;
+pub const PATTERN_RANGES: usize = 1 << 21;
+/// What one match may use to remember its alternatives.
+pub const BACKTRACKING_BYTES: usize = 64 * MIB;
+
 /// The arguments of a call.
 pub const ARGUMENTS: usize = 1 << 17;
 /// The frames of the interpreter and the evaluator.

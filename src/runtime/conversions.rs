@@ -235,6 +235,14 @@ impl Vm {
         self.finish_string(builder).map_err(|_| self.invalid_string_length())
     }
 
+    /// The same for a builder that was borrowed, which it gives back.
+    #[inline]
+    pub fn build_borrowed(&mut self, builder: StringBuilder) -> JsResult<Gc<JsString>> {
+        let string = self.build_string(&builder);
+        self.give_back_builder(builder);
+        string
+    }
+
     #[cold]
     pub fn invalid_string_length(&mut self) -> Thrown {
         self.range_error("Invalid string length")

@@ -2,6 +2,7 @@
 
 mod awaiters;
 mod calls;
+mod character_set;
 mod code;
 mod conversions;
 mod deopt;

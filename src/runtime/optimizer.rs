@@ -43,7 +43,7 @@ pub trait Optimizer {
     fn discard(&self, vm: &mut Vm, code: Gc<SharedCode>);
 
     /// Compiles a regular expression that has become hot, if this tier makes machine code.
-    fn compile_pattern(&self, pattern: &Pattern) -> Option<Box<dyn CompiledPattern>>;
+    fn compile_pattern(&self, pattern: &Pattern, is_wide: bool) -> Option<Box<dyn CompiledPattern>>;
 
     /// Marks what optimized frames hold.
     fn trace_roots(&self, heap: &Heap, tracer: &mut Tracer);

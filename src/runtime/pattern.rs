@@ -1,46 +1,15 @@
-//! A regular expression over Latin-1 text, in the form that the library hands to an optimizer.
+//! A regular expression as a tree, which the library interprets or hands to an optimizer.
 
 use std::ops::Range;
+use std::sync::atomic::AtomicU32;
 
-/// A set of Latin-1 characters.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct ByteSet([u64; 4]);
+pub use super::character_set::{CODE_POINTS, CharacterSet, RoughSet};
+use crate::heap::Chars;
 
-impl ByteSet {
-    pub const EMPTY: ByteSet = ByteSet([0; 4]);
-    pub const ALL: ByteSet = ByteSet([u64::MAX; 4]);
-
-    pub fn contains(self, byte: u8) -> bool {
-        self.0[usize::from(byte / 64)] >> (byte % 64) & 1 != 0
-    }
-
-    pub fn union(self, other: ByteSet) -> ByteSet {
-        ByteSet(std::array::from_fn(|index| self.0[index] | other.0[index]))
-    }
-
-    pub fn complement(self) -> ByteSet {
-        ByteSet(self.0.map(|word| !word))
-    }
-
-    pub fn is_disjoint(self, other: ByteSet) -> bool {
-        self.0.iter().zip(other.0).all(|(word, other)| word & other == 0)
-    }
-
-    /// The member, if there is exactly one.
-    pub fn only(self) -> Option<u8> {
-        let count: u32 = self.0.iter().map(|word| word.count_ones()).sum();
-        let index = self.0.iter().position(|&word| word != 0).filter(|_| count == 1)?;
-        Some(64 * index as u8 + self.0[index].trailing_zeros() as u8)
-    }
-}
-
-impl FromIterator<u8> for ByteSet {
-    fn from_iter<T: IntoIterator<Item = u8>>(bytes: T) -> ByteSet {
-        let mut set = ByteSet::EMPTY;
-        bytes.into_iter().for_each(|byte| set.0[usize::from(byte / 64)] |= 1 << (byte % 64));
-        set
-    }
-}
+/// The `max` of a repetition that has none.
+pub const UNLIMITED: u32 = u32::MAX;
+/// The bounds of a capture that took no part.
+pub const UNSET: u32 = u32::MAX;
 
 /// A test of a position.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,80 +18,103 @@ pub enum Assertion {
     TextEnd,
     LineStart,
     LineEnd,
-    WordBoundary,
-    NotWordBoundary,
+    /// See [`CharacterSet::word`].
+    WordBoundary {
+        is_negated: bool,
+        is_folded: bool,
+    },
 }
 
-/// A part of a pattern.
+/// How often something repeats, both ends included.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Counts {
+    pub min: u32,
+    pub max: u32,
+    pub is_greedy: bool,
+}
+
+impl Counts {
+    pub const ONCE: Counts = Counts { min: 1, max: 1, is_greedy: true };
+}
+
+/// A part of a pattern. Within a lookbehind, the terms of a sequence are in reverse.
 #[derive(Clone, Debug)]
 pub enum Term {
-    /// From `min` to `max` characters of one set. A `max` of `u32::MAX` is no limit.
-    Characters {
-        set: ByteSet,
-        min: u32,
-        max: u32,
-        is_greedy: bool,
-    },
+    Characters(CharacterSet, Counts),
+    /// One step back over a character.
+    Previous(CharacterSet),
     Assert(Assertion),
-    /// What the group with this number, which has ended, captured.
-    BackReference(u32),
+    /// What a group, which has ended, captured.
+    BackReference {
+        number: u32,
+        ignores_case: bool,
+        is_backward: bool,
+    },
     Sequence(Vec<Term>),
     Choice(Vec<Term>),
-    /// The group with this number, counted from 1.
-    Capture(u32, Box<Term>),
-    /// One turn of a repetition, which first forgets the captures within it. An optional turn may not be empty.
-    Turn {
+    /// Groups are counted from 1.
+    Capture {
+        number: u32,
         body: Box<Term>,
+        is_backward: bool,
+    },
+    /// Each turn first forgets `captures`. One beyond the minimum may not be empty.
+    Repeat {
+        body: Box<Term>,
+        counts: Counts,
         captures: Range<u32>,
-        is_optional: bool,
     },
-    /// Any number of an optional turn.
-    Star {
-        turn: Box<Term>,
-        is_greedy: bool,
-    },
-    Lookahead {
+    Lookaround {
         body: Box<Term>,
         captures: Range<u32>,
         is_negated: bool,
+        is_behind: bool,
     },
 }
 
 impl Term {
-    /// The characters with which a match can start, if those of `follow` can come after the term.
-    pub fn first(&self, follow: ByteSet) -> ByteSet {
+    /// What can stand where the term starts to match, if `follow` is what can where it ends.
+    pub fn first(&self, follow: RoughSet) -> RoughSet {
+        self.first_at(follow, true)
+    }
+
+    fn first_at(&self, follow: RoughSet, may_start_text: bool) -> RoughSet {
+        let first = |term: &Term, follow| term.first_at(follow, may_start_text);
         match self {
-            Term::Characters { set, min: 0, .. } => set.union(follow),
-            Term::Characters { set, .. } => *set,
-            Term::Assert(Assertion::TextEnd) => ByteSet::EMPTY,
-            Term::BackReference(_) => ByteSet::ALL,
-            Term::Assert(_) | Term::Lookahead { .. } => follow,
-            Term::Sequence(terms) => terms.iter().rfold(follow, |follow, term| term.first(follow)),
-            Term::Choice(terms) => terms.iter().fold(ByteSet::EMPTY, |all, term| all.union(term.first(follow))),
-            Term::Capture(_, body) | Term::Turn { body, .. } => body.first(follow),
-            Term::Star { turn, .. } => turn.first(follow).union(follow),
+            Term::Characters(set, Counts { min: 0, .. }) => set.rough().union(follow),
+            Term::Characters(set, _) => set.rough(),
+            Term::Assert(Assertion::TextStart) if !may_start_text => RoughSet::EMPTY,
+            Term::Assert(Assertion::TextEnd) => follow.intersection(RoughSet::END),
+            Term::Assert(Assertion::LineEnd) => {
+                follow.intersection(CharacterSet::line_ends().rough().union(RoughSet::END))
+            }
+            Term::BackReference { .. } | Term::Previous(_) => RoughSet::ALL,
+            Term::Lookaround { body, is_negated: false, is_behind: false, .. } => {
+                follow.intersection(first(body, RoughSet::ALL))
+            }
+            Term::Assert(_) | Term::Lookaround { .. } => follow,
+            Term::Sequence(terms) => {
+                let count = terms.iter().position(|term| !term.may_be_empty()).map_or(terms.len(), |last| last + 1);
+                let follow = if count < terms.len() { RoughSet::ALL } else { follow };
+                terms[..count].iter().rfold(follow, |follow, term| first(term, follow))
+            }
+            Term::Choice(terms) => terms.iter().fold(RoughSet::EMPTY, |all, term| all.union(first(term, follow))),
+            Term::Capture { body, .. } => first(body, follow),
+            Term::Repeat { body, counts, .. } => {
+                first(body, RoughSet::ALL).union(if counts.min == 0 { follow } else { RoughSet::EMPTY })
+            }
         }
     }
 
     pub fn may_be_empty(&self) -> bool {
         match self {
-            Term::Characters { min, .. } => *min == 0,
-            Term::Assert(_) | Term::BackReference(_) | Term::Lookahead { .. } | Term::Star { .. } => true,
+            Term::Characters(_, counts) => counts.min == 0,
+            Term::Previous(_) => false,
+            Term::Assert(_) | Term::BackReference { .. } | Term::Lookaround { .. } => true,
             Term::Sequence(terms) => terms.iter().all(Term::may_be_empty),
             Term::Choice(terms) => terms.iter().any(Term::may_be_empty),
-            Term::Capture(_, body) => body.may_be_empty(),
-            Term::Turn { body, is_optional, .. } => !is_optional && body.may_be_empty(),
-        }
-    }
-
-    /// Whether it can match only at the start of the text.
-    pub fn is_anchored(&self) -> bool {
-        match self {
-            Term::Assert(Assertion::TextStart) => true,
-            Term::Sequence(terms) => terms.first().is_some_and(Term::is_anchored),
-            Term::Choice(terms) => terms.iter().all(Term::is_anchored),
-            Term::Capture(_, body) => body.is_anchored(),
-            _ => false,
+            Term::Capture { body, .. } => body.may_be_empty(),
+            Term::Repeat { body, counts, .. } => counts.min == 0 || body.may_be_empty(),
         }
     }
 }
@@ -132,13 +124,59 @@ impl Term {
 pub struct Pattern {
     pub term: Term,
     pub capture_count: u32,
+    /// Whether it sees code points, rather than code units.
+    pub is_unicode: bool,
+    pub has_back_references: bool,
+    /// How many terms it has.
+    pub size: usize,
 }
 
-/// A pattern that an optimizer has compiled.
+impl Pattern {
+    /// What can stand at the start of a match, other than at that of the text.
+    pub fn first_within_text(&self) -> RoughSet {
+        self.term.first_at(RoughSet::ALL, false)
+    }
+
+    /// The set of an unlimited run with which it starts. Once a match has failed there, so would any within that run.
+    pub fn leading_run(&self) -> Option<&CharacterSet> {
+        let mut term = Some(&self.term).filter(|_| !self.has_back_references)?;
+        loop {
+            term = match term {
+                Term::Characters(set, Counts { max: UNLIMITED, .. }) => return Some(set),
+                Term::Sequence(terms) => terms.first()?,
+                Term::Capture { body, .. } => body,
+                _ => return None,
+            };
+        }
+    }
+}
+
+/// A search for a pattern.
+#[derive(Clone, Copy)]
+pub struct Query<'text> {
+    pub text: Chars<'text>,
+    /// At most the text's length.
+    pub start: usize,
+    /// Whether a match must be right at the start.
+    pub is_sticky: bool,
+    /// The heap's interrupt flag. Anything there but a wish to collect ends the search.
+    pub interrupt: &'text AtomicU32,
+}
+
+/// How a search ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u32)]
+pub enum Verdict {
+    NoMatch,
+    Match,
+    Interrupted,
+    StackFull,
+    /// Machine code met a rare case that it leaves to the interpreter.
+    Declined,
+}
+
+/// A pattern that an optimizer has compiled for one width of text.
 pub trait CompiledPattern {
-    /// Looks for a match from `start` on, or with `is_sticky` right there, and tells whether it found one. `None`
-    /// means that it ran out of room.
-    ///
-    /// On a match, `bounds` has the start and end of it and of each capture, or `u32::MAX` for one that took no part.
-    fn find(&self, text: &[u8], start: usize, is_sticky: bool, bounds: &mut [u32]) -> Option<bool>;
+    /// Only on a match, it writes to `bounds` the start and end of that and of each capture.
+    fn find(&self, query: &Query, bounds: &mut [u32]) -> Verdict;
 }

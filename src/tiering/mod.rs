@@ -264,8 +264,8 @@ impl Optimizer for Tiering {
         self.machine.as_ref().map_or(0, |machine| machine.call_stub())
     }
 
-    fn compile_pattern(&self, pattern: &Pattern) -> Option<Box<dyn CompiledPattern>> {
-        self.machine.as_ref().map(|machine| machine.compile_pattern(pattern))
+    fn compile_pattern(&self, pattern: &Pattern, is_wide: bool) -> Option<Box<dyn CompiledPattern>> {
+        self.machine.as_ref().map(|machine| machine.compile_pattern(pattern, is_wide))
     }
 
     fn function_is_hot(&self, vm: &mut Vm, function: Gc<Function>) {

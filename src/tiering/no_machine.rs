@@ -32,7 +32,7 @@ absent! {
     fn enter(&mut Vm, CodeId, Call) -> Flow;
     fn enter_loop(&mut Vm, CodeId) -> Option<Flow>;
     fn invalidate(CodeId);
-    fn compile_pattern(&Pattern) -> Box<dyn CompiledPattern>;
+    fn compile_pattern(&Pattern, bool) -> Box<dyn CompiledPattern>;
     fn release(CodeId);
     fn trace_roots(&mut Tracer);
     fn for_each_running(impl FnMut(CodeId));

@@ -1,46 +1,23 @@
-//! Regular expressions as machine code, judged by the general matcher.
+//! Regular expressions, interpreted and as machine code.
 
 use fanlight::tiering::Tier;
 
 use crate::support::script;
 
 /// Prints what seeded random patterns make of seeded random texts. Each pattern gets hot on the way.
-///
-/// No repeated group is inside another, since the general matcher does not end on some of those.
-const GENERATOR: &str = r#"
-let seed = SEED;
-const below = limit => (seed = seed * 48271 % 2147483647) % limit;
-const pick = choices => choices[below(choices.length)];
-const atoms = ["a", "b", "c", "A", ".", "\\w", "\\s", "\\d", "[ab]", "[^a]", "[^]", "\\n", "\\xe9", "é", " ", "ab", "(a|.)\\1"];
-const counts = ["", "", "", "*", "+", "?", "*?", "+?", "??", "{2}", "{0,2}", "{1,3}?", "{2,}"];
-function term(depth) {
-  const kind = below(depth > 0 ? 12 : 7);
-  if (kind < 6) return pick(atoms) + pick(counts);
-  if (kind < 7) return pick(["^", "$", "\\b", "\\B"]);
-  if (kind < 11) return pick(["(", "(", "(?:"]) + choice(depth - 1) + ")" + (depth > 1 ? "" : pick(counts));
-  return pick(["(?=", "(?!"]) + choice(depth - 1) + ")";
+const GENERATOR: &str = include_str!("../patterns/generator.js");
+
+fn in_both_tiers(source: &str) -> String {
+    let [interpreted, compiled] = [Tier::Interpreter, Tier::Native].map(|tier| script(source).tier(tier).run().output);
+    interpreted.lines().zip(compiled.lines()).for_each(|(interpreted, compiled)| assert_eq!(interpreted, compiled));
+    assert_eq!(interpreted.len(), compiled.len());
+    interpreted
 }
-const several = (most, make) => Array.from({ length: below(most + 1) }, make);
-const choice = depth => [0, ...several(1), ...(below(4) ? [] : [0])].map(() => several(3, () => term(depth)).join("")).join("|");
-for (let round = 0; round < 400; round++) {
-  const regexp = new RegExp(term(2) + term(2), "d" + pick(["", "g", "y", "i", "m", "s", "gi", "u"]));
-  const results = [];
-  for (let turn = 0; turn < 45; turn++) {
-    const text = several(7, () => pick("aaabbcA1 \néÉ→\u2003")).join("");
-    regexp.lastIndex = below(3);
-    results.push(regexp.exec(text)?.indices ?? 0, regexp.lastIndex, turn > 40 && text.replace(regexp, "_"));
-  }
-  print(regexp, JSON.stringify(results));
-}
-"#;
 
 #[test]
-fn compiled_patterns_match_what_the_general_matcher_does() {
-    let source = GENERATOR.replace("SEED", "1");
-    let [general, compiled] = [Tier::Interpreter, Tier::Native].map(|tier| script(&source).tier(tier).run().output);
-    assert_eq!(general.lines().count(), 400, "{general}");
-    general.lines().zip(compiled.lines()).for_each(|(general, compiled)| assert_eq!(general, compiled));
-    assert_eq!(general.len(), compiled.len());
+fn random_patterns_match_what_they_do_in_node() {
+    let printed = in_both_tiers(&format!("let seed = 1, rounds = 300;\n{GENERATOR}"));
+    assert_eq!(printed.lines().last(), Some("-943832057"));
 }
 
 #[test]
@@ -51,11 +28,45 @@ fn named_groups_and_the_last_match_survive_compilation() {
         /never/.test("a".repeat(5000));
         print(JSON.stringify([found, found.index, Object.entries(found.groups), RegExp.$1, RegExp.rightContext]))"#;
     let expected = r#"[["size=","size",null],2,[["key","size"],["value",null]],"size",";"]"#;
-    assert_eq!(script(source).tier(Tier::Native).run().output.trim_end(), expected);
+    assert_eq!(in_both_tiers(source).trim_end(), expected);
 }
 
 #[test]
-fn a_match_that_outgrows_the_backtracking_stack_is_still_found() {
-    let source = r#"print(/^(?:(a)|b)*$/.exec("ab".repeat(150000) + "a")[1])"#;
-    assert_eq!(script(source).tier(Tier::Native).run().output, "a\n");
+fn the_backtracking_stack_grows() {
+    assert_eq!(in_both_tiers(r#"print(/^(?:(a)|b)*$/.exec("ab".repeat(50000) + "a")[1])"#), "a\n");
+}
+
+#[test]
+fn the_backtracking_stack_has_a_limit() {
+    let source = r#"try { /(?:()()()()()()()()){99999999}/.test("") } catch (error) { print(error) }"#;
+    let expected = "RangeError: The regular expression needs more than 64 MiB to backtrack\n";
+    assert_eq!(script(source).run().output, expected);
+}
+
+#[test]
+fn nested_repeats_that_can_be_empty_end() {
+    let source = r#"print(JSON.stringify([/(?:(a*?)*b?)*c/.exec("aab"), /((a|)+?){2,}$/.exec("aa")]))"#;
+    assert_eq!(in_both_tiers(source).trim_end(), r#"[null,["aa","a","a"]]"#);
+}
+
+#[test]
+fn wide_patterns_match_and_deep_ones_are_refused() {
+    let source = r#"
+        print(new RegExp("ab|".repeat(30000) + "c").exec("c")[0].length);
+        print(new RegExp("(".repeat(256) + "a" + ")?".repeat(256)).exec("a".repeat(9000)).length);
+        try { new RegExp("(".repeat(257) + ")".repeat(257)) } catch (error) { print(error.message.split(": ").pop()) }"#;
+    assert_eq!(in_both_tiers(source), "1\n257\nGroups are nested more than 256 deep\n");
+}
+
+#[test]
+fn unicode_properties_have_their_members() {
+    let source =
+        r#"print(/^\p{ASCII}\P{ASCII}\p{Script=Greek}\p{Lu}$/u.test("aéλ𐐀"), "a🇫🇷1️⃣⌚".match(/\p{RGI_Emoji}/gv))"#;
+    assert_eq!(in_both_tiers(source), "true 🇫🇷,1️⃣,⌚\n");
+}
+
+#[test]
+fn control_and_octal_escapes_have_their_old_meanings() {
+    let source = r#"print(/^[\cJ][\c0][\c_][\c]+\400[\477]{2}$/.test("\n\x10\x1f\\c 0'7"))"#;
+    assert_eq!(in_both_tiers(source), "true\n");
 }

@@ -1,19 +1,27 @@
 //! `RegExp`.
 
+mod backtracking;
+mod classes;
+mod direct;
+mod flags;
 mod matcher;
-mod narrowing;
-mod outline;
 mod program;
 mod protocol;
+mod reading;
+mod results;
+mod steps;
+mod unicode;
 
+pub(super) use program::Plain;
 pub use protocol::REGEXP_STRING_ITERATOR;
 
 use super::receiver::{incompatible, this_object, this_of_kind};
-use crate::heap::{Attributes, CellKind, Gc, Host, Key, Object, Protector, StringBuilder, Value, Wrapper};
+use crate::heap::{CellKind, Gc, Host, JsString, Key, Object, Protector, StringBuilder, Value, Wrapper};
 use crate::runtime::family::{getter, native, script_getter, setter};
 use crate::runtime::{Args, Family, Intrinsic, JsResult, Vm, number};
-use matcher::Flags;
-use program::{Program, advance, captured, compile, match_array, memory, pristine_program, program_of, set_last_index};
+use flags::Flags;
+use program::{Program, captures, compile, instantiate, memory, new_regexp, program_of};
+use results::captured;
 
 macro_rules! statics {
     ($($name:literal $part:expr,)*) => {
@@ -41,7 +49,7 @@ pub static REGEXP: Family = Family::class(
     "$6" Part::Capture(6), "$7" Part::Capture(7), "$8" Part::Capture(8), "$9" Part::Capture(9),
 ))
 .methods(&[
-    native("exec", 1, exec),
+    native("exec", 1, protocol::exec),
     getter("get dotAll", |vm, args| flag(vm, args, Flags::DOT_ALL)),
     getter("get flags", letters),
     getter("get global", |vm, args| flag(vm, args, Flags::GLOBAL)),
@@ -66,7 +74,9 @@ pub static REGEXP: Family = Family::class(
 fn protect(vm: &mut Vm) {
     let (constructor, prototype) = (vm.intrinsic(Intrinsic::RegExp), vm.intrinsic(Intrinsic::RegExpPrototype));
     let flags = Flags::NAMES.map(|(_, name)| vm.key(name));
-    for key in flags.into_iter().chain([Key::EXEC, Key::FLAGS, Key::CONSTRUCTOR, Key::SYMBOL_MATCH]) {
+    let methods =
+        [Key::SYMBOL_MATCH, Key::SYMBOL_MATCH_ALL, Key::SYMBOL_REPLACE, Key::SYMBOL_SEARCH, Key::SYMBOL_SPLIT];
+    for key in flags.into_iter().chain(methods).chain([Key::EXEC, Key::FLAGS, Key::CONSTRUCTOR]) {
         vm.protect(Protector::RegExp, prototype, key);
     }
     vm.protect(Protector::RegExp, constructor, Key::SYMBOL_SPECIES);
@@ -79,42 +89,28 @@ pub(super) fn is_regexp(vm: &mut Vm, value: Value) -> JsResult<bool> {
     Ok(if matcher.is_undefined() { vm[object].kind() == CellKind::RegExp } else { vm.to_boolean(matcher) })
 }
 
-fn compile_values(vm: &mut Vm, source: Value, letters: Value) -> JsResult<Value> {
+fn compile_values(vm: &mut Vm, source: Value, letters: Value) -> JsResult<Gc<Host<Program>>> {
     let mut text = |value: Value| if value.is_undefined() { Ok(Key::EMPTY.text()) } else { vm.to_string(value) };
     let (source, letters) = (text(source)?, text(letters)?);
-    compile(vm, source, letters).map(Value::internal)
-}
-
-fn create_with(vm: &mut Vm, prototype: Gc<Object>, source: Value, letters: Value) -> JsResult<Value> {
-    compile_values(vm, source, letters).map(|program| instantiate(vm, prototype, program).into())
-}
-
-/// A `RegExp` that hides `program`.
-fn instantiate(vm: &mut Vm, prototype: Gc<Object>, program: Value) -> Gc<Object> {
-    let (memory, is_plain) = (memory(vm), prototype == vm.intrinsic(Intrinsic::RegExpPrototype));
-    if let Some((shape, last_index)) = vm[memory].fresh.filter(|_| is_plain) {
-        let regexp = vm.new_object(shape);
-        vm[regexp.cast::<Wrapper>()].value = program;
-        vm.initialize_field(regexp, last_index, Value::int32(0));
-        return regexp;
-    }
-    let regexp = vm.new_object_of(CellKind::RegExp, Some(prototype), 1);
-    vm[regexp.cast::<Wrapper>()].value = program;
-    vm.add_property(regexp, Key::LAST_INDEX, Value::int32(0), Attributes::WRITABLE);
-    let shape = vm[regexp].shape();
-    if is_plain {
-        vm[memory].fresh = Some((shape, vm.last_field(shape)));
-    }
-    regexp
+    compile(vm, source, letters)
 }
 
 /// RegExpCreate.
 pub(super) fn create_regexp(vm: &mut Vm, source: Value, letters: Value) -> JsResult<Value> {
-    let prototype = vm.intrinsic(Intrinsic::RegExpPrototype);
-    create_with(vm, prototype, source, letters)
+    compile_values(vm, source, letters).map(|program| instantiate(vm, program).into())
 }
 
 fn construct(vm: &mut Vm, args: Args) -> JsResult<Value> {
+    match (args.get(0).as_string(), args.get(1).as_string()) {
+        (Some(source), Some(letters)) if !args.is_construct() || args.new_target == args.callee => {
+            compile(vm, source, letters).map(|program| instantiate(vm, program).into())
+        }
+        _ => construct_from_values(vm, args),
+    }
+}
+
+#[inline(never)]
+fn construct_from_values(vm: &mut Vm, args: Args) -> JsResult<Value> {
     let (pattern, mut source, mut letters) = (args.get(0), args.get(0), args.get(1));
     let is_like_regexp = is_regexp(vm, pattern)?;
     if !args.is_construct()
@@ -137,7 +133,9 @@ fn construct(vm: &mut Vm, args: Args) -> JsResult<Value> {
         }
     }
     let prototype = vm.prototype_from_constructor(args.new_target, Intrinsic::RegExpPrototype)?;
-    create_with(vm, prototype, source, letters)
+    let program = compile_values(vm, source, letters)?;
+    let is_plain = prototype == vm.intrinsic(Intrinsic::RegExpPrototype);
+    Ok(if is_plain { instantiate(vm, program) } else { new_regexp(vm, prototype, Value::internal(program)) }.into())
 }
 
 fn recompile(vm: &mut Vm, args: Args) -> JsResult<Value> {
@@ -145,16 +143,9 @@ fn recompile(vm: &mut Vm, args: Args) -> JsResult<Value> {
     vm[regexp.cast::<Wrapper>()].value = match program_of(vm, args.get(0)) {
         Some(program) if args.get(1).is_undefined() => Value::internal(program),
         Some(_) => return Err(vm.type_error("Cannot supply flags when constructing one RegExp from another")),
-        None => compile_values(vm, args.get(0), args.get(1))?,
+        None => Value::internal(compile_values(vm, args.get(0), args.get(1))?),
     };
-    set_last_index(vm, regexp, 0).map(|()| args.this)
-}
-
-fn exec(vm: &mut Vm, args: Args) -> JsResult<Value> {
-    let (regexp, subject) = (this_of_kind(vm, args, CellKind::RegExp)?, vm.to_string(args.get(0))?);
-    let Some(program) = advance(vm, regexp, subject)? else { return Ok(Value::NULL) };
-    let found = program::last_match(vm, program).clone();
-    Ok(match_array(vm, regexp, subject, &found))
+    protocol::set_last_index(vm, regexp, 0).map(|()| args.this)
 }
 
 /// The receiver's program, or `None` if the receiver is `RegExp.prototype`.
@@ -171,8 +162,8 @@ fn flag(vm: &mut Vm, args: Args, flag: Flags) -> JsResult<Value> {
 
 fn letters(vm: &mut Vm, args: Args) -> JsResult<Value> {
     let (regexp, mut letters) = (this_object(vm, args)?, String::new());
-    if let Some(program) = pristine_program(vm, regexp) {
-        letters = vm[program].flags.letters();
+    if let Some(plain) = Plain::pristine(vm, args.this) {
+        letters = plain.flags.letters();
     } else {
         for (letter, name) in Flags::NAMES {
             let value = vm.get_by_name(regexp, name)?;
@@ -184,13 +175,8 @@ fn letters(vm: &mut Vm, args: Args) -> JsResult<Value> {
 
 /// The flags that the property `flags` names.
 fn flags_of(vm: &mut Vm, regexp: Gc<Object>) -> JsResult<Flags> {
-    match pristine_program(vm, regexp) {
-        Some(program) => Ok(vm[program].flags),
-        None => vm
-            .get(regexp, Key::FLAGS)
-            .and_then(|letters| vm.to_string(letters))
-            .map(|letters| Flags::among(vm.chars(letters))),
-    }
+    let letters = vm.get(regexp, Key::FLAGS).and_then(|letters| vm.to_string(letters))?;
+    Ok(Flags::among(vm.chars(letters)))
 }
 
 /// The pattern as it would stand between the slashes of a literal.
@@ -271,13 +257,13 @@ fn this_memory(vm: &mut Vm, args: Args) -> JsResult<Gc<Host<program::Memory>>> {
 
 fn last_match(vm: &mut Vm, args: Args, part: Part) -> JsResult<Value> {
     let memory = this_memory(vm, args)?;
-    let locate = |subject| {
-        let found = &vm[memory].last_match;
+    let locate = |subject: Gc<JsString>| {
+        let bounds = vm[memory].last_match();
         let range = match part {
-            Part::Capture(number) => found.captures().nth(number)??,
-            Part::LastCapture => found.captures().skip(1).last()??,
-            Part::Before => 0..found.range().start,
-            Part::After => found.range().end..vm.flat_chars(subject).len(),
+            Part::Capture(number) => captures(bounds).nth(number)??,
+            Part::LastCapture => captures(bounds).skip(1).last()??,
+            Part::Before => 0..bounds[0],
+            Part::After => bounds[1]..vm[subject].length(),
         };
         Some((subject, range))
     };

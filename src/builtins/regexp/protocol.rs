@@ -1,16 +1,12 @@
 //! The methods by which strings use a regular expression, all built on whatever its `exec` is.
 
-use std::ops::Range;
-
-use super::matcher::{Flags, Match};
-use super::program::{
-    Program, advance, captured, find, groups, last_index, last_match, match_array, pristine_program, program_of,
-    set_last_index,
-};
-use super::{flags_of, instantiate};
-use crate::builtins::receiver::{incompatible, this_object};
+use super::flags::Flags;
+use super::flags_of;
+use super::program::{Bounds, Plain, find, instantiate, last_match, memory, program_of};
+use super::results::{captured, match_array};
+use crate::builtins::receiver::{incompatible, this_object, this_of_kind};
 use crate::builtins::string::{Found, code_point_at, substitute};
-use crate::heap::{Attributes, CellKind, Gc, Host, JsString, Key, Object, StringBuilder, Value};
+use crate::heap::{Attributes, CellKind, Gc, JsString, Key, Object, StringBuilder, Value};
 use crate::runtime::family::{native, tag};
 use crate::runtime::{Args, Family, Intrinsic, JsResult, Vm};
 
@@ -25,10 +21,12 @@ struct Search {
     subject: Gc<JsString>,
 }
 
-/// What `exec` found. The built-in one's array is made only if a script is to see it.
-enum Hit {
-    BuiltIn(Match),
-    Custom(Gc<Object>),
+fn last_index(vm: &mut Vm, regexp: Gc<Object>) -> JsResult<u64> {
+    vm.get(regexp, Key::LAST_INDEX).and_then(|index| vm.to_length(index))
+}
+
+pub(super) fn set_last_index(vm: &mut Vm, regexp: Gc<Object>, index: u64) -> JsResult<()> {
+    vm.set(regexp, Key::LAST_INDEX, Value::number(index as f64))
 }
 
 impl Search {
@@ -37,41 +35,41 @@ impl Search {
     }
 
     /// RegExpExec.
-    fn exec(self, vm: &mut Vm) -> JsResult<Option<Hit>> {
-        if pristine_program(vm, self.regexp).is_none() {
-            let exec = vm.get(self.regexp, Key::EXEC)?;
-            if vm.is_callable(exec) {
-                let result = vm.call(exec, self.regexp.into(), &[self.subject.into()])?;
-                if !result.is_object() && !result.is_null() {
-                    return Err(vm.type_error("The result of exec must be an object or null"));
-                }
-                return Ok(result.as_object().map(Hit::Custom));
+    fn exec(self, vm: &mut Vm) -> JsResult<Option<Gc<Object>>> {
+        let exec = vm.get(self.regexp, Key::EXEC)?;
+        if vm.is_callable(exec) {
+            let result = vm.call(exec, self.regexp.into(), &[self.subject.into()])?;
+            if !result.is_object() && !result.is_null() {
+                return Err(vm.type_error("The result of exec must be an object or null"));
             }
-            if program_of(vm, self.regexp.into()).is_none() {
-                return Err(vm.type_error(format!(
-                    "{} is not a RegExp, and has no exec method",
-                    vm.show_value(self.regexp.into())
-                )));
-            }
+            return Ok(result.as_object());
         }
-        Ok(advance(vm, self.regexp, self.subject)?.map(|program| Hit::BuiltIn(last_match(vm, program).clone())))
+        if program_of(vm, self.regexp.into()).is_none() {
+            let shown = vm.show_value(self.regexp.into());
+            return Err(vm.type_error(format!("{shown} is not a RegExp, and has no exec method")));
+        }
+        self.built_in_exec(vm)
     }
 
-    fn result(self, vm: &mut Vm, hit: Option<&Hit>) -> Value {
-        match hit {
-            Some(Hit::BuiltIn(found)) => match_array(vm, self.regexp, self.subject, found),
-            Some(Hit::Custom(result)) => (*result).into(),
-            None => Value::NULL,
+    /// RegExpBuiltinExec.
+    fn built_in_exec(self, vm: &mut Vm) -> JsResult<Option<Gc<Object>>> {
+        let index = last_index(vm, self.regexp)?;
+        let program = program_of(vm, self.regexp.into()).expect("the object is a RegExp");
+        let flags = vm[program].flags;
+        let start = u32::try_from(if flags.keeps_place() { index } else { 0 }).ok();
+        let found = match start.filter(|&start| start <= vm[self.subject].length()) {
+            Some(start) => find(vm, program, self.subject, start, flags.contains(Flags::STICKY))?,
+            None => None,
+        };
+        if flags.keeps_place() {
+            set_last_index(vm, self.regexp, found.as_ref().map_or(0, |range| range.end.into()))?;
         }
+        let bounds = found.map(|_| Bounds::from_slice(last_match(vm, program)));
+        Ok(bounds.and_then(|bounds| match_array(vm, program, self.subject, &bounds).as_object()))
     }
 
-    fn matched(self, vm: &mut Vm, hit: &Hit) -> JsResult<Value> {
-        match hit {
-            Hit::BuiltIn(found) => Ok(captured(vm, self.subject, Some(found.range()))),
-            Hit::Custom(result) => {
-                vm.get_index(*result, 0).and_then(|matched| vm.to_string(matched)).map(Value::string)
-            }
-        }
+    fn matched(self, vm: &mut Vm, result: Gc<Object>) -> JsResult<Value> {
+        vm.get_index(result, 0).and_then(|matched| vm.to_string(matched)).map(Value::string)
     }
 
     /// The position after the character at `index`.
@@ -82,7 +80,7 @@ impl Search {
     }
 
     /// Gives the matched string, and moves `lastIndex` on if that is empty, so that a global search ends.
-    fn pass(self, vm: &mut Vm, hit: &Hit, flags: Flags) -> JsResult<Value> {
+    fn pass(self, vm: &mut Vm, hit: Gc<Object>, flags: Flags) -> JsResult<Value> {
         let matched = self.matched(vm, hit)?;
         if !vm.to_boolean(matched) {
             let index = last_index(vm, self.regexp).map(|index| self.step(vm, index, flags))?;
@@ -91,69 +89,22 @@ impl Search {
         Ok(matched)
     }
 
-    /// Tells `visit` of each match of a pristine global expression, as the [`last_match`]. It runs no JavaScript.
-    fn for_each_match(
-        self,
-        vm: &mut Vm,
-        program: Gc<Host<Program>>,
-        mut visit: impl FnMut(&mut Vm, Range<usize>) -> JsResult<()>,
-    ) -> JsResult<()> {
-        set_last_index(vm, self.regexp, 0)?;
-        let (flags, length, mut start) = (vm[program].flags, vm[self.subject].length() as usize, 0);
-        while start <= length && find(vm, program, self.subject, start, flags.contains(Flags::STICKY)) {
-            let range = last_match(vm, program).range();
-            start = if range.is_empty() { self.step(vm, range.end as u64, flags) as usize } else { range.end };
-            visit(vm, range)?;
-        }
-        Ok(())
-    }
-
-    /// What a pristine expression's `replace` gives, for a replacement that has no `$`.
-    fn replace_plainly(self, vm: &mut Vm, program: Gc<Host<Program>>, replacement: Gc<JsString>) -> JsResult<Value> {
-        let (mut out, mut copied) = (StringBuilder::default(), None);
-        let length = vm[self.subject].length() as usize;
-        let mut replace = |vm: &mut Vm, range: Range<usize>| {
-            if copied.is_none() {
-                out = StringBuilder::with_capacity(length + vm[replacement].length() as usize);
-            }
-            out.push_chars(vm.flat_chars(self.subject).slice(copied.replace(range.end).unwrap_or(0)..range.start));
-            out.push_chars(vm.flat_chars(replacement));
-            Ok(())
-        };
-        if vm[program].flags.contains(Flags::GLOBAL) {
-            self.for_each_match(vm, program, replace)?;
-        } else if let Some(program) = advance(vm, self.regexp, self.subject)? {
-            replace(vm, last_match(vm, program).range())?;
-        }
-        let Some(copied) = copied else { return Ok(self.subject.into()) };
-        out.push_chars(vm.flat_chars(self.subject).slice(copied..length));
-        vm.build_string(&out).map(Value::string)
-    }
-
     /// Every match of a global search, with its string.
-    fn all(self, vm: &mut Vm, flags: Flags) -> JsResult<Vec<(Hit, Value)>> {
+    fn all(self, vm: &mut Vm, flags: Flags) -> JsResult<Vec<(Gc<Object>, Value)>> {
         set_last_index(vm, self.regexp, 0)?;
         let mut hits = Vec::new();
         while let Some(hit) = self.exec(vm)? {
-            let matched = self.pass(vm, &hit, flags)?;
+            let matched = self.pass(vm, hit, flags)?;
             hits.push((hit, matched));
             vm.check_list_length(hits.len() as u64)?;
         }
         Ok(hits)
     }
 
-    fn describe(self, vm: &mut Vm, hit: &Hit) -> JsResult<Found> {
-        let result = match hit {
-            Hit::Custom(result) => *result,
-            Hit::BuiltIn(found) => {
-                let make = |vm: &mut Vm, range| captured(vm, self.subject, range);
-                let captures = found.captures().map(|range| make(vm, range)).collect();
-                return Ok(Found { position: found.range().start, captures, groups: groups(vm, found, make) });
-            }
-        };
+    fn describe(self, vm: &mut Vm, result: Gc<Object>) -> JsResult<Found> {
         let count = vm.length_of_array_like(result)?;
         vm.check_list_length(count)?;
-        let mut captures = smallvec::smallvec![self.matched(vm, hit)?];
+        let mut captures = smallvec::smallvec![self.matched(vm, result)?];
         let position =
             vm.get(result, Key::INDEX).and_then(|index| vm.to_integer(index))?.min(vm[self.subject].length().into())
                 as usize;
@@ -166,13 +117,6 @@ impl Search {
 
     /// A search of the same subject with a new regular expression of the same species, and its flags.
     fn copy(self, vm: &mut Vm, must_stick: bool) -> JsResult<(Search, Flags)> {
-        if let Some(program) = pristine_program(vm, self.regexp).filter(|_| !must_stick) {
-            let prototype = vm.intrinsic(Intrinsic::RegExpPrototype);
-            return Ok((
-                Search { regexp: instantiate(vm, prototype, Value::internal(program)), ..self },
-                vm[program].flags,
-            ));
-        }
         let constructor = vm.species_constructor(self.regexp, Intrinsic::RegExp)?;
         let mut letters = vm.get(self.regexp, Key::FLAGS).and_then(|letters| vm.to_string(letters))?;
         let flags = Flags::among(vm.chars(letters));
@@ -184,10 +128,18 @@ impl Search {
     }
 }
 
+pub(super) fn exec(vm: &mut Vm, args: Args) -> JsResult<Value> {
+    if let Some((plain, subject)) = Plain::of(vm, args.this).zip(args.get(0).as_string()) {
+        return plain.exec(vm, subject);
+    }
+    let search = Search { regexp: this_of_kind(vm, args, CellKind::RegExp)?, subject: vm.to_string(args.get(0))? };
+    search.built_in_exec(vm).map(|result| result.map_or(Value::NULL, Value::from))
+}
+
 pub(super) fn test(vm: &mut Vm, args: Args) -> JsResult<Value> {
     let search = Search::of(vm, args)?;
-    Ok(Value::boolean(match pristine_program(vm, search.regexp) {
-        Some(_) => advance(vm, search.regexp, search.subject)?.is_some(),
+    Ok(Value::boolean(match Plain::pristine(vm, args.this) {
+        Some(plain) => plain.advance(vm, search.subject)?.is_some(),
         None => search.exec(vm)?.is_some(),
     }))
 }
@@ -196,26 +148,17 @@ pub(super) fn match_string(vm: &mut Vm, args: Args) -> JsResult<Value> {
     let search = Search::of(vm, args)?;
     let flags = flags_of(vm, search.regexp)?;
     if !flags.contains(Flags::GLOBAL) {
-        return search.exec(vm).map(|hit| search.result(vm, hit.as_ref()));
+        return search.exec(vm).map(|result| result.map_or(Value::NULL, Value::from));
     }
-    let mut matches = Vec::new();
-    match pristine_program(vm, search.regexp) {
-        Some(program) => search.for_each_match(vm, program, |vm, range| {
-            matches.push(captured(vm, search.subject, Some(range)));
-            vm.check_list_length(matches.len() as u64)
-        })?,
-        None => matches.extend(search.all(vm, flags)?.into_iter().map(|(_, matched)| matched)),
-    }
+    let matches: Vec<Value> = search.all(vm, flags)?.into_iter().map(|(_, matched)| matched).collect();
     Ok(if matches.is_empty() { Value::NULL } else { vm.new_array(&matches).into() })
 }
 
 pub(super) fn replace(vm: &mut Vm, args: Args) -> JsResult<Value> {
     let search @ Search { subject, .. } = Search::of(vm, args)?;
     let replacement = if vm.is_callable(args.get(1)) { args.get(1) } else { vm.to_string(args.get(1))?.into() };
-    if let Some((program, plain)) = pristine_program(vm, search.regexp).zip(replacement.as_string())
-        && vm.chars(plain).iter().all(|unit| unit != u16::from(b'$'))
-    {
-        return search.replace_plainly(vm, program, plain);
+    if let Some(result) = Plain::pristine(vm, args.this).and_then(|plain| plain.replace(vm, subject, replacement)) {
+        return result;
     }
     let flags = flags_of(vm, search.regexp)?;
     let hits = match flags.contains(Flags::GLOBAL) {
@@ -229,7 +172,7 @@ pub(super) fn replace(vm: &mut Vm, args: Args) -> JsResult<Value> {
     let (mut out, mut copied) = (StringBuilder::with_capacity(length), 0);
     for (hit, _) in hits {
         vm.scope(|vm| {
-            let found = search.describe(vm, &hit)?;
+            let found = search.describe(vm, hit)?;
             if found.position < copied {
                 return substitute(vm, &mut StringBuilder::default(), subject, found, replacement);
             }
@@ -255,65 +198,34 @@ pub(super) fn search(vm: &mut Vm, args: Args) -> JsResult<Value> {
     let previous = exchange(vm, Value::int32(0))?;
     let hit = search.exec(vm)?;
     exchange(vm, previous)?;
-    match hit {
-        Some(Hit::BuiltIn(found)) => Ok(found.range().start.into()),
-        Some(Hit::Custom(result)) => vm.get(result, Key::INDEX),
-        None => Ok(Value::int32(-1)),
-    }
+    hit.map_or(Ok(Value::int32(-1)), |result| vm.get(result, Key::INDEX))
 }
 
 pub(super) fn split(vm: &mut Vm, args: Args) -> JsResult<Value> {
-    let mut search @ Search { subject, .. } = Search::of(vm, args)?;
-    // A pristine expression can search ahead, where any other is tried at each position in turn.
-    let program = pristine_program(vm, search.regexp).map(|program| vm.pin(program));
-    let flags;
-    (search, flags) = match program {
-        Some(program) => (search, vm[program].flags),
-        None => search.copy(vm, true)?,
-    };
+    let (search @ Search { subject, .. }, flags) = Search::of(vm, args)?.copy(vm, true)?;
     let limit = if args.get(1).is_undefined() { u32::MAX } else { vm.to_uint32(args.get(1))? } as usize;
-    let length = vm[subject].length() as usize;
+    let length = vm[subject].length();
     let (mut pieces, mut start, mut position) = (Vec::new(), 0, 0);
-    if length == 0 && limit > 0 {
-        let is_matched = match program {
-            Some(program) => find(vm, program, subject, 0, false),
-            None => search.exec(vm)?.is_some(),
-        };
-        return Ok(vm.new_array(&[subject.into()][usize::from(is_matched)..]).into());
+    if length == 0 && limit > 0 && search.exec(vm)?.is_some() {
+        return Ok(vm.new_array(&[]).into());
     }
     while position < length && pieces.len() < limit {
-        let separator = match program
-            .map(|program| find(vm, program, subject, position, false).then(|| last_match(vm, program).clone()))
-        {
-            Some(Some(found)) if found.range().start < length => Some((found.range(), Hit::BuiltIn(found))),
-            Some(_) => break,
-            None => {
-                set_last_index(vm, search.regexp, position as u64)?;
-                let hit = search.exec(vm)?;
-                hit.map(|hit| Ok((position..last_index(vm, search.regexp)?.min(length as u64) as usize, hit)))
-                    .transpose()?
-            }
-        };
-        let Some((range, hit)) = separator.filter(|(range, _)| range.end != start) else {
-            position = search.step(vm, position as u64, flags) as usize;
+        set_last_index(vm, search.regexp, position.into())?;
+        let hit = search.exec(vm)?;
+        let end = if hit.is_some() { last_index(vm, search.regexp)?.min(length.into()) as u32 } else { start };
+        let Some(result) = hit.filter(|_| end != start) else {
+            position = search.step(vm, position.into(), flags) as u32;
             continue;
         };
-        pieces.push(captured(vm, subject, Some(start..range.start)));
+        pieces.push(captured(vm, subject, Some(start..position)));
         let room = limit - pieces.len();
-        match hit {
-            Hit::BuiltIn(found) => {
-                pieces.extend(found.captures().skip(1).take(room).map(|range| captured(vm, subject, range)))
-            }
-            Hit::Custom(_) if room == 0 => {}
-            Hit::Custom(result) => {
-                for number in (1..vm.length_of_array_like(result)?).take(room) {
-                    pieces.push(vm.get_index(result, number)?);
-                    vm.check_list_length(pieces.len() as u64)?;
-                }
-            }
+        let count = if room == 0 { 0 } else { vm.length_of_array_like(result)? };
+        for number in (1..count).take(room) {
+            pieces.push(vm.get_index(result, number)?);
+            vm.check_list_length(pieces.len() as u64)?;
         }
         vm.check_list_length(pieces.len() as u64)?;
-        (start, position) = (range.end, range.end);
+        (start, position) = (end, end);
     }
     if pieces.len() < limit {
         pieces.push(captured(vm, subject, Some(start..length)));
@@ -321,34 +233,57 @@ pub(super) fn split(vm: &mut Vm, args: Args) -> JsResult<Value> {
     Ok(vm.new_array(&pieces).into())
 }
 
-/// The iterator keeps a list of the regular expression, or `undefined` once it is done, the subject and the flags.
 pub(super) fn match_all(vm: &mut Vm, args: Args) -> JsResult<Value> {
     let original = Search::of(vm, args)?;
     let (search, flags) = original.copy(vm, false)?;
     last_index(vm, original.regexp).and_then(|index| set_last_index(vm, search.regexp, index))?;
+    Ok(new_iterator(vm, search, flags))
+}
+
+impl Plain {
+    pub fn match_all(self, vm: &mut Vm, subject: Gc<JsString>) -> Value {
+        let (regexp, index) = (instantiate(vm, self.program), self.last_index(vm));
+        Plain { regexp, ..self }.set_last_index(vm, index);
+        new_iterator(vm, Search { regexp, subject }, self.flags)
+    }
+}
+
+/// It keeps a list of the regular expression, or `undefined` once it is done, the subject and the flags.
+fn new_iterator(vm: &mut Vm, search: Search, flags: Flags) -> Value {
     let state = vm.new_list_from(&[search.regexp.into(), search.subject.into(), Value::int32(flags.bits().into())]);
-    let (prototype, key) = (vm.intrinsic(Intrinsic::RegExpStringIteratorPrototype), vm.internal_key("regExpSearch"));
-    let iterator = vm.new_object_of(CellKind::Object, Some(prototype), 1);
+    let (prototype, memory) = (vm.intrinsic(Intrinsic::RegExpStringIteratorPrototype), memory(vm));
+    let (iterator, key) = (vm.new_object_of(CellKind::Object, Some(prototype), 1), vm[memory].search_key);
     vm.add_property(iterator, key, Value::internal(state), Attributes::empty());
-    Ok(iterator.into())
+    iterator.into()
 }
 
 fn next_match(vm: &mut Vm, args: Args) -> JsResult<Value> {
-    let key = vm.internal_key("regExpSearch");
+    let memory = memory(vm);
+    let key = vm[memory].search_key;
     let state = args.this.as_object().and_then(|iterator| vm.own_property(iterator, key)?.value.as_internal());
     let state = state.ok_or_else(|| incompatible(vm, args))?;
-    let (parts, mut value) = (vm.list(state), Value::UNDEFINED);
+    let (parts, mut value) = (vm.list(state), Value::NULL);
     let flags = Flags::from_bits_retain(parts[2].payload() as u8);
     if let Some((regexp, subject)) = parts[0].as_object().zip(parts[1].as_string()) {
-        let search = Search { regexp: vm.pin(regexp), subject };
-        let hit = search.exec(vm)?;
-        match hit.as_ref().filter(|_| flags.contains(Flags::GLOBAL)) {
-            Some(hit) => _ = search.pass(vm, hit, flags)?,
-            None => vm.set_list_value(state, 0, Value::UNDEFINED),
+        let (search, is_global) = (Search { regexp: vm.pin(regexp), subject }, flags.contains(Flags::GLOBAL));
+        if let Some(plain) = Plain::pristine(vm, regexp.into()).filter(|plain| is_global && plain.flags == flags) {
+            value = plain.exec(vm, subject)?;
+            if let [start, end, ..] = *last_match(vm, plain.program)
+                && start == end
+                && !value.is_null()
+            {
+                plain.set_last_index(vm, plain.after(vm, subject, end));
+            }
+        } else if let Some(result) = search.exec(vm)? {
+            value = result.into();
+            is_global.then(|| search.pass(vm, result, flags)).transpose()?;
         }
-        if hit.is_some() {
-            value = search.result(vm, hit.as_ref());
+        if value.is_null() || !is_global {
+            vm.set_list_value(state, 0, Value::UNDEFINED);
         }
     }
-    Ok(vm.new_record(&[(Key::VALUE, value), (Key::DONE, value.is_undefined().into())]).into())
+    let is_done = value.is_null();
+    Ok(vm
+        .new_record(&[(Key::VALUE, if is_done { Value::UNDEFINED } else { value }), (Key::DONE, is_done.into())])
+        .into())
 }

@@ -4,7 +4,7 @@ mod pattern;
 mod search;
 mod unicode;
 
-pub(super) use pattern::{Found, substitute};
+pub(super) use pattern::{Found, Piece, read_template, substitute};
 pub(super) use unicode::code_point_at;
 
 use super::receiver::{primitive_or_wrapper, require_receiver, this_primitive, wrapper_prototype};

@@ -1,10 +1,12 @@
 //! The methods of strings that take a pattern: a string, or an object with methods of its own.
 
+use std::ops::Range;
+
 use smallvec::SmallVec;
 
 use super::search::index_of;
 use crate::builtins::receiver::{name_of, require_receiver};
-use crate::builtins::regexp::{create_regexp, is_regexp};
+use crate::builtins::regexp::{Plain, create_regexp, is_regexp};
 use crate::heap::{Chars, Gc, JsString, Key, StringBuilder, Value};
 use crate::runtime::{Args, JsResult, Vm};
 
@@ -15,6 +17,56 @@ pub(in crate::builtins) struct Found {
     pub captures: SmallVec<[Value; 8]>,
     /// The named captures, or `undefined`.
     pub groups: Value,
+}
+
+/// A part of a replacement. Its ranges are in the replacement's own text.
+pub(in crate::builtins) enum Piece {
+    Text(Range<usize>),
+    /// 0 is the whole match.
+    Capture(usize),
+    Before,
+    After,
+    Named(Range<usize>),
+}
+
+/// Finds the `$` forms in `text`, for a match of `capture_count` strings, its own included.
+#[inline]
+pub(in crate::builtins) fn read_template(
+    text: Chars,
+    capture_count: usize,
+    has_groups: bool,
+    pieces: &mut SmallVec<[Piece; 6]>,
+) {
+    let (mut index, mut text_start) = (0, 0);
+    while let Some(dollar) = index_of(text, Chars::Latin1(b"$"), index) {
+        let byte_at = |offset: usize| text.get(dollar + offset).and_then(|unit| u8::try_from(unit).ok());
+        let digit_at = |offset| byte_at(offset).filter(u8::is_ascii_digit).map(|digit| usize::from(digit - b'0'));
+        let is_capture = |&(number, _): &(usize, usize)| (1..capture_count).contains(&number);
+        let long = digit_at(1).zip(digit_at(2)).map(|(tens, ones)| (10 * tens + ones, 3)).filter(is_capture);
+        let numbered = long.or_else(|| digit_at(1).map(|number| (number, 2)).filter(is_capture));
+        let (piece, used) = match (byte_at(1), numbered) {
+            (Some(b'$'), _) => (Piece::Text(dollar..dollar + 1), 2),
+            (Some(b'&'), _) => (Piece::Capture(0), 2),
+            (Some(b'`'), _) => (Piece::Before, 2),
+            (Some(b'\''), _) => (Piece::After, 2),
+            (_, Some((number, used))) => (Piece::Capture(number), used),
+            (Some(b'<'), _) if has_groups && let Some(end) = index_of(text, Chars::Latin1(b">"), dollar) => {
+                (Piece::Named(dollar + 2..end), end + 1 - dollar)
+            }
+            _ => {
+                index = dollar + 1;
+                continue;
+            }
+        };
+        if text_start < dollar {
+            pieces.push(Piece::Text(text_start..dollar));
+        }
+        pieces.push(piece);
+        (index, text_start) = (dollar + used, dollar + used);
+    }
+    if text_start < text.len() {
+        pieces.push(Piece::Text(text_start..text.len()));
+    }
 }
 
 /// Appends what replaces `found`: the result of calling `replacement`, or that string with its `$` forms expanded.
@@ -32,40 +84,30 @@ pub(in crate::builtins) fn substitute(
         return vm.append_string(out, result);
     };
     let groups = (!found.groups.is_undefined()).then(|| vm.to_object(found.groups)).transpose()?;
-    let (length, mut index) = (vm.chars(template).len(), 0);
-    while let Some(dollar) = index_of(vm.flat_chars(template), Chars::Latin1(b"$"), index) {
-        let text = vm.flat_chars(template);
-        out.push_chars(text.slice(index..dollar));
-        let byte_at = |offset: usize| text.get(dollar + offset).and_then(|unit| u8::try_from(unit).ok());
-        let digit_at =
-            |offset| byte_at(offset).and_then(|byte| char::from(byte).to_digit(10)).map(|digit| digit as usize);
-        let is_capture = |&(number, _): &(usize, usize)| (1..found.captures.len()).contains(&number);
-        let long = digit_at(1).zip(digit_at(2)).map(|(tens, ones)| (10 * tens + ones, 3)).filter(is_capture);
-        let numbered = long.or_else(|| digit_at(1).map(|number| (number, 2)).filter(is_capture));
-        let name_end = groups
-            .filter(|_| byte_at(1) == Some(b'<'))
-            .and_then(|groups| Some((groups, index_of(text, Chars::Latin1(b">"), dollar)?)));
-        let end = vm[subject].length();
-        let after = found.end(vm).min(end as usize) as u32;
-        let (piece, used) = match (byte_at(1), numbered, name_end) {
-            (Some(b'$'), ..) => (JsString::single(b'$').into(), 2),
-            (Some(b'&'), ..) => (found.captures[0], 2),
-            (Some(b'`'), ..) => (vm.substring(subject, 0, found.position as u32).into(), 2),
-            (Some(b'\''), ..) => (vm.substring(subject, after, end).into(), 2),
-            (_, Some((number, used)), _) => (found.captures[number], used),
-            (_, _, Some((groups, name_end))) => {
-                let name = vm.substring(template, dollar as u32 + 2, name_end as u32);
-                let key = vm.string_key(name);
-                (vm.get(groups, key)?, name_end + 1 - dollar)
+    let (end, mut pieces) = (vm[subject].length(), SmallVec::new());
+    read_template(vm.chars(template), found.captures.len(), groups.is_some(), &mut pieces);
+    for piece in pieces {
+        let value = match piece {
+            Piece::Text(range) => {
+                out.push_chars(vm.flat_chars(template).slice(range));
+                continue;
             }
-            _ => (JsString::single(b'$').into(), 1),
+            Piece::Capture(number) => found.captures[number],
+            Piece::Before => vm.substring(subject, 0, found.position as u32).into(),
+            Piece::After => {
+                let after = found.end(vm).min(end as usize) as u32;
+                vm.substring(subject, after, end).into()
+            }
+            Piece::Named(range) => {
+                let name = vm.substring(template, range.start as u32, range.end as u32);
+                let key = vm.string_key(name);
+                vm.get(groups.expect("only then are names read"), key)?
+            }
         };
-        if !piece.is_undefined() {
-            vm.append_string(out, piece)?;
+        if !value.is_undefined() {
+            vm.append_string(out, value)?;
         }
-        index = dollar + used;
     }
-    out.push_chars(vm.flat_chars(template).slice(index..length));
     Ok(())
 }
 
@@ -74,6 +116,12 @@ impl Found {
     pub fn end(&self, vm: &Vm) -> usize {
         self.position + self.captures[0].as_string().map_or(0, |matched| vm[matched].length() as usize)
     }
+}
+
+/// The first argument and the receiver, if they are a pristine regular expression and a string.
+#[inline(always)]
+fn plain_operands(vm: &Vm, args: Args) -> Option<(Plain, Gc<JsString>)> {
+    Plain::pristine(vm, args.get(0)).zip(args.this.as_string())
 }
 
 /// The method of the first argument that takes over, if it has one.
@@ -94,6 +142,12 @@ fn delegate(vm: &mut Vm, args: Args, symbol: Key, must_be_global: bool) -> JsRes
 /// `match`, `matchAll` and `search`.
 pub(super) fn through_regexp(vm: &mut Vm, args: Args, symbol: Key) -> JsResult<Value> {
     let is_global = symbol == Key::SYMBOL_MATCH_ALL;
+    match plain_operands(vm, args) {
+        Some((regexp, subject)) if symbol == Key::SYMBOL_MATCH => return regexp.match_string(vm, subject),
+        Some((regexp, subject)) if symbol == Key::SYMBOL_SEARCH => return regexp.search(vm, subject),
+        Some((regexp, subject)) if regexp.is_global() => return Ok(regexp.match_all(vm, subject)),
+        _ => {}
+    }
     if let Some(method) = delegate(vm, args, symbol, is_global)? {
         return vm.tail_call(method, args.get(0), &[args.this]);
     }
@@ -104,6 +158,11 @@ pub(super) fn through_regexp(vm: &mut Vm, args: Args, symbol: Key) -> JsResult<V
 }
 
 pub(super) fn replace(vm: &mut Vm, args: Args, replaces_all: bool) -> JsResult<Value> {
+    if let Some((regexp, subject)) = plain_operands(vm, args).filter(|(regexp, _)| !replaces_all || regexp.is_global())
+        && let Some(result) = regexp.replace(vm, subject, args.get(1))
+    {
+        return result;
+    }
     if let Some(method) = delegate(vm, args, Key::SYMBOL_REPLACE, replaces_all)? {
         return vm.tail_call(method, args.get(0), &[args.this, args.get(1)]);
     }
@@ -126,6 +185,10 @@ pub(super) fn replace(vm: &mut Vm, args: Args, replaces_all: bool) -> JsResult<V
 }
 
 pub(super) fn split(vm: &mut Vm, args: Args) -> JsResult<Value> {
+    if let Some((regexp, subject)) = plain_operands(vm, args).filter(|_| !args.get(1).is_object()) {
+        let limit = if args.get(1).is_undefined() { u32::MAX } else { vm.to_uint32(args.get(1))? };
+        return regexp.split(vm, subject, limit);
+    }
     if let Some(method) = delegate(vm, args, Key::SYMBOL_SPLIT, false)? {
         return vm.tail_call(method, args.get(0), &[args.this, args.get(1)]);
     }

@@ -2,6 +2,7 @@
 //!
 //! Operands are encoded here rather than by `dynasm!`, which gives a register chosen at run time its longest form.
 
+mod bytes;
 mod integer;
 mod operands;
 mod packed;
@@ -13,6 +14,7 @@ use dynasmrt::relocations::{Relocation, RelocationKind, RelocationSize};
 use dynasmrt::x64::X64Relocation;
 use dynasmrt::{DynamicLabel, DynasmApi, DynasmLabelApi, VecAssembler};
 
+pub use bytes::BytesOp;
 pub use integer::{Alu, Extension, Shift, Unary};
 pub use operands::*;
 pub use packed::Packed;

@@ -4,65 +4,60 @@
 //! when it cannot. It gives back the label at which it tries its next way of matching, which is the `fail` of
 //! whatever follows. A term with only one way gives its own `fail`. Whoever tries again restores the position.
 
-use std::mem::offset_of;
 use std::ops::Range;
 
-use super::Search;
-use super::writer::{END, POSITION, SPARE, STACK, Writer, register, search_field, stacked};
-use crate::runtime::pattern::{Assertion, ByteSet, Term};
+use super::writer::{END, POSITION, SPARE, STACK, TEXT_START, Writer, register, stacked};
+use crate::runtime::pattern::{Assertion, CharacterSet, Counts, RoughSet, Term, UNLIMITED};
 use crate::x64::assembler::Condition::*;
-use crate::x64::assembler::Width::{Byte, Dword, Qword};
-use crate::x64::assembler::{Alu, Extension, Label, Memory, RCX};
+use crate::x64::assembler::Width::{Dword, Qword};
+use crate::x64::assembler::{Alu, Extension, Gpr, Label, Memory, Place, RAX, RCX};
+
+/// A longer minimum is matched by a loop.
+const MAX_UNROLLED: u32 = 8;
 
 /// What a term needs to know of the pattern around it.
 #[derive(Clone, Copy)]
 pub struct Surroundings {
-    /// The characters that can come next in a match.
-    follow: ByteSet,
+    /// What can come next in a match.
+    follow: RoughSet,
     /// A match need not pass through the term, so its captures must be undone.
     is_optional: bool,
+    /// Nothing after the term can fail.
+    is_last: bool,
 }
 
 impl Surroundings {
-    pub const OUTERMOST: Surroundings = Surroundings { follow: ByteSet::ALL, is_optional: false };
-}
-
-/// The set of a term that matches exactly one character.
-fn single(term: &Term) -> Option<ByteSet> {
-    if let Term::Characters { set, min: 1, max: 1, .. } = term { Some(*set) } else { None }
+    pub const OUTERMOST: Surroundings = Surroundings { follow: RoughSet::ALL, is_optional: false, is_last: true };
 }
 
 impl Writer {
     pub fn term(&mut self, term: &Term, around: Surroundings, fail: Label) -> Label {
-        let optional = Surroundings { is_optional: true, ..around };
-        match term {
-            &Term::Characters { set, min, max, is_greedy } => {
-                self.characters(set, min..max, is_greedy, around.follow, fail)
-            }
-            Term::Assert(assertion) => self.assert(*assertion, fail),
-            Term::BackReference(number) => self.back_reference(*number, fail),
-            Term::Sequence(terms) => self.sequence(terms, around, fail),
-            Term::Choice(arms) => self.choice(arms, optional, fail),
-            Term::Capture(number, body) => {
-                let fail = self.mark(register(2 * number), around.is_optional, fail);
+        match *term {
+            Term::Characters(ref set, counts) => return self.characters(set, counts, around, fail),
+            Term::Sequence(ref terms) => return self.sequence(terms, around, fail),
+            Term::Choice(ref arms) => return self.choice(arms, Surroundings { is_optional: true, ..around }, fail),
+            Term::Capture { number, ref body, is_backward } => {
+                let fail = self.mark(register(2 * number + u32::from(is_backward)), around.is_optional, fail);
                 let retry = self.term(body, around, fail);
-                self.mark(register(2 * number + 1), around.is_optional, retry)
+                return self.mark(register(2 * number + u32::from(!is_backward)), around.is_optional, retry);
             }
-            Term::Turn { body, captures, is_optional } => {
-                let fail = self.forget(captures.clone(), fail);
-                if !(*is_optional && body.may_be_empty()) {
-                    return self.term(body, optional, fail);
-                }
-                let start = self.new_register();
-                let fail = self.mark(start, true, fail);
-                let retry = self.term(body, Surroundings { follow: ByteSet::ALL, ..optional }, fail);
-                self.asm.compare(Qword, POSITION, start);
-                self.asm.jump_if(Equal, retry);
-                retry
+            Term::Repeat { ref body, counts, ref captures } => {
+                return self.repeat(body, counts, captures.clone(), around.follow, fail);
             }
-            Term::Star { turn, is_greedy } => self.star(turn, *is_greedy, around, fail),
-            Term::Lookahead { body, captures, is_negated } => self.lookahead(body, captures.clone(), *is_negated, fail),
+            Term::Lookaround { ref body, ref captures, is_negated, .. } => {
+                return self.lookaround(body, captures.clone(), is_negated, fail);
+            }
+            Term::Previous(ref set) => self.previous(set, fail),
+            Term::Assert(assertion) => self.assert(assertion, fail),
+            Term::BackReference { is_backward: true, .. } => self.asm.jump(self.declined),
+            Term::BackReference { number, ignores_case, .. } => self.back_reference(number, ignores_case, fail),
         }
+        fail
+    }
+
+    fn jump_if_at(&mut self, edge: impl Into<Place>, target: Label) {
+        self.asm.compare(Qword, POSITION, edge);
+        self.asm.jump_if(Equal, target);
     }
 
     /// Puts the position in `place`.
@@ -87,9 +82,14 @@ impl Writer {
         }
         let mut index = 0;
         while let Some(term) = terms.get(index) {
-            let run: Vec<ByteSet> = terms[index..].iter().map_while(single).collect();
+            let singles = terms[index..].iter().map_while(|term| match term {
+                Term::Characters(set, Counts::ONCE) if !self.is_paired(set) => Some(set),
+                _ => None,
+            });
+            let run: Vec<&CharacterSet> = singles.collect();
             if run.is_empty() {
-                fail = self.term(term, Surroundings { follow: follows[index], ..around }, fail);
+                let is_last = around.is_last && index + 1 == terms.len();
+                fail = self.term(term, Surroundings { follow: follows[index], is_last, ..around }, fail);
             } else {
                 self.fixed_run(&run, fail);
             }
@@ -98,58 +98,82 @@ impl Writer {
         fail
     }
 
-    /// One character of each set in turn.
-    fn fixed_run(&mut self, sets: &[ByteSet], fail: Label) {
-        self.asm.lea(Qword, RCX, Memory::at(POSITION, sets.len() as i32));
+    /// Leaves in `rcx` the position that is `count` units further on, and compares it with the end.
+    fn measure(&mut self, count: u32) {
+        self.asm.mov_immediate(RCX, u64::from(count) * self.unit as u64);
+        self.asm.alu(Alu::Add, Qword, RCX, POSITION);
+        self.asm.compare(Qword, RCX, END);
+    }
+
+    /// One code unit of each set in turn.
+    fn fixed_run(&mut self, sets: &[&CharacterSet], fail: Label) {
+        self.asm.lea(Qword, RCX, self.unit_at(sets.len() as i32));
         self.asm.compare(Qword, RCX, END);
         self.asm.jump_if(Above, fail);
-        (0..).zip(sets).for_each(|(offset, &set)| self.require(set, offset, fail));
+        (0..).zip(sets).for_each(|(offset, set)| self.require(set, offset, fail));
         self.asm.mov(Qword, POSITION, RCX);
     }
 
-    /// Characters of `set`, as many as `counts` allows, both ends included.
-    fn characters(&mut self, set: ByteSet, counts: Range<u32>, is_greedy: bool, follow: ByteSet, fail: Label) -> Label {
-        if counts.start > 0 {
-            self.fixed_run(&vec![set; counts.start as usize], fail);
+    fn previous(&mut self, set: &CharacterSet, fail: Label) {
+        self.jump_if_at(TEXT_START, fail);
+        self.retreat(self.is_paired(set));
+        self.asm.mov(Qword, RCX, POSITION);
+        self.step(set, fail);
+        self.asm.mov(Qword, POSITION, RCX);
+    }
+
+    fn characters(&mut self, set: &CharacterSet, counts: Counts, around: Surroundings, fail: Label) -> Label {
+        let (is_paired, Counts { min, max, is_greedy }) = (self.is_paired(set), counts);
+        if is_paired && (min > MAX_UNROLLED || (max != min && max != UNLIMITED)) {
+            return self.repeat(&Term::Characters(set.clone(), Counts::ONCE), counts, 0..0, around.follow, fail);
+        } else if is_paired {
+            for _ in 0..min {
+                self.jump_if_at(END, fail);
+                self.step(set, fail);
+            }
+        } else if min > MAX_UNROLLED {
+            self.measure(min);
+            self.asm.jump_if(Above, fail);
+            self.scan(set, RCX);
+            self.asm.compare(Qword, POSITION, RCX);
+            self.asm.jump_if(NotEqual, fail);
+        } else if min > 0 {
+            self.fixed_run(&vec![set; min as usize], fail);
         }
-        if counts.is_empty() {
+        if min == max || (around.is_last && !is_greedy) {
             return fail;
         }
-        // No text is long enough to tell a huge limit from none.
-        let limit = if counts.len() > 1 << 30 { END } else { RCX };
+        let limit = if max == UNLIMITED { END } else { RCX };
         if limit == RCX {
-            self.asm.lea(Qword, RCX, Memory::at(POSITION, counts.len() as i32));
-            self.asm.compare(Qword, RCX, END);
+            self.measure(max - min);
             self.asm.move_if(Above, Qword, RCX, END);
         }
-        let (scanned, matched) = (self.asm.label(), self.asm.label());
         // Stopping short would leave a character that nothing after it can match.
-        let has_one_way = set.is_disjoint(follow);
-        if !has_one_way {
-            self.push(if is_greedy { POSITION } else { limit });
+        if around.is_last || set.rough().is_disjoint(around.follow) {
+            self.scan(set, limit);
+            fail
+        } else if is_greedy {
+            self.greedy_run(set, limit, around.follow, fail)
+        } else {
+            self.lazy_run(set, limit, around.follow, fail)
         }
-        if is_greedy || has_one_way {
-            self.scan(set, limit, scanned);
-        }
-        self.asm.bind(scanned);
-        if has_one_way {
-            return fail;
-        }
+    }
+
+    /// The stack has where the run began, and where it ends.
+    fn greedy_run(&mut self, set: &CharacterSet, limit: Gpr, follow: RoughSet, fail: Label) -> Label {
+        let is_paired = self.is_paired(set);
         self.push(POSITION);
-        self.asm.bind(matched);
-        self.on_backtrack(move |writer| {
+        self.scan(set, limit);
+        self.push(POSITION);
+        let matched = self.asm.here();
+        self.out_of_line(move |writer| {
             let exhausted = writer.asm.label();
+            writer.poll();
             writer.asm.mov(Qword, POSITION, stacked(1));
             let again = writer.asm.here();
-            writer.asm.compare(Qword, POSITION, stacked(2));
-            writer.asm.jump_if(Equal, exhausted);
-            if is_greedy {
-                writer.asm.alu_immediate(Alu::Subtract, Qword, POSITION, 1);
-                writer.require(follow, 0, again);
-            } else {
-                writer.require(set, 0, exhausted);
-                writer.asm.alu_immediate(Alu::Add, Qword, POSITION, 1);
-            }
+            writer.jump_if_at(stacked(2), exhausted);
+            writer.retreat(is_paired);
+            writer.require(&follow.characters(), 0, again);
             writer.asm.store(Qword, stacked(1), POSITION);
             writer.asm.jump(matched);
             writer.asm.bind(exhausted);
@@ -158,97 +182,209 @@ impl Writer {
         })
     }
 
-    fn assert(&mut self, assertion: Assertion, fail: Label) -> Label {
-        let (start, end) = (search_field(offset_of!(Search, text)), search_field(offset_of!(Search, end)));
-        let is_start = matches!(assertion, Assertion::TextStart | Assertion::LineStart);
-        let (edge, offset) = if is_start { (start, -1) } else { (end, 0) };
-        match assertion {
-            Assertion::TextStart | Assertion::TextEnd => self.asm.compare(Qword, POSITION, edge),
-            Assertion::LineStart | Assertion::LineEnd => {
-                self.classify(RCX, ByteSet::from_iter(*b"\n\r").complement(), offset, edge);
-                self.asm.test(Dword, RCX, RCX);
-            }
-            Assertion::WordBoundary | Assertion::NotWordBoundary => {
-                let word = (0..0x80).filter(|&byte: &u8| byte.is_ascii_alphanumeric() || byte == b'_').collect();
-                self.classify(RCX, word, -1, start);
-                self.classify(SPARE, word, 0, end);
-                self.asm.compare(Dword, RCX, SPARE);
-            }
+    /// The stack has where the run must end at the latest, and where it does.
+    fn lazy_run(&mut self, set: &CharacterSet, limit: Gpr, follow: RoughSet, fail: Label) -> Label {
+        self.push(limit);
+        self.push(POSITION);
+        let (longer, passed_over) = (self.asm.here(), set.without(&follow.characters()));
+        if !passed_over.is_empty() {
+            self.scan(&passed_over, limit);
         }
-        self.asm.jump_if(if assertion == Assertion::WordBoundary { Equal } else { NotEqual }, fail);
-        fail
+        self.asm.store(Qword, stacked(1), POSITION);
+        let set = set.clone();
+        self.out_of_line(move |writer| {
+            let exhausted = writer.asm.label();
+            writer.poll();
+            writer.asm.mov(Qword, POSITION, stacked(1));
+            writer.asm.mov(Qword, RCX, stacked(2));
+            writer.jump_if_at(RCX, exhausted);
+            writer.step(&set, exhausted);
+            writer.asm.jump(longer);
+            writer.asm.bind(exhausted);
+            writer.drop_words(2);
+            writer.asm.jump(fail);
+        })
     }
 
-    /// A group that took no part has equal bounds, and so matches nothing.
-    fn back_reference(&mut self, number: u32, fail: Label) -> Label {
-        let done = self.asm.label();
+    fn assert(&mut self, assertion: Assertion, fail: Label) {
+        let (passed, end) = (self.asm.label(), Place::from(END));
+        match assertion {
+            Assertion::TextStart | Assertion::TextEnd => {
+                self.asm.compare(
+                    Qword,
+                    POSITION,
+                    if assertion == Assertion::TextStart { TEXT_START.into() } else { end },
+                );
+                self.asm.jump_if(NotEqual, fail);
+            }
+            Assertion::LineStart | Assertion::LineEnd => {
+                let (edge, offset) = if assertion == Assertion::LineStart { (TEXT_START.into(), -1) } else { (end, 0) };
+                self.jump_if_at(edge, passed);
+                self.require(&CharacterSet::line_ends(), offset, fail);
+            }
+            Assertion::WordBoundary { is_negated, is_folded } => {
+                self.asm.clear(RCX);
+                for (edge, offset) in [(TEXT_START.into(), -1), (end, 0)] {
+                    let other = self.asm.label();
+                    self.jump_if_at(edge, other);
+                    self.require(&CharacterSet::word(is_folded), offset, other);
+                    self.asm.alu_immediate(Alu::Xor, Dword, RCX, 1);
+                    self.asm.bind(other);
+                }
+                self.asm.test(Dword, RCX, RCX);
+                self.asm.jump_if(if is_negated { NotEqual } else { Equal }, fail);
+            }
+        }
+        self.asm.bind(passed);
+    }
+
+    /// A group that took no part has equal bounds, and so matches nothing. Only the cases of ASCII are known here.
+    fn back_reference(&mut self, number: u32, ignores_case: bool, fail: Label) {
+        let [same, done] = [(); 2].map(|()| self.asm.label());
+        let differs = if !ignores_case {
+            fail
+        } else {
+            self.out_of_line(move |writer| {
+                for unit in [RAX, SPARE] {
+                    writer.asm.compare_immediate(Dword, unit, 0x80);
+                    writer.asm.jump_if(AboveOrEqual, writer.declined);
+                    writer.asm.alu_immediate(Alu::Or, Dword, unit, 0x20);
+                }
+                writer.asm.compare(Dword, RAX, SPARE);
+                writer.asm.jump_if(NotEqual, fail);
+                writer.asm.alu_immediate(Alu::Subtract, Dword, RAX, b'a'.into());
+                writer.asm.compare_immediate(Dword, RAX, 26);
+                writer.asm.jump_if(AboveOrEqual, fail);
+                writer.asm.jump(same);
+            })
+        };
         self.asm.mov(Qword, RCX, register(2 * number));
         let next = self.asm.here();
         self.asm.compare(Qword, RCX, register(2 * number + 1));
         self.asm.jump_if(Equal, done);
-        self.asm.compare(Qword, POSITION, END);
-        self.asm.jump_if(Equal, fail);
-        self.asm.extend(Extension::Zero(Byte), SPARE, Memory::at(RCX, 0));
-        self.asm.compare(Byte, SPARE, Memory::at(POSITION, 0));
-        self.asm.jump_if(NotEqual, fail);
-        [RCX, POSITION].into_iter().for_each(|cursor| self.asm.alu_immediate(Alu::Add, Qword, cursor, 1));
+        self.jump_if_at(END, fail);
+        self.asm.extend(Extension::Zero(self.width()), SPARE, Memory::at(RCX, 0));
+        self.asm.extend(Extension::Zero(self.width()), RAX, self.unit_at(0));
+        self.asm.compare(Dword, RAX, SPARE);
+        self.asm.jump_if(NotEqual, differs);
+        self.asm.bind(same);
+        self.asm.alu_immediate(Alu::Add, Qword, RCX, self.unit);
+        self.advance(1);
         self.asm.jump(next);
         self.asm.bind(done);
-        fail
+        self.jump_if_within_pair(fail);
     }
 
+    /// An arm is passed over by its first character, and is the only one to try if no later one can start with that.
     fn choice(&mut self, arms: &[Term], around: Surroundings, fail: Label) -> Label {
-        let matched = self.asm.label();
-        self.push(POSITION);
-        for arm in arms {
-            let next = self.asm.label();
-            let retry = self.term(arm, around, next);
-            self.push_label(retry);
-            self.asm.jump(matched);
-            self.asm.bind(next);
-            self.asm.mov(Qword, POSITION, stacked(1));
+        let firsts: Vec<RoughSet> = arms.iter().map(|arm| arm.first(around.follow)).collect();
+        let mut later = vec![RoughSet::EMPTY; arms.len()];
+        for index in (1..arms.len()).rev() {
+            later[index - 1] = later[index].union(firsts[index]);
         }
-        self.drop_words(1);
-        self.asm.jump(fail);
+        let mut exits = Vec::new();
+        for (index, arm) in arms.iter().enumerate() {
+            let [next, exit] = [(); 2].map(|()| self.asm.label());
+            if index + 1 < arms.len() {
+                self.guard(firsts[index], next);
+            }
+            let failed = if firsts[index].is_disjoint(later[index]) { fail } else { self.fork(next) };
+            exits.push((exit, self.term(arm, around, failed)));
+            self.asm.jump(exit);
+            self.asm.bind(next);
+        }
+        if around.is_last || exits.iter().all(|&(_, retry)| retry == fail) {
+            exits.into_iter().for_each(|(exit, _)| self.asm.bind(exit));
+            return fail;
+        }
+        let matched = self.asm.label();
+        for (exit, retry) in exits {
+            self.asm.bind(exit);
+            self.asm.lea(Qword, RAX, Place::Label(retry));
+            self.asm.jump(matched);
+        }
         self.asm.bind(matched);
+        self.push(RAX);
         self.popped_label()
     }
 
-    /// Below each attempt at a turn lies the label that tries again what came before it.
-    fn star(&mut self, turn: &Term, is_greedy: bool, around: Surroundings, fail: Label) -> Label {
-        let inside = Surroundings { follow: turn.first(around.follow).union(around.follow), is_optional: true };
-        let (earlier, [without, with]) = (self.popped_label(), [(); 2].map(|()| self.asm.label()));
+    /// Between turns, the top of the stack has the label that tries again what came before.
+    fn repeat(
+        &mut self,
+        body: &Term,
+        counts: Counts,
+        captures: Range<u32>,
+        follow: RoughSet,
+        mut fail: Label,
+    ) -> Label {
+        let (Counts { min, max, is_greedy }, may_be_empty) = (counts, body.may_be_empty());
+        let needs_count = !matches!((min, max, may_be_empty), (0, 1 | UNLIMITED, _) | (1, UNLIMITED, false));
+        let count = needs_count.then(|| self.new_register());
+        let (first, earlier, [turn, exit]) =
+            (body.first(RoughSet::ALL), self.popped_label(), [(); 2].map(|()| self.asm.label()));
+        if let Some(count) = count {
+            fail = self.save(count, fail);
+            self.asm.store_immediate(Qword, count, 0);
+        }
         self.push_label(fail);
+        if min > 0 {
+            self.asm.jump(turn);
+        }
         let again = self.asm.here();
-        self.asm.compare(Qword, STACK, search_field(offset_of!(Search, stack_limit)));
-        self.asm.jump_if(AboveOrEqual, self.stack_full);
-        self.push(POSITION);
-        if !is_greedy {
-            self.asm.jump(without);
-            self.asm.bind(with);
-            self.pop(POSITION);
+        self.check_stack();
+        for (bound, condition, target) in [(min, Below, turn), (max, AboveOrEqual, exit)] {
+            if let Some(count) = count.filter(|_| bound != 0 && bound != UNLIMITED) {
+                self.asm.compare_immediate(Dword, count, bound as i32);
+                self.asm.jump_if(condition, target);
+            }
         }
-        let retry = self.term(turn, inside, if is_greedy { without } else { earlier });
-        self.push_label(retry);
-        self.asm.jump(again);
-        self.asm.bind(without);
-        if is_greedy {
-            self.pop(POSITION);
+        self.guard(first, exit);
+        if !first.is_disjoint(follow) {
+            self.guard(follow, turn);
+            let alternative = self.fork(if is_greedy { exit } else { turn });
+            self.push_label(alternative);
+            if !is_greedy {
+                self.asm.jump(exit);
+            }
         }
-        if is_greedy { earlier } else { with }
+
+        self.asm.bind(turn);
+        let mut failed = self.forget(captures, earlier);
+        if let Some(count) = count {
+            failed = self.save(count, failed);
+            self.asm.alu_immediate(Alu::Add, Qword, count, 1);
+        }
+        let start = may_be_empty.then(|| self.new_register());
+        failed = start.map_or(failed, |start| self.mark(start, true, failed));
+        let follow = if max == 1 { follow } else { first.union(follow) };
+        let retry = self.term(body, Surroundings { follow, is_optional: false, is_last: false }, failed);
+        if let Some(start) = start {
+            let is_needed = self.asm.label();
+            if let Some(count) = count {
+                self.asm.compare_immediate(Dword, count, min as i32);
+                self.asm.jump_if(BelowOrEqual, is_needed);
+            }
+            self.jump_if_at(start, retry);
+            self.asm.bind(is_needed);
+        }
+        if retry != earlier {
+            self.push_label(retry);
+        }
+        if max != 1 {
+            self.asm.jump(again);
+        }
+        self.asm.bind(exit);
+        earlier
     }
 
-    fn lookahead(&mut self, body: &Term, captures: Range<u32>, is_negated: bool, fail: Label) -> Label {
+    fn lookaround(&mut self, body: &Term, captures: Range<u32>, is_negated: bool, fail: Label) -> Label {
         // Once the body has matched, its own means of undoing its captures are dropped with its other choices.
         let fail = self.forget(captures, fail);
         let (position, stack, failed) = (self.new_register(), self.new_register(), self.asm.label());
         self.asm.store(Qword, position, POSITION);
         self.asm.store(Qword, stack, STACK);
-        self.term(
-            body,
-            Surroundings { follow: ByteSet::ALL, is_optional: true },
-            if is_negated { failed } else { fail },
-        );
+        let around = Surroundings { is_optional: is_negated, ..Surroundings::OUTERMOST };
+        self.term(body, around, if is_negated { failed } else { fail });
         self.asm.mov(Qword, STACK, stack);
         if is_negated {
             self.asm.jump(fail);

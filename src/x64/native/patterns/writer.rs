@@ -1,27 +1,32 @@
-//! A matcher's frame: its registers, its backtracking stack, its tests of characters, and the search for a start.
+//! A matcher's frame: its registers, its backtracking stack, and its attempts at one start after another.
 
 use std::mem::offset_of;
 
-use super::{MATCH, NO_MATCH, STACK_FULL, Search};
-use crate::runtime::pattern::{ByteSet, Pattern};
-use crate::x64::assembler::Condition::{self, *};
-use crate::x64::assembler::Width::{Byte, Dword, Qword};
+use super::Search;
+use super::characters::Tables;
+use super::terms::Surroundings;
+use crate::heap::FixedArea;
+use crate::runtime::pattern::{Pattern, RoughSet, Verdict};
+use crate::x64::assembler::Condition::*;
+use crate::x64::assembler::Width::{Dword, Qword};
 use crate::x64::assembler::*;
 
 pub const SEARCH: Gpr = RDI;
 pub const END: Gpr = RSI;
 pub const POSITION: Gpr = RDX;
 /// The first free word of the backtracking stack, which grows upwards.
-pub const STACK: Gpr = R8;
+pub const STACK: Gpr = R9;
 /// Free within a term, like `rax` and `rcx`.
 pub const SPARE: Gpr = SCRATCH;
-const REGISTERS: Gpr = R9;
-const TABLES: Gpr = R10;
+const REGISTERS: Gpr = R8;
+pub const TABLES: Gpr = R10;
+
+pub const TEXT_START: Memory = Memory::at(SEARCH, offset_of!(Search, text) as i32);
+pub const LAST_START: Memory = Memory::at(SEARCH, offset_of!(Search, last_start) as i32);
 
 /// A matcher that is ready to be placed.
 pub struct Written {
     pub code: Vec<u8>,
-    /// 256 bytes for each eight sets.
     pub tables: Vec<u8>,
     pub slack: usize,
 }
@@ -30,16 +35,18 @@ type Postponed = Box<dyn FnOnce(&mut Writer)>;
 
 pub struct Writer {
     pub asm: Assembler,
-    pub stack_full: Label,
-    sets: Vec<ByteSet>,
+    /// The bytes of a code unit.
+    pub unit: i32,
+    /// Whether a surrogate pair is one character.
+    pub has_pairs: bool,
+    pub tables: Tables,
+    pub declined: Label,
+    stack_full: Label,
+    interrupted: Label,
     register_count: u32,
     push_count: usize,
-    /// The code that runs only on backtracking, which goes after the rest.
+    /// The code that seldom runs, which goes after the rest.
     later: Vec<(Label, Postponed)>,
-}
-
-pub fn search_field(offset: usize) -> Memory {
-    Memory::at(SEARCH, offset as i32)
 }
 
 pub fn register(number: u32) -> Memory {
@@ -51,110 +58,99 @@ pub fn stacked(depth: i32) -> Memory {
     Memory::at(STACK, -8 * depth)
 }
 
-pub fn write(pattern: &Pattern) -> Written {
+pub fn write(pattern: &Pattern, is_wide: bool) -> Written {
     let mut asm = Assembler::new(256);
-    let [stack_full, set_up, search, attempt, failed, no_match] = [(); 6].map(|()| asm.label());
+    let [declined, stack_full, interrupted, no_match] = [(); 4].map(|()| asm.label());
+    let [set_up, search, attempt, failed, next_start] = [(); 5].map(|()| asm.label());
     let bound_count = 2 * (pattern.capture_count + 1);
-    let mut writer =
-        Writer { asm, stack_full, sets: Vec::new(), register_count: bound_count, push_count: 0, later: Vec::new() };
+    let mut writer = Writer {
+        asm,
+        unit: 1 + i32::from(is_wide),
+        has_pairs: is_wide && pattern.is_unicode,
+        tables: Tables::default(),
+        declined,
+        stack_full,
+        interrupted,
+        register_count: bound_count,
+        push_count: 0,
+        later: Vec::new(),
+    };
+    let first = pattern.first_within_text();
     writer.asm.jump(set_up);
     writer.asm.bind(search);
-    let is_anchored = pattern.term.is_anchored();
-    writer.skip_to_candidate(if is_anchored { ByteSet::ALL } else { pattern.term.first(ByteSet::ALL) }, attempt);
+    if first != RoughSet::EMPTY {
+        writer.skip_to_candidate(pattern, first);
+        writer.jump_if_within_pair(next_start);
+    }
     writer.asm.bind(attempt);
     writer.asm.store(Qword, register(0), POSITION);
-    writer.term(&pattern.term, super::terms::Surroundings::OUTERMOST, failed);
+    writer.term(&pattern.term, Surroundings::OUTERMOST, failed);
     writer.asm.store(Qword, register(1), POSITION);
-    writer.answer(MATCH);
+    writer.answer(Verdict::Match);
 
     writer.asm.bind(failed);
-    if !is_anchored {
+    if first != RoughSet::EMPTY {
+        writer.poll();
         writer.asm.mov(Qword, POSITION, register(0));
-        writer.asm.alu_immediate(Alu::Add, Qword, POSITION, 1);
-        writer.asm.compare(Qword, POSITION, search_field(offset_of!(Search, last_start)));
+        if let Some(set) = pattern.leading_run() {
+            writer.asm.compare(Qword, POSITION, LAST_START);
+            writer.asm.jump_if(AboveOrEqual, no_match);
+            writer.scan(set, END);
+        }
+        writer.asm.bind(next_start);
+        writer.advance(1);
+        writer.asm.compare(Qword, POSITION, LAST_START);
         writer.asm.jump_if(BelowOrEqual, search);
     }
-    writer.asm.bind(no_match);
-    writer.answer(NO_MATCH);
-    writer.asm.bind(stack_full);
-    writer.answer(STACK_FULL);
+    let endings = [
+        (no_match, Verdict::NoMatch),
+        (declined, Verdict::Declined),
+        (stack_full, Verdict::StackFull),
+        (interrupted, Verdict::Interrupted),
+    ];
+    for (label, verdict) in endings {
+        writer.asm.bind(label);
+        writer.answer(verdict);
+    }
     while let Some((label, write)) = writer.later.pop() {
         writer.asm.bind(label);
         write(&mut writer);
     }
 
     writer.asm.bind(set_up);
-    let given = [
-        (END, offset_of!(Search, end)),
-        (POSITION, offset_of!(Search, start)),
-        (REGISTERS, offset_of!(Search, registers)),
-        (TABLES, offset_of!(Search, tables)),
-    ];
-    given.into_iter().for_each(|(target, offset)| writer.asm.mov(Qword, target, search_field(offset)));
+    writer.asm.mov(Qword, TABLES, RCX);
     writer.asm.lea(Qword, STACK, register(writer.register_count));
     (2..bound_count).for_each(|bound| writer.asm.store_immediate(Qword, register(bound), 0));
+    if first != pattern.term.first(RoughSet::ALL) {
+        writer.asm.compare(Qword, POSITION, TEXT_START);
+        writer.asm.jump_if(Equal, attempt);
+    }
     writer.asm.jump(search);
-
-    let table = |sets: &[ByteSet]| {
-        let bits = |byte| sets.iter().rfold(0, |bits, set| bits << 1 | u8::from(set.contains(byte)));
-        (0..=u8::MAX).map(bits).collect::<Vec<u8>>()
-    };
-    let tables = writer.sets.chunks(8).flat_map(table).collect();
-    Written { code: writer.asm.finish(), tables, slack: writer.register_count as usize + 2 * writer.push_count + 1 }
+    let slack = writer.register_count as usize + 2 * writer.push_count + 1;
+    Written { code: writer.asm.finish(), tables: writer.tables.bytes, slack }
 }
 
 impl Writer {
-    fn answer(&mut self, answer: u32) {
-        self.asm.mov_immediate(RAX, answer.into());
+    fn answer(&mut self, verdict: Verdict) {
+        self.asm.mov_immediate(RAX, verdict as u64);
         self.asm.ret();
     }
 
-    /// Moves on until the next character is one of `first`, or the last start is reached.
-    fn skip_to_candidate(&mut self, first: ByteSet, found: Label) {
-        if first != ByteSet::ALL {
-            self.asm.mov(Qword, RCX, search_field(offset_of!(Search, last_start)));
-            self.scan(first.complement(), RCX, found);
-        }
+    /// Ends the search if the script is to be stopped. Every way of trying again passes one.
+    pub fn poll(&mut self) {
+        self.asm.mov(Qword, RAX, Memory::at(SEARCH, offset_of!(Search, interrupt) as i32));
+        self.asm.test_immediate(Dword, Memory::at(RAX, 0), !FixedArea::COLLECTION_WANTED as i32);
+        self.asm.jump_if(NotEqual, self.interrupted);
     }
 
-    /// Passes over characters of `set`, but not beyond the position in `limit`. It ends at `done`, which must follow.
-    pub fn scan(&mut self, set: ByteSet, limit: Gpr, done: Label) {
-        self.asm.compare(Qword, POSITION, limit);
-        self.asm.jump_if(AboveOrEqual, done);
-        if set == ByteSet::ALL {
-            return self.asm.mov(Qword, POSITION, limit);
-        }
-        let next = self.asm.here();
-        self.require(set, 0, done);
-        self.asm.alu_immediate(Alu::Add, Qword, POSITION, 1);
-        self.asm.compare(Qword, POSITION, limit);
-        self.asm.jump_if(Below, next);
+    pub fn check_stack(&mut self) {
+        self.asm.compare(Qword, STACK, Memory::at(SEARCH, offset_of!(Search, stack_limit) as i32));
+        self.asm.jump_if(AboveOrEqual, self.stack_full);
     }
 
-    /// Jumps to `fail` unless the character `offset` after the position, which exists, is in `set`.
-    pub fn require(&mut self, set: ByteSet, offset: i32, fail: Label) {
-        if set != ByteSet::ALL {
-            let is_member = self.test(set, offset);
-            self.asm.jump_if(is_member.negated(), fail);
-        }
-    }
-
-    /// Looks at a character, and gives the condition that holds if it is in `set`. It may overwrite `rax`.
-    pub fn test(&mut self, set: ByteSet, offset: i32) -> Condition {
-        let character = Memory::at(POSITION, offset);
-        let single = set.only().map(|byte| (byte, Equal)).or(set.complement().only().map(|byte| (byte, NotEqual)));
-        if let Some((byte, condition)) = single {
-            self.asm.compare_immediate(Byte, character, (byte as i8).into());
-            return condition;
-        }
-        let number = self.sets.iter().position(|&known| known == set).unwrap_or_else(|| {
-            self.sets.push(set);
-            self.sets.len() - 1
-        });
-        self.asm.extend(Extension::Zero(Byte), RAX, character);
-        let entry = Memory::indexed(TABLES, RAX, 0, 256 * (number / 8) as i32);
-        self.asm.test_immediate(Byte, entry, ((1u8 << (number % 8)) as i8).into());
-        NotEqual
+    /// Moves the position by some code units.
+    pub fn advance(&mut self, units: i32) {
+        self.asm.alu_immediate(Alu::Add, Qword, POSITION, units * self.unit);
     }
 
     pub fn new_register(&mut self) -> Memory {
@@ -184,14 +180,24 @@ impl Writer {
 
     /// A label that goes on at the one which was pushed last.
     pub fn popped_label(&mut self) -> Label {
-        self.on_backtrack(|writer| {
+        self.out_of_line(|writer| {
             writer.drop_words(1);
             writer.asm.jump_through(stacked(0));
         })
     }
 
+    /// Pushes the position, and gives the label that comes back to it and goes on at `target`.
+    pub fn fork(&mut self, target: Label) -> Label {
+        self.push(POSITION);
+        self.out_of_line(move |writer| {
+            writer.poll();
+            writer.pop(POSITION);
+            writer.asm.jump(target);
+        })
+    }
+
     /// A label for code that `write` supplies later, and that does not fall through.
-    pub fn on_backtrack(&mut self, write: impl FnOnce(&mut Writer) + 'static) -> Label {
+    pub fn out_of_line(&mut self, write: impl FnOnce(&mut Writer) + 'static) -> Label {
         let label = self.asm.label();
         self.later.push((label, Box::new(write)));
         label
@@ -201,21 +207,10 @@ impl Writer {
     pub fn save(&mut self, place: Memory, fail: Label) -> Label {
         self.asm.mov(Qword, RAX, place);
         self.push(RAX);
-        self.on_backtrack(move |writer| {
+        self.out_of_line(move |writer| {
             writer.pop(RAX);
             writer.asm.store(Qword, place, RAX);
             writer.asm.jump(fail);
         })
-    }
-
-    /// Sets `target` to 1 if the character `offset` after the position is in `set`, and to 0 if the text ends at `edge`.
-    pub fn classify(&mut self, target: Gpr, set: ByteSet, offset: i32, edge: Memory) {
-        let done = self.asm.near_label();
-        self.asm.clear(target);
-        self.asm.compare(Qword, POSITION, edge);
-        self.asm.jump_if(Equal, done);
-        self.require(set, offset, done);
-        self.asm.alu_immediate(Alu::Add, Dword, target, 1);
-        self.asm.bind(done);
     }
 }

@@ -1,0 +1,100 @@
+//! The arrays and objects that tell a script of a match.
+
+use std::ops::Range;
+
+use smallvec::SmallVec;
+
+use super::flags::Flags;
+use super::program::{Program, captures, memory};
+use crate::heap::{Attributes, CellKind, Field, Gc, Host, JsString, Key, Object, Shape, Value};
+use crate::runtime::{Intrinsic, Vm};
+
+/// A shape with its fields, by which many objects are made.
+#[derive(Clone)]
+pub(super) struct Layout {
+    pub shape: Gc<Shape>,
+    fields: SmallVec<[Gc<Field>; 4]>,
+}
+
+impl Layout {
+    /// That of `model` once it has `properties`.
+    #[cold]
+    fn of(vm: &mut Vm, model: Gc<Object>, properties: impl IntoIterator<Item = (Key, Value)>) -> Layout {
+        properties.into_iter().for_each(|(key, value)| vm.add_property(model, key, value, Attributes::DEFAULT));
+        let shape = vm[model].shape();
+        Layout { shape, fields: vm.fields(shape).collect() }
+    }
+}
+
+/// The part of `subject` that a capture took, or `undefined`.
+#[inline(always)]
+pub(super) fn captured(vm: &mut Vm, subject: Gc<JsString>, range: Option<Range<u32>>) -> Value {
+    range.map_or(Value::UNDEFINED, |range| vm.substring(subject, range.start, range.end).into())
+}
+
+/// The object of the named captures, given the values of all, or `undefined` if the pattern names none.
+#[inline(always)]
+pub(super) fn groups(vm: &mut Vm, program: Gc<Host<Program>>, values: &[Value]) -> Value {
+    if vm[program].names.is_empty() { Value::UNDEFINED } else { named_groups(vm, program, values).into() }
+}
+
+fn named_groups(vm: &mut Vm, program: Gc<Host<Program>>, values: &[Value]) -> Gc<Object> {
+    let value_of = |numbers: &Vec<u32>| {
+        let mut candidates = numbers.iter().map(|&number| values[number as usize]);
+        candidates.find(|value| !value.is_undefined()).unwrap_or(Value::UNDEFINED)
+    };
+    let named: SmallVec<[Value; 8]> = vm[program].names.values().map(value_of).collect();
+    if let Some(Layout { shape, fields }) = vm[program].groups.clone() {
+        let object = vm.new_object(shape);
+        fields.into_iter().zip(named).for_each(|(field, value)| vm.initialize_field(object, field, value));
+        return object;
+    }
+    let names: Vec<String> = vm[program].names.keys().cloned().collect();
+    let keys: Vec<Key> = names.iter().map(|name| vm.key(name)).collect();
+    let object = vm.new_object_of(CellKind::Object, None, keys.len() as u32);
+    let layout = Layout::of(vm, object, keys.into_iter().zip(named));
+    // With very many names it has become a dictionary.
+    vm[program].groups = Some(layout).filter(|layout| layout.fields.len() == names.len());
+    object
+}
+
+/// The array that `exec` gives.
+pub(super) fn match_array(vm: &mut Vm, program: Gc<Host<Program>>, subject: Gc<JsString>, bounds: &[u32]) -> Value {
+    let (mut few, mut many) = ([Value::UNDEFINED; 10], Vec::new());
+    let values = few.get_mut(..bounds.len() / 2).unwrap_or_else(|| {
+        many.resize(bounds.len() / 2, Value::UNDEFINED);
+        &mut many
+    });
+    for (value, range) in values.iter_mut().zip(captures(bounds)) {
+        *value = captured(vm, subject, range);
+    }
+    let properties = [Value::int32(bounds[0] as i32), subject.into(), groups(vm, program, values)];
+    let memory = memory(vm);
+    let (shape, fields) = loop {
+        if let Some(Layout { shape, fields }) = &vm[memory].result {
+            break (*shape, [fields[0], fields[1], fields[2]]);
+        }
+        let prototype = vm.intrinsic(Intrinsic::ArrayPrototype);
+        let shape = vm.array_shape_with_slots(prototype, properties.len() as u32);
+        let model = vm.new_array_with_shape(shape, &[], None).as_object();
+        let layout = Layout::of(vm, model, [Key::INDEX, Key::INPUT, Key::GROUPS].into_iter().zip(properties));
+        vm[memory].result = Some(layout);
+    };
+    let array = vm.new_array_with_shape(shape, values, None).as_object();
+    for index in 0..fields.len() {
+        vm.initialize_field(array, fields[index], properties[index]);
+    }
+    if vm[program].flags.contains(Flags::HAS_INDICES) {
+        add_indices(vm, program, array, bounds);
+    }
+    array.into()
+}
+
+#[cold]
+fn add_indices(vm: &mut Vm, program: Gc<Host<Program>>, result: Gc<Object>, bounds: &[u32]) {
+    let mut pair = |range: Range<u32>| vm.new_array(&[range.start.into(), range.end.into()]).into();
+    let pairs: Vec<Value> = captures(bounds).map(|range| range.map_or(Value::UNDEFINED, &mut pair)).collect();
+    let (array, groups) = (vm.new_array(&pairs).as_object(), groups(vm, program, &pairs));
+    vm.add_property(array, Key::GROUPS, groups, Attributes::DEFAULT);
+    vm.add_property(result, Key::INDICES, array.into(), Attributes::DEFAULT);
+}
