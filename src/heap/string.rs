@@ -389,13 +389,17 @@ impl Heap {
         unsafe { chars.copy_to(self.address(self[string].data + (position << u32::from(is_wide))), is_wide) };
     }
 
-    /// A string of `chars`, which number at most [`JsString::MAX_LENGTH`].
+    /// A string of `chars`. More than [`JsString::MAX_LENGTH`], as in a message that quotes a string, end the script.
     #[inline]
     pub fn new_string_from(&mut self, chars: Chars) -> Gc<JsString> {
         let is_wide = chars.needs_wide();
         match chars.len() {
             0 => Key::EMPTY.text(),
             1 if !is_wide => JsString::single(chars.at(0) as u8),
+            length if length > JsString::MAX_LENGTH as usize => {
+                self.exhaust();
+                Key::EMPTY.text()
+            }
             length => {
                 let string = self.allocate_string(length as u32, is_wide);
                 self.fill_string(string, 0, chars);

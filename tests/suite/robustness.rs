@@ -14,6 +14,7 @@ use fanlight::trace::link::{Link, LinkError};
 use miniz_oxide::deflate::compress_to_vec_zlib;
 
 use crate::random::Random;
+use crate::support::script;
 
 /// What the scripts seldom hold.
 const RARE_TOKENS: &str = "async await yield super new.target import.meta import( export static get set #x ?. ?? ... => \
@@ -137,6 +138,16 @@ fn damaged_sources_never_panic() {
     };
     let share = share_accepted(2_000, |random| mutate(random, &corpus, &rare), compiles);
     assert!((0.1..0.9).contains(&share), "the mutants should reach both the parser's errors and the compiler: {share}");
+}
+
+#[test]
+fn eval_is_excused_only_the_errors_that_depend_on_its_caller() {
+    for code in ["super", "super + 1", "new super()", "new.other"] {
+        let source = format!(
+            "class A extends Object {{ constructor() {{ try {{ eval('{code}') }} catch (e) {{ print(e.name) }} super() }} }} new A"
+        );
+        assert_eq!(script(&source).run().output, "SyntaxError\n", "{code}");
+    }
 }
 
 fn fragment_of(json: &str) -> String {

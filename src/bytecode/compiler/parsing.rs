@@ -28,8 +28,13 @@ pub enum Goal {
 }
 
 /// Words by which oxc's complaints about a missing class or function are known.
-const CALLER_DEPENDENT: [&str; 5] =
-    ["new.target", "'super'", "Super calls", "outside class bodies", "an enclosing class"];
+const CALLER_DEPENDENT: [&str; 5] = [
+    "Unexpected new.target",
+    "'super' can only be referenced",
+    "Super calls",
+    "outside class bodies",
+    "an enclosing class",
+];
 
 fn parse_as<'a>(
     allocator: &'a Allocator,
