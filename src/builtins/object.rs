@@ -82,7 +82,7 @@ fn assign(vm: &mut Vm, args: Args) -> JsResult<Value> {
     let target = vm.to_object(args.get(0))?;
     for &source in args.from(1).iter().filter(|source| !source.is_nullish()) {
         let source = vm.to_object(source)?;
-        vm.for_each_enumerable(source, |_| false, |vm, key, value| vm.set(target, key, value))?;
+        vm.for_each_enumerable(source, |_| false, |vm, key, value| vm.set_cached(target, key, value))?;
     }
     Ok(target.into())
 }
@@ -117,7 +117,7 @@ fn has_own(vm: &mut Vm, args: Args) -> JsResult<Value> {
     vm.has_own_property(object, key).map(Value::boolean)
 }
 
-fn test_own(vm: &mut Vm, args: Args, test: fn(&mut Vm, Gc<Object>, Key) -> JsResult<bool>) -> JsResult<Value> {
+fn test_own(vm: &mut Vm, args: Args, test: impl Fn(&mut Vm, Gc<Object>, Key) -> JsResult<bool>) -> JsResult<Value> {
     let (key, object) = (vm.to_key(args.get(0))?, vm.to_object(args.this)?);
     test(vm, object, key).map(Value::boolean)
 }
@@ -185,6 +185,12 @@ fn set_proto(vm: &mut Vm, args: Args) -> JsResult<Value> {
 
 fn keys(vm: &mut Vm, args: Args) -> JsResult<Value> {
     let object = vm.to_object(args.get(0))?;
+    if vm.has_only_fields(object) && vm.inherits_nothing_enumerable(object) {
+        let keys = vm.list_for_in_keys(object.into())?;
+        let (kind, length) = (vm.elements_kind(keys.as_object()), vm[keys].length);
+        let shape = vm.plain_array_shape(kind);
+        return Ok(vm.new_array_slice(shape, keys, 0..length).into());
+    }
     let keys = vm.enumerable_own_names(object)?;
     Ok(vm.new_array_of_keys(keys).into())
 }

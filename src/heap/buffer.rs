@@ -53,7 +53,7 @@ impl Heap {
         let max_byte_length = u32::try_from(maximum.unwrap_or(byte_length)).map_err(|_| OutOfMemory)?;
         let bytes = self.allocate_buffer_bytes(byte_length)?;
         let buffer: Gc<ArrayBuffer> = self.new_object(shape).cast();
-        let fresh = &mut self[buffer];
+        let fresh = self.fresh(buffer);
         (fresh.bytes, fresh.byte_length) = (Some(bytes), byte_length as u32);
         (fresh.max_byte_length, fresh.is_resizable) = (max_byte_length, maximum.is_some());
         Ok(buffer)
@@ -68,7 +68,7 @@ impl Heap {
         length: Option<u32>,
     ) -> Gc<TypedArray> {
         let view: Gc<TypedArray> = self.new_object(shape).cast();
-        let fresh = &mut self[view];
+        let fresh = self.fresh(view);
         (fresh.buffer, fresh.byte_offset) = (buffer, byte_offset);
         (fresh.requested_length, fresh.tracks_length) = (length.unwrap_or(0), length.is_none());
         self.update_view(view);

@@ -30,13 +30,17 @@ pub enum ElementsKind {
     /// Also the kind of ordinary objects, whose length is their capacity.
     #[strum(to_string = "holey any")]
     HoleyAny,
-    /// In a hash table, or exotic. The others imply default attributes, an extensible object and a writable `length`.
+    /// Those of a frozen array without holes, which are read as packed ones are. They do not count as dense: that
+    /// implies default attributes, an extensible object and a writable `length`.
+    #[strum(to_string = "frozen")]
+    Frozen,
+    /// In a hash table, or exotic.
     #[strum(to_string = "sparse")]
-    Sparse = 7,
+    Sparse,
 }
 
 impl ElementsKind {
-    /// The kinds other than `Sparse`, in the order of their numbers.
+    /// The dense kinds, in the order of their numbers.
     pub const DENSE: [ElementsKind; 6] =
         [Self::PackedInt32, Self::HoleyInt32, Self::PackedDouble, Self::HoleyDouble, Self::PackedAny, Self::HoleyAny];
 
@@ -57,7 +61,7 @@ impl ElementsKind {
 
     #[inline(always)]
     pub fn is_dense(self) -> bool {
-        self != Self::Sparse
+        (self as u8) < Self::Frozen as u8
     }
 
     #[inline(always)]
@@ -170,7 +174,7 @@ impl Heap {
         site: Option<Gc<AllocationSite>>,
     ) -> Gc<Array> {
         let array: Gc<Array> = self.new_object(shape).cast();
-        let fresh = &mut self[array];
+        let fresh = self.fresh(array);
         (fresh.object.elements, fresh.length, fresh.site) = (elements, length, site);
         array
     }
@@ -210,7 +214,8 @@ impl Heap {
             Some(table) => self.table_property(table, Key::index(index)),
             None => {
                 let value = self.list(self[object].elements).get(index as usize).filter(|value| !value.is_hole())?;
-                Some(Property::new(*value, Attributes::DEFAULT))
+                let is_frozen = self.elements_kind(object) == ElementsKind::Frozen;
+                Some(Property::new(*value, if is_frozen { Attributes::ENUMERABLE } else { Attributes::DEFAULT }))
             }
         }
     }
@@ -218,7 +223,7 @@ impl Heap {
     /// The indices of the stored elements, in rising order.
     pub fn element_indices(&self, object: Gc<Object>) -> Vec<u32> {
         let Some(table) = self.sparse_table(object) else {
-            let elements = self.dense_elements(object).unwrap_or_default();
+            let elements = self.list(self[object].elements);
             return (0..).zip(elements).filter(|(_, value)| !value.is_hole()).map(|(index, _)| index).collect();
         };
         let mut indices: Vec<u32> = self.table_entries(table).map(|(_, key, _)| key.payload()).collect();
@@ -386,20 +391,34 @@ impl Heap {
     }
 
     pub(super) fn make_elements_sparse(&mut self, object: Gc<Object>) {
-        if !self.elements_kind(object).is_dense() {
+        if self.elements_kind(object) == ElementsKind::Sparse {
             return;
         }
-        let (indices, elements) = (self.element_indices(object), self[object].elements);
-        self[object].elements = ValueList::EMPTY;
-        if !indices.is_empty() {
+        let indices = self.element_indices(object);
+        self[object].elements = if indices.is_empty() {
+            ValueList::EMPTY
+        } else {
             let table = self.new_table(indices.len() as u32);
             for index in indices {
-                self.table_add_key(table, Key::index(index), self.list(elements)[index as usize], Attributes::DEFAULT);
+                let Property { value, attributes } = self.own_element(object, index).expect("it was listed");
+                self.table_add_key(table, Key::index(index), value, attributes);
             }
-            self[object].elements = table.cast();
-        }
+            table.cast()
+        };
         let shape = self.shape_with_elements(self[object].shape(), ElementsKind::Sparse);
         self.set_shape(object, shape);
+    }
+
+    /// Gives an object that is about to lose the `removed` attributes the kind of elements that can tell.
+    pub(super) fn restrict_elements(&mut self, object: Gc<Object>, removed: Attributes) {
+        let (shape, kind) = (self[object].shape(), self.elements_kind(object));
+        let is_packed_array = self.as_array(object).is_some() && !kind.is_holey();
+        if is_packed_array && removed.contains(Attributes::WRITABLE | Attributes::CONFIGURABLE) {
+            let frozen = self.shape_with_elements(shape, ElementsKind::Frozen);
+            self.set_shape(object, frozen);
+        } else if kind != ElementsKind::Frozen {
+            self.make_elements_sparse(object);
+        }
     }
 
     pub(super) fn remove_element(&mut self, object: Gc<Object>, index: u32) {
@@ -457,12 +476,18 @@ impl Heap {
         self.widen_elements(object, source_kind);
         let kind = self.elements_kind(object);
         let needs_doubles = kind.is_double() && !source_kind.is_double();
-        if start == 0 && !needs_doubles && count + SPARE <= Heap::MAX_INLINE_ALLOCATION / 8 {
+        if self[self[object].elements].capacity() == 0
+            && !needs_doubles
+            && count + SPARE <= Heap::MAX_INLINE_ALLOCATION / 8
+        {
             self[object].elements = self.copy_list(source, 0..count, count + SPARE);
         } else if self.reserve_elements(object, start + count) {
-            for index in 0..count {
-                let value = kind.represent(self.list(source)[index as usize]);
-                self.set_list_value(self[object].elements, start + index, value);
+            let elements = self[object].elements;
+            self.copy_values(source, elements, start..start + count);
+            if needs_doubles {
+                self.list_mut(elements, start..start + count)
+                    .iter_mut()
+                    .for_each(|value| *value = kind.represent(*value));
             }
         } else {
             return false;

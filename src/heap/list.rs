@@ -34,6 +34,15 @@ impl Heap {
         copy
     }
 
+    /// Fills a range of `target` with the first values of `source`, which may be the same list.
+    #[inline]
+    pub(super) fn copy_values(&mut self, source: Gc<ValueList>, target: Gc<ValueList>, range: Range<u32>) {
+        let count = self.list_mut(target, range.clone()).len();
+        assert!(count <= self[source].capacity() as usize);
+        // SAFETY: both ranges were checked.
+        unsafe { self.address(slot_of(target, range.start)).copy_from(self.address(slot_of(source, 0)), 8 * count) };
+    }
+
     /// A list of holes.
     #[inline]
     pub fn new_list(&mut self, capacity: u32) -> Gc<ValueList> {
@@ -63,7 +72,7 @@ impl Heap {
 
     /// Part of a list, after running the barrier for it.
     #[inline]
-    pub(super) fn list_mut(&mut self, list: Gc<ValueList>, range: Range<u32>) -> &mut [Value] {
+    pub fn list_mut(&mut self, list: Gc<ValueList>, range: Range<u32>) -> &mut [Value] {
         assert!(range.start <= range.end && range.end <= self[list].capacity());
         self.write_barrier_range(list.offset(), slot_of(list, range.start)..slot_of(list, range.end));
         self.slice_mut(slot_of(list, range.start), range.end - range.start)
@@ -103,7 +112,7 @@ impl Heap {
     pub fn new_context(&mut self, parent: Gc<Context>, slot_count: u32, hole_count: u32) -> Gc<Context> {
         let context = self.allocate_context(slot_count, hole_count);
         let native = self[parent].native;
-        let fresh = &mut self[context];
+        let fresh = self.fresh(context);
         (fresh.parent, fresh.native) = (Some(parent), native);
         self.pin(context)
     }

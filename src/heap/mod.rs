@@ -192,6 +192,14 @@ impl Heap {
         self.pins.truncate(mark.0);
     }
 
+    /// A cell that was allocated since the last safepoint, and so needs no barrier.
+    #[inline(always)]
+    fn fresh<T>(&mut self, cell: Gc<T>) -> &mut T {
+        debug_assert!(self.header_at(cell.offset()).collector.get() & Header::NEEDS_BARRIER == 0);
+        // SAFETY: as in `index_mut`.
+        unsafe { &mut *self.address(cell.offset()).cast() }
+    }
+
     /// Must accompany any write of a cell to `slot`, an offset in the region that lies within `owner`.
     #[inline(always)]
     pub fn write_barrier(&mut self, owner: u32, slot: u32) {

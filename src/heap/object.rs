@@ -4,8 +4,8 @@
 
 use super::shape::RootShape;
 use super::{
-    AccessorPair, Attributes, Cell, CellKind, Context, ElementsKind, Field, Function, Gc, Heap, Key, Object, Place,
-    PropertyCell, Shape, ShapeFlags, Storage, Table, Value, ValueList, Wrapper,
+    AccessorPair, Attributes, Cell, CellKind, Context, Field, Function, Gc, Heap, Key, Object, Place, PropertyCell,
+    Shape, ShapeFlags, Storage, Table, Value, ValueList, Wrapper,
 };
 
 /// An object that gets computed keys becomes a dictionary at this many fields outside itself.
@@ -43,7 +43,7 @@ impl Heap {
         }
         let object: Gc<Object> = Gc::at(self.allocate(kind, shape.offset(), self.instance_size(shape)));
         let properties = if storage == Storage::Fields { ValueList::EMPTY } else { self.new_table(0).cast() };
-        let fresh = &mut self[object];
+        let fresh = self.fresh(object);
         (fresh.properties, fresh.elements) = (properties, ValueList::EMPTY);
         self.pin(object)
     }
@@ -83,7 +83,7 @@ impl Heap {
     ) -> Gc<Function> {
         debug_assert!(self[shape].kind >= CellKind::Proxy);
         let function: Gc<Function> = self.new_object(shape).cast();
-        let fresh = &mut self[function];
+        let fresh = self.fresh(function);
         (fresh.code, fresh.context, fresh.entry) = (code, context, entry);
         function
     }
@@ -433,7 +433,8 @@ impl Heap {
 
     /// Moves the object to the shape that has `flags` in place of its own.
     pub fn set_shape_flags(&mut self, object: Gc<Object>, flags: ShapeFlags) {
-        if flags.intersects(ShapeFlags::NOT_EXTENSIBLE | ShapeFlags::READ_ONLY_LENGTH) {
+        let is_restricted = flags.intersects(ShapeFlags::NOT_EXTENSIBLE | ShapeFlags::READ_ONLY_LENGTH);
+        if is_restricted && self.elements_kind(object).is_dense() {
             // Caches add dense elements without looking at flags.
             self.make_elements_sparse(object);
         }
@@ -452,17 +453,13 @@ impl Heap {
             true => property,
             false => Property::new(property.value, property.attributes - removed),
         };
-        self.make_elements_sparse(object);
+        self.restrict_elements(object, removed);
         let mut changing = self.sparse_table(object).map_or(Vec::new(), |table| self.table_properties(table).collect());
         let (shape, named) = (self[object].shape(), self.named_properties(object));
         if self[shape].storage != Storage::Fields {
             changing.extend(named);
         } else if named.iter().any(|&(key, property)| change(self, key, property) != property) {
-            self.replay(
-                object,
-                RootShape { flags, elements_kind: ElementsKind::Sparse, ..self.describe_root(shape) },
-                change,
-            );
+            self.replay(object, RootShape { flags, ..self.describe_root(shape) }, change);
         }
         self.set_shape_flags(object, flags);
         for (key, property) in changing {

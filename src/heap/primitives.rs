@@ -24,12 +24,17 @@ impl Heap {
         self.new_bigint_from_digits(number.sign() == Sign::Minus, number.iter_u64_digits())
     }
 
+    #[inline(always)]
     pub fn new_small_bigint(&mut self, number: i128) -> Gc<BigIntCell> {
         let magnitude = number.unsigned_abs();
-        let count = (128 - magnitude.leading_zeros()).div_ceil(64) as usize;
-        self.new_bigint_from_digits(number < 0, [magnitude as u64, (magnitude >> 64) as u64].into_iter().take(count))
+        match (magnitude as u64, (magnitude >> 64) as u64) {
+            (0, 0) => self.new_bigint_from_digits(false, [].into_iter()),
+            (low, 0) => self.new_bigint_from_digits(number < 0, [low].into_iter()),
+            (low, high) => self.new_bigint_from_digits(number < 0, [low, high].into_iter()),
+        }
     }
 
+    #[inline(always)]
     fn new_bigint_from_digits(
         &mut self,
         is_negative: bool,
@@ -37,7 +42,7 @@ impl Heap {
     ) -> Gc<BigIntCell> {
         let count = digits.len() as u32;
         let bigint: Gc<BigIntCell> = Gc::at(self.allocate(CellKind::BigInt, count, DIGITS_OFFSET + 8 * count));
-        self[bigint].is_negative = is_negative;
+        self.fresh(bigint).is_negative = is_negative;
         self.slice_mut(bigint.offset() + DIGITS_OFFSET, count)
             .iter_mut()
             .zip(digits)

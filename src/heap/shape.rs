@@ -149,8 +149,9 @@ impl Edge {
 
     fn root(root: RootShape) -> Edge {
         let RootShape { kind, elements_kind, storage, flags, inline_capacity, .. } = root;
-        let (kind, elements_kind) = (kind as u8, elements_kind as u8);
-        Edge(u64::from_le_bytes([kind, elements_kind, storage as u8, flags.bits(), inline_capacity, 0, 0, 3]))
+        // With gaps between them, the compiler does not read two bytes at once that were written one by one.
+        let parts = [kind as u8, elements_kind as u8, storage as u8, flags.bits(), inline_capacity];
+        Edge(3 << 56 | parts.into_iter().fold(0, |bits, part| bits << 9 | u64::from(part)))
     }
 }
 
@@ -335,6 +336,7 @@ impl Heap {
         RootShape { prototype, kind, elements_kind, storage, flags, inline_capacity: self[root].inline_capacity }
     }
 
+    #[inline(always)]
     pub(super) fn shared_root(&mut self, root: RootShape) -> Gc<Shape> {
         let (from, edge) = (root.prototype.map_or(0, Gc::offset), Edge::root(root));
         let shape = self.transitions.get(&(from, edge)).copied().unwrap_or_else(|| {
@@ -345,6 +347,7 @@ impl Heap {
         self.pin(shape)
     }
 
+    #[inline(never)]
     pub(super) fn new_root(&mut self, root: RootShape) -> Gc<Shape> {
         if let Some(prototype) = root.prototype {
             self.use_as_prototype(prototype);

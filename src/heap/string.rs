@@ -375,7 +375,7 @@ impl Heap {
     pub(super) fn allocate_string(&mut self, length: u32, is_wide: bool) -> Gc<JsString> {
         let bytes = JsString::CHARACTERS_OFFSET + (length << u32::from(is_wide)).next_multiple_of(8);
         let string: Gc<JsString> = Gc::at(self.allocate(CellKind::String, length, bytes));
-        let fresh = &mut self[string];
+        let fresh = self.fresh(string);
         (fresh.flags, fresh.data) = (u32::from(is_wide), string.offset() + JsString::CHARACTERS_OFFSET);
         string
     }
@@ -493,7 +493,7 @@ impl Heap {
     #[inline(always)]
     fn new_indirect_string(&mut self, length: u32, flags: u32, data: u32, owner: u32) -> Gc<JsString> {
         let string: Gc<JsString> = Gc::at(self.allocate(CellKind::String, length, size_of::<JsString>() as u32));
-        let fresh = &mut self[string];
+        let fresh = self.fresh(string);
         (fresh.flags, fresh.data, fresh.owner) = (flags, data, owner);
         self.pin(string)
     }

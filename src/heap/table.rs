@@ -342,16 +342,21 @@ impl Heap {
         Cursor { entries: self[table].entries, position: 0 }
     }
 
+    /// The same place in the entries that replaced the cursor's.
+    #[cold]
+    fn in_successor(&self, cursor: Cursor) -> Cursor {
+        let (prefix, entries) = self.list(cursor.entries).split_at(PREFIX as usize);
+        let passed =
+            entries.iter().step_by(2).take(if prefix[1] == Value::TRUE { 0 } else { cursor.position as usize });
+        Cursor { entries: Gc::at(prefix[0].payload()), position: passed.filter(|key| !key.is_hole()).count() as u32 }
+    }
+
     /// The next key and value, which `cursor` moves past.
-    #[inline]
+    #[inline(always)]
     pub fn collection_next(&self, table: Gc<Table>, cursor: &mut Cursor) -> Option<(Value, Value)> {
         let table = &self[table];
         while cursor.entries != table.entries {
-            let (prefix, entries) = self.list(cursor.entries).split_at(PREFIX as usize);
-            let passed =
-                entries.iter().step_by(2).take(if prefix[1] == Value::TRUE { 0 } else { cursor.position as usize });
-            let position = passed.filter(|key| !key.is_hole()).count() as u32;
-            *cursor = Cursor { entries: Gc::at(prefix[0].payload()), position };
+            *cursor = self.in_successor(*cursor);
         }
         let entry = (cursor.position.max(table.first)..table.used)
             .find(|&entry| !self.read_value(table.key_slot(entry)).is_hole())?;

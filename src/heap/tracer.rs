@@ -173,6 +173,21 @@ impl Tracer {
         }
     }
 
+    /// The same, but a run of numbers is passed over at once.
+    #[inline(always)]
+    fn visit_list(&mut self, mut start: u32, end: u32) {
+        const RUN: usize = 32;
+        while end - start >= 8 * RUN as u32 {
+            let run_end = start + 8 * RUN as u32;
+            let run: &[Value; RUN] = self.at(start);
+            if run[0].is_cell() || run.iter().fold(false, |has_cell, value| has_cell | value.is_cell()) {
+                self.visit_slots(start, run_end);
+            }
+            start = run_end;
+        }
+        self.visit_slots(start, end);
+    }
+
     /// Visits `cell` later, unless this is the verifier, which wants each cell's references at once.
     #[inline(always)]
     fn defer(&mut self, cell: u32) {
@@ -274,7 +289,7 @@ impl Tracer {
             }
             CellKind::ValueList => {
                 let start = cell + ValueList::VALUES_OFFSET;
-                self.visit_slots(start, start + 8 * header.word);
+                self.visit_list(start, start + 8 * header.word);
             }
             CellKind::String => {
                 let string = self.at::<JsString>(cell);

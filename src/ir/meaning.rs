@@ -9,7 +9,7 @@ use crate::heap::{Gc, JsString, Value};
 use crate::runtime::{Vm, number};
 
 impl Opcode {
-    /// Whether [`meaning`] covers it.
+    /// Whether `meaning` covers it.
     #[inline]
     pub fn has_meaning(self) -> bool {
         use Opcode::*;

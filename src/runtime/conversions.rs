@@ -249,11 +249,18 @@ impl Vm {
     }
 
     /// ToPropertyKey. The key is pinned.
-    #[inline]
+    #[inline(always)]
     pub fn to_key(&mut self, value: Value) -> JsResult<Key> {
-        if let Some(index @ 0..) = value.as_int32() {
-            return Ok(Key::index(index as u32));
+        const NAME: u32 = JsString::INTERNED | JsString::HASHED;
+        let is_name = |flags: u32| flags & (NAME | JsString::ARRAY_INDEX) == NAME;
+        match (value.as_int32(), value.as_string()) {
+            (Some(index @ 0..), _) => Ok(Key::index(index as u32)),
+            (_, Some(string)) if is_name(self[string].flags) => Ok(Key::name(self.pin(string))),
+            _ => self.convert_to_key(value),
         }
+    }
+
+    fn convert_to_key(&mut self, value: Value) -> JsResult<Key> {
         let primitive = self.to_primitive(value, Hint::String)?;
         Ok(self.primitive_to_key(primitive))
     }

@@ -58,6 +58,22 @@ pub fn is_integer(number: f64) -> bool {
 /// The operator `%`.
 #[inline]
 pub fn modulus(left: f64, right: f64) -> f64 {
+    modulus_with::<false>(left, right)
+}
+
+/// The same, with the same result, and quicker if the caller is compiled for a processor that `HAS_FMA`.
+#[inline(always)]
+pub fn modulus_with<const HAS_FMA: bool>(left: f64, right: f64) -> f64 {
+    if left.abs() < right.abs() {
+        return left;
+    }
+    if HAS_FMA {
+        // A remainder is exact, so it is not rounded here. If the quotient was rounded up, this is negative.
+        let remainder = (-(left / right).abs().trunc()).mul_add(right.abs(), left.abs());
+        if remainder > 0.0 && remainder < right.abs() {
+            return remainder.copysign(left);
+        }
+    }
     let (dividend, divisor) = (left.abs() as u64, right.abs() as u64);
     let are_integers = dividend as f64 == left.abs() && divisor as f64 == right.abs();
     if are_integers && divisor != 0 && dividend != u64::MAX && divisor != u64::MAX {

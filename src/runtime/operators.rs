@@ -7,6 +7,7 @@ use num_traits::{FromPrimitive, Signed, ToPrimitive, Zero};
 
 use super::conversions::parse_bigint;
 use super::{Hint, Intrinsic, JsResult, Vm, number};
+use crate::bytecode::BinaryOp;
 use crate::heap::{BigIntCell, Gc, JsString, Key, Object, SymbolKind, Value};
 
 /// The most bits that a BigInt may have.
@@ -31,6 +32,25 @@ pub enum Arithmetic {
 
 impl Arithmetic {
     #[inline]
+    pub fn of(operator: BinaryOp) -> Option<Self> {
+        Some(match operator {
+            BinaryOp::Add => Self::Add,
+            BinaryOp::Subtract => Self::Subtract,
+            BinaryOp::Multiply => Self::Multiply,
+            BinaryOp::Divide => Self::Divide,
+            BinaryOp::Modulus => Self::Modulus,
+            BinaryOp::Exponentiate => Self::Exponentiate,
+            BinaryOp::BitwiseAnd => Self::BitwiseAnd,
+            BinaryOp::BitwiseOr => Self::BitwiseOr,
+            BinaryOp::BitwiseXor => Self::BitwiseXor,
+            BinaryOp::ShiftLeft => Self::ShiftLeft,
+            BinaryOp::ShiftRight => Self::ShiftRight,
+            BinaryOp::ShiftRightLogical => Self::ShiftRightLogical,
+            _ => return None,
+        })
+    }
+
+    #[inline]
     pub fn on_numbers(self, left: f64, right: f64) -> f64 {
         use number::{to_int32, to_uint32};
         match self {
@@ -50,7 +70,15 @@ impl Arithmetic {
     }
 
     /// The result for BigInts of at most 127 bits, where that is quick to find.
+    #[inline(always)]
     fn on_small_bigints(self, left: i128, right: i128) -> Option<i128> {
+        // The processor multiplies and divides 64 bits itself.
+        match (self, u64::try_from(left), u64::try_from(right)) {
+            (Self::Multiply, Ok(left), Ok(right)) => return (u128::from(left) * u128::from(right)).try_into().ok(),
+            (Self::Divide, Ok(left), Ok(right)) => return left.checked_div(right).map(i128::from),
+            (Self::Modulus, Ok(left), Ok(right)) => return left.checked_rem(right).map(i128::from),
+            _ => {}
+        }
         match self {
             Self::Add => left.checked_add(right),
             Self::Subtract => left.checked_sub(right),
@@ -148,15 +176,21 @@ impl Vm {
         }
     }
 
+    /// The result, if the operands and it are small BigInts.
+    #[inline(always)]
+    pub fn small_bigint_arithmetic(&mut self, operator: Arithmetic, left: Value, right: Value) -> Option<Value> {
+        let (left, right) = (self.small_bigint(left.as_bigint()?)?, self.small_bigint(right.as_bigint()?)?);
+        operator.on_small_bigints(left, right).map(|result| self.new_small_bigint(result).into())
+    }
+
     fn bigint_arithmetic(
         &mut self,
         operator: Arithmetic,
         left: Gc<BigIntCell>,
         right: Gc<BigIntCell>,
     ) -> JsResult<Value> {
-        let small = self.small_bigint(left).zip(self.small_bigint(right));
-        if let Some(result) = small.and_then(|(left, right)| operator.on_small_bigints(left, right)) {
-            return Ok(self.new_small_bigint(result).into());
+        if let Some(result) = self.small_bigint_arithmetic(operator, left.into(), right.into()) {
+            return Ok(result);
         }
         match operator.on_bigints(self.bigint(left), self.bigint(right)) {
             Ok(result) => Ok(self.new_bigint(&result).into()),

@@ -100,6 +100,7 @@ impl Stub {
 pub enum Direct {
     Math,
     Power,
+    Modulus,
     Atan2,
     Hypot,
     Random,
@@ -112,6 +113,7 @@ impl Direct {
         Some(match op {
             Operator::NumberMath(_) => Direct::Math,
             Operator::NumberPow => Direct::Power,
+            Operator::NumberModulus | Operator::Float64Mod => Direct::Modulus,
             Operator::NumberAtan2 => Direct::Atan2,
             Operator::NumberHypot => Direct::Hypot,
             Operator::NumberRandom => Direct::Random,

@@ -123,6 +123,15 @@ pub enum Comparison {
         left: At,
         right: At,
     },
+    /// Sets the zero flag if a string, as a cell or with `is_boxed` any value, is the interned string at the offset
+    /// `constant`, whose `length` characters are `text`.
+    Text {
+        value: At,
+        is_boxed: bool,
+        constant: u32,
+        length: u8,
+        text: [u8; 8],
+    },
     /// Orders two strings, as cells, into the flags as if they were signed integers.
     StringOrder {
         left: At,

@@ -38,7 +38,7 @@ macro_rules! programs {
     )*};
 }
 
-programs!(builtins division numbers values memory frames spilling vectors);
+programs!(builtins division numbers values memory frames spilling vectors shortcuts);
 
 #[test]
 fn the_collector_finds_every_reference_in_a_frame() {

@@ -5,6 +5,9 @@ use std::ops::Range;
 use crate::heap::{Array, Gc, JsString, Protector, StringBuilder, Value};
 use crate::runtime::{Args, JsResult, Vm};
 
+/// `concat` makes room for a result up to this long at once. Growing a longer one checks that the heap has room.
+const MOST_RESERVED: u64 = 4096;
+
 /// Defines a native function that tries `$dense`, which gives `None` before it has changed anything.
 macro_rules! with_generic_twins {
     ($($name:ident = $dense:ident or $generic:literal;)*) => {$(
@@ -49,6 +52,7 @@ pub fn elements(vm: &Vm, array: Gc<Array>) -> &[Value] {
 }
 
 /// Whether the arrays derived from this one are plain arrays, and `concat` spreads it.
+#[inline]
 fn has_plain_species(vm: &mut Vm, array: Gc<Array>) -> bool {
     let plain = vm.plain_array_shape(vm.elements_kind(array.as_object()));
     vm[array].object.shape() == plain && vm.is_intact(Protector::ArraySpecies)
@@ -117,8 +121,13 @@ fn dense_splice(vm: &mut Vm, array: Gc<Array>, args: Args) -> Option<Value> {
 }
 
 fn dense_concat(vm: &mut Vm, array: Gc<Array>, args: Args) -> Option<Value> {
-    let result = vm.new_array(&[]);
-    for &item in [array.into()].iter().chain(args.values) {
+    has_plain_species(vm, array).then_some(())?;
+    let length_of = |&item: &Value| vm.downcast::<Array>(item).map_or(1, |part| u64::from(vm[part].length));
+    let length = u64::from(vm[array].length) + args.values.iter().map(length_of).sum::<u64>();
+    let shape = vm[array].object.shape();
+    let result = vm.new_array_with_capacity(shape, 0, if length <= MOST_RESERVED { length as u32 } else { 0 });
+    vm.append_elements(result, array).then_some(())?;
+    for &item in args.values {
         let fits = if item.is_object() {
             let part = dense_array(vm, item).filter(|&part| has_plain_species(vm, part))?;
             vm.append_elements(result, part)
@@ -142,34 +151,48 @@ fn dense_reverse(vm: &mut Vm, array: Gc<Array>, args: Args) -> Option<Value> {
     Some(args.this)
 }
 
-/// The first of `indices` whose element is strictly equal to `wanted`.
-fn search(vm: &mut Vm, array: Gc<Array>, mut indices: impl Iterator<Item = u32>, wanted: Value) -> Option<u32> {
+/// The first index in `range`, or the last, whose element is strictly equal to `wanted`.
+#[inline(always)]
+fn search<const FROM_END: bool>(vm: &mut Vm, array: Gc<Array>, range: Range<u32>, wanted: Value) -> Option<u32> {
+    #[inline(always)]
+    fn find<const FROM_END: bool>(values: &[Value], is_wanted: impl Fn(Value) -> bool) -> Option<usize> {
+        let mut values = values.iter();
+        if FROM_END { values.rposition(|&value| is_wanted(value)) } else { values.position(|&value| is_wanted(value)) }
+    }
     if let Some(text) = wanted.as_string() {
         vm.flatten(text);
     }
-    let (vm, values) = (&*vm, elements(vm, array));
-    let at = |index: &u32| values[*index as usize];
-    if let Some(number) = wanted.as_number() {
-        match vm.elements_kind(array.as_object()) {
-            kind if kind.is_int32() => {
-                let integer = Value::int32(number as i32);
-                indices.find(|index| at(index) == integer).filter(|_| f64::from(number as i32) == number)
-            }
-            _ => indices.find(|index| at(index).as_number() == Some(number)),
+    let (vm, values) = (&*vm, &elements(vm, array)[range.start as usize..range.end as usize]);
+    let by_bits =
+        |wanted| if FROM_END { find::<true>(values, |value| value == wanted) } else { position(values, wanted) };
+    let found = if let Some(number) = wanted.as_number() {
+        match vm.elements_kind(array.as_object()).is_int32() {
+            true => by_bits(Value::int32(number as i32)).filter(|_| f64::from(number as i32) == number),
+            false => find::<FROM_END>(values, |value| value.as_number() == Some(number)),
         }
     } else if let Some(text) = wanted.as_string() {
-        let chars = vm.flat_chars(text);
+        let (chars, interned) = (vm.flat_chars(text), vm[text].flags & JsString::INTERNED);
         let is_equal = |other: Gc<JsString>| match vm[other].flags {
-            _ if vm[other].length() != vm[text].length() => false,
+            _ if other == text => true,
+            flags if flags & interned != 0 || vm[other].length() != vm[text].length() => false,
             flags if flags & JsString::ROPE != 0 => vm.pieces(other).flat_map(|piece| piece.iter()).eq(chars.iter()),
-            _ => other == text || vm.flat_chars(other) == chars,
+            _ => vm.flat_chars(other) == chars,
         };
-        indices.find(|index| at(index).as_string().is_some_and(is_equal))
+        find::<FROM_END>(values, |value| value.as_string().is_some_and(is_equal))
     } else if let Some(integer) = wanted.as_bigint() {
-        indices.find(|index| at(index).as_bigint().is_some_and(|other| vm.bigints_equal(other, integer)))
+        find::<FROM_END>(values, |value| value.as_bigint().is_some_and(|other| vm.bigints_equal(other, integer)))
     } else {
-        indices.find(|index| at(index) == wanted)
-    }
+        by_bits(wanted)
+    };
+    found.map(|position| range.start + position as u32)
+}
+
+/// Looks at several values in each step, which the compiler turns into vector instructions.
+#[inline(always)]
+fn position(values: &[Value], wanted: Value) -> Option<usize> {
+    let lacks = |run: &&[Value; 8]| run.iter().fold(true, |lacks, value| lacks & (value.payload() != wanted.payload()));
+    let passed = 8 * values.as_chunks().0.iter().take_while(lacks).count();
+    values[passed..].iter().position(|&value| value == wanted).map(|position| passed + position)
 }
 
 fn found_at(index: Option<u32>) -> Option<Value> {
@@ -178,14 +201,14 @@ fn found_at(index: Option<u32>) -> Option<Value> {
 
 fn dense_index_of(vm: &mut Vm, array: Gc<Array>, args: Args) -> Option<Value> {
     let range = relative_range(args.get(1), Value::UNDEFINED, vm[array].length)?;
-    found_at(search(vm, array, range, args.get(0)))
+    found_at(search::<false>(vm, array, range, args.get(0)))
 }
 
 fn dense_last_index_of(vm: &mut Vm, array: Gc<Array>, args: Args) -> Option<Value> {
     let length = i64::from(vm[array].length);
     let start = if args.len() > 1 { args.get(1).as_number()? as i64 } else { -1 };
     let end = if start < 0 { start + length } else { start }.saturating_add(1).clamp(0, length);
-    found_at(search(vm, array, (0..end as u32).rev(), args.get(0)))
+    found_at(search::<true>(vm, array, 0..end as u32, args.get(0)))
 }
 
 fn dense_includes(vm: &mut Vm, array: Gc<Array>, args: Args) -> Option<Value> {
@@ -195,7 +218,7 @@ fn dense_includes(vm: &mut Vm, array: Gc<Array>, args: Args) -> Option<Value> {
     Some(Value::boolean(match wanted {
         Value::UNDEFINED => candidates.iter().any(|value| value.or_undefined() == wanted),
         _ if is_nan(&wanted) => candidates.iter().any(is_nan),
-        _ => search(vm, array, range, wanted).is_some(),
+        _ => search::<false>(vm, array, range, wanted).is_some(),
     }))
 }
 

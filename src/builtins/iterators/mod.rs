@@ -131,11 +131,9 @@ fn advance_cursor(vm: &mut Vm, args: Args) -> JsResult<Value> {
         vm.set_list_value(list, 2, Value::UNDEFINED);
         return Ok(Value::FALSE);
     };
-    for (index, value) in
-        [(0, key), (1, value), (3, Value::internal(cursor.entries)), (4, Value::uint32(cursor.position))]
-    {
-        vm.set_list_value(list, index, value);
-    }
+    let state = vm.list_mut(list, 0..5);
+    (state[0], state[1]) = (key, value);
+    (state[3], state[4]) = (Value::internal(cursor.entries), Value::int32(cursor.position as i32));
     Ok(Value::TRUE)
 }
 

@@ -198,6 +198,8 @@ fn known_target(cx: &mut Reducing, node: NodeId, callee: Value) -> Option<Rewrit
         (_, Intrinsic::ArrayPrototype, "pop") => arrays::pop(cx, call),
         (_, Intrinsic::MapPrototype, _) => collections::method(cx, call, CellKind::Map),
         (_, Intrinsic::SetPrototype, _) => collections::method(cx, call, CellKind::Set),
+        (_, Intrinsic::WeakMapPrototype, "get" | "has") => collections::method(cx, call, CellKind::WeakMap),
+        (_, Intrinsic::WeakSetPrototype, "has") => collections::method(cx, call, CellKind::WeakSet),
         (_, Intrinsic::DataViewPrototype, _) => data_views::method(cx, call),
         (_, Intrinsic::Array, "isArray") => arrays::is_array(cx, call),
         _ => None,

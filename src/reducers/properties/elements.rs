@@ -108,7 +108,7 @@ pub(super) fn specialize(cx: &mut Reducing, access: Access, key: NodeId) -> Opti
     if !is_store && !cx.may_expect(access.node, key, Type::SIGNED32, DeoptReason::NotInt32) {
         return cx.refuse(Reason::ManyKeys);
     }
-    if let Some(rewrite) = constant_typed_array(cx, access, key) {
+    if let Some(rewrite) = frozen_element(cx, access, key).or_else(|| constant_typed_array(cx, access, key)) {
         return Some(rewrite);
     }
     let mut receivers = Receivers::of(cx, access)?;
@@ -146,6 +146,14 @@ pub(super) fn specialize(cx: &mut Reducing, access: Access, key: NodeId) -> Opti
     Some(Rewrite::to(value).because(reason))
 }
 
+/// A known element of a known frozen array → its value.
+fn frozen_element(cx: &mut Reducing, access: Access, key: NodeId) -> Option<Rewrite> {
+    let array = cx.known_object(access.object).filter(|&array| cx.vm.elements_kind(array) == ElementsKind::Frozen)?;
+    let index = cx.known_value(key).filter(|_| access.mode == Mode::Load)?.normalized().as_int32()?;
+    let element = cx.vm.own_element(array, index.try_into().ok()?)?;
+    Some(Rewrite::to(cx.constant(element.value)).because(Reason::FrozenElement))
+}
+
 /// A known typed array needs no test at all, since an object's class never changes.
 fn constant_typed_array(cx: &mut Reducing, access: Access, key: NodeId) -> Option<Rewrite> {
     let shape = cx.vm[cx.known_object(access.object)?].shape();
@@ -174,6 +182,9 @@ fn plan(cx: &Reducing, access: Access, receiver: Receiver) -> Result<Plan, Expla
             Mode::Define(_) => None,
             _ => Some(Plan::Typed(cx.vm[shape].kind)),
         },
+        (Receiver::Object(shape), Mode::Load | Mode::Has) if cx.vm[shape].elements_kind == ElementsKind::Frozen => {
+            Some(Plan::Dense(DenseElements::of_kind(ElementsKind::PackedAny)))
+        }
         (Receiver::Object(shape), _) => DenseElements::of_shape(cx.vm, shape).map(Plan::Dense),
         _ => None,
     };

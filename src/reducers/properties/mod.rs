@@ -49,6 +49,10 @@ reasons! {
     PolymorphicAccess,
     /// The elements of {shapes} lie in a row, so they are read by index.
     LoadElement,
+    /// The array is frozen, so this element is a constant.
+    FrozenElement,
+    /// A frozen array is iterated through an iterator.
+    FrozenIteration,
     /// The elements of {shapes} lie in a row, so they are written by index.
     StoreElement,
     /// The elements of {shapes} lie in a row, so `in` looks there.

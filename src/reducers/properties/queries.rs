@@ -116,6 +116,13 @@ pub(super) fn is_pristine_array(cx: &mut Reducing, node: NodeId) -> Option<Rewri
         let shown =
             cx.shapes_at(value, cx.graph.effect(node)).filter(|known| may_guess || known.certainty > Certainty::Likely);
         let seen = cx.vm.operator_feedback(cx.point_of(node)).map(|feedback| feedback.result);
+        if let Some(known) = shown.filter(|known| known.shapes.iter().all(|shape| is_frozen_array(cx, shape)))
+            && cx.may_expect(node, value, Type::RECEIVER, DeoptReason::NotReceiver)
+        {
+            let object = cx.expect_receiver(value);
+            cx.confirm_shapes(object, known);
+            return answer(cx, false, Reason::FrozenIteration);
+        }
         // The test's feedback has `undefined` for the answer false.
         if shown.is_none() && seen == Some(Seen::UNDEFINED) {
             return no_array(cx, node, value);
@@ -135,9 +142,13 @@ pub(super) fn is_pristine_array(cx: &mut Reducing, node: NodeId) -> Option<Rewri
     answer(cx, true, Reason::PristineArray)
 }
 
+fn is_frozen_array(cx: &Reducing, shape: Gc<Shape>) -> bool {
+    cx.vm[shape].elements_kind == ElementsKind::Frozen
+}
+
 fn is_plain_array(cx: &mut Reducing, node: NodeId, shape: Gc<Shape>) -> bool {
     let kind = cx.vm[shape].elements_kind;
-    cx.vm[shape].kind == CellKind::Array && kind != ElementsKind::Sparse && shape == cx.array_shape_for(node, kind)
+    cx.vm[shape].kind == CellKind::Array && kind.is_dense() && shape == cx.array_shape_for(node, kind)
 }
 
 /// The test has always been false, so it checks that the value is still no array.

@@ -25,7 +25,7 @@ impl Vm {
         }
     }
 
-    pub(super) fn list_for_in_keys(&mut self, subject: Value) -> JsResult<Gc<Array>> {
+    pub fn list_for_in_keys(&mut self, subject: Value) -> JsResult<Gc<Array>> {
         if subject.is_nullish() {
             return Ok(self.new_array(&[]));
         }

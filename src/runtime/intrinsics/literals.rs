@@ -28,7 +28,8 @@ impl Vm {
     }
 
     pub(super) fn append_spread(&mut self, array: Gc<Array>, more: Gc<Array>) -> JsResult<()> {
-        if !self.elements_kind(more.as_object()).is_holey() {
+        let kind = self.elements_kind(more.as_object());
+        if kind.is_dense() && !kind.is_holey() {
             let fits = self.append_elements(array, more);
             return self.check_appended(fits);
         }

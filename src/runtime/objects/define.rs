@@ -108,12 +108,15 @@ impl Vm {
             let field = self.last_field(target);
             self.add_field(object, target, field, value);
             return Ok(());
-        } else if self[object].kind() == CellKind::Object
-            && self.shape_of(object).is_extensible()
-            && self.own_property(object, key).is_none()
-        {
-            self.add_property(object, key, value, Attributes::DEFAULT);
-            return Ok(());
+        } else if self[object].kind() == CellKind::Object && self.shape_of(object).is_extensible() {
+            match self.own_property(object, key).map(|old| old.attributes) {
+                None => {
+                    self.add_property(object, key, value, Attributes::DEFAULT);
+                    return Ok(());
+                }
+                Some(Attributes::DEFAULT) if self.replace_own_value(object, key, value) => return Ok(()),
+                Some(_) => {}
+            }
         }
         self.define_property_or_throw(object, key, &Descriptor::plain(value))
     }

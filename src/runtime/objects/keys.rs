@@ -1,9 +1,8 @@
 //! Listing properties, and copying those that are enumerable.
 
 use rustc_hash::FxHashSet;
-use smallvec::SmallVec;
 
-use crate::heap::{Attributes, CellKind, Gc, Key, Object, Storage, TypedArray, Value};
+use crate::heap::{Attributes, CellKind, Field, Gc, Key, Object, Storage, TypedArray, Value};
 use crate::runtime::{JsResult, Vm};
 
 impl Vm {
@@ -132,18 +131,16 @@ impl Vm {
     ) -> JsResult<()> {
         let shape = self[object].shape();
         self.pin(shape);
-        let is_simple =
-            self.has_only_fields(object) && self.fields(shape).all(|field| self[field].key.as_string().is_some());
-        let keys: SmallVec<[Key; 16]> = if is_simple {
-            self.fields(shape).map(|field| self[field].key).collect()
-        } else {
-            self.own_keys(object)?.into()
-        };
-        for (position, &key) in (0..).zip(&keys) {
-            let field = is_simple.then(|| self.field_at(shape, position));
-            let value = match field
-                .filter(|&field| self[field].attributes == Attributes::DEFAULT && self[object].shape() == shape)
-            {
+        let is_named = |field: Gc<Field>| self[field].key.as_string().is_some();
+        let is_simple = self.has_only_fields(object) && self.fields(shape).all(is_named);
+        let listed = if is_simple { Vec::new() } else { self.own_keys(object)? };
+        let count = if is_simple { self[shape].field_count.into() } else { listed.len() };
+        for position in 0..count {
+            let field = is_simple.then(|| self.field_at(shape, position as _));
+            let key = field.map_or_else(|| listed[position], |field| self[field].key);
+            let is_as_listed =
+                |&field: &Gc<Field>| self[field].attributes == Attributes::DEFAULT && self[object].shape() == shape;
+            let value = match field.filter(is_as_listed) {
                 _ if excluded(key) => continue,
                 Some(field) => {
                     let value = self.load(object, self[field].place);

@@ -1,6 +1,6 @@
 //! Own properties, prototypes and extensibility.
 
-use crate::heap::{Array, Attributes, CellKind, Gc, Key, Object, Property, ShapeFlags, Value};
+use crate::heap::{Array, Attributes, CellKind, Gc, Key, Object, Property, ShapeFlags, Storage, Value};
 use crate::limits;
 use crate::runtime::{Intrinsic, JsResult, Thrown, Vm};
 
@@ -80,7 +80,11 @@ impl Vm {
         Ok(self.peek_own_property(object, key).inspect(|property| _ = self.pin_value(property.value)))
     }
 
+    #[inline]
     pub fn has_own_property(&mut self, object: Gc<Object>, key: Key) -> JsResult<bool> {
+        if self[object].kind() == CellKind::Object && self.shape_of(object).storage != Storage::Watched {
+            return Ok(self.own_property(object, key).is_some());
+        }
         Ok(self.get_own_property(object, key)?.is_some())
     }
 

@@ -135,7 +135,7 @@ impl Vm {
     }
 
     fn load_by_index(&mut self, cache: Cache, receiver: Value, index: u32) -> JsResult<Outcome> {
-        let dense = receiver.as_object().filter(|&object| self.elements_kind(object).is_dense());
+        let dense = receiver.as_object().filter(|&object| self.elements_kind(object) != ElementsKind::Sparse);
         if let Some(value) = dense.and_then(|object| self.present_element(object, index)) {
             return Ok(Outcome::Value(value));
         }

@@ -39,31 +39,20 @@ impl Vm {
     #[inline]
     pub fn apply_binary(&mut self, operator: BinaryOp, left: Value, right: Value) -> JsResult<Value> {
         let ordered = |vm: &mut Vm, holds: fn(Ordering) -> bool| Ok(vm.compare(left, right)?.is_some_and(holds).into());
-        let arithmetic = match operator {
-            BinaryOp::Add => return self.add(left, right),
-            BinaryOp::Equal => return self.loose_equals(left, right).map(Value::from),
-            BinaryOp::NotEqual => return self.loose_equals(left, right).map(|is_equal| (!is_equal).into()),
-            BinaryOp::StrictEqual => return Ok(self.strict_equals(left, right).into()),
-            BinaryOp::StrictNotEqual => return Ok((!self.strict_equals(left, right)).into()),
-            BinaryOp::LessThan => return ordered(self, Ordering::is_lt),
-            BinaryOp::LessThanOrEqual => return ordered(self, Ordering::is_le),
-            BinaryOp::GreaterThan => return ordered(self, Ordering::is_gt),
-            BinaryOp::GreaterThanOrEqual => return ordered(self, Ordering::is_ge),
-            BinaryOp::InstanceOf => return self.instance_of(left, right).map(Value::from),
-            BinaryOp::HasProperty => return self.has_in(left, right).map(Value::from),
-            BinaryOp::Subtract => Arithmetic::Subtract,
-            BinaryOp::Multiply => Arithmetic::Multiply,
-            BinaryOp::Divide => Arithmetic::Divide,
-            BinaryOp::Modulus => Arithmetic::Modulus,
-            BinaryOp::Exponentiate => Arithmetic::Exponentiate,
-            BinaryOp::BitwiseAnd => Arithmetic::BitwiseAnd,
-            BinaryOp::BitwiseOr => Arithmetic::BitwiseOr,
-            BinaryOp::BitwiseXor => Arithmetic::BitwiseXor,
-            BinaryOp::ShiftLeft => Arithmetic::ShiftLeft,
-            BinaryOp::ShiftRight => Arithmetic::ShiftRight,
-            BinaryOp::ShiftRightLogical => Arithmetic::ShiftRightLogical,
-        };
-        self.arithmetic(arithmetic, left, right)
+        match operator {
+            BinaryOp::Add => self.add(left, right),
+            BinaryOp::Equal => self.loose_equals(left, right).map(Value::from),
+            BinaryOp::NotEqual => self.loose_equals(left, right).map(|is_equal| (!is_equal).into()),
+            BinaryOp::StrictEqual => Ok(self.strict_equals(left, right).into()),
+            BinaryOp::StrictNotEqual => Ok((!self.strict_equals(left, right)).into()),
+            BinaryOp::LessThan => ordered(self, Ordering::is_lt),
+            BinaryOp::LessThanOrEqual => ordered(self, Ordering::is_le),
+            BinaryOp::GreaterThan => ordered(self, Ordering::is_gt),
+            BinaryOp::GreaterThanOrEqual => ordered(self, Ordering::is_ge),
+            BinaryOp::InstanceOf => self.instance_of(left, right).map(Value::from),
+            BinaryOp::HasProperty => self.has_in(left, right).map(Value::from),
+            _ => self.arithmetic(Arithmetic::of(operator).expect("the others are arithmetic"), left, right),
+        }
     }
 
     fn record_constructor(&mut self, point: CodePoint, value: Value) {

@@ -4,7 +4,7 @@ use super::Outcome;
 use super::caching::Caches;
 use super::loads::{UNCACHED, field_entry};
 use crate::heap::{
-    Attributes, CellKind, CellState, Field, Gc, Host, Key, Lookup, Object, PropertyCell, Storage, Value,
+    Array, Attributes, CellKind, CellState, Field, Gc, Host, Key, Lookup, Object, PropertyCell, Storage, Value,
 };
 use crate::runtime::{
     Access, CacheEntry, CodePoint, Handler, JsResult, MegamorphicCache, PropertySlot, Transition, Vm,
@@ -51,6 +51,31 @@ impl Vm {
             let caches = Caches { site: Some(vm.cache_at(point)), shared: mode.shared_cache() };
             vm.store_by_name(caches, Store { point, mode, object, key: vm.name_at(point), value })
         })
+    }
+
+    /// Does `array.length = count`, if that only drops dense elements.
+    #[inline]
+    fn shorten_dense_array(&mut self, Store { mode, object, key, value, .. }: Store) -> Option<bool> {
+        let array = self.downcast::<Array>(object).filter(|_| key == Key::LENGTH && mode == StoreMode::Set)?;
+        let length = u32::try_from(value.as_int32()?).ok().filter(|&length| length <= self[array].length)?;
+        self.elements_kind(array.as_object()).is_dense().then(|| self.set_array_length(array, length))
+    }
+
+    /// [`Vm::set`], by way of the megamorphic cache where that knows the shape.
+    #[inline]
+    pub fn set_cached(&mut self, object: Gc<Object>, key: Key, value: Value) -> JsResult<()> {
+        if key.as_string().is_some() && self.shape_of(object).storage == Storage::Fields {
+            let (caches, receiver) = (Caches { site: None, shared: Some(MegamorphicCache::Stores) }, object.into());
+            let entry = self.probe(caches, receiver, key).unwrap_or_else(|| {
+                let entry = self.plan_store(object, StoreMode::Set, key, false);
+                self.remember_entry(caches, receiver, key, entry);
+                entry
+            });
+            if let Some(outcome) = self.follow_store(&entry, receiver, value) {
+                return self.complete_outcome(outcome).map(drop);
+            }
+        }
+        self.set(object, key, value)
     }
 
     /// Does a store that a named site's own entries cover, if it breaks no assumption.
@@ -119,14 +144,15 @@ impl Vm {
             return Ok(outcome);
         }
         if !object.is_nullish() && old.is_none_or(|entry| entry.handler != Handler::Uncached) {
-            let entry =
-                object.as_object().map_or(UNCACHED, |object| self.plan_store(object, store, caches.site.is_none()));
+            let entry = object
+                .as_object()
+                .map_or(UNCACHED, |object| self.plan_store(object, store.mode, key, caches.site.is_none()));
             self.remember_entry(caches, object, key, entry);
             if let Some(outcome) = self.follow_store(&entry, object, value) {
                 return Ok(outcome);
             }
         }
-        self.store_generically(store)
+        if self.shorten_dense_array(store).is_some() { Ok(Outcome::DONE) } else { self.store_generically(store) }
     }
 
     pub(super) fn store_generically(&mut self, Store { point, mode, object, key, value }: Store) -> JsResult<Outcome> {
@@ -140,7 +166,7 @@ impl Vm {
         })
     }
 
-    fn plan_store(&mut self, object: Gc<Object>, Store { mode, key, .. }: Store, is_computed: bool) -> CacheEntry {
+    fn plan_store(&mut self, object: Gc<Object>, mode: StoreMode, key: Key, is_computed: bool) -> CacheEntry {
         if self[object].kind().is_callable() {
             // A function's own `length` and `name` come before whatever it is given.
             self.materialize_function(object.cast());

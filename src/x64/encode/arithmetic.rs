@@ -332,10 +332,13 @@ impl Encoder<'_> {
 
     /// Divides as integers if both sides are whole and positive, and otherwise asks the runtime.
     fn float_remainder(&mut self, target: Xmm, left: Xmm, right: Option<Xmm>, divisor: u64) {
+        if divisor.is_power_of_two() {
+            return self.remainder_by_power_of_two(target, left, divisor as f64);
+        }
         let back = self.asm.label();
         let general = self.cold(move |this| {
-            this.operate();
-            this.asm.bits_to_float(target, SCRATCH);
+            this.call_directly();
+            this.asm.mov_float(target, FLOAT_SCRATCH);
             this.asm.jump(back);
         });
         self.whole_or_jump(Qword, RDX, left, general);
@@ -348,18 +351,30 @@ impl Encoder<'_> {
                 self.asm.test(Qword, SCRATCH, SCRATCH);
                 self.asm.jump_if(LessOrEqual, general);
             }
-            None if divisor.is_power_of_two() => self.asm.mov_immediate(RDX, divisor - 1),
             None => self.asm.mov_immediate(SCRATCH, divisor),
         }
-        if divisor.is_power_of_two() {
-            self.asm.alu(Alu::And, Qword, RDX, RAX);
-        } else {
-            self.asm.clear(RDX);
-            self.asm.unary(Unary::Divide, Qword, SCRATCH);
-        }
+        self.asm.clear(RDX);
+        self.asm.unary(Unary::Divide, Qword, SCRATCH);
         // The result has the dividend's sign, even when it is 0.
         self.asm.float_to_bits(RAX, left);
         self.asm.integer_to_float(Qword, target, RDX);
+        self.take_sign(target);
+        self.asm.bind(back);
+    }
+
+    /// Every step is exact, for fractions too.
+    fn remainder_by_power_of_two(&mut self, target: Xmm, left: Xmm, divisor: f64) {
+        let [inverse, divisor] = [1.0 / divisor, divisor].map(|number| self.float_constant(number));
+        self.asm.float_to_bits(RAX, left);
+        self.asm.float(FloatOp::Multiply, FLOAT_SCRATCH, left, inverse);
+        self.asm.round(Rounding::TowardsZero, FLOAT_SCRATCH, FLOAT_SCRATCH);
+        self.asm.float(FloatOp::Multiply, FLOAT_SCRATCH, FLOAT_SCRATCH, divisor);
+        self.asm.float(FloatOp::Subtract, target, left, FLOAT_SCRATCH);
+        self.take_sign(target);
+    }
+
+    /// Makes `target` negative if the double whose bits are in `rax` is.
+    fn take_sign(&mut self, target: Xmm) {
         self.asm.test(Qword, RAX, RAX);
         self.rarely(Sign, move |this| {
             this.asm.float_to_bits(RAX, target);
@@ -367,7 +382,6 @@ impl Encoder<'_> {
             this.asm.alu(Alu::Or, Qword, RAX, RDX);
             this.asm.bits_to_float(target, RAX);
         });
-        self.asm.bind(back);
     }
 
     /// Converts a double that is an integer of this width, or -0.

@@ -175,6 +175,9 @@ impl Encoder<'_> {
             Comparison::Lanes { mask, lanes, wants_all } => self.test_lanes(self.xmm(mask), lanes, wants_all),
             Comparison::Falsy { value, kinds } => self.falsy(self.gpr(value), kinds),
             Comparison::Strings { left, right } => self.compare_strings(self.gpr(left), self.gpr(right)),
+            Comparison::Text { value, is_boxed, constant, length, text } => {
+                self.compare_with_text(self.gpr(value), is_boxed, constant, (text, length.into()))
+            }
             Comparison::StringOrder { left, right } => self.order_strings(self.gpr(left), self.gpr(right)),
             Comparison::Values { left, right } => self.compare_values(self.gpr(left), self.gpr(right)),
         }
@@ -285,6 +288,44 @@ impl Encoder<'_> {
         }
         self.asm.bind(by_bits);
         self.asm.compare(Qword, left, right);
+        self.asm.bind(done);
+    }
+
+    fn compare_with_text(&mut self, value: Gpr, is_boxed: bool, constant: u32, (text, length): ([u8; 8], usize)) {
+        let (string, done) = (if is_boxed { SCRATCH } else { value }, self.asm.label());
+        let flags = Memory::field(string, offset_of!(JsString, flags));
+        if is_boxed {
+            self.compare_tag(value, Value::TAG_STRING);
+            self.asm.jump_if(NotEqual, done);
+            self.asm.mov(Dword, SCRATCH, value);
+        }
+        self.asm.compare_immediate(Dword, value, constant as i32);
+        self.asm.jump_if(Equal, done);
+        self.asm.test_immediate(Byte, flags, JsString::INTERNED as i32);
+        let by_content = self.cold(move |this| {
+            this.asm.compare_immediate(Dword, Memory::field(string, offset_of!(Header, word)), length as i32);
+            this.asm.jump_if(NotEqual, done);
+            let unusual = this.asm.near_label();
+            this.asm.test_immediate(Byte, flags, (JsString::WIDE | JsString::ROPE) as i32);
+            this.asm.jump_if(NotEqual, unusual);
+            this.asm.mov(Dword, SCRATCH, Memory::field(string, offset_of!(JsString, data)));
+            let (width, starts) = if length < 4 { (Byte, (0..length).collect()) } else { (Dword, vec![0, length - 4]) };
+            for start in starts {
+                let units = text[start..].first_chunk().expect("the word lies within the text");
+                let units = if width == Byte { (text[start] as i8).into() } else { i32::from_le_bytes(*units) };
+                this.asm.compare_immediate(width, Memory::field(SCRATCH, start), units);
+                this.asm.jump_if(NotEqual, done);
+            }
+            this.asm.jump(done);
+            this.asm.bind(unusual);
+            this.add_tag(SCRATCH, string, Value::TAG_STRING);
+            this.asm.store(Qword, OPERANDS[0], SCRATCH);
+            this.asm.mov_immediate(SCRATCH, u64::from(Value::TAG_STRING) << 32 | u64::from(constant));
+            this.asm.store(Qword, OPERANDS[1], SCRATCH);
+            this.call_keeping_registers(Stub::CompareValues);
+            this.asm.jump(done);
+        });
+        self.asm.jump_if(Equal, by_content);
         self.asm.bind(done);
     }
 

@@ -173,6 +173,8 @@ impl StubWriter {
 
     fn store_element(&mut self) {
         let (element, kind) = (self.present_element(), Memory::field(SHAPE, offset_of!(Shape, elements_kind)));
+        self.asm.compare_immediate(Byte, kind, ElementsKind::Frozen as i32);
+        self.give_up_if(Equal);
         self.asm.compare_immediate(Byte, kind, ElementsKind::PackedDouble as i32);
         self.when(Below, |this| this.require_tag(VALUE, Value::TAG_INT32));
         self.asm.compare_immediate(Byte, kind, ElementsKind::PackedDouble as i32);

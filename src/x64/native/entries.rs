@@ -8,7 +8,7 @@ use super::stubs::EXIT_FRAME;
 use super::{Machine, PendingExit};
 use crate::heap::{Gc, JsString, Value};
 use crate::ir::{self, MathFunction, Operator, Rep};
-use crate::runtime::{Call, Flow, JsResult, Thrown, Vm, number};
+use crate::runtime::{Arithmetic, Call, Flow, JsResult, Thrown, Vm, number};
 
 /// What a stub returns, and which frame it returns from: its own, unless an exception skips some.
 #[repr(C)]
@@ -91,6 +91,15 @@ pub extern "sysv64" fn run_operator(
     fourth: Value,
 ) -> Answer {
     let Task::Generic { op, point, count } = &request.task else { unreachable!("only generic nodes come here") };
+    if first.is_bigint()
+        && let Some(operator) = op.opcode().as_binary().and_then(Arithmetic::of)
+    {
+        let small = |vm: &mut Vm| vm.small_bigint_arithmetic(operator, first, second).map_or(THROWN, Value::bits);
+        let answer = machine.answer(|vm| Ok(vm.scope(small)));
+        if answer.bits != THROWN {
+            return answer;
+        }
+    }
     machine.complete(|vm| {
         let (first, mut spilled) = ([first, second, third, fourth], None);
         let inputs = all_arguments(vm, &first, *count as usize, &mut spilled);
@@ -119,6 +128,10 @@ pub fn function_for(direct: Direct) -> *const () {
     extern "sysv64" fn power(base: f64, exponent: f64) -> f64 {
         number::power_with::<true>(base, exponent)
     }
+    #[target_feature(enable = "fma")]
+    extern "sysv64" fn modulus(left: f64, right: f64) -> f64 {
+        number::modulus_with::<true>(left, right)
+    }
     extern "sysv64" fn atan2(y: f64, x: f64) -> f64 {
         libm::atan2(y, x)
     }
@@ -139,6 +152,7 @@ pub fn function_for(direct: Direct) -> *const () {
         Direct::NumberToString => number_to_string as *const (),
         Direct::Math => math as *const (),
         Direct::Power => power as *const (),
+        Direct::Modulus => modulus as *const (),
         Direct::Atan2 => atan2 as *const (),
         Direct::Hypot => hypot as *const (),
         Direct::Random => random as *const (),

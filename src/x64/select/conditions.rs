@@ -10,7 +10,7 @@ use super::super::instruction::{Comparison, Op, Source, Test};
 use super::Selector;
 use super::operands::whole;
 use crate::bytecode::ValueTest;
-use crate::heap::{Header, Kinds, Value};
+use crate::heap::{Chars, Header, JsString, Kinds, Value};
 use crate::ir::{NodeId, Operator, Rep, ShapeSet, Type};
 
 impl Selector<'_> {
@@ -109,10 +109,10 @@ impl Selector<'_> {
                 let kinds = self.kinds(first());
                 Test { comparison: Comparison::Falsy { value: self.read(first()), kinds }, condition: NotEqual }
             }
-            StringEqual => {
+            StringEqual => self.equals_short_text(both(), false).unwrap_or_else(|| {
                 let [left, right] = both().map(|side| self.read(side));
                 Test { comparison: Comparison::Strings { left, right }, condition: Equal }
-            }
+            }),
             op @ (StringLessThan | StringLessThanOrEqual) => {
                 let [left, right] = both().map(|side| self.read(side));
                 let condition = if op == StringLessThan { Less } else { LessOrEqual };
@@ -181,7 +181,30 @@ impl Selector<'_> {
         if !has_look_alikes(left) || !has_look_alikes(right) {
             return self.compare([left, right], Qword, Equal);
         }
-        Test { comparison: Comparison::Values { left: self.read(left), right: self.read(right) }, condition: Equal }
+        self.equals_short_text([left, right], true).unwrap_or_else(|| Test {
+            comparison: Comparison::Values { left: self.read(left), right: self.read(right) },
+            condition: Equal,
+        })
+    }
+
+    /// The comparison with a constant string, if one side is that and its characters fit a word.
+    fn equals_short_text(&mut self, [left, right]: [NodeId; 2], is_boxed: bool) -> Option<Test> {
+        let short_text = |side| {
+            let string = match self.graph.op(self.producer(side).0) {
+                Operator::CellConstant(value) => value.as_string(),
+                _ => self.graph.boxed_constant(self.producer(side).0)?.as_string(),
+            };
+            let string = string.filter(|&string| self.vm[string].has(JsString::INTERNED))?;
+            let (Chars::Latin1(units), mut text) = (self.vm.flat_chars(string), [0; 8]) else { return None };
+            text.get_mut(..units.len())?.copy_from_slice(units);
+            Some((string, units.len() as u8, text))
+        };
+        let (other, (string, length, text)) =
+            short_text(right).map(|text| (left, text)).or_else(|| Some((right, short_text(left)?)))?;
+        self.name_cell(string.into(), string.offset().into(), "");
+        let comparison =
+            Comparison::Text { value: self.read(other), is_boxed, constant: string.offset(), length, text };
+        Some(Test { comparison, condition: Equal })
     }
 
     pub(super) fn has_shape(&mut self, object: NodeId, shapes: ShapeSet) -> Test {

@@ -1,0 +1,68 @@
+// Short ways for frequent operations, beside the cases that must not take them.
+function expect(found, expected, what) {
+  if (!Object.is(found, expected)) print(`${what}: ${show(found)}, not ${show(expected)}`);
+}
+
+// Each text is there as a constant, a copy, a slice, a wide string and with its last character changed.
+const copy = (text) => [...text].join("");
+for (const text of ["", "a", "\xe9", "ab", "ab\xff", "abcd", "abcde", "abcdefgh", "abcdefghi"]) {
+  const texts = [text, copy(text), (text + LONG_TEXT).slice(0, text.length), ("\u20ac" + text).slice(1)];
+  texts.push(copy(text.slice(0, -1) + "z"), copy("z" + text.slice(1)), copy(text + "z"));
+  compare(`return a === ${JSON.stringify(text)}`, texts);
+  compare(`return ${JSON.stringify(text)} !== a ? 1 : 2`, [...texts, 1, null], [...texts, ...ANYTHING]);
+}
+
+const FRACTIONS = [...DOUBLES, 6.283, -6.283, 0.1, 0.3, 360, -4, 1e15 + 0.5, 2 ** 53 + 2, -(2 ** 64), 1e-310];
+for (const divisor of ["b", "1", "2", "2147483648", "2 ** 52", "360", "0.1"]) compare(`return a % ${divisor}`, FRACTIONS);
+
+const BIGINTS = [0n, 1n, -1n, 7n, -7n, 64n, 2n ** 63n, 2n ** 64n - 1n, 2n ** 64n, 2n ** 127n - 1n, -(2n ** 127n), 2n ** 130n];
+for (const operator of ["+", "-", "*", "/", "%", "&", "|", "^"]) compare(`return a ${operator} b`, BIGINTS, [...BIGINTS, 1]);
+expect((2n ** 64n - 1n) * (2n ** 64n - 1n), 2n ** 128n - 2n ** 65n + 1n, "a product of 128 bits");
+
+const FROZEN = [[], [1, 2], [1.5, 2.5], ["a", {}], [1, , 3]].map(Object.freeze);
+const ARRAYS = [...FROZEN, Object.seal([1, 2]), [1, 2]];
+for (const body of [
+  "return a[b.length]",
+  "return a[b.length - 1]",
+  "return b.length - 1 in a",
+  "let text = ''; for (const item of a) text += item; return text",
+  "const [x, y] = a; return [x, y, ...b].join()",
+  "'use strict'; if (Object.isFrozen(a)) a[0] = 5; return a[0]",
+  "if (Object.isFrozen(a)) { a[0] = 5; a[2] = 1; a.length = 0; } return a.join()",
+  "return Object.isFrozen(a) && a.push(1)",
+  "return a.concat(b).slice(1).includes(2)",
+]) {
+  compare(body, [FROZEN[1]], ARRAYS);
+  compare(body, ARRAYS);
+}
+compare("return FROZEN[1][0] + FROZEN[2][1] + FROZEN[1][2]", SMALL);
+expect(FROZEN.join(";"), ";1,2;1.5,2.5;a,[object Object];1,,3", "frozen arrays");
+for (const change of [Object.seal, Object.freeze, Object.create, (array) => Object.defineProperty(array, 0, { value: 1 })]) {
+  const array = Object.freeze([1, 2]);
+  change(array);
+  const descriptor = JSON.stringify(Object.getOwnPropertyDescriptor(array, 1));
+  expect(descriptor, '{"value":2,"writable":false,"enumerable":true,"configurable":false}', "a frozen element");
+  expect(Reflect.ownKeys(array).join() + Object.isFrozen(array) + Reflect.deleteProperty(array, 0), "0,1,lengthtruefalse", "its array");
+}
+
+const numbers = Array.from({ length: 40 }, (_, index) => index % 20);
+for (const items of [numbers, numbers.map((number) => number + 0.5), numbers.map(String), numbers.map((number) => number || null)]) {
+  for (let index = 0; index < 20; index++) {
+    const found = [items.indexOf(items[index]), items.indexOf(items[index], 20), items.lastIndexOf(items[index], -21)];
+    expect(found.join(), [index, index + 20, index].join(), "a search");
+  }
+  expect(items.includes(false), false, "a value with the payload of another");
+}
+expect([1].concat([2.5], 3, [, 4], [5]).join(), "1,2.5,3,,4,5", "concat");
+
+const logged = [];
+const withSetter = { set b(value) { logged.push(value); } };
+for (let turn = 0; turn < 3; turn++) {
+  expect(Object.keys(Object.assign(Object.create(withSetter), { a: 1, b: turn })).join(), "a", "an inherited setter");
+  expect(attempt(Object.assign, Object.freeze({ a: 1 }), { a: 2 }), "throws TypeError", "a frozen target");
+  expect(Object.keys({ x: 1, y: 2 }).push("z"), 3, "keys that are the caller's own");
+}
+expect(logged.join(), "0,1,2", "what the setter got");
+
+const weak = [new WeakMap([[show, 1]]), new WeakSet([show])];
+compare("return weak[0].get(a) + weak[0].has(b) + weak[1].has(a)", [show, attempt], ANYTHING);
