@@ -12,7 +12,7 @@ use crate::runtime::{self, SharedCode, Vm};
 pub use crate::runtime::{Failure, FailureKind, Host, Location, Terminator};
 use crate::tiering::{self, Tiering, Watcher};
 pub use crate::tiering::{Stats, Tier};
-use crate::trace::{Record, Recorder};
+use crate::trace::{CodeNews, Record, Recorder};
 use crate::x64;
 
 /// How many functions that never got hot are compiled at the end of a traced run, besides one that is asked for.
@@ -71,6 +71,13 @@ impl Engine {
         let tiering = Tiering::install(&mut vm, tiering::Settings { tier, pipeline, watcher, writes_perf_map });
         let notice = x64::host_support().err().filter(|_| tier == Tier::Native && tiering.tier() == Tier::Interpreter);
         Self { vm, tiering, recorder, scripts: Vec::new(), notice }
+    }
+
+    /// Tells `profiler` when the optimizer of a traced run is at work, and where its code goes.
+    pub fn tell_profiler(&mut self, profiler: impl FnMut(CodeNews) + 'static) {
+        if let Some(recorder) = &self.recorder {
+            recorder.borrow_mut().profiler = Box::new(profiler);
+        }
     }
 
     /// Why the engine interprets although it was asked for machine code, if it does.

@@ -9,6 +9,7 @@ export default defineConfig({
   testDir: "tests",
   projects: [
     { name: "page", testMatch: "*.spec.ts" },
+    { name: "browsers", testMatch: "*.smoke.ts" },
     { name: "speed", testMatch: "*.bench.ts" },
   ],
   fullyParallel: true,

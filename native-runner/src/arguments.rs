@@ -57,6 +57,9 @@ pub enum Command {
         /// What to print
         #[arg(long, value_enum, default_value_t = Format::Text)]
         format: Format,
+        /// Print no report, but save the whole run for the playground, with where its time went
+        #[arg(long, short, value_name = "FILE", conflicts_with = "format")]
+        output: Option<PathBuf>,
         #[command(flatten)]
         options: Options,
     },
@@ -99,6 +102,8 @@ pub enum Format {
     Svg,
     /// The same as a sea of nodes
     SeaSvg,
+    /// One page that steps through a compilation, offline
+    Html,
     /// One phase as blocks, for Graphviz
     Dot,
     /// The same as a sea of nodes

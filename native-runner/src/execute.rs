@@ -2,19 +2,23 @@
 
 use std::cell::RefCell;
 use std::fs::File;
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::Path;
 use std::rc::Rc;
 
 use fanlight::engine::{self, Engine, FailureKind, Tier};
 use fanlight::pipeline::Pipeline;
 use fanlight::trace::Trace;
-use fanlight::trace::text::printable_json;
+use fanlight::trace::profile::Heat;
+use fanlight::trace::saved::SavedRun;
+use fanlight::trace::text::{printable, printable_json};
 
 use crate::arguments::Options;
 use crate::exit::Problem;
 use crate::input::Input;
 use crate::output::{self, Terminal};
+use crate::reports;
+use crate::sampler::Sampler;
 use crate::watchdog::{self, Watchdog};
 
 /// Runs the scripts, with their output on the terminal.
@@ -31,18 +35,55 @@ pub fn run(input: Input, options: &Options) -> Result<(), Problem> {
 
 /// Runs the scripts silently, and records what the optimizer does. A script that fails still has its trace.
 pub fn trace(input: Input, options: &Options) -> Result<(Trace, Result<(), Problem>), Problem> {
+    record(input, options, false).map(|(run, result)| (run.trace, result))
+}
+
+/// Runs the scripts with their output on the terminal, and saves their trace and where their time went.
+pub fn save(input: Input, options: &Options, path: &Path) -> Result<(), Problem> {
+    let is_same_file = |name: &str| Path::new(name).canonicalize().is_ok_and(|script| path.canonicalize().is_ok_and(|path| path == script));
+    if input.sources.iter().any(|source| is_same_file(&source.name)) {
+        return Err(Problem::usage(format!("--output would overwrite the script {}", path.display())));
+    }
+    // It is opened first, so that a wrong path does not cost a long run.
+    let mut file = File::create(path).map_err(|error| unwritable(path, error))?;
+    let (run, result) = record(input, options, true)?;
+    if run.trace.sources.is_empty() {
+        return result;
+    }
+    file.write_all(&run.to_bytes()).map_err(|error| unwritable(path, error))?;
+    let samples = match &run.profile {
+        Some(profile) => format!("{} samples", Heat::new(&run.trace, profile).samples),
+        None => "no samples, which need machine code on x86-64 Linux".into(),
+    };
+    let (count, path) = (run.trace.compilations.len(), path.display());
+    let plural = if count == 1 { "" } else { "s" };
+    output::write_error_line(&printable(&format!("Saved {count} compilation{plural} and {samples}. Open {path} in the playground.")));
+    result.and(reports::check_view(&run.trace, &run.view))
+}
+
+fn unwritable(path: &Path, error: io::Error) -> Problem {
+    Problem::usage(format!("cannot write {}: {error}", path.display()))
+}
+
+/// A run that is to be saved shows its output, and is sampled.
+fn record(input: Input, options: &Options, is_saved: bool) -> Result<(SavedRun, Result<(), Problem>), Problem> {
     let engine_options = engine_options(&input, options)?;
     if engine_options.tier == Tier::Interpreter {
         return Err(Problem::usage("--tier interpreter compiles nothing, so there would be nothing to show"));
     }
+    let is_native = engine_options.tier == Tier::Native && engine_options.pipeline.reaches_code();
     let trace = Rc::new(RefCell::new(Trace::default()));
     let sink = Rc::clone(&trace);
     let mut engine =
-        Engine::traced(engine_options, Terminal::new(false, &input), move |record| sink.borrow_mut().add(record));
-    let function = input.link.view.function.clone();
+        Engine::traced(engine_options, Terminal::new(is_saved, &input), move |record| sink.borrow_mut().add(record));
+    let (pipeline, view) = (input.link.pipeline.clone(), input.link.view.clone());
+    let sampler = (is_saved && is_native).then(Sampler::start).flatten();
+    sampler.iter().for_each(|sampler| engine.tell_profiler(sampler.listener()));
     let result = execute(&mut engine, input, options)?;
-    engine.compile_cold_functions(function.as_deref());
-    Ok((trace.take(), result))
+    let profile = sampler.map(Sampler::finish);
+    engine.compile_cold_functions(view.function.as_deref());
+    let error = result.as_ref().err().map(|problem| problem.report().into());
+    Ok((SavedRun { pipeline, view, error, profile, trace: trace.take() }, result))
 }
 
 fn engine_options(input: &Input, options: &Options) -> Result<engine::Options, Problem> {
@@ -57,7 +98,6 @@ fn engine_options(input: &Input, options: &Options) -> Result<engine::Options, P
 
 /// The outer result is about the call, and the inner one about the scripts.
 fn execute(engine: &mut Engine, input: Input, options: &Options) -> Result<Result<(), Problem>, Problem> {
-    let unwritable = |path: &Path, error| Problem::usage(format!("cannot write {}: {error}", path.display()));
     // It is made first, so that a wrong path does not cost a long run.
     let create = |path| File::create(path).map(|file| (path, file)).map_err(|error| unwritable(path, error));
     let stats = options.stats.as_deref().map(create).transpose()?;

@@ -30,6 +30,11 @@ impl Problem {
         Self { report: format!("error: {}", printable(&message.to_string())), status }
     }
 
+    /// What the user is told.
+    pub fn report(&self) -> &str {
+        &self.report
+    }
+
     /// Reports the problem, after whatever the script printed, and ends the process.
     pub fn exit(self) -> ! {
         output::flush();

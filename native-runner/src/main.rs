@@ -14,6 +14,7 @@ mod input;
 mod last_resort;
 mod output;
 mod reports;
+mod sampler;
 mod serve;
 mod time_zone;
 mod watchdog;
@@ -46,9 +47,12 @@ fn perform(command: Command) -> Result<(), Problem> {
             input.link.view.function.clone_from(&function);
             report(input, &options, |trace| reports::explain(trace, function.as_deref()))
         }
-        Command::Trace { inputs, view, format, options } => {
+        Command::Trace { inputs, view, format, output, options } => {
             let mut input = read(&inputs, &options)?;
             override_view(&mut input.link.view, view);
+            if let Some(path) = output {
+                return execute::save(input, &options, &path);
+            }
             let view = input.link.view.clone();
             report(input, &options, |trace| reports::trace(trace, &view, format))
         }

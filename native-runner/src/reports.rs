@@ -12,11 +12,17 @@ use fanlight::trace::{Compilation, Cursor, Phase, Replay, Trace, explain, json, 
 use crate::arguments::Format;
 use crate::colour;
 use crate::exit::Problem;
-use crate::exports::{graphviz, iongraph, turbolizer};
+use crate::exports::{graphviz, html, iongraph, turbolizer};
 
 pub fn explain(trace: &Trace, function: Option<&str>) -> Result<String, Problem> {
     function.map(|name| find(trace, name, None)).transpose()?;
     Ok(colour::report(explain::report(trace, function)))
+}
+
+/// Whether the trace has what `view` names.
+pub fn check_view(trace: &Trace, view: &View) -> Result<(), Problem> {
+    let Some(name) = &view.function else { return Ok(()) };
+    phases(find(trace, name, view.compilation)?, view.phase.as_deref()).map(drop)
 }
 
 pub fn trace(trace: &Trace, view: &View, format: Format) -> Result<String, Problem> {
@@ -38,6 +44,7 @@ pub fn trace(trace: &Trace, view: &View, format: Format) -> Result<String, Probl
             Format::Json => printable_json(&format!("{:#}\n", json::phase(trace, compilation, last))),
             Format::Svg => Drawing::blocks(trace, &moment()).to_svg(&moment()),
             Format::SeaSvg => Drawing::sea(&moment(), &SeaLayout::of_moment(&moment())).to_svg(&moment()),
+            Format::Html => html::page(trace, compilation, phases),
             Format::Dot => graphviz::blocks(&moment()),
             Format::SeaDot => graphviz::sea(&moment()),
             Format::Turbolizer => printable_json(&format!("{}\n", turbolizer::file(trace, compilation, phases))),

@@ -20,13 +20,15 @@ pub struct Position {
 }
 
 /// The text of one script.
-#[derive(Debug)]
+#[derive(Debug, serde::Serialize, serde::Deserialize)]
 pub struct Source {
     /// The file's name, as messages show it.
     pub name: String,
     pub text: String,
     /// Part of the standard library: it may use internal names, and stack traces leave it out.
+    #[serde(skip)]
     pub is_builtin: bool,
+    #[serde(skip)]
     line_starts: OnceCell<Vec<u32>>,
 }
 

@@ -62,6 +62,17 @@ pub const GRAPH_NODES: usize = 400_000;
 /// The frame of generated code. A larger one might not fit into what is kept free below the stack's limit.
 pub const MACHINE_FRAME_BYTES: usize = 256 << 10;
 
+/// The compilations, events and bytes in a trace. Once it is full, the script runs on unwatched.
+pub const TRACE_COMPILATIONS: usize = 1_000;
+pub const TRACE_EVENTS: usize = 5_000;
+pub const TRACE_BYTES: usize = 160 * MIB;
+/// The bytes of one compilation beyond which only the ends of its phases are kept.
+pub const TRACE_STEP_BYTES: usize = 24 * MIB;
+/// Those beyond which it is left out.
+pub const TRACE_COMPILATION_BYTES: usize = 48 * MIB;
+/// The bytes of JSON in a saved trace, once it is inflated. A full trace takes less.
+pub const SAVED_TRACE_BYTES: usize = 400 * MIB;
+
 /// The entries in each list of the statistics.
 pub const LISTED_STATS: usize = 20_000;
 

@@ -49,6 +49,9 @@ impl Tiering {
             Some((machine, assembled)) => Form::Native(machine.install(vm, id, assembled, graph.clone())),
             None => Form::Evaluated(Rc::new(Program::new(id, graph.clone(), schedule))),
         };
+        if let Form::Native(address) = form {
+            self.tell(vm, id, Event::Placed { address, bytes: code_bytes });
+        }
         let (is_discarded, last_running) = (Cell::new(false), Cell::new(0));
         let compiled =
             Rc::new(Compiled { id, job: *job, graph, form, cells: cells.into(), is_discarded, last_running });

@@ -22,6 +22,11 @@ pub enum Event<'a> {
         listing: Option<&'a Listing>,
         code_bytes: usize,
     },
+    /// The machine code is ready to run, here.
+    Placed {
+        address: u64,
+        bytes: usize,
+    },
     Abandoned(&'a Abandoned),
     /// The code took over from the interpreter, at the header of a running loop.
     EnteredLoop(CodePoint),

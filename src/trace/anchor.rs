@@ -58,11 +58,11 @@ fn anchor(place: Option<Place>, name: Option<&str>) -> Anchor {
 }
 
 fn node_anchor(graph: &Snapshot, node: &Node) -> Anchor {
-    anchor(graph.compilation.place(node.site), Some(node.opcode.name()))
+    anchor(graph.compilation.place(node.site), Some(node.name()))
 }
 
 fn is_node(graph: &Snapshot, node: &Node, anchor: &Anchor) -> bool {
-    anchor.name.as_deref() == Some(node.opcode.name()) && anchor.at == range(graph.compilation.place(node.site))
+    anchor.name.as_deref() == Some(node.name()) && anchor.at == range(graph.compilation.place(node.site))
 }
 
 fn is_step(compilation: &Compilation, step: &Step, anchor: &Anchor) -> bool {

@@ -84,8 +84,10 @@ fn is_of_interest(opcode: Opcode, step: &Step) -> bool {
         _ if step.reducer == "representation" => false,
         _ if added::is_added(&step.reducer) => true,
         _ if step.reason == "cheaper-instruction" => true,
-        Opcode::LoadField => step.reducer == "load-elimination",
+        Opcode::LoadField => matches!(step.reducer.as_str(), "load-elimination" | "loop-invariant-motion"),
+        Opcode::Loop => step.reducer == "vectorization",
         Opcode::JSToBoolean | Opcode::JSCheckInitialized => false,
+        Opcode::Allocate if step.reducer == "escape-analysis" => true,
         Opcode::CheckBounds | Opcode::CheckMaps | Opcode::Allocate => step.kind != StepKind::Changed,
         _ => opcode.layer() == Layer::Js,
     }

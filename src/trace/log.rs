@@ -5,7 +5,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use crate::bytecode::{Source, Span};
-use crate::ir::{EdgeKind, NodeId, Opcode};
+use crate::ir::{EdgeKind, Layer, NodeId, Opcode};
 
 /// A range in one of the trace's scripts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -44,9 +44,35 @@ pub struct Node {
     /// Where the first three kinds of input end.
     pub ends: [usize; 3],
     pub site: Site,
+    /// For a node of another compiler. `opcode` then only tells how it is laid out.
+    #[serde(skip)]
+    pub foreign: Option<Box<Foreign>>,
+}
+
+/// An operator of another compiler.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Foreign {
+    pub name: String,
+    pub layer: Layer,
+    pub has_value: bool,
+    /// What made the node, in a sentence, if that is known.
+    pub origin: String,
 }
 
 impl Node {
+    /// The name of its operator.
+    pub fn name(&self) -> &str {
+        self.foreign.as_ref().map_or(self.opcode.name(), |foreign| &foreign.name)
+    }
+
+    pub fn layer(&self) -> Layer {
+        self.foreign.as_ref().map_or(self.opcode.layer(), |foreign| foreign.layer)
+    }
+
+    pub fn has_value(&self) -> bool {
+        self.foreign.as_ref().map_or(self.opcode.has_value(), |foreign| foreign.has_value)
+    }
+
     pub fn inputs_of_kind(&self, kind: EdgeKind) -> &[NodeId] {
         let [values, state, effects] = self.ends;
         let bounds = [0, values, state, effects, self.inputs.len()];
@@ -77,7 +103,7 @@ impl Node {
 
     /// The operator with its parameters.
     pub fn title(&self) -> String {
-        format!("{} {}", self.opcode.name(), self.detail).trim_end().into()
+        format!("{} {}", self.name(), self.detail).trim_end().into()
     }
 }
 
@@ -202,9 +228,23 @@ pub struct Compilation {
     /// What the code depends on.
     pub assumptions: Vec<String>,
     pub heap: Vec<HeapFact>,
+    /// For a compilation by another compiler, the schedule of each step that has one. Else it is empty.
+    #[serde(skip)]
+    pub foreign_schedules: Vec<Option<Vec<Vec<NodeId>>>>,
 }
 
 impl Compilation {
+    /// Whether another compiler made it.
+    pub fn is_foreign(&self) -> bool {
+        !self.foreign_schedules.is_empty()
+    }
+
+    /// The nodes of each block, if the compiler has placed them by `step`.
+    pub fn schedule_at(&self, step: usize) -> Option<&[Vec<NodeId>]> {
+        let own = self.schedule.as_ref().filter(|(from, _)| step >= *from).map(|(_, blocks)| &blocks[..]);
+        own.or_else(|| self.foreign_schedules.get(step)?.as_deref())
+    }
+
     pub fn function(&self) -> &str {
         &self.bodies[0].name
     }
@@ -298,7 +338,7 @@ pub enum Record {
 }
 
 /// All that was recorded of one run.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Trace {
     pub sources: Vec<Source>,
     pub functions: Vec<Function>,

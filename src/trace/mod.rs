@@ -9,12 +9,16 @@ pub mod json;
 pub mod link;
 mod log;
 pub mod outline;
+pub mod profile;
 mod recorder;
 mod replay;
+pub mod saved;
 pub mod settings;
 pub mod text;
+pub mod v8;
 
 pub use anchor::{Cursor, Selection};
 pub use log::*;
+pub use recorder::CodeNews;
 pub(crate) use recorder::Recorder;
 pub use replay::{Difference, Replay, Snapshot, history};

@@ -59,10 +59,10 @@ impl<'a> Moment<'a> {
     pub fn line(&self, id: NodeId, node: &'a Node) -> SmallVec<[Word<'a>; 8]> {
         let word = |role, before, text, after| Word { role, before, text, after };
         let mut words = SmallVec::new();
-        if node.opcode.has_value() {
+        if node.has_value() {
             words.push(word(Role::Name(id), "v", "".into(), " ="));
         }
-        words.push(word(Role::Operator, "", node.opcode.name().into(), ""));
+        words.push(word(Role::Operator, "", node.name().into(), ""));
         if !node.detail.is_empty() {
             words.push(word(Role::Detail, "[", shorten(&node.detail, 46), "]"));
         }
@@ -154,10 +154,8 @@ fn has_line(node: &Node) -> bool {
 
 impl Outline {
     pub fn new(moment: &Moment) -> Self {
-        let compilation = moment.compilation();
-        let schedule = compilation.schedule.as_ref().filter(|(from, _)| moment.step >= *from);
-        let blocks = match schedule {
-            Some((_, blocks)) => arrange(&moment.after, Some(blocks)).into(),
+        let blocks = match moment.compilation().schedule_at(moment.step) {
+            Some(blocks) => arrange(&moment.after, Some(blocks)).into(),
             None => moment.after.blocks(),
         };
         let removed = removed_lines(moment);

@@ -76,7 +76,8 @@ impl Replay {
     }
 
     fn snapshot<'a>(&self, compilation: &'a Compilation, root: Option<NodeId>) -> Snapshot<'a> {
-        let mut live = vec![ABSENT; self.versions.len()];
+        // Another compiler lists just its live nodes, and numbers its End as it likes.
+        let mut live = if compilation.is_foreign() { self.versions.clone() } else { vec![ABSENT; self.versions.len()] };
         let mut pending = Vec::new();
         let mut reach = |id: NodeId, pending: &mut Vec<u32>| {
             if id.index() < live.len() && live[id.index()] != self.versions[id.index()] {

@@ -30,6 +30,7 @@ mod speculation;
 mod support;
 mod switch_recovery;
 mod tiering;
+mod trace_files;
 mod traces;
 mod typed_lowering;
 mod types;

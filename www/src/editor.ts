@@ -42,10 +42,27 @@ class Layer {
   shown = "";
 }
 
+/** For a saved run, each line that took time: its number, its share as text, and its class. */
+const setShares = StateEffect.define<[number, string, string][]>();
+const shares = StateField.define({
+  create: () => Decoration.none,
+  update: (current, { effects, changes, newDoc }) => {
+    const wanted = effects.find((effect) => effect.is(setShares))?.value as [number, string, string][] | undefined;
+    const ranges = wanted
+      ?.filter(([line]) => line <= newDoc.lines)
+      .map(([line, share, tint]) =>
+        Decoration.line({ class: tint, attributes: { "data-share": share } }).range(newDoc.line(line).from),
+      );
+    return ranges ? Decoration.set(ranges) : current.map(changes);
+  },
+  provide: (field) => EditorView.decorations.from(field),
+});
+
 export class Editor {
   private readonly view: EditorView;
   private readonly decisions = new Layer();
   private readonly attention = new Layer();
+  private shownShares = "[]";
 
   constructor(parent: HTMLElement, listener: Listener) {
     const extensions = [
@@ -58,6 +75,7 @@ export class Editor {
       keymap.of([...defaultKeymap, ...historyKeymap]),
       this.decisions.field,
       this.attention.field,
+      shares,
       EditorView.lineWrapping,
       EditorView.contentAttributes.of({ "aria-label": "JavaScript source" }),
       EditorView.updateListener.of((update) => {
@@ -75,6 +93,7 @@ export class Editor {
     const { doc } = this.view.state;
     if (doc.eq(this.view.state.toText(text))) return;
     this.mark("[]", "[]");
+    this.showShares("[]");
     this.view.dispatch({
       changes: { from: 0, to: doc.length, insert: text },
       annotations: fromPage.of(true),
@@ -86,6 +105,16 @@ export class Editor {
     this.fill(this.decisions, decisions);
     const selected = this.fill(this.attention, attention).find((mark) => mark.class === "selected");
     if (selected && !this.view.hasFocus) this.reveal(selected.from);
+  }
+
+  showShares(json: string): void {
+    if (json === this.shownShares) return;
+    this.shownShares = json;
+    this.view.dispatch({ effects: setShares.of(JSON.parse(json)), annotations: fromPage.of(true) });
+    const lines: [number, string][] = JSON.parse(json);
+    const [hottest] = lines.toSorted((a, b) => (Number.parseFloat(b[1]) || 0) - (Number.parseFloat(a[1]) || 0));
+    const { doc } = this.view.state;
+    if (hottest && hottest[0] <= doc.lines) this.reveal(doc.line(hottest[0]).from);
   }
 
   /** Returns the marks, if they are new. */

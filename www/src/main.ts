@@ -1,8 +1,9 @@
 // Wires the engine's `Page`, which holds all state and logic, to the editor, the panes and the Workers.
-import init, { graph_styles, Page } from "../generated/fanlight_wasm";
+import init, { Page } from "../generated/fanlight_wasm";
 import { element } from "./dom";
 import { Editor } from "./editor";
 import { loadEngine } from "./engine";
+import { onFile } from "./files";
 import { GraphView } from "./graph";
 import { onShortcut } from "./keys";
 import { onAction, showPanes } from "./panes";
@@ -20,7 +21,6 @@ const module = await loadEngine().catch((error: Error) => {
   throw error;
 });
 await init({ module_or_path: module });
-document.head.append(Object.assign(document.createElement("style"), { textContent: graph_styles() }));
 
 const page = new Page();
 const graph = new GraphView(page);
@@ -50,6 +50,7 @@ function render(): void {
   clearTimeout(renderTimer);
   renderTimer = undefined;
   editor.mark(page.decision_marks(), page.attention_marks());
+  editor.showShares(page.line_shares());
   showPanes((pane) => page.render(pane));
   graph.update();
 }
@@ -63,8 +64,9 @@ function runner(side: number): Runner {
   if (existing) return existing;
   const created = new Runner(module, {
     record: (json) => (page.receive(side, json) ? render() : renderSoon()),
-    crashed(cause) {
-      page.crashed(side, cause);
+    ended(ending) {
+      if ("limit" in ending) page.reached_limit(side, ending.limit);
+      else page.crashed(side, ending.crash);
       render();
     },
   });
@@ -88,6 +90,10 @@ function act(action: string, value: string): void {
 onAction(act);
 onShortcut(act);
 wireSharing(page, (message) => act("notice", message));
+onFile(
+  (name, bytes) => places.open(() => page.open_file(name, bytes)),
+  (message) => act("notice", message),
+);
 
 const search = element("search", HTMLInputElement);
 search.addEventListener("input", () => act("search", search.value));
@@ -95,7 +101,7 @@ search.addEventListener("keydown", ({ key }) => key === "Enter" && act("search-n
 
 const pasted = element("paste-link", HTMLInputElement);
 const openPasted = () => {
-  if (pasted.value) places.openLink(pasted.value);
+  if (pasted.value) places.open(() => page.open(pasted.value));
   pasted.value = "";
 };
 pasted.addEventListener("change", openPasted);

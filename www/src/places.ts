@@ -44,9 +44,10 @@ export class Places {
     this.arrive();
   }
 
-  openLink(text: string): void {
+  /** Opens a link or a file. `attempt` gives what is wrong with it, if anything. */
+  open(attempt: () => string | undefined): void {
     this.go(() => {
-      const problem = this.page.open(text);
+      const problem = attempt();
       if (problem) this.page.act("notice", problem);
       else this.place = {};
     });

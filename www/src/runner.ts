@@ -1,9 +1,9 @@
 // Owns the Worker of one run. A Worker that is stopped or that crashes is replaced.
-import type { Job, Report } from "./worker";
+import type { Ending, Job, Report } from "./worker";
 
 export interface Listener {
   record(json: string): void;
-  crashed(cause: string): void;
+  ended(ending: Ending): void;
 }
 
 export class Runner {
@@ -35,7 +35,7 @@ export class Runner {
     const worker = new Worker(new URL("./worker.ts", import.meta.url), { type: "module" });
     worker.addEventListener("message", ({ data }: MessageEvent<Report>) => this.receive(worker, data));
     worker.addEventListener("error", (event) => {
-      this.receive(worker, { kind: "crashed", cause: event.message ?? "it did not load" });
+      this.receive(worker, { kind: "ended", ending: { crash: event.message ?? "it did not load" } });
     });
     worker.postMessage({ module: this.module } satisfies Job);
     return worker;
@@ -50,7 +50,7 @@ export class Runner {
       this.busy = false;
     } else {
       this.stop();
-      this.listener.crashed(report.cause);
+      this.listener.ended(report.ending);
     }
   }
 }

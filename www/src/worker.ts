@@ -7,7 +7,16 @@ export interface Job {
   request?: string;
 }
 
-export type Report = { kind: "record"; json: string } | { kind: "idle" } | { kind: "crashed"; cause: string };
+/** After `ended` the engine is damaged: it either crashed, or met a limit where it could not return. */
+export type Report = { kind: "record"; json: string } | { kind: "idle" } | { kind: "ended"; ending: Ending };
+export type Ending = { limit: string } | { crash: string };
+
+function endingOf(error: unknown): Ending {
+  const text = String(error);
+  if (/call stack|too much recursion/.test(text))
+    return { limit: "The script is nested too deeply for the browser's stack" };
+  return text.startsWith("Error: The script ") ? { limit: text.slice("Error: ".length) } : { crash: text };
+}
 
 const report = (message: Report) => postMessage(message);
 
@@ -18,6 +27,6 @@ addEventListener("message", ({ data }: MessageEvent<Job>) => {
     run(data.request, (json: string) => report({ kind: "record", json }));
     report({ kind: "idle" });
   } catch (error) {
-    report({ kind: "crashed", cause: String(error) });
+    report({ kind: "ended", ending: endingOf(error) });
   }
 });

@@ -1,9 +1,10 @@
 // Times the playground. It prints figures and asserts none, as they depend on the machine.
-import { readdirSync, readFileSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { gzipSync } from "node:zlib";
 import type { Page } from "@playwright/test";
 import manifest from "../tour/tour.json" with { type: "json" };
-import { finished, open, test } from "./playground";
+import { expect, finished, open, test } from "./playground";
 
 const median = (figures: number[]) => figures.toSorted((a, b) => a - b)[figures.length >> 1] ?? Number.NaN;
 const report = (what: string, figures: number[]) =>
@@ -53,11 +54,14 @@ function timeSteps(page: Page): Promise<number[]> {
   });
 }
 
-test("first load", () => {
+test("first load", async ({ page }) => {
   const dist = new URL("../dist/", import.meta.url);
   const files = ["index.html", ...readdirSync(new URL("assets", dist)).map((name) => `assets/${name}`)];
   const bytes = files.reduce((sum, file) => sum + gzipSync(readFileSync(new URL(file, dist))).length, 0);
   console.log(`first load: ${(bytes / 1e6).toFixed(2)} MB gzipped`);
+  await page.goto("./");
+  const shown = await page.waitForFunction(() => document.querySelector("#graph .node") && performance.now());
+  console.log(`from opening the page to its first picture: ${Number(await shown.jsonValue()).toFixed(0)} ms`);
 });
 
 test("the tour", async ({ page }) => {
@@ -89,3 +93,24 @@ for (const statements of [200, 600]) {
     report("the same as a sea of nodes", await timeSteps(page));
   });
 }
+
+test("a file of V8's", async ({ page }) => {
+  const statement = (_: unknown, index: number) => `if (a[${index & 7}] > s) s += k * ${index + 2}; else s ^= x;\n`;
+  const source = `var k = 3; function large(a, x) { let s = 0;\n${Array.from({ length: 100 }, statement).join("")} return s }
+    %PrepareFunctionForOptimization(large);
+    for (const value of [-1e8, 1e8]) for (let i = 0; i < 9; i++) large([0, 0, 0, 0, 0, 0, 0, 0].fill(value), 1);
+    %OptimizeFunctionOnNextCall(large); large([9, 8, 7, 6, 5, 4, 3, 2], 1);`;
+  const [script, cwd] = [test.info().outputPath("large.js"), test.info().outputDir];
+  writeFileSync(script, source);
+  execFileSync(process.execPath, ["--trace-turbo", "--trace-turbo-filter=large", "--allow-natives-syntax", script], {
+    cwd,
+  });
+  const file = `${cwd}/${readdirSync(cwd).find((name) => name.startsWith("turbo-large"))}`;
+  await open(page);
+  const start = performance.now();
+  await page.locator("#file").setInputFiles(file);
+  await page.waitForFunction(() => document.getElementById("status")?.textContent?.includes("V8"));
+  const time = performance.now() - start;
+  await expect(page.locator("#graph .node").first()).toBeAttached();
+  console.log(`${(statSync(file).size / 1e6).toFixed(1)} MB from V8, read and drawn: ${time.toFixed(0)} ms`);
+});

@@ -5,6 +5,8 @@ import { expect, finished, open, test } from "./playground";
 interface Point {
   /** How often each text occurs in the graph. */
   graph: Record<string, number>;
+  /** How often within its loops. */
+  loops?: Record<string, number>;
   /** What the step on show says. */
   step?: string;
   /** What the pane under the editor says. */
@@ -37,6 +39,23 @@ const points: Record<string, Point> = {
   "A second shape": { graph: { CompareMaps: 2 }, story: ["shape that had not been seen"] },
   "Too large to inline": { graph: { JSCall: 1 }, step: "the limit for one callee is 10" },
   "Entering a running loop": { graph: { Parameter: 0 }, story: ["in the middle of the loop"] },
+  "A load is remembered": { graph: { "LoadField [.balance]": 1, CheckMaps: 1 }, step: "known-value" },
+  "Objects that never exist": { graph: { Allocate: 0, LoadField: 0, StoreField: 0 }, story: ["is put off until"] },
+  "Work leaves a loop": {
+    graph: { "LoadField [.seed]": 1 },
+    loops: { LoadField: 0, CheckMaps: 0 },
+    step: "invariant-load",
+  },
+  "Bounds, checked at both ends": {
+    graph: { CheckBounds: 2 },
+    loops: { LoadTypedElement: 1, CheckBounds: 0 },
+    step: "bounds-at-both-ends",
+  },
+  "Four turns at once": {
+    graph: { "loop on line": 2, BeginVectors: 1 },
+    step: "runs 4 turns",
+    story: ["turns at once"],
+  },
 };
 
 test("every example makes its point", async ({ page }) => {
@@ -48,8 +67,15 @@ test("every example makes its point", async ({ page }) => {
       await finished(page);
       await page.getByRole("button", { name: "Text", exact: true }).click();
       const lines = ((await page.locator("#graph pre").textContent()) ?? "").split("\n");
-      const count = (text: string) => lines.filter((line) => !line.startsWith("−") && line.includes(text)).length;
-      expect(Object.fromEntries(Object.keys(point.graph).map((text) => [text, count(text)]))).toEqual(point.graph);
+      const alive = lines.filter((line) => !line.startsWith("−"));
+      const inLoops = alive.filter((line) => line.includes("│"));
+      for (const [among, wanted] of [
+        [alive, point.graph],
+        [inLoops, point.loops ?? {}],
+      ] as const) {
+        const count = (text: string) => among.filter((line) => line.includes(text)).length;
+        expect(Object.fromEntries(Object.keys(wanted).map((text) => [text, count(text)]))).toEqual(wanted);
+      }
       await expect(page.locator("#step")).toContainText(point.step ?? "After");
       for (const text of point.story ?? []) await expect(page.locator("#story")).toContainText(text);
       await expect(page.locator("#notice")).toBeEmpty();

@@ -1,13 +1,13 @@
-//! Gets a Chromium for the page's tests.
+//! Gets the browsers for the page's tests.
 
 use std::env;
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use xshell::{Cmd, Shell, cmd};
 
 use crate::site;
-use crate::tools::program;
+use crate::tools::{conda_packages, program};
 
 /// The setting that names the browser's executable. `www/playwright.config.ts` reads it too.
 const SETTING: &str = "FANLIGHT_CHROMIUM";
@@ -15,6 +15,17 @@ const SETTING: &str = "FANLIGHT_CHROMIUM";
 /// The command that runs a script of `www/package.json` that needs the browser.
 pub fn script<'a>(shell: &'a Shell, name: &str) -> Result<Cmd<'a>> {
     Ok(site::script(shell, name)?.envs(find_or_install(shell)?.map(|path| (SETTING, path))))
+}
+
+/// Tries the built site in the system's Firefox and WebKit.
+pub fn check_others(shell: &Shell) -> Result<()> {
+    let advice = "on Debian, install firefox-esr, webkit2gtk-driver, xvfb and xauth";
+    program("firefox").and(program("WebKitWebDriver")).and(program("xvfb-run")).context(advice)?;
+    let mut folders: Vec<PathBuf> = env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect();
+    if program("geckodriver").is_err() {
+        folders.push(conda_packages(shell, "geckodriver", &["geckodriver"])?);
+    }
+    Ok(site::script(shell, "browsers")?.env("PATH", env::join_paths(folders)?).run()?)
 }
 
 /// Finds or installs a Chromium. `None` stands for the one that Playwright manages.

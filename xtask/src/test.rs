@@ -28,6 +28,8 @@ enum Part {
     Rust,
     /// The TypeScript linter, tsc and the tests in Chromium
     Page,
+    /// The page in Firefox and WebKit, on Linux; it runs only when it is named
+    Browsers,
     /// Whether the code compiles for Windows and macOS
     Systems,
     /// Installing from a git URL and from packages; it builds everything twice, so it runs only when it is named
@@ -38,6 +40,10 @@ pub fn run(shell: &Shell, options: &Options) -> Result<()> {
     match options.only {
         Some(Part::Rust) => check_rust(shell),
         Some(Part::Page) => check_page(shell, &build_runner(shell, PROFILE)?),
+        Some(Part::Browsers) => {
+            site::build(shell, "page")?;
+            browser::check_others(shell)
+        }
         Some(Part::Systems) => check_systems(shell),
         Some(Part::Install) => install::check_cargo_install(shell),
         None => {

@@ -3,6 +3,7 @@
 mod bench;
 mod check;
 mod exports;
+mod saving;
 mod serve;
 mod shell;
 

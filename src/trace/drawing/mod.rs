@@ -6,7 +6,7 @@ mod sea;
 mod svg;
 
 pub use sea::SeaLayout;
-pub use svg::{Highlights, Piece, STYLES};
+pub use svg::{Highlights, Piece, SHARE_WIDTH, STYLES};
 
 use std::rc::Rc;
 

@@ -26,7 +26,7 @@ pub(super) fn label(id: NodeId, node: &Node) -> String {
     if node.opcode == Opcode::FrameState {
         return format!("v{} state", id.0);
     }
-    format!("v{} {} {}", id.0, node.opcode.name(), shorten(&node.detail, 18)).trim_end().into()
+    format!("v{} {} {}", id.0, node.name(), shorten(&node.detail, 18)).trim_end().into()
 }
 
 impl SeaLayout {

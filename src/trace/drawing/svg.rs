@@ -6,11 +6,15 @@ use super::cards::{LINE_HEIGHT, LINE_INDENT, wrap};
 use super::{CHARACTER_WIDTH, Drawing, Rect, Shape, sea};
 use crate::ir::{EdgeKind, Layer, NodeId};
 use crate::trace::outline::{Moment, Outline, Role};
+use crate::trace::profile::{CodeHeat, percent, tint};
 use crate::trace::text::{printable, shorten};
 use crate::trace::{Difference, Node, Selection, StepKind};
 
 /// The style sheet of drawings, for light and dark.
 pub const STYLES: &str = include_str!("drawing.css");
+
+/// The room beside a card for a node's share of the time.
+pub const SHARE_WIDTH: f32 = 36.0;
 
 /// What stands out in a drawing, besides the step's differences.
 #[derive(Clone, Copy, Debug, Default)]
@@ -18,6 +22,8 @@ pub struct Highlights<'a> {
     pub selection: Selection,
     /// What is being searched for, in lower case.
     pub search: &'a str,
+    /// The time that the nodes took. A drawing of blocks needs [`SHARE_WIDTH`] more for it.
+    pub heat: Option<&'a CodeHeat>,
 }
 
 impl Highlights<'_> {
@@ -79,7 +85,7 @@ impl Drawing {
     /// The shapes within `window`, back to front.
     pub fn pieces(&self, moment: &Moment, highlights: Highlights, window: Rect) -> impl Iterator<Item = Piece> {
         self.shapes.iter().filter(move |(rect, _)| rect.meets(window)).map(move |(rect, shape)| {
-            let mut pen = Pen { out: String::new(), top: rect.y.floor(), moment, highlights };
+            let mut pen = Pen { out: String::new(), top: rect.y.floor(), right: self.width, moment, highlights };
             pen.shape(Rect { y: rect.y - pen.top, ..*rect }, shape).expect("writing to a string cannot fail");
             Piece { top: pen.top as i32, markup: pen.out }
         })
@@ -96,6 +102,7 @@ pub struct Piece {
 struct Pen<'a> {
     out: String,
     top: f32,
+    right: f32,
     moment: &'a Moment<'a>,
     highlights: Highlights<'a>,
 }
@@ -172,7 +179,7 @@ impl Pen<'_> {
             _ if is_subject => (" changed", '•'),
             _ => ("", ' '),
         };
-        let (layer, letter) = match node.opcode.layer() {
+        let (layer, letter) = match node.layer() {
             Layer::Js => ("js", "J"),
             Layer::Simplified => ("simplified", "S"),
             Layer::Machine => ("machine", "M"),
@@ -190,7 +197,9 @@ impl Pen<'_> {
         };
         let found = if self.highlights.finds(id, node) { " found" } else { "" };
         let shape = if rect.height % LINE_HEIGHT == 0.0 { "line" } else { "bubble" };
-        write!(self.out, r#"<g class="node {shape} {layer}{change}{chosen}{found}" data-action="select-node" "#)?;
+        let share = self.highlights.heat.and_then(|heat| heat.nodes.get(&id)).copied();
+        let (space, heat) = share.map_or(("", ""), |share| (" ", tint(share)));
+        write!(self.out, r#"<g class="node {shape} {layer}{change}{chosen}{found}{space}{heat}" data-action="select-node" "#)?;
         write!(self.out, r#"data-value="{}"><rect class="box" {rect} rx="4"/>"#, id.0)?;
         let top = rect.y + if shape == "line" { 0.0 } else { 3.0 };
         if sign != ' ' {
@@ -202,6 +211,11 @@ impl Pen<'_> {
             self.text("letter", rect.x + 23.0, top + 12.5, letter)?;
         }
         label(self, node)?;
+        if let Some(share) = share {
+            let y = if shape == "line" { top + 13.0 } else { rect.y - 3.0 };
+            let x = if shape == "line" { self.right - 3.0 } else { rect.right() };
+            self.text("share", x, y, &percent(share))?;
+        }
         self.out.write_str("</g>")
     }
 

@@ -7,16 +7,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Scripts;
 use crate::bytecode::FunctionCode;
 use crate::ir::{EdgeKind, Graph, NodeId, Origin, Rep, Schedule, Type, describe_parameters};
+use crate::limits;
 use crate::pipeline::{Job, Pipeline};
 use crate::reducers::{Decision, Outcome};
 use crate::runtime::Vm;
 use crate::trace::{Body, Compilation, Edit, Node, Phase, Site, Step, StepKind, Trigger};
 use crate::x64::Listing;
 
-/// Beyond this many bytes, a compilation's single steps are no longer logged, only the ends of its phases.
-const MOST_STEP_BYTES: usize = 24 << 20;
-/// Beyond this many, the compilation is left out of the trace.
-pub const MOST_COMPILATION_BYTES: usize = 48 << 20;
 /// About what a node, a step or a line takes besides its text. It is fixed, so that both targets cut a trace alike.
 const ITEM_BYTES: usize = 160;
 
@@ -53,6 +50,7 @@ fn describe(vm: &Vm, graph: &Graph, id: NodeId) -> Node {
         inputs: graph.inputs(id).to_vec(),
         ends,
         site: site(graph.origin(id)),
+        foreign: None,
     }
 }
 
@@ -69,7 +67,7 @@ impl Draft {
     }
 
     pub fn is_too_large(&self) -> bool {
-        self.bytes > MOST_COMPILATION_BYTES
+        self.bytes > limits::TRACE_COMPILATION_BYTES
     }
 
     /// `None` if it was abandoned before it had a graph.
@@ -78,7 +76,7 @@ impl Draft {
     }
 
     pub fn add_decision(&mut self, vm: &Vm, graph: &Graph, touched: &[NodeId], decision: Decision) {
-        if self.bytes > MOST_STEP_BYTES {
+        if self.bytes > limits::TRACE_STEP_BYTES {
             return self.unlogged.extend(touched);
         }
         let sentence = decision.reason.sentence_with(decision.facts);
@@ -102,7 +100,7 @@ impl Draft {
         let mut touched: Vec<NodeId> = self.unlogged.drain().chain(touched.iter().copied()).collect();
         touched.sort_unstable();
         touched.dedup();
-        let is_cut = self.bytes > MOST_STEP_BYTES;
+        let is_cut = self.bytes > limits::TRACE_STEP_BYTES;
         let sentence =
             if is_cut { "This compilation is too large for all its steps to be kept.".into() } else { String::new() };
         let edits = self.edits(vm, graph, &touched);

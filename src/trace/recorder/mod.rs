@@ -11,16 +11,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{Event, EventKind, Function, Place, Record};
 use crate::bytecode::{FunctionCode, Source, Span};
 use crate::ir::{Graph, NodeId};
+use crate::limits::{TRACE_BYTES, TRACE_COMPILATION_BYTES, TRACE_COMPILATIONS, TRACE_EVENTS};
 use crate::pipeline::Pipeline;
 use crate::reducers::{Decision, Observer};
 use crate::runtime::Vm;
 use crate::tiering::{self, Watcher};
-use draft::{Draft, MOST_COMPILATION_BYTES};
-
-/// A trace is full once it holds this many compilations, or events, or this much in all.
-const MOST_COMPILATIONS: usize = 1_000;
-const MOST_EVENTS: usize = 5_000;
-const MOST_BYTES: usize = 160 << 20;
+use draft::Draft;
 
 /// The scripts of a run, in order.
 #[derive(Default)]
@@ -35,6 +31,16 @@ impl Scripts {
     fn place_of(&self, function: &FunctionCode) -> Option<Place> {
         self.place(&function.source, function.span)
     }
+}
+
+/// What a profiler has to know. It differs from run to run, and so is no part of a trace.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CodeNews {
+    /// The optimizer is at work, until the next news.
+    Compiling,
+    Finished,
+    /// The machine code of this one of the trace's compilations lies here.
+    Placed { compilation: usize, address: u64, bytes: usize },
 }
 
 /// The watcher of a traced run.
@@ -52,13 +58,14 @@ pub struct Recorder {
     is_full: bool,
     /// The next compilation was asked for by name, and is recorded even if the trace is full.
     pub insists: bool,
+    pub profiler: Box<dyn FnMut(CodeNews)>,
 }
 
 impl Recorder {
     pub fn new(pipeline: Pipeline, sink: Box<dyn FnMut(Record)>) -> Self {
         let (scripts, indices, ordinals, compiled) = Default::default();
         let (events, bytes, is_full, insists) = Default::default();
-        Self { pipeline, sink, scripts, draft: None, indices, ordinals, compiled, events, bytes, is_full, insists }
+        Self { pipeline, sink, scripts, draft: None, indices, ordinals, compiled, events, bytes, is_full, insists, profiler: Box::new(drop) }
     }
 
     /// Records a script that is about to run.
@@ -86,13 +93,14 @@ impl Recorder {
     }
 
     fn finish_draft(&mut self, number: usize) {
+        (self.profiler)(CodeNews::Finished);
         let Some(draft) = self.draft.take() else { return };
         if draft.is_too_large() {
             let body = &draft.compilation.bodies[0];
             let sentence = format!(
                 "The compilation of `{}` is too large to show: a trace holds {} MiB for one.",
                 body.name,
-                MOST_COMPILATION_BYTES >> 20
+                TRACE_COMPILATION_BYTES >> 20
             );
             let (kind, place) = (EventKind::Truncated, body.place);
             return self.add_event(Event { kind, compilation: None, sentence, place, details: vec![] });
@@ -109,12 +117,12 @@ impl Recorder {
     fn add_event(&mut self, event: Event) {
         self.events += 1;
         (self.sink)(Record::Event(event));
-        let is_full = self.indices.len() >= MOST_COMPILATIONS || self.events >= MOST_EVENTS || self.bytes >= MOST_BYTES;
+        let is_full = self.indices.len() >= TRACE_COMPILATIONS || self.events >= TRACE_EVENTS || self.bytes >= TRACE_BYTES;
         if is_full && !std::mem::replace(&mut self.is_full, true) {
             let sentence = format!(
-                "The trace is full, so the script runs on unwatched. A trace holds {MOST_COMPILATIONS} compilations, \
-                 {MOST_EVENTS} events and {} MiB.",
-                MOST_BYTES >> 20
+                "The trace is full, so the script runs on unwatched. A trace holds {TRACE_COMPILATIONS} compilations, \
+                 {TRACE_EVENTS} events and {} MiB.",
+                TRACE_BYTES >> 20
             );
             self.add_event(Event {
                 kind: EventKind::Truncated,
@@ -146,7 +154,13 @@ impl Watcher for Recorder {
     fn happened(&mut self, vm: &Vm, number: usize, event: tiering::Event) {
         let job = self.draft.as_ref().map(|draft| draft.job);
         match (event, &mut self.draft) {
+            (tiering::Event::Placed { address, bytes }, _) => {
+                if let Some(&compilation) = self.indices.get(&number) {
+                    (self.profiler)(CodeNews::Placed { compilation, address, bytes });
+                }
+            }
             (tiering::Event::Started(job), _) => {
+                (self.profiler)(CodeNews::Compiling);
                 self.compiled.extend(self.scripts.place_of(vm[job.code].bytecode()));
                 self.draft = Some(Draft::new(vm, *job));
             }

@@ -20,7 +20,7 @@ pub fn describe(vm: &Vm, scripts: &Scripts, job: Option<&Job>, event: tiering::E
     };
     let mut details = Vec::new();
     let (kind, sentence, place) = match event {
-        tiering::Event::Started(_) => return None,
+        tiering::Event::Started(_) | tiering::Event::Placed { .. } => return None,
         tiering::Event::Compiled { dependencies, code_bytes, listing, .. } => {
             let job = job?;
             let assumptions = assumptions(vm, dependencies);

@@ -6,12 +6,11 @@ use fanlight::pipeline::Order;
 use fanlight::trace::drawing::Highlights;
 use fanlight::trace::link::{Comparison, Settings, View};
 use fanlight::trace::settings::LIMITS;
-use fanlight::trace::{Cursor, Event, EventKind, Place, Selection, StepKind};
+use fanlight::trace::{Cursor, Event, EventKind, Place, Selection, Snapshot, StepKind};
 use wasm_bindgen::prelude::*;
 
 use crate::marks::byte_offset;
 use crate::page::{CURRENT, PINNED, Page};
-use crate::panes::TAB_GROUPS;
 use crate::run::Status;
 
 #[wasm_bindgen]
@@ -21,7 +20,7 @@ impl Page {
         self.settle();
         // A control that was drawn for an older run may point at nothing, and then does nothing.
         let _ = self.navigate(action, value).or_else(|| self.experiment(action, value));
-        action == "swap"
+        (self.file.is_some() && self.follow_script()) || action == "swap"
     }
 }
 
@@ -30,8 +29,8 @@ fn numbers<const N: usize>(value: &str) -> Option<[usize; N]> {
     value.split(' ').map(|number| number.parse().ok()).collect::<Option<Vec<usize>>>()?.try_into().ok()
 }
 
-fn place(start: usize, end: usize) -> Selection {
-    Selection { node: None, place: Some(Place { source: 0, span: Span { start: start as u32, end: end as u32 } }) }
+fn place(source: usize, start: usize, end: usize) -> Selection {
+    Selection { node: None, place: Some(Place { source, span: Span { start: start as u32, end: end as u32 } }) }
 }
 
 impl Page {
@@ -39,7 +38,7 @@ impl Page {
         match action {
             "notice" => self.notice = value.into(),
             "tab" => {
-                let group = TAB_GROUPS.iter().find(|group| group.iter().any(|&(name, _)| name == value))?;
+                let group = self.tab_groups().into_iter().find(|group| group.iter().any(|&(name, _)| name == value))?;
                 self.link.view.tabs.retain(|tab| group.iter().all(|&(name, _)| name != tab));
                 self.link.view.tabs.push(value.into());
             }
@@ -66,6 +65,10 @@ impl Page {
                 self.show_compilation(compilation?)?;
                 self.select(Selection { node: None, place });
             }
+            "hot-source" => {
+                let [source, start, end] = numbers(value)?;
+                self.show_hottest(place(source, start, end))?;
+            }
             "reducer" => self.link.view.reducer = Some(value.to_owned()).filter(|name| !name.is_empty()),
             "graph" => {
                 self.link.view.graph = Some(value.to_owned()).filter(|mode| mode != "blocks");
@@ -75,7 +78,7 @@ impl Page {
                 (self.link.view.focus, self.cache.drawing, self.wants_reveal) = (!self.link.view.focus, None, true)
             }
             "select-node" => self.select_node(NodeId(value.parse().ok()?))?,
-            "select-source" => self.select(numbers(value).map(|[start, end]| place(start, end))?),
+            "select-source" => self.select(numbers(value).map(|[source, start, end]| place(source, start, end))?),
             "select-by" => self.select_next(value.parse().ok()?, false)?,
             "deselect" => self.select(Selection::default()),
             "point" => self.point_at(byte_offset(&self.link.source, value.parse().ok()?))?,
@@ -91,6 +94,12 @@ impl Page {
     }
 
     fn experiment(&mut self, action: &str, value: &str) -> Option<()> {
+        let is_about_run = ["edit", "run", "toggle", "eager", "order", "cut", "reset", "pin"].contains(&action);
+        let changes_run = is_about_run || LIMITS.iter().any(|limit| limit.name == action);
+        // A saved trace is of one text and one pipeline. Beside V8's file, it is Fanlight's run that changes.
+        if action == "close-file" || (changes_run && self.v8().is_none()) {
+            self.close_file();
+        }
         let pipeline = &mut self.link.pipeline;
         match action {
             "edit" => {
@@ -100,6 +109,7 @@ impl Page {
                 (*step, *selection, *compilation) = (None, None, None);
                 self.notice.clear();
                 self.cache.is_marked = false;
+                self.place_v8();
             }
             "run" => self.runs.iter_mut().for_each(|run| run.request = None),
             "stop" => {
@@ -145,6 +155,7 @@ impl Page {
     /// `value` is the index of a compilation, or `?` and the name of a function that has none.
     fn choose_compilation(&mut self, value: &str) -> Option<()> {
         let Some(name) = value.strip_prefix('?') else { return self.show_compilation(value.parse().ok()?) };
+        self.close_file();
         self.wanted_function = Some(name.into());
         let View { function, compilation, step, selection, .. } = &mut self.link.view;
         (*function, *compilation, *step, *selection) = (Some(name.into()), None, None, None);
@@ -159,6 +170,21 @@ impl Page {
         self.selection = Selection::default();
         self.go_to(Cursor { compilation: index, step });
         Some(())
+    }
+
+    /// Selects source in the compilation that spent the most time there, and its hottest node.
+    fn show_hottest(&mut self, selection: Selection) -> Option<()> {
+        let mut candidates = Vec::new();
+        let compilations = self.trace().compilations.iter().zip(&self.timing()?.1.code).enumerate();
+        for (index, (compilation, heat)) in compilations.filter(|(_, (_, heat))| heat.total > 0.0) {
+            let graph = Snapshot::last(compilation);
+            let is_there = |id| graph.get(id).is_some_and(|node| compilation.place(node.site) == selection.place);
+            let cursor = Cursor { compilation: index, step: compilation.steps.len() - 1 };
+            candidates.extend(heat.nodes.iter().filter(|(id, _)| is_there(**id)).map(|(&id, &share)| (share, cursor, id)));
+        }
+        let (_, cursor, id) = candidates.into_iter().max_by(|a, b| a.0.total_cmp(&b.0))?;
+        self.go_to(cursor);
+        self.select_node(id)
     }
 
     fn go_to_step(&mut self, step: usize) -> Option<()> {
@@ -210,24 +236,25 @@ impl Page {
         if !self.runs[CURRENT].is_of(&self.link.source) {
             return None;
         }
+        let script = self.script;
         let holds = |span: &Span| (span.start..=span.end).contains(&offset);
         let length = |span: &Span| span.end - span.start;
         let is_blamed =
-            |event: &Event| event.kind == EventKind::Invalidated && event.place.is_some_and(|place| holds(&place.span));
+            |event: &Event| event.kind == EventKind::Invalidated && event.place.is_some_and(|place| place.source == script && holds(&place.span));
         if self.trace().timeline.iter().any(is_blamed) {
             self.navigate("tab", "timeline");
         }
         let functions = self.trace().functions.iter().map(|function| function.place);
-        let owner = functions.filter(|place| holds(&place.span)).min_by_key(|place| length(&place.span));
+        let owner = functions.filter(|place| place.source == script && holds(&place.span)).min_by_key(|place| length(&place.span));
         if owner.is_some() && self.compilation()?.bodies.iter().all(|body| body.place != owner) {
             let compilations = &self.trace().compilations;
             self.show_compilation(compilations.iter().rposition(|compilation| compilation.bodies[0].place == owner)?)?;
         }
         let compilation = self.compilation()?;
-        let own_bodies = compilation.bodies.iter().filter(|body| body.place.is_some());
+        let own_bodies = compilation.bodies.iter().filter(|body| body.place.is_some_and(|place| place.source == script));
         let spans = own_bodies.flat_map(|body| &compilation.bytecode[body.bytecode]).map(|&(_, span)| span);
         let innermost = spans.filter(holds).min_by_key(length);
-        self.select(innermost.map(|span| place(span.start as usize, span.end as usize)).unwrap_or_default());
+        self.select(innermost.map(|span| place(script, span.start as usize, span.end as usize)).unwrap_or_default());
         self.follow_selection();
         Some(())
     }

@@ -1,18 +1,12 @@
 //! The picture in the middle of the page.
 
-use fanlight::trace::drawing::{Drawing, Highlights, Rect, STYLES, SeaLayout};
+use fanlight::trace::drawing::{Drawing, Highlights, Rect, SHARE_WIDTH, SeaLayout};
 use fanlight::trace::{Difference, StepKind, text};
 use maud::html;
 use wasm_bindgen::prelude::*;
 
 use crate::page::{CURRENT, Page};
 use crate::run::Status;
-
-/// The style sheet that drawings need.
-#[wasm_bindgen]
-pub fn graph_styles() -> String {
-    STYLES.into()
-}
 
 #[wasm_bindgen]
 impl Page {
@@ -46,7 +40,7 @@ impl Page {
     pub fn draw(&mut self, x: f32, y: f32, width: f32, height: f32) -> Vec<String> {
         self.lay_out();
         let Some((moment, drawing)) = self.moment().zip(self.cache.drawing.as_ref()) else { return Vec::new() };
-        let highlights = Highlights { selection: self.selection, search: &self.search };
+        let highlights = Highlights { selection: self.selection, search: &self.search, heat: self.graph_heat() };
         let pieces = drawing.pieces(&moment, highlights, Rect { x, y, width, height });
         pieces.map(|piece| format!("{} {}", piece.top, piece.markup)).collect()
     }
@@ -74,7 +68,9 @@ impl Page {
             if let Some(centre) = centre {
                 Drawing::sea(&moment, &SeaLayout::of_neighbourhood(&moment, centre))
             } else if self.graph_mode() != "sea" {
-                Drawing::blocks(self.trace(), &moment)
+                let mut drawing = Drawing::blocks(self.trace(), &moment);
+                drawing.width += self.graph_heat().map_or(0.0, |_| SHARE_WIDTH);
+                drawing
             } else if compilation.steps[moment.step].kind == StepKind::EndOfPhase {
                 Drawing::sea(&moment, &SeaLayout::of_moment(&moment))
             } else {
@@ -88,7 +84,7 @@ impl Page {
         self.cache.sea = sea;
     }
 
-    /// The selected node, else what the step did, else the first node of the selected source, else the first of all.
+    /// The selected node, else what the step did, else the first node of the selected source, else the hottest.
     fn rect_of_interest(&self) -> Option<Rect> {
         let (moment, drawing) = (self.moment()?, self.cache.drawing.as_ref()?);
         let compilation = moment.compilation();
@@ -99,6 +95,8 @@ impl Page {
             [self.selection.node == Some(id), is_related, subject == Some(id), is_changed].iter().position(|&is| is)
         };
         let best = drawing.nodes().filter_map(|(id, rect)| Some((rank(id)?, rect))).min_by_key(|&(rank, _)| rank);
-        best.map(|(_, rect)| rect).or_else(|| Some(drawing.nodes().next()?.1).filter(|_| self.graph_mode() == "sea"))
+        let share = |id| self.graph_heat()?.nodes.get(&id).copied();
+        let hottest = || drawing.nodes().filter_map(|(id, rect)| Some((share(id)?, rect))).max_by(|a, b| a.0.total_cmp(&b.0));
+        best.map(|(_, rect)| rect).or_else(|| Some(hottest()?.1)).or_else(|| Some(drawing.nodes().next()?.1).filter(|_| self.graph_mode() == "sea"))
     }
 }

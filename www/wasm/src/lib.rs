@@ -1,6 +1,7 @@
 //! The playground's bindings: [`worker::run`] for the Worker, and [`page::Page`] for the page around it.
 
 mod actions;
+mod files;
 mod graph;
 mod marks;
 mod page;

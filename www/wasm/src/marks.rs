@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use fanlight::bytecode::Span;
 use fanlight::trace::Place;
+use fanlight::trace::profile::{percent, tint};
 use serde_json::{Value, json};
 use wasm_bindgen::prelude::*;
 
@@ -12,11 +13,11 @@ use crate::page::{CURRENT, Page};
 /// A range in bytes, its class and its tooltip.
 type Mark = (Span, &'static str, String);
 
-/// The byte of `text` at an offset in UTF-16 code units.
+/// The byte of `text` at an offset in UTF-16 code units. To the editor, a saved trace's CRLF is one unit.
 pub fn byte_offset(text: &str, units: usize) -> u32 {
     let mut passed = 0;
-    let found = text.char_indices().find(|(_, character)| {
-        passed += character.len_utf16();
+    let found = text.char_indices().find(|&(offset, character)| {
+        passed += if text[offset..].starts_with("\r\n") { 0 } else { character.len_utf16() };
         passed > units
     });
     found.map_or(text.len(), |(offset, _)| offset) as u32
@@ -29,7 +30,7 @@ fn to_json(text: &str, marks: Vec<Mark>) -> String {
     let (mut byte, mut unit) = (0, 0);
     for (&offset, slot) in &mut units {
         let next = text.floor_char_boundary(offset as usize);
-        unit += text[byte..next].encode_utf16().count();
+        unit += text[byte..next].encode_utf16().count() - text[byte..next].matches("\r\n").count();
         (byte, *slot) = (next, unit);
     }
     let marks = marks.into_iter().filter(|(span, ..)| units[&span.start] < units[&span.end]);
@@ -71,6 +72,16 @@ impl Page {
         is_new.then(|| to_json(&self.link.source, flatten(&self.link.source, self.decisions())))
     }
 
+    /// For a saved run, each line that took time: its number, its share as text, and its class.
+    pub fn line_shares(&self) -> String {
+        let places = self.timing().map_or(&[][..], |(_, heat)| &heat.places);
+        let mut lines: BTreeMap<u32, f32> = BTreeMap::new();
+        for &(place, share) in places.iter().filter(|(place, _)| place.source == self.script) {
+            *lines.entry(self.trace().line(place)).or_default() += share;
+        }
+        lines.into_iter().map(|(line, share)| json!([line, percent(share), tint(share)])).collect::<Value>().to_string()
+    }
+
     /// The selection, the calls that it was inlined through, the step's source, and the error.
     pub fn attention_marks(&mut self) -> String {
         self.settle();
@@ -79,7 +90,7 @@ impl Page {
         if let Some(moment) = self.moment().filter(|_| run.is_of(source)) {
             let (compilation, attention) = (moment.compilation(), self.attention());
             let mut add = |place: Option<Place>, class, title: &str| {
-                marks.extend(place.map(|place| (place.span, class, title.into())));
+                marks.extend(place.filter(|place| place.source == self.script).map(|place| (place.span, class, title.into())));
             };
             add(attention.place, "selected", "");
             let site = attention.node.and_then(|id| moment.node(id)).filter(|node| !node.opcode.is_constant());
@@ -103,6 +114,9 @@ impl Page {
 impl Page {
     /// Each function's last compilation speaks for its source, except where the one on show does.
     fn decisions(&self) -> Vec<Mark> {
+        if self.v8().is_some() {
+            return Vec::new();
+        }
         let (run, trace) = (&self.runs[CURRENT], self.trace());
         let functions = trace.compilations.iter().enumerate();
         let last: BTreeMap<_, _> = functions
@@ -125,6 +139,6 @@ impl Page {
                 marks.insert(place.reading_order(), (place.span, "deoptimized", event.sentence.clone()));
             }
         }
-        marks.into_values().collect()
+        marks.into_iter().filter(|((source, ..), _)| *source == self.script).map(|(_, mark)| mark).collect()
     }
 }

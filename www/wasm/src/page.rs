@@ -3,14 +3,15 @@
 use std::cell::{OnceCell, RefCell};
 
 use fanlight::trace::drawing::{Drawing, SeaLayout};
-use fanlight::trace::link::Link;
+use fanlight::trace::link::{Link, LinkError};
 use fanlight::trace::outline::Moment;
 use fanlight::trace::text::shorten;
 use fanlight::trace::{Compilation, Cursor, Replay, Selection, Site, Trace};
 use wasm_bindgen::prelude::*;
 
+use crate::files::OpenFile;
 use crate::run::{Run, Status};
-use crate::worker::{Message, Request};
+use crate::worker::{Ending, Message, Request};
 
 /// The runs, each of which has a Worker: the user's, the one pinned for comparison, and the interpreter's, which
 /// judges a pipeline that was cut.
@@ -23,6 +24,9 @@ pub const INTERPRETER: usize = 2;
 pub struct Page {
     pub(crate) link: Link,
     pub(crate) runs: [Run; 3],
+    pub(crate) file: Option<OpenFile>,
+    /// Which of the trace's scripts the editor shows.
+    pub(crate) script: usize,
     pub(crate) cursor: Option<Cursor>,
     pub(crate) selection: Selection,
     pub(crate) notice: String,
@@ -82,14 +86,14 @@ impl Page {
 
     /// The part of the link after `#`, unless the source is too large for one.
     pub fn fragment(&self) -> Option<String> {
-        self.link.to_fragment().ok()
+        self.to_fragment().ok()
     }
 
     /// The link or the command to copy, which is empty if there is none, and what to tell the user.
     pub fn share(&self, base: &str, host: &str, as_command: bool) -> Vec<String> {
         let is_loopback =
             host == "localhost" || host.ends_with(".localhost") || host.starts_with("127.") || host == "[::1]";
-        let (text, message) = match self.link.to_fragment() {
+        let (text, message) = match self.to_fragment() {
             Err(error) => (String::new(), format!("Nothing was copied: {error}.")),
             Ok(fragment) if as_command => {
                 (format!("fanlight run \"{base}#{fragment}\""), "Copied the command that runs this as x86-64.".into())
@@ -138,15 +142,32 @@ impl Page {
         Ok(self.runs[side].ending().is_some())
     }
 
+    /// The Worker met a limit at which it could not go on.
+    pub fn reached_limit(&mut self, side: usize, message: String) {
+        self.runs[side].receive(Message::Finished(Ending { error: Some((message, None)), ..Ending::default() }));
+    }
+
     pub fn crashed(&mut self, side: usize, cause: String) {
         self.runs[side].status = Status::Crashed(cause);
     }
 }
 
+/// The editor has only one kind of line break, and positions must agree with it.
+pub fn with_plain_line_breaks(text: &str) -> String {
+    text.replace("\r\n", "\n").replace('\r', "\n")
+}
+
 impl Page {
-    fn open_link(&mut self, mut link: Link) {
-        // The editor has only one kind of line break, and positions must agree with it.
-        link.source = link.source.replace("\r\n", "\n").replace('\r', "\n");
+    /// A link cannot hold a file, so it holds just the script and the pipeline of one.
+    fn to_fragment(&self) -> Result<String, LinkError> {
+        match self.file {
+            Some(_) => Link { view: Default::default(), ..self.link.clone() }.to_fragment(),
+            None => self.link.to_fragment(),
+        }
+    }
+
+    pub(crate) fn open_link(&mut self, mut link: Link) {
+        link.source = with_plain_line_breaks(&link.source);
         let (search, stopped_sides) = (std::mem::take(&mut self.search), vec![0, 1, 2]);
         let wanted_function = link.view.function.clone();
         *self = Self { link, search, stopped_sides, wanted_function, checks_view: true, ..Self::default() };
@@ -155,6 +176,8 @@ impl Page {
     pub(crate) fn request(&self, side: usize) -> Option<Request> {
         let Link { source, pipeline, comparison, .. } = &self.link;
         let (source, pipeline) = match side {
+            PINNED if self.v8().is_some() => (source, Some(pipeline)),
+            _ if self.file.is_some() => return None,
             CURRENT => (source, Some(pipeline)),
             PINNED => {
                 comparison.as_ref().map(|pinned| (pinned.source.as_ref().unwrap_or(source), Some(&pinned.pipeline)))?
@@ -212,6 +235,10 @@ impl Page {
     pub(crate) fn go_to(&mut self, cursor: Cursor) {
         if self.cursor.is_none_or(|old| old.compilation != cursor.compilation) {
             self.cache = Cache::default();
+            self.selection.node = None;
+        }
+        if self.v8().is_some() {
+            // V8 gives a node's number to another in a later phase.
             self.selection.node = None;
         }
         (self.cursor, self.cache.drawing, self.checks_view) = (Some(cursor), None, false);

@@ -35,6 +35,12 @@ pub struct Run {
 }
 
 impl Run {
+    /// A run that was made elsewhere.
+    pub fn of_file(trace: Trace) -> Self {
+        let findings = trace.compilations.iter().map(|_| OnceCell::new()).collect();
+        Self { trace, findings, status: Status::Finished(Ending::default()), ..Self::default() }
+    }
+
     pub fn start(&mut self, request: Request) {
         (self.request, self.status, self.is_silent) = (Some(request), Status::Running, true);
     }
@@ -75,6 +81,6 @@ impl Run {
 
     /// Whether the trace's positions are those of `source`.
     pub fn is_of(&self, source: &str) -> bool {
-        self.trace.sources.first().is_some_and(|traced| traced.text == source)
+        self.trace.sources.iter().any(|traced| traced.text == source)
     }
 }

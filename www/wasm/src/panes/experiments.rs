@@ -6,11 +6,11 @@ use fanlight::trace::drawing::{Drawing, Highlights, Rect};
 use fanlight::trace::outline::Moment;
 use fanlight::trace::settings::LIMITS;
 use fanlight::trace::text::shorten;
-use fanlight::trace::{Compilation, Replay};
+use fanlight::trace::{Compilation, Replay, Selection};
 use maud::{Markup, PreEscaped, html};
 use strum::{EnumMessage, VariantArray};
 
-use super::sentence;
+use super::{count_of, sentence};
 use super::stepper::outcome;
 use crate::page::{CURRENT, PINNED, Page};
 use crate::run::Status;
@@ -151,14 +151,19 @@ impl Page {
     }
 
     fn pinned_graph(&self, [current, pinned]: [&Compilation; 2]) -> Option<Markup> {
-        let phase = pinned.phase_named(&current.phase_of(self.cursor?.step).name).or(pinned.phases.last())?;
+        self.preview("Pinned", pinned, &current.phase_of(self.cursor?.step).name, Selection::default())
+    }
+
+    /// The graph of one of the pinned run's compilations, after `phase` or else after its last.
+    pub(super) fn preview(&self, title: &str, pinned: &Compilation, phase: &str, selection: Selection) -> Option<Markup> {
+        let phase = pinned.phase_named(phase).or(pinned.phases.last())?;
         let moment = Moment::new(&mut Replay::default(), pinned, phase.last_step());
         let mut drawing = Drawing::blocks(&self.runs[PINNED].trace, &moment);
         drawing.height = drawing.height.min(PREVIEW_HEIGHT);
         let window = Rect { x: 0.0, y: 0.0, width: drawing.width, height: drawing.height };
         Some(html! {
-            h3 { "Pinned, after " (phase.name) }
-            div.preview { (PreEscaped(drawing.to_inline_svg(&moment, Highlights::default(), window))) }
+            h3 { (title) ", after " (phase.name) ": " (count_of(phase.nodes, "node")) }
+            div.preview { (PreEscaped(drawing.to_inline_svg(&moment, Highlights { selection, ..Highlights::default() }, window))) }
         })
     }
 }

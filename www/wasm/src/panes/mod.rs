@@ -2,19 +2,21 @@
 
 mod code;
 mod experiments;
+mod files;
 mod status;
 mod stepper;
 mod story;
 
 use fanlight::trace::Place;
 use fanlight::trace::explain::DISCLAIMER;
+use fanlight::trace::text::shorten;
 use maud::{Markup, html};
 use wasm_bindgen::prelude::*;
 
 use crate::page::{CURRENT, Page};
 
 /// The tabs under the editor, and those on the right, each as its name in links and its label.
-pub const TAB_GROUPS: [&[(&str, &str)]; 2] = [
+const TAB_GROUPS: [&[(&str, &str)]; 2] = [
     &[("decisions", "Decisions"), ("timeline", "Timeline"), ("heap", "Heap")],
     &[
         ("x64", "x86-64"),
@@ -23,6 +25,13 @@ pub const TAB_GROUPS: [&[(&str, &str)]; 2] = [
         ("pipeline", "Pipeline"),
         ("compare", "Compare"),
     ],
+];
+
+const TIMED_TABS: &[(&str, &str)] =
+    &[("time", "Time"), ("decisions", "Decisions"), ("timeline", "Timeline"), ("heap", "Heap")];
+const V8_TAB_GROUPS: [&[(&str, &str)]; 2] = [
+    &[("v8-phases", "V8's phases")],
+    &[("fanlight", "Fanlight's graph"), ("x64", "V8's code"), ("bytecode", "V8's bytecode")],
 ];
 
 /// How many rows a list shows at a time, so that a step stays quick in a huge function.
@@ -54,7 +63,7 @@ impl Page {
                 (self.tabs(0))
                 @if self.runs[CURRENT].is_outdated {
                     span.where.outdated { "Out of date: this is from the last source that parsed." }
-                } @else {
+                } @else if self.v8().is_none() {
                     span.where { (DISCLAIMER) }
                 }
             }),
@@ -69,20 +78,31 @@ impl Page {
             "x64" => self.listing(),
             "bytecode" => self.bytecode(),
             "pipeline" => Some(self.pipeline()),
+            "time" => self.time(),
+            "v8-phases" => self.v8_phases(),
+            "fanlight" => Some(self.fanlights_side()),
             "compare" => Some(self.comparison()),
             _ => None,
         }
     }
 
+    pub(crate) fn tab_groups(&self) -> [&'static [(&'static str, &'static str)]; 2] {
+        match self.timing() {
+            _ if self.v8().is_some() => V8_TAB_GROUPS,
+            Some(_) => [TIMED_TABS, TAB_GROUPS[1]],
+            None => TAB_GROUPS,
+        }
+    }
+
     fn open_tab(&self, group: usize) -> &'static str {
-        let mut names = TAB_GROUPS[group].iter().map(|&(name, _)| name);
-        names.find(|name| self.link.view.tabs.iter().any(|tab| tab == name)).unwrap_or(TAB_GROUPS[group][0].0)
+        let mut names = self.tab_groups()[group].iter().map(|&(name, _)| name);
+        names.find(|name| self.link.view.tabs.iter().any(|tab| tab == name)).unwrap_or(self.tab_groups()[group][0].0)
     }
 
     fn tabs(&self, group: usize) -> Markup {
         html! {
             div role="tablist" {
-                @for &(name, label) in TAB_GROUPS[group] {
+                @for &(name, label) in self.tab_groups()[group] {
                     button role="tab" aria-selected=(name == self.open_tab(group)) data-action="tab" data-value=(name) {
                         (label)
                         @if let Some(count) = self.badge(name) { " " span.badge { (count) } }
@@ -118,14 +138,21 @@ impl Page {
         }
     }
 
+    /// Which script `place` is in, if the trace has several.
+    fn script_name(&self, place: Place) -> String {
+        let sources = &self.trace().sources;
+        let name = sources[place.source].name.rsplit(['/', '\\']).next().filter(|_| sources.len() > 1);
+        name.map(|name| format!("{}, ", shorten(name, 20))).unwrap_or_default()
+    }
+
     fn line_label(&self, place: Option<Place>) -> Markup {
-        html! { @if let Some(place) = place { span.where { "line " (self.trace().line(place)) } } }
+        html! { @if let Some(place) = place { span.where { (self.script_name(place)) "line " (self.trace().line(place)) } } }
     }
 }
 
 /// The value of a `select-source` control.
 fn source_value(place: Place) -> String {
-    format!("{} {}", place.span.start, place.span.end)
+    format!("{} {} {}", place.source, place.span.start, place.span.end)
 }
 
 /// A sentence in which `code` is marked by backticks.

@@ -5,11 +5,15 @@ use fanlight::trace::{Event, EventKind};
 use maud::{Markup, html};
 
 use super::{count_of, sentence};
-use crate::page::{CURRENT, INTERPRETER, Page};
+use crate::files::Content;
+use crate::page::{CURRENT, INTERPRETER, PINNED, Page};
 use crate::run::Status;
 
 impl Page {
     pub(super) fn status(&self) -> Markup {
+        if let Some(file) = &self.file {
+            return self.file_status(file);
+        }
         let run = &self.runs[CURRENT];
         let is_running = self.runs.iter().any(|run| run.request.is_some() && run.status == Status::Running);
         let (state, text) = match &run.status {
@@ -46,7 +50,11 @@ impl Page {
     }
 
     pub(super) fn output(&self) -> Markup {
-        let run = &self.runs[CURRENT];
+        let run = match self.file.as_ref().map(|file| &file.content) {
+            Some(Content::Saved { error, .. }) => return Self::saved_output(error.as_deref()),
+            Some(Content::V8(_)) => &self.runs[PINNED],
+            None => &self.runs[CURRENT],
+        };
         let error = run.ending().and_then(|ending| ending.error.as_ref());
         html! {
             @if let Some(phase) = &self.link.pipeline.stop_after {

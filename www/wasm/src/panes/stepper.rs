@@ -36,16 +36,20 @@ impl Page {
             }
         }
         Some(html! {
-            div.bar {
-                (self.compilation_menu())
-                button data-action="cut" data-value=(phase.name)
-                    title="Rerun with the pipeline cut here, and compare with the interpreter" { "Run from this phase" }
-            }
-            div.phases role="group" aria-label="Phases, with their node counts" {
-                @for each in &compilation.phases {
-                    button aria-pressed=(each == phase) data-action="step" data-value=(each.last_step())
-                        title={ (each.name) ": " (count_of(each.nodes, "node")) } {
-                        span { (each.name) } b { (each.nodes) }
+            @if compilation.is_foreign() {
+                p.heading { b { (shorten(compilation.function(), 40)) } span.where { "V8's decisions, not Fanlight's" } }
+            } @else {
+                div.bar {
+                    (self.compilation_menu())
+                    button data-action="cut" data-value=(phase.name)
+                        title="Rerun with the pipeline cut here, and compare with the interpreter" { "Run from this phase" }
+                }
+                div.phases role="group" aria-label="Phases, with their node counts" {
+                    @for each in &compilation.phases {
+                        button aria-pressed=(each == phase) data-action="step" data-value=(each.last_step())
+                            title={ (each.name) ": " (count_of(each.nodes, "node")) } {
+                            span { (each.name) } b { (each.nodes) }
+                        }
                     }
                 }
             }
@@ -55,7 +59,7 @@ impl Page {
                     value=(position);
                 button data-action="step-by" data-value="1" aria-label="Next step" title="Next step (→)" { "▶" }
                 span #position { (visited.len().min(position + 1)) "/" (visited.len()) }
-                select #reducer data-action="reducer" aria-label="Step through one reducer" {
+                select #reducer hidden[compilation.is_foreign()] data-action="reducer" aria-label="Step through one reducer" {
                     option value="" selected[visited.len() == compilation.steps.len()] { "all reducers" }
                     @for name in reducers {
                         option value=(name) selected[self.link.view.reducer.as_ref() == Some(name)] { (name) }
@@ -91,10 +95,13 @@ impl Page {
             return html! {
                 p.heading {
                     "After " b { (phase.name) }
-                    span.where { (count_of(phase.steps.len() - 1, "decision")) ", " (count_of(phase.nodes, "node")) }
+                    span.where {
+                        @if !compilation.is_foreign() { (count_of(phase.steps.len() - 1, "decision")) ", " }
+                        (count_of(phase.nodes, "node"))
+                    }
                 }
                 p {
-                    (phase.purpose()) " " (step.sentence) " "
+                    @if !compilation.is_foreign() { (phase.purpose()) " " } (step.sentence) " "
                     @if phase.steps.len() > 1 { span.faint { "Press ← to go back through its decisions." } }
                 }
             };
@@ -131,7 +138,7 @@ impl Page {
         let moment = self.moment()?;
         let compilation = moment.compilation();
         let Some(id) = self.selection.node else { return Some(self.legend()) };
-        let history = history(compilation, id);
+        let history = if compilation.is_foreign() { Vec::new() } else { history(compilation, id) };
         let node = moment.node(id).or_else(|| history.iter().find_map(|&(_, node)| node))?;
         Some(html! {
             div.details {
@@ -141,8 +148,13 @@ impl Page {
                     (self.line_label(self.selection.place))
                     button data-action="deselect" aria-label="Deselect" { "×" }
                 }
-                p { (sentence(node.opcode.definition().sentence)) }
-                @if node.opcode.has_value() {
+                @match &node.foreign {
+                    Some(foreign) => p.parameters {
+                        (foreign.origin) @if node.title().len() > 45 { " Its parameters are " code { (node.detail) } }
+                    },
+                    None => p { (sentence(node.opcode.definition().sentence)) },
+                }
+                @if node.has_value() {
                     p {
                         "Type: " code { (if node.ty.is_empty() { "not known" } else { &node.ty }) }
                         @if !node.held_as.is_empty() { ", held as " code { (node.held_as) } }

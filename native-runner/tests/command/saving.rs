@@ -1,0 +1,60 @@
+//! `trace --output`, and the size of `--format html`.
+
+use std::fs;
+
+use fanlight::trace::saved::SavedRun;
+
+use super::{PROGRAM, fanlight, file, folder};
+
+fn saved(name: &str) -> SavedRun {
+    SavedRun::parse(&fs::read(folder().join(name)).unwrap()).unwrap()
+}
+
+#[test]
+fn a_saved_run_has_every_compilation_and_the_script_still_prints() {
+    let outcome = fanlight("trace - --output whole.trace --disable inlining --function idle", PROGRAM);
+    assert_eq!(outcome.stdout, "42\n");
+    outcome.failure(0, "Open whole.trace in the playground.");
+    let run = saved("whole.trace");
+    assert!(run.trace.find("weigh", Some(2)).is_some() && run.trace.find("idle", None).is_some());
+    assert_eq!((run.pipeline.summary().as_str(), run.view.function.as_deref()), ("no inlining", Some("idle")));
+}
+
+#[test]
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+fn the_samples_fall_on_the_loop_that_spins_even_in_a_contained_link() {
+    let source = "function spin(n) { var h = 1; for (var i = 0; i < n; i++) h = (h * 31 + i) % 1000003; return h }
+        for (var turn = 0; turn < 400; turn++) spin(100000)";
+    let link = fanlight("link -", source).success();
+    fanlight(&format!("trace {link} --output spin.trace"), "").failure(0, " samples.");
+    let run = saved("spin.trace");
+    let heat = fanlight::trace::profile::Heat::new(&run.trace, run.profile.as_ref().unwrap());
+    assert_eq!(run.trace.line(heat.places[0].0), 1);
+    let listed: f32 = heat.code.iter().flat_map(|code| code.lines.values()).sum();
+    assert!((listed + heat.compiling + heat.runtime - 1.0).abs() < 0.001, "each sample is at an instruction's start");
+}
+
+#[test]
+fn a_run_that_fails_or_has_no_machine_code_is_saved_too() {
+    fanlight("trace - --output failed.trace --tier graph", format!("{PROGRAM} null.x")).failure(1, "no samples");
+    let run = saved("failed.trace");
+    assert!(run.profile.is_none() && run.error.unwrap().starts_with("TypeError"));
+}
+
+#[test]
+fn a_wrong_output_is_refused_before_the_run() {
+    fanlight("trace - --output missing/run.trace", PROGRAM).failure(2, "cannot write missing/run.trace");
+    fanlight("trace - --output run.trace --format json", PROGRAM).failure(2, "cannot be used with");
+    let script = file("precious.js", PROGRAM);
+    fanlight("trace precious.js --output ./precious.js", "").failure(2, "would overwrite the script");
+    assert_eq!(fs::read_to_string(script).unwrap(), PROGRAM);
+}
+
+#[test]
+fn the_html_page_grows_with_the_steps_and_not_with_their_square() {
+    let size = |statements| {
+        let source = format!("var k = 3; function f(x) {{ {} return x }}", "x = x * k + 1;\n".repeat(statements));
+        fanlight("trace - --format html", source).success().len()
+    };
+    assert!(size(40) < 5 * size(10));
+}

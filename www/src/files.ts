@@ -1,0 +1,39 @@
+// Opens files, from the button or dropped anywhere on the page.
+import { element } from "./dom";
+
+/** The page holds a file twice while it reads it, and has 4 GiB in all. */
+const MOST_MEBIBYTES = 400;
+
+export function onFile(open: (name: string, bytes: Uint8Array) => void, notify: (message: string) => void): void {
+  const read = async (files: File[]) => {
+    // A script comes last, so that it joins V8's file instead of being replaced by it.
+    const isScript = (file: File) => Number(/\.[cm]?js$/.test(file.name));
+    for (const file of files.toSorted((a, b) => isScript(a) - isScript(b))) {
+      if (file.size > MOST_MEBIBYTES << 20) {
+        return notify(`Could not open ${file.name}: a file may have at most ${MOST_MEBIBYTES} MiB.`);
+      }
+      const content = await file.arrayBuffer().catch(() => undefined);
+      if (!content) return notify(`Could not open ${file.name}: it is a folder, or cannot be read.`);
+      open(file.name, new Uint8Array(content));
+    }
+  };
+
+  const chooser = element("file", HTMLInputElement);
+  element("open-file", HTMLElement).addEventListener("click", () => chooser.click());
+  chooser.addEventListener("change", () => {
+    void read([...(chooser.files ?? [])]);
+    chooser.value = "";
+  });
+
+  // These come before the editor's own, which would paste a dropped file's text.
+  for (const type of ["dragover", "dragleave", "drop"] as const) {
+    const listener = (event: DragEvent) => {
+      if (!event.dataTransfer?.types.includes("Files")) return;
+      event.preventDefault();
+      event.stopPropagation();
+      document.body.classList.toggle("dropping", type === "dragover");
+      if (type === "drop") void read([...event.dataTransfer.files]);
+    };
+    addEventListener(type, listener, { capture: true });
+  }
+}
