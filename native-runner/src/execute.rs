@@ -40,7 +40,9 @@ pub fn trace(input: Input, options: &Options) -> Result<(Trace, Result<(), Probl
 
 /// Runs the scripts with their output on the terminal, and saves their trace and where their time went.
 pub fn save(input: Input, options: &Options, path: &Path) -> Result<(), Problem> {
-    let is_same_file = |name: &str| Path::new(name).canonicalize().is_ok_and(|script| path.canonicalize().is_ok_and(|path| path == script));
+    let is_same_file = |name: &str| {
+        Path::new(name).canonicalize().is_ok_and(|script| path.canonicalize().is_ok_and(|path| path == script))
+    };
     if input.sources.iter().any(|source| is_same_file(&source.name)) {
         return Err(Problem::usage(format!("--output would overwrite the script {}", path.display())));
     }
@@ -57,7 +59,9 @@ pub fn save(input: Input, options: &Options, path: &Path) -> Result<(), Problem>
     };
     let (count, path) = (run.trace.compilations.len(), path.display());
     let plural = if count == 1 { "" } else { "s" };
-    output::write_error_line(&printable(&format!("Saved {count} compilation{plural} and {samples}. Open {path} in the playground.")));
+    output::write_error_line(&printable(&format!(
+        "Saved {count} compilation{plural} and {samples}. Open {path} in the playground."
+    )));
     result.and(reports::check_view(&run.trace, &run.view))
 }
 

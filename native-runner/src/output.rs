@@ -141,6 +141,8 @@ impl Host for Terminal {
     }
 
     fn sleep(&mut self, milliseconds: f64) {
-        crate::sampler::leave_out(|| thread::sleep(Duration::try_from_secs_f64(milliseconds / 1e3).unwrap_or_default()));
+        crate::sampler::leave_out(|| {
+            thread::sleep(Duration::try_from_secs_f64(milliseconds / 1e3).unwrap_or_default())
+        });
     }
 }

@@ -72,6 +72,7 @@ test("a file that is dropped on the editor is opened, and not pasted", async ({ 
   await choose(page, "script.js", fixture("turbo-script.js"));
   await expect(page.locator("#detail")).not.toContainText("compiled this cold");
   await page.locator("#story button", { hasText: "Turboshaft" }).click();
+  await page.locator("#search").fill("signed mul");
   await node(page, "signed mul").first().locator(".operator").click();
   await expect(page.locator("#editor .selected")).toHaveText("*");
   await expect(page.locator(".preview .related").first()).toBeAttached();

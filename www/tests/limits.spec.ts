@@ -8,21 +8,24 @@ plainTest("the policy allows nothing but the site's own files", async ({ page, b
   await open(page);
   const policy = await page.locator("meta[http-equiv=Content-Security-Policy]").getAttribute("content");
   expect(policy).toMatch(/^default-src 'none';/);
-  expect(policy?.replace("style-src-attr 'unsafe-inline'", "")).not.toMatch(/'unsafe-(inline|eval)'|\*|https?:|data:|blob:/);
+  expect(policy?.replace("style-src-attr 'unsafe-inline'", "")).not.toMatch(
+    /'unsafe-(inline|eval)'|\*|https?:|data:|blob:/,
+  );
 
   const refused = await page.evaluate(async (site) => {
     const directives = new Set<string>();
     addEventListener("securitypolicyviolation", (event) => directives.add(event.effectiveDirective));
-    // Another scheme is another origin, and names no host but the tests' own server.
-    const elsewhere = site.replace("http:", "https:");
+    // This is no file of the site's, and needs no network.
+    const elsewhere = "data:,";
     const holder = document.body.appendChild(document.createElement("div"));
-    holder.innerHTML = `<img src="${elsewhere}"><iframe src="${site}"></iframe><style>body { display: none }</style>
+    holder.innerHTML = `<img src="${elsewhere}"><iframe src="${elsewhere}"></iframe><style>body { display: none }</style>
       <b onclick="document.title = 'taken'"></b><base href="${site}">`;
     holder.querySelector("b")?.click();
     holder.append(Object.assign(document.createElement("script"), { textContent: "document.title = 'taken'" }));
     setTimeout("document.title = 'taken'");
     await fetch(elsewhere).catch(() => {});
-    while (directives.size < 8) await new Promise((resolve) => setTimeout(resolve, 20));
+    for (let wait = 0; directives.size < 8 && wait < 500; wait++)
+      await new Promise((resolve) => setTimeout(resolve, 20));
     return [...directives].sort();
   }, baseURL ?? "");
   const sources = ["connect-src", "frame-src", "img-src", "script-src", "script-src-attr", "script-src-elem"];

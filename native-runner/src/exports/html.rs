@@ -57,7 +57,8 @@ pub fn page(trace: &Trace, compilation: &Compilation, phases: &[Phase]) -> Strin
     });
     // Nothing in the data may end its element, or start a comment there.
     let data = data.to_string().replace('<', "\\u003c");
-    let page = include_str!("html/page.html").replace("/* styles */", &[STYLES, include_str!("html/page.css")].concat());
+    let page =
+        include_str!("html/page.html").replace("/* styles */", &[STYLES, include_str!("html/page.css")].concat());
     page.replace("/* script */", include_str!("html/page.js")).replacen("/* data */", &data, 1)
 }
 

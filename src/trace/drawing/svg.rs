@@ -199,7 +199,10 @@ impl Pen<'_> {
         let shape = if rect.height % LINE_HEIGHT == 0.0 { "line" } else { "bubble" };
         let share = self.highlights.heat.and_then(|heat| heat.nodes.get(&id)).copied();
         let (space, heat) = share.map_or(("", ""), |share| (" ", tint(share)));
-        write!(self.out, r#"<g class="node {shape} {layer}{change}{chosen}{found}{space}{heat}" data-action="select-node" "#)?;
+        write!(
+            self.out,
+            r#"<g class="node {shape} {layer}{change}{chosen}{found}{space}{heat}" data-action="select-node" "#
+        )?;
         write!(self.out, r#"data-value="{}"><rect class="box" {rect} rx="4"/>"#, id.0)?;
         let top = rect.y + if shape == "line" { 0.0 } else { 3.0 };
         if sign != ' ' {

@@ -40,7 +40,11 @@ pub enum CodeNews {
     Compiling,
     Finished,
     /// The machine code of this one of the trace's compilations lies here.
-    Placed { compilation: usize, address: u64, bytes: usize },
+    Placed {
+        compilation: usize,
+        address: u64,
+        bytes: usize,
+    },
 }
 
 /// The watcher of a traced run.
@@ -65,7 +69,20 @@ impl Recorder {
     pub fn new(pipeline: Pipeline, sink: Box<dyn FnMut(Record)>) -> Self {
         let (scripts, indices, ordinals, compiled) = Default::default();
         let (events, bytes, is_full, insists) = Default::default();
-        Self { pipeline, sink, scripts, draft: None, indices, ordinals, compiled, events, bytes, is_full, insists, profiler: Box::new(drop) }
+        Self {
+            pipeline,
+            sink,
+            scripts,
+            draft: None,
+            indices,
+            ordinals,
+            compiled,
+            events,
+            bytes,
+            is_full,
+            insists,
+            profiler: Box::new(drop),
+        }
     }
 
     /// Records a script that is about to run.
@@ -117,7 +134,8 @@ impl Recorder {
     fn add_event(&mut self, event: Event) {
         self.events += 1;
         (self.sink)(Record::Event(event));
-        let is_full = self.indices.len() >= TRACE_COMPILATIONS || self.events >= TRACE_EVENTS || self.bytes >= TRACE_BYTES;
+        let is_full =
+            self.indices.len() >= TRACE_COMPILATIONS || self.events >= TRACE_EVENTS || self.bytes >= TRACE_BYTES;
         if is_full && !std::mem::replace(&mut self.is_full, true) {
             let sentence = format!(
                 "The trace is full, so the script runs on unwatched. A trace holds {TRACE_COMPILATIONS} compilations, \

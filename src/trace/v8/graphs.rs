@@ -122,7 +122,8 @@ pub fn turboshaft(graph: &file::Graph, later: &[file::Phase], positions: &Positi
         inputs[3].extend((ends_block || given.title == "Phi").then_some(block[0]));
         let text = |column: &FxHashMap<u32, &'_ str>| column.get(&given.id).copied().unwrap_or_default().to_owned();
         // The parameters of this one are a picture of its effects.
-        let title = if given.title == "DidntThrow" { given.title.clone() } else { given.title.clone() + &text(&parameters) };
+        let title =
+            if given.title == "DidntThrow" { given.title.clone() } else { given.title.clone() + &text(&parameters) };
         let held_as = text(&representations);
         let mut node = operators::node(&title, inputs, held_as != "[]" && !ends_block, positions.site(given));
         (node.ty, node.held_as) = (text(&types), held_as.trim_matches(['[', ']']).into());

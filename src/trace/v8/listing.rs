@@ -14,7 +14,8 @@ pub fn read(
     block_offsets: &BTreeMap<String, i64>,
     nodes_by_position: &FxHashMap<i64, NodeId>,
 ) -> (Vec<Instruction>, usize) {
-    let section = |title: &str| text.split_once(title).map_or("", |(_, rest)| rest.split("\n\n").next().unwrap_or(rest));
+    let section =
+        |title: &str| text.split_once(title).map_or("", |(_, rest)| rest.split("\n\n").next().unwrap_or(rest));
     let hexadecimal = |word: &str| u32::from_str_radix(word, 16).ok();
     let positions = section("Source positions:").lines().filter_map(|line| {
         let mut words = line.split_whitespace();
@@ -31,9 +32,15 @@ pub fn read(
     for line in code.lines().skip(1) {
         let (line, comment) = line.split_once(";; ").unwrap_or((line, ""));
         let mut words = line.split_whitespace();
-        if let Some(offset) = words.next().filter(|word| word.starts_with("0x")).and(words.next()).and_then(hexadecimal) {
+        if let Some(offset) = words.next().filter(|word| word.starts_with("0x")).and(words.next()).and_then(hexadecimal)
+        {
             for block in labels.remove(&offset.into()).unwrap_or_default() {
-                listing.push(Instruction { offset: None, text: format!("B{block}:"), comment: String::new(), node: None });
+                listing.push(Instruction {
+                    offset: None,
+                    text: format!("B{block}:"),
+                    comment: String::new(),
+                    node: None,
+                });
             }
             let words: Vec<&str> = words.skip(1).filter(|&word| word != "REX.W").collect();
             let position = positions.range(..=offset).next_back().map(|(_, position)| position);

@@ -33,7 +33,8 @@ impl TurboFile {
     /// Reads a file as far as it goes. The trace has no source until it is [placed](Self::place_in).
     pub fn parse(bytes: &[u8]) -> Result<(Self, Trace), String> {
         let (file, shortfall) = file::read(&String::from_utf8_lossy(bytes));
-        let no_graph = || shortfall.as_ref().map_or("it holds no graph".into(), |why| format!("{why}, before any graph"));
+        let no_graph =
+            || shortfall.as_ref().map_or("it holds no graph".into(), |why| format!("{why}, before any graph"));
         let positions = Positions::new(&file).ok_or_else(no_graph)?;
         let mut log = Log::default();
         let mut listing = None;
@@ -59,7 +60,8 @@ impl TurboFile {
         if let Some((text, block_offsets)) = listing {
             let nodes = super::Snapshot::last(&compilation);
             let by_offset = nodes.iter().filter(|(_, node)| !node.opcode.is_constant());
-            let by_offset = by_offset.filter_map(|(id, node)| Some((positions.script_offset(node.site)?, id))).collect();
+            let by_offset =
+                by_offset.filter_map(|(id, node)| Some((positions.script_offset(node.site)?, id))).collect();
             (compilation.listing, compilation.code_bytes) = listing::read(text, block_offsets, &by_offset);
         }
         let functions = positions.finish(&mut compilation);

@@ -7,10 +7,21 @@ use crate::trace::{Foreign, Node, Site};
 pub type Inputs = [Vec<NodeId>; 4];
 
 /// Operators that belong to no layer, besides those that Fanlight has too.
-const COMMON: &[&str] =
-    &["Block", "Call", "TailCall", "Projection", "LoopExit", "BeginRegion", "FinishRegion", "Goto", "Unreachable", "DidntThrow"];
+const COMMON: &[&str] = &[
+    "Block",
+    "Call",
+    "TailCall",
+    "Projection",
+    "LoopExit",
+    "BeginRegion",
+    "FinishRegion",
+    "Goto",
+    "Unreachable",
+    "DidntThrow",
+];
 const MACHINE_PREFIXES: &[&str] = &[
-    "Word", "Int32", "Int64", "Uint32", "Uint64", "Float", "Bitcast", "Change", "Truncate", "Round", "Stack", "Overflow",
+    "Word", "Int32", "Int64", "Uint32", "Uint64", "Float", "Bitcast", "Change", "Truncate", "Round", "Stack",
+    "Overflow",
 ];
 const MACHINE: &[&str] = &["Load", "Store", "Shift", "Comparison", "TaggedBitcast"];
 
@@ -59,7 +70,10 @@ pub fn node(title: &str, mut inputs: Inputs, has_value: bool, site: Site) -> Nod
 /// Turboshaft writes a constant as in "word32: 1".
 fn without_kind(constant: &str) -> &str {
     let is_kind = |kind: &str| kind.chars().all(|letter| letter.is_ascii_lowercase() || " 0123456789".contains(letter));
-    constant.split_once(": ").filter(|(kind, _)| is_kind(kind) && !kind.starts_with('0')).map_or(constant, |split| split.1)
+    constant
+        .split_once(": ")
+        .filter(|(kind, _)| is_kind(kind) && !kind.starts_with('0'))
+        .map_or(constant, |split| split.1)
 }
 
 /// Drops the address in front of each object's description, which says nothing and would push that out of sight.

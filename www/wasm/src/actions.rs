@@ -180,7 +180,8 @@ impl Page {
             let graph = Snapshot::last(compilation);
             let is_there = |id| graph.get(id).is_some_and(|node| compilation.place(node.site) == selection.place);
             let cursor = Cursor { compilation: index, step: compilation.steps.len() - 1 };
-            candidates.extend(heat.nodes.iter().filter(|(id, _)| is_there(**id)).map(|(&id, &share)| (share, cursor, id)));
+            candidates
+                .extend(heat.nodes.iter().filter(|(id, _)| is_there(**id)).map(|(&id, &share)| (share, cursor, id)));
         }
         let (_, cursor, id) = candidates.into_iter().max_by(|a, b| a.0.total_cmp(&b.0))?;
         self.go_to(cursor);
@@ -239,19 +240,24 @@ impl Page {
         let script = self.script;
         let holds = |span: &Span| (span.start..=span.end).contains(&offset);
         let length = |span: &Span| span.end - span.start;
-        let is_blamed =
-            |event: &Event| event.kind == EventKind::Invalidated && event.place.is_some_and(|place| place.source == script && holds(&place.span));
+        let is_blamed = |event: &Event| {
+            event.kind == EventKind::Invalidated
+                && event.place.is_some_and(|place| place.source == script && holds(&place.span))
+        };
         if self.trace().timeline.iter().any(is_blamed) {
             self.navigate("tab", "timeline");
         }
         let functions = self.trace().functions.iter().map(|function| function.place);
-        let owner = functions.filter(|place| place.source == script && holds(&place.span)).min_by_key(|place| length(&place.span));
+        let owner = functions
+            .filter(|place| place.source == script && holds(&place.span))
+            .min_by_key(|place| length(&place.span));
         if owner.is_some() && self.compilation()?.bodies.iter().all(|body| body.place != owner) {
             let compilations = &self.trace().compilations;
             self.show_compilation(compilations.iter().rposition(|compilation| compilation.bodies[0].place == owner)?)?;
         }
         let compilation = self.compilation()?;
-        let own_bodies = compilation.bodies.iter().filter(|body| body.place.is_some_and(|place| place.source == script));
+        let own_bodies =
+            compilation.bodies.iter().filter(|body| body.place.is_some_and(|place| place.source == script));
         let spans = own_bodies.flat_map(|body| &compilation.bytecode[body.bytecode]).map(|&(_, span)| span);
         let innermost = spans.filter(holds).min_by_key(length);
         self.select(innermost.map(|span| place(script, span.start as usize, span.end as usize)).unwrap_or_default());

@@ -146,7 +146,8 @@ impl Page {
     /// Fanlight's last compilation of the function in V8's file. V8 quotes a function without its name, so they are
     /// matched by where they end.
     pub(crate) fn fanlights_own(&self) -> Option<&Compilation> {
-        let end = |compilation: &Compilation| compilation.bodies[0].place.map(|Place { span: Span { end, .. }, .. }| end);
+        let end =
+            |compilation: &Compilation| compilation.bodies[0].place.map(|Place { span: Span { end, .. }, .. }| end);
         let (wanted, run) = (end(self.compilation()?)?, &self.runs[PINNED]);
         run.trace.compilations.iter().rfind(|own| end(own) == Some(wanted)).filter(|_| run.is_of(&self.link.source))
     }

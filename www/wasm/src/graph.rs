@@ -96,7 +96,10 @@ impl Page {
         };
         let best = drawing.nodes().filter_map(|(id, rect)| Some((rank(id)?, rect))).min_by_key(|&(rank, _)| rank);
         let share = |id| self.graph_heat()?.nodes.get(&id).copied();
-        let hottest = || drawing.nodes().filter_map(|(id, rect)| Some((share(id)?, rect))).max_by(|a, b| a.0.total_cmp(&b.0));
-        best.map(|(_, rect)| rect).or_else(|| Some(hottest()?.1)).or_else(|| Some(drawing.nodes().next()?.1).filter(|_| self.graph_mode() == "sea"))
+        let hottest =
+            || drawing.nodes().filter_map(|(id, rect)| Some((share(id)?, rect))).max_by(|a, b| a.0.total_cmp(&b.0));
+        best.map(|(_, rect)| rect)
+            .or_else(|| Some(hottest()?.1))
+            .or_else(|| Some(drawing.nodes().next()?.1).filter(|_| self.graph_mode() == "sea"))
     }
 }

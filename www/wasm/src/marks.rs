@@ -90,7 +90,9 @@ impl Page {
         if let Some(moment) = self.moment().filter(|_| run.is_of(source)) {
             let (compilation, attention) = (moment.compilation(), self.attention());
             let mut add = |place: Option<Place>, class, title: &str| {
-                marks.extend(place.filter(|place| place.source == self.script).map(|place| (place.span, class, title.into())));
+                marks.extend(
+                    place.filter(|place| place.source == self.script).map(|place| (place.span, class, title.into())),
+                );
             };
             add(attention.place, "selected", "");
             let site = attention.node.and_then(|id| moment.node(id)).filter(|node| !node.opcode.is_constant());

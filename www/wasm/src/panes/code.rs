@@ -14,7 +14,9 @@ impl Page {
         let compilation = self.compilation()?;
         let listing = &compilation.listing;
         if listing.is_empty() {
-            return Some(html! { p.empty { (if compilation.is_foreign() { "The file holds no disassembly." } else { ENDED_EARLY }) } });
+            return Some(
+                html! { p.empty { (if compilation.is_foreign() { "The file holds no disassembly." } else { ENDED_EARLY }) } },
+            );
         }
         let attention = self.attention();
         let sites = self.cache.listing_sites.get_or_init(|| {
@@ -71,7 +73,8 @@ impl Page {
             .filter(|(_, body)| !std::mem::replace(&mut listed[body.bytecode], true))
             .flat_map(|(index, body)| {
                 // A line without text only stands for a position in V8's graphs.
-                let lines = compilation.bytecode[body.bytecode].iter().enumerate().filter(|(_, line)| !line.0.is_empty());
+                let lines =
+                    compilation.bytecode[body.bytecode].iter().enumerate().filter(|(_, line)| !line.0.is_empty());
                 lines.map(move |(pc, _)| Site { body: index, pc })
             })
             .collect();

@@ -10,8 +10,8 @@ use fanlight::trace::{Compilation, Replay, Selection};
 use maud::{Markup, PreEscaped, html};
 use strum::{EnumMessage, VariantArray};
 
-use super::{count_of, sentence};
 use super::stepper::outcome;
+use super::{count_of, sentence};
 use crate::page::{CURRENT, PINNED, Page};
 use crate::run::Status;
 
@@ -155,7 +155,13 @@ impl Page {
     }
 
     /// The graph of one of the pinned run's compilations, after `phase` or else after its last.
-    pub(super) fn preview(&self, title: &str, pinned: &Compilation, phase: &str, selection: Selection) -> Option<Markup> {
+    pub(super) fn preview(
+        &self,
+        title: &str,
+        pinned: &Compilation,
+        phase: &str,
+        selection: Selection,
+    ) -> Option<Markup> {
         let phase = pinned.phase_named(phase).or(pinned.phases.last())?;
         let moment = Moment::new(&mut Replay::default(), pinned, phase.last_step());
         let mut drawing = Drawing::blocks(&self.runs[PINNED].trace, &moment);
