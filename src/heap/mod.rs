@@ -45,7 +45,7 @@ pub use layout::*;
 pub use object::Property;
 pub use shape::{Attributes, Field, Place, RESUME_POINT, Shape, ShapeFlags, Storage};
 pub use string::{Chars, StringBuilder, StringTooLong};
-pub use table::{Cursor, Table};
+pub use table::{Cursor, CursorPart, Table};
 pub use tracer::Tracer;
 pub use value::{Kinds, Value};
 pub use watched::{CellState, Lookup, PropertyCell, Uncacheable};

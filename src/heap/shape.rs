@@ -149,9 +149,8 @@ impl Edge {
 
     fn root(root: RootShape) -> Edge {
         let RootShape { kind, elements_kind, storage, flags, inline_capacity, .. } = root;
-        // With gaps between them, the compiler does not read two bytes at once that were written one by one.
-        let parts = [kind as u8, elements_kind as u8, storage as u8, flags.bits(), inline_capacity];
-        Edge(3 << 56 | parts.into_iter().fold(0, |bits, part| bits << 9 | u64::from(part)))
+        let (kind, elements_kind) = (kind as u8, elements_kind as u8);
+        Edge(u64::from_le_bytes([kind, elements_kind, storage as u8, flags.bits(), inline_capacity, 0, 0, 3]))
     }
 }
 
@@ -339,15 +338,15 @@ impl Heap {
     #[inline(always)]
     pub(super) fn shared_root(&mut self, root: RootShape) -> Gc<Shape> {
         let (from, edge) = (root.prototype.map_or(0, Gc::offset), Edge::root(root));
-        let shape = self.transitions.get(&(from, edge)).copied().unwrap_or_else(|| {
-            let shape = self.new_root(root);
-            self.record_transition(from, edge, shape);
-            shape
-        });
+        if let Some(&shape) = self.transitions.get(&(from, edge)) {
+            return self.pin(shape);
+        }
+        let shape = self.new_root(root);
+        self.record_transition(from, edge, shape);
         self.pin(shape)
     }
 
-    #[inline(never)]
+    #[inline(always)]
     pub(super) fn new_root(&mut self, root: RootShape) -> Gc<Shape> {
         if let Some(prototype) = root.prototype {
             self.use_as_prototype(prototype);

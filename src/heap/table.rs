@@ -13,14 +13,14 @@ const PREFIX: u32 = 2;
 pub struct Table {
     pub header: Header,
     /// A removed entry holds the hole.
-    pub(super) entries: Gc<ValueList>,
+    pub entries: Gc<ValueList>,
     /// Open addressing. A slot is 0, or a hash in its upper half and an entry's number plus one in its lower.
     pub(super) index: Option<Gc<Bytes>>,
     /// A byte for each entry, if any has attributes.
     pub(super) attributes: Option<Gc<Bytes>>,
-    pub(super) used: u32,
+    pub used: u32,
     /// Every entry before this one was removed.
-    first: u32,
+    pub first: u32,
     /// Strings and BigInts are compared by content, not by identity.
     by_content: bool,
     /// An entry lives only as long as its key.
@@ -33,6 +33,9 @@ pub struct Table {
 impl Table {
     /// The most entries that a table can hold.
     pub const MAX_LENGTH: u32 = crate::limits::TABLE_ENTRIES;
+
+    /// The index of the first key in the list of entries.
+    pub const FIRST_KEY: u32 = PREFIX;
 
     #[inline(always)]
     pub fn len(&self) -> u32 {
@@ -54,6 +57,22 @@ impl Table {
 pub struct Cursor {
     pub entries: Gc<ValueList>,
     pub position: u32,
+}
+
+impl Cursor {
+    /// The position of one that has met the end, and stays there whatever is added.
+    pub const EXHAUSTED: u32 = i32::MAX as u32;
+}
+
+/// The elements of the array in which builtins written in JavaScript hold a cursor.
+#[derive(Clone, Copy)]
+pub enum CursorPart {
+    /// Of the entry that it last moved past.
+    Key,
+    Value,
+    Table,
+    Entries,
+    Position,
 }
 
 #[inline(always)]

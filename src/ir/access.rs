@@ -4,8 +4,8 @@ use std::mem::offset_of;
 
 use super::{CellTag, Rep, Type};
 use crate::heap::{
-    AccessorPair, Array, CellKind, Context, Function, Gc, Header, Key, Object, Place, PropertyCell, Shape, TypedArray,
-    ValueList, Wrapper,
+    AccessorPair, Array, CellKind, Context, Function, Gc, Header, Key, Object, Place, PropertyCell, Shape, Table,
+    TypedArray, ValueList, Wrapper,
 };
 
 /// How memory holds a field.
@@ -43,6 +43,9 @@ pub enum Slot {
     Elements,
     Capacity,
     TableLength,
+    TableEntries,
+    TableFirst,
+    TableUsed,
     ArrayLength,
     AllocationSite,
     Parent,
@@ -74,6 +77,7 @@ pub struct FieldAccess {
 }
 
 const ARRAY_LENGTH: Type = Type::integers(0.0, ValueList::MAX_CAPACITY as f64);
+const TABLE_POSITION: Type = Type::integers(0.0, (ValueList::MAX_CAPACITY / 2) as f64);
 
 impl FieldAccess {
     pub const SHAPE: Self = Self::link(Slot::Shape, offset_of!(Header, word));
@@ -86,6 +90,9 @@ impl FieldAccess {
     pub const CAPACITY: Self = Self::count(Slot::Capacity, offset_of!(Header, word), ARRAY_LENGTH).immutable();
     /// How many entries the table of a `Map` or `Set` has.
     pub const TABLE_LENGTH: Self = Self::count(Slot::TableLength, offset_of!(Header, word), ARRAY_LENGTH);
+    pub const TABLE_ENTRIES: Self = Self::link(Slot::TableEntries, offset_of!(Table, entries));
+    pub const TABLE_FIRST: Self = Self::count(Slot::TableFirst, offset_of!(Table, first), TABLE_POSITION);
+    pub const TABLE_USED: Self = Self::count(Slot::TableUsed, offset_of!(Table, used), TABLE_POSITION);
     /// Of an array whose elements are not sparse.
     pub const ARRAY_LENGTH: Self = Self::count(Slot::ArrayLength, offset_of!(Array, length), ARRAY_LENGTH);
     /// Of any array.

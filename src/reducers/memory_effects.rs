@@ -11,13 +11,19 @@ pub(super) enum Memory {
     Field(Slot),
     Elements,
     TypedElements,
+    /// The fields of the tables of collections. Their entries are always read by way of one, so they need no class.
+    Tables,
     /// Whatever is not immutable.
     Anything,
 }
 
 impl Memory {
     fn of_slot(slot: Slot) -> Memory {
-        if matches!(slot, Slot::Element(_)) { Memory::Elements } else { Memory::Field(slot) }
+        match slot {
+            Slot::Element(_) => Memory::Elements,
+            Slot::TableLength | Slot::TableEntries | Slot::TableFirst | Slot::TableUsed => Memory::Tables,
+            _ => Memory::Field(slot),
+        }
     }
 
     /// What `op` reads, if it is a load or looks at a shape.
@@ -41,7 +47,7 @@ impl Memory {
             // Rewriting int32s as doubles changes no element's value.
             Operator::TransitionElementsKind { .. } => Memory::Field(Slot::Shape),
             Operator::NumberRandom | Operator::CollectionGet => return None,
-            Operator::CollectionSet | Operator::CollectionDelete => Memory::Field(Slot::TableLength),
+            Operator::CollectionSet | Operator::CollectionDelete => Memory::Tables,
             Operator::MaybeGrowFastElements => Memory::Field(Slot::Elements),
             Operator::ExtendPropertiesBackingStore { .. } => Memory::Field(Slot::Properties),
             _ if matches!(op.opcode().effects(), Effects::Writes | Effects::Calls) => Memory::Anything,

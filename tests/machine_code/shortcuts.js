@@ -66,3 +66,34 @@ expect(logged.join(), "0,1,2", "what the setter got");
 
 const weak = [new WeakMap([[show, 1]]), new WeakSet([show])];
 compare("return weak[0].get(a) + weak[0].has(b) + weak[1].has(a)", [show, attempt], ANYTHING);
+
+compare("return a.codePointAt(b.length)", ["", "ab"], ["", "a", "ab", "\u{1F600}", "a\u{1F600}", "\ud800a", "\udc00\ud800"]);
+compare("const box = { hash: (a * b) >>> 0 }; globalThis.kept = box; return [0, 1, 2][box.hash] ?? box.hash", INT32);
+
+// The collection changes when the iteration has come to its `a`th entry.
+for (const change of [
+  "",
+  "items.delete(b)",
+  "items.delete(b); items.add(b)",
+  "items.clear(); items.add(b)",
+  "for (let item = 10; item < 10 + 4 * b; item++) items.add(item)",
+]) {
+  const walk = `
+    const items = new Set([0, 1, 2, 3, 4]), rest = items.values();
+    let text = "", count = 0;
+    for (const item of items) { text += item; if (count++ === a) { ${change} } }
+    items.delete(0);
+    items.forEach((item) => (text += rest.next().value + item));
+    text += rest.next().done;
+    items.add(-1);
+    return text + rest.next().done`;
+  compare(walk, [9], [0, 1, 3, 4, 9]);
+  compare(walk, [0, 1, 3, 4, 9]);
+}
+compare(
+  `const map = new Map([[a, 1]]), [before] = map.values();
+   map.set(a, b);
+   for (const [key, value] of map) return before + key + value + map.values().next().value`,
+  SMALL,
+);
+compare("return Map.prototype.keys.call(b ? new Map([[a, 1]]) : new Set([a])).next().value", SMALL, [0, 1]);

@@ -1,6 +1,6 @@
 //! `Iterator`, its helpers, and the iterators of arrays, strings, maps and sets.
 
-use crate::heap::{Array, CellKind, Cursor, Gc, Key, Object, Protector, Table, Value};
+use crate::heap::{Array, CellKind, Cursor, CursorPart, Gc, Key, Object, Protector, Table, Value};
 use crate::runtime::family::*;
 use crate::runtime::{Args, Intrinsic, JsResult, Vm};
 
@@ -107,8 +107,7 @@ fn table_of(vm: &mut Vm, collection: Value, kind: CellKind) -> JsResult<Gc<Table
     })
 }
 
-/// A cursor is the array `[key, value, table, entries, position]`, whose table is `undefined` once it is exhausted.
-/// JavaScript reads only the first two.
+/// JavaScript holds a cursor as an array with the [`CursorPart`]s, of which it reads only the key and the value.
 fn open_cursor(vm: &mut Vm, collection: Value, kind: CellKind) -> JsResult<Value> {
     let table = table_of(vm, collection, kind)?;
     let Cursor { entries, position } = vm.collection_start(table);
@@ -120,7 +119,14 @@ fn open_cursor(vm: &mut Vm, collection: Value, kind: CellKind) -> JsResult<Value
 #[inline(always)]
 fn read_cursor(vm: &Vm, cursor: Gc<Array>) -> Option<(Gc<Table>, Cursor)> {
     let state = vm.list(vm[cursor].object.elements);
-    Some((state[2].as_internal()?, Cursor { entries: state[3].as_internal()?, position: state[4].payload() }))
+    let [table, entries, position] =
+        [CursorPart::Table, CursorPart::Entries, CursorPart::Position].map(|part| state[part as usize].payload());
+    (position != Cursor::EXHAUSTED).then(|| (Gc::at(table), Cursor { entries: Gc::at(entries), position }))
+}
+
+fn exhaust_cursor(vm: &mut Vm, cursor: Gc<Array>) {
+    let state = vm[cursor].object.elements;
+    vm.set_list_value(state, CursorPart::Position as u32, Value::uint32(Cursor::EXHAUSTED));
 }
 
 fn advance_cursor(vm: &mut Vm, args: Args) -> JsResult<Value> {
@@ -128,12 +134,13 @@ fn advance_cursor(vm: &mut Vm, args: Args) -> JsResult<Value> {
     let list = vm[array].object.elements;
     let Some((table, mut cursor)) = read_cursor(vm, array) else { return Ok(Value::FALSE) };
     let Some((key, value)) = vm.collection_next(table, &mut cursor) else {
-        vm.set_list_value(list, 2, Value::UNDEFINED);
+        exhaust_cursor(vm, array);
         return Ok(Value::FALSE);
     };
     let state = vm.list_mut(list, 0..5);
-    (state[0], state[1]) = (key, value);
-    (state[3], state[4]) = (Value::internal(cursor.entries), Value::int32(cursor.position as i32));
+    (state[CursorPart::Key as usize], state[CursorPart::Value as usize]) = (key, value);
+    state[CursorPart::Entries as usize] = Value::internal(cursor.entries);
+    state[CursorPart::Position as usize] = Value::int32(cursor.position as i32);
     Ok(Value::TRUE)
 }
 
@@ -189,8 +196,7 @@ fn drain_cursor(vm: &mut Vm, args: Args) -> JsResult<Value> {
         let holder = if is_map { Intrinsic::MapIteratorPrototype } else { Intrinsic::SetIteratorPrototype };
         if vm.is_builtin(args.get(2), holder, "next") && vm.elements_kind(array.as_object()).is_dense() {
             iterator.append_rest(vm, array);
-            let state = vm[iterator.cursor].object.elements;
-            vm.set_list_value(state, 2, Value::UNDEFINED);
+            exhaust_cursor(vm, iterator.cursor);
         }
     }
     Ok(Value::UNDEFINED)

@@ -48,9 +48,11 @@ impl Trace for Program {
     }
 }
 
+type SourceAndFlags = (Gc<JsString>, Gc<JsString>);
+
 /// By interned source and flags. Weak.
 #[derive(Default)]
-struct Programs(FxHashMap<(Gc<JsString>, Gc<JsString>), Gc<Host<Program>>>);
+struct Programs(FxHashMap<SourceAndFlags, Gc<Host<Program>>>);
 
 impl Trace for Programs {
     fn trace(&self, tracer: &mut Tracer) {

@@ -3,7 +3,7 @@
 use super::{Call, Reason};
 use crate::bytecode::ValueTest;
 use crate::heap::{CellKind, Value};
-use crate::ir::{DeoptReason, FieldAccess, Operator, Rep, Type};
+use crate::ir::{DeoptReason, FieldAccess, NodeId, Operator, Rep, Type};
 use crate::reducers::{Reducing, Rewrite};
 
 /// `map.get(key)` and the like → an operation on the table, which is known to touch nothing else.
@@ -18,8 +18,7 @@ pub(super) fn method(cx: &mut Reducing, call: Call, class: CellKind) -> Option<R
     };
     let collection = cx.expect_receiver(call.receiver(cx));
     cx.confirm_shapes(collection, known);
-    let table = FieldAccess::HIDDEN_VALUE.holding(Rep::INTERNAL, Type::INTERNAL).immutable();
-    let (table, key) = (cx.emit(Operator::LoadField(table), &[collection]), call.argument(cx, 0));
+    let (table, key) = (table_of(cx, collection), call.argument(cx, 0));
     let result = match name {
         "get size" => cx.emit(Operator::LoadField(FieldAccess::TABLE_LENGTH), &[table]),
         "delete" => cx.emit(Operator::CollectionDelete, &[table, key]),
@@ -41,4 +40,9 @@ pub(super) fn method(cx: &mut Reducing, call: Call, class: CellKind) -> Option<R
         }
     };
     Some(Rewrite::to(result).because(Reason::CollectionOperator))
+}
+
+pub(super) fn table_of(cx: &mut Reducing, collection: NodeId) -> NodeId {
+    let table = FieldAccess::HIDDEN_VALUE.holding(Rep::INTERNAL, Type::INTERNAL).immutable();
+    cx.emit(Operator::LoadField(table), &[collection])
 }

@@ -2,6 +2,7 @@
 
 mod arrays;
 mod collections;
+mod cursors;
 mod data_views;
 mod forwarding;
 mod numbers;
@@ -48,6 +49,10 @@ reasons! {
     ArrayOperator,
     /// `{callee}` on {shapes} goes straight to the hash table.
     CollectionOperator,
+    /// An iteration of {shapes} starts with a place in its table, which is allocated here.
+    CursorOpened,
+    /// The next entry of the map or set is read straight from its table.
+    CursorAdvanced,
     /// `{callee}` on {shapes} is a direct access to the bytes.
     DataViewAccess,
     /// `String` of a number is its digits.
@@ -182,6 +187,9 @@ fn known_target(cx: &mut Reducing, node: NodeId, callee: Value) -> Option<Rewrit
     // Another realm's builtin makes that realm's objects and errors.
     let builtin = cx.vm[code].builtin.filter(|_| cx.vm[code].realm == cx.realm_of(node))?;
     let call = Call { node, builtin };
+    if builtin.holder.is_none() && cx.graph.opcode(node) == Opcode::JSCall {
+        return cursors::helper(cx, call);
+    }
     match (cx.graph.opcode(node), builtin.holder?, builtin.name) {
         (Opcode::JSConstruct, Intrinsic::Global, "Array") => arrays::construct(cx, node),
         (Opcode::JSCreate | Opcode::JSConstruct, ..) => None,
@@ -192,7 +200,7 @@ fn known_target(cx: &mut Reducing, node: NodeId, callee: Value) -> Option<Rewrit
         (_, Intrinsic::Math, _) => numbers::math(cx, call),
         (_, Intrinsic::Number | Intrinsic::Global, _) => numbers::test(cx, call),
         (_, Intrinsic::Object, "is") => numbers::same_value(cx, call),
-        (_, Intrinsic::StringPrototype, "charCodeAt" | "charAt") => strings::character(cx, call),
+        (_, Intrinsic::StringPrototype, "charCodeAt" | "charAt" | "codePointAt") => strings::character(cx, call),
         (_, Intrinsic::String, "fromCharCode") => strings::from_char_code(cx, call),
         (_, Intrinsic::ArrayPrototype, "push") => arrays::push(cx, call),
         (_, Intrinsic::ArrayPrototype, "pop") => arrays::pop(cx, call),

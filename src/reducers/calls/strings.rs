@@ -6,12 +6,14 @@ use crate::ir::{DeoptReason, MinusZero, Operator, Type};
 use crate::reducers::properties::if_within;
 use crate::reducers::{Reducing, Rewrite};
 
-/// `string.charCodeAt(index)` and `string.charAt(index)` → a test of the index, and the code unit.
+/// `string.charCodeAt(index)`, `charAt` and `codePointAt` → a test of the index, and the code unit.
 pub(super) fn character(cx: &mut Reducing, call: Call) -> Option<Rewrite> {
     let (string, index) = (call.receiver(cx), call.arguments(cx).first().copied().unwrap_or_else(|| cx.number(0)));
+    let wants_code_point = call.builtin.name == "codePointAt";
     if !cx.may_expect(call.node, string, Type::STRING, DeoptReason::NotString)
         || !cx.may_expect(call.node, index, Type::SIGNED32, DeoptReason::NotInt32)
         || !cx.compilation.may_deoptimize
+        || (wants_code_point && !cx.may_speculate(call.node, DeoptReason::WrongValue))
     {
         return cx.refuse(Reason::UnusualArguments);
     }
@@ -24,6 +26,13 @@ pub(super) fn character(cx: &mut Reducing, call: Call) -> Option<Rewrite> {
     let code = cx.emit(Operator::StringCharCodeAt, &[string, index]);
     let (found, missing) = match wants_string {
         true => (cx.emit(Operator::StringFromSingleCharCode, &[code]), Key::EMPTY.raw()),
+        false if wants_code_point => {
+            let [mask, lead] = [0xFC00, 0xD800].map(|bits: u16| cx.number(bits));
+            let upper_bits = cx.emit(Operator::Word32And, &[code, mask]);
+            let starts_pair = cx.emit(Operator::NumberEqual, &[upper_bits, lead]);
+            cx.emit(Operator::DeoptimizeIf(DeoptReason::WrongValue), &[starts_pair]);
+            (code, Value::UNDEFINED)
+        }
         false => (code, Value::NAN),
     };
     let arms = [(cx.path(), found), (outside, cx.constant(missing))];

@@ -134,10 +134,10 @@ impl Vm {
         let is_named = |field: Gc<Field>| self[field].key.as_string().is_some();
         let is_simple = self.has_only_fields(object) && self.fields(shape).all(is_named);
         let listed = if is_simple { Vec::new() } else { self.own_keys(object)? };
-        let count = if is_simple { self[shape].field_count.into() } else { listed.len() };
+        let count = if is_simple { self[shape].field_count.into() } else { listed.len() as u32 };
         for position in 0..count {
             let field = is_simple.then(|| self.field_at(shape, position as _));
-            let key = field.map_or_else(|| listed[position], |field| self[field].key);
+            let key = field.map_or_else(|| listed[position as usize], |field| self[field].key);
             let is_as_listed =
                 |&field: &Gc<Field>| self[field].attributes == Attributes::DEFAULT && self[object].shape() == shape;
             let value = match field.filter(is_as_listed) {

@@ -49,7 +49,7 @@ impl Vm {
     }
 
     /// The entry for `receiver` and `key`. It may be stale.
-    #[inline]
+    #[inline(always)]
     pub(super) fn probe(&self, caches: Caches, receiver: Value, key: Key) -> Option<CacheEntry> {
         let shape = CacheEntry::shape_of(self, receiver);
         match self.shared_cache(caches, receiver) {

@@ -190,6 +190,10 @@ impl Vm {
                 {
                     Ok(Outcome::Value(value))
                 }
+                None if site.is_none() && mode == StoreMode::Define && object.is_object() && !vm.is_private(key) => {
+                    vm.expect_computed_key(Gc::at(object.payload()));
+                    vm.store_generically(store)
+                }
                 None => vm.store_by_name(Caches { site, shared: mode.shared_cache() }, store),
             }
         })

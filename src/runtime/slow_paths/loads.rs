@@ -35,8 +35,12 @@ impl Vm {
     /// Reads a name or symbol of any value by way of the megamorphic cache. The result is pinned.
     #[inline]
     pub fn get_cached(&mut self, object: Value, key: Key) -> JsResult<Value> {
-        let outcome =
-            self.load_by_name(Caches { site: None, shared: Some(MegamorphicCache::Loads) }, object, key, object)?;
+        let caches = Caches { site: None, shared: Some(MegamorphicCache::Loads) };
+        let entry = self.probe(caches, object, key);
+        if let Some(value) = entry.and_then(|entry| self.load_data(&entry, object)) {
+            return Ok(self.pin_value(value));
+        }
+        let outcome = self.load_by_name(caches, object, key, object)?;
         self.complete_outcome(outcome)
     }
 
@@ -99,7 +103,7 @@ impl Vm {
         pair.as_internal::<AccessorPair>().map(|pair| &self[pair])
     }
 
-    #[inline]
+    #[inline(always)]
     fn follow_load(&self, entry: &CacheEntry, object: Value, receiver: Value) -> Option<Outcome> {
         let data =
             self.load_data(entry, object).filter(|_| object == receiver || entry.handler != Handler::TypedArrayLength);

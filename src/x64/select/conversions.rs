@@ -9,10 +9,14 @@ use super::Selector;
 use super::operands::whole;
 use super::survey::is_boxed_at_each_use;
 use crate::heap::{Kinds, Value};
-use crate::ir::{MinusZero, NodeId, Operator, Rep, Type};
+use crate::ir::{MinusZero, NodeId, Opcode, Operator, Rep, Type};
+use crate::runtime::Seen;
 
 /// The doubles that one instruction wraps to 32 bits. So it does NaN, -0 and the infinities, which all give 0.
 const FITS_INT64: f64 = 9.2e18;
+
+/// How many phis and conversions may lie between a value and the feedback that tells how to box it.
+const MAX_STEPS_TO_FEEDBACK: u32 = 3;
 
 impl Selector<'_> {
     /// Answers whether `op` changes how a value is held.
@@ -69,14 +73,23 @@ impl Selector<'_> {
 
     fn box_into(&mut self, result: VReg, input: NodeId, rep: Rep, ty: Type) {
         let (target, value) = (At(0), At(1));
-        let prefers_int32 = !ty.may_be_fraction();
+        let is_wide = matches!(rep, Rep::Uint32 | Rep::Int64 | Rep::Float64) && !ty.is(Type::SIGNED32);
+        // Half of all hashes fit an int32, so no branch on that could be predicted, here or where they are read.
+        let stays_double = is_wide && self.has_been_large_uint32(input, MAX_STEPS_TO_FEEDBACK);
+        let prefers_int32 = !ty.may_be_fraction() && !stays_double;
         let mut register = if rep == Rep::Float64 { self.canonical_register(input) } else { self.register_of(input) };
         let tagged = |tag| Op::AddTag { target, payload: value, tag };
         let op = match rep {
             Rep::Cell(tag) => tagged(tag.bits()),
             Rep::Bit => tagged(Value::TAG_BOOLEAN),
             Rep::Float64 => Op::BoxFloat { target, value, prefers_int32 },
-            Rep::Uint32 | Rep::Int64 if !ty.is(Type::SIGNED32) => Op::BoxInteger { target, value },
+            Rep::Uint32 | Rep::Int64 if stays_double => {
+                let integer = std::mem::replace(&mut register, self.temporary(RegClass::Float));
+                let op = Op::IntegerToFloat { width: Qword, target, source: Source::Register(value) };
+                self.emit_first(op, &[Operand::reg_def(register), Operand::reg_use(integer)]);
+                Op::BoxFloat { target, value, prefers_int32 }
+            }
+            Rep::Uint32 | Rep::Int64 if is_wide => Op::BoxInteger { target, value },
             Rep::Int64 if !ty.is(Type::UNSIGNED31) => {
                 register = self.low_half(register);
                 tagged(Value::TAG_INT32)
@@ -84,6 +97,19 @@ impl Selector<'_> {
             _ => tagged(Value::TAG_INT32),
         };
         self.emit_first(op, &[Operand::reg_def(result), Operand::reg_use(register)]);
+    }
+
+    /// Whether the operator that `node` comes from has given integers from 2^31 to 2^32 - 1.
+    fn has_been_large_uint32(&self, node: NodeId, steps: u32) -> bool {
+        match self.graph.opcode(node) {
+            Opcode::Phi | Opcode::Change | Opcode::TypeGuard if steps > 0 => {
+                self.graph.values(node).iter().take(2).any(|&input| self.has_been_large_uint32(input, steps - 1))
+            }
+            _ => {
+                let feedback = self.vm.operator_feedback(self.graph.code_point(self.graph.origin(node)));
+                feedback.is_some_and(|feedback| feedback.result.contains(Seen::LARGE_UINT32))
+            }
+        }
     }
 
     pub(super) fn low_half(&mut self, register: VReg) -> VReg {
