@@ -12,7 +12,8 @@ use super::*;
 enum Seen {
     General(u8, u8),
     Vector(u8),
-    Memory(Memory, u8),
+    LongVector(u8),
+    Memory(Memory, u16),
     Immediate(i64),
 }
 
@@ -25,13 +26,14 @@ fn seen(instruction: &Instruction, operand: u32) -> Seen {
     let register = instruction.op_register(operand);
     match instruction.op_kind(operand) {
         OpKind::Register if register.is_xmm() => Seen::Vector(register.number() as u8),
+        OpKind::Register if register.is_ymm() => Seen::LongVector(register.number() as u8),
         OpKind::Register => Seen::General(general(register).0, 8 * register.size() as u8),
         OpKind::Memory => {
             let index = Some(instruction.memory_index()).filter(|&index| index != Register::None).map(general);
             let (shift, displacement) =
                 (instruction.memory_index_scale().ilog2() as u8, instruction.memory_displacement32() as i32);
             let memory = Memory { base: general(instruction.memory_base()), index, shift, displacement };
-            Seen::Memory(memory, (8 * instruction.memory_size().size()) as u8)
+            Seen::Memory(memory, (8 * instruction.memory_size().size()) as u16)
         }
         OpKind::Immediate8 => Seen::Immediate((instruction.immediate8() as i8).into()),
         OpKind::Immediate16 => Seen::Immediate((instruction.immediate16() as i16).into()),
@@ -55,7 +57,7 @@ fn reads_as(write: impl FnOnce(&mut Assembler), mnemonic: Mnemonic, operands: &[
 fn sized(place: impl Into<Place>, width: Width) -> Seen {
     match place.into() {
         Place::Register(number) => Seen::General(number, width.bits()),
-        Place::Memory(memory) => Seen::Memory(memory, width.bits()),
+        Place::Memory(memory) => Seen::Memory(memory, width.bits().into()),
         Place::Label(_) => unreachable!("labels have a test of their own"),
     }
 }
@@ -195,6 +197,32 @@ proptest! {
         reads_as(|code| code.compare_floats(target, other), Mnemonic::Vucomisd, &[all[0], all[2]]);
         let rounded = [all[0], all[1], all[1], Seen::Immediate(9)];
         reads_as(|code| code.round(Rounding::Down, target, left), Mnemonic::Vroundsd, &rounded);
+    }
+
+    #[test]
+    fn instructions_on_vectors(is_long: bool, own in 0..16u8, second in 0..16u8, third in 0..16u8, memory in memory()) {
+        let whole = if is_long { Seen::LongVector } else { Seen::Vector };
+        let (target, left, right) = (Xmm(own), Xmm(second), Xmm(third));
+        let (all, in_memory) = ([own, second, third].map(whole), Seen::Memory(memory, if is_long { 256 } else { 128 }));
+        for (op, name) in [
+            (Packed::ADD, Mnemonic::Vpaddd), (Packed::SUBTRACT, Mnemonic::Vpsubd), (Packed::MULTIPLY, Mnemonic::Vpmulld),
+            (Packed::AND, Mnemonic::Vpand), (Packed::OR, Mnemonic::Vpor), (Packed::XOR, Mnemonic::Vpxor),
+            (Packed::SHIFT_LEFT, Mnemonic::Vpsllvd), (Packed::SHIFT_RIGHT, Mnemonic::Vpsrlvd),
+            (Packed::SHIFT_SIGNED_RIGHT, Mnemonic::Vpsravd), (Packed::EQUAL, Mnemonic::Vpcmpeqd),
+            (Packed::GREATER, Mnemonic::Vpcmpgtd), (Packed::SIGNED_MIN, Mnemonic::Vpminsd),
+            (Packed::SIGNED_MAX, Mnemonic::Vpmaxsd), (Packed::UNSIGNED_MIN, Mnemonic::Vpminud),
+            (Packed::UNSIGNED_MAX, Mnemonic::Vpmaxud), (Packed::NARROW_TO_UINT16, Mnemonic::Vpackusdw),
+            (Packed::NARROW_TO_UINT8, Mnemonic::Vpackuswb), (Packed::on_doubles(FloatOp::Divide), Mnemonic::Vdivpd),
+        ] {
+            reads_as(|code| code.packed(op, is_long, target, left, right), name, &all);
+            reads_as(|code| code.packed(op, is_long, target, left, memory), name, &[all[0], all[1], in_memory]);
+        }
+        let (blend, blended) = (Packed::blend(left), [all[0], all[1], all[2], all[1]]);
+        reads_as(|code| code.packed(blend, is_long, target, left, right), Mnemonic::Vpblendvb, &blended);
+        let (shift, shifted) = (Packed::SHIFT_LEFT_BY.with(5), [all[0], all[2], Seen::Immediate(5)]);
+        reads_as(|code| code.packed_unary(shift, is_long, target, right), Mnemonic::Vpslld, &shifted);
+        reads_as(|code| code.packed_unary(Packed::LOAD, is_long, target, memory), Mnemonic::Vmovdqu, &[all[0], in_memory]);
+        reads_as(|code| code.packed_unary(Packed::STORE, is_long, target, memory), Mnemonic::Vmovdqu, &[in_memory, all[0]]);
     }
 
     #[test]

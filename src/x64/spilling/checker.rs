@@ -5,11 +5,13 @@
 //! reference that its stack map leaves out. Each use must then find the value that it had before. From there on,
 //! regalloc2's checker takes over.
 
+use std::ops::Range;
+
 use fixedbitset::FixedBitSet;
 use regalloc2::{OperandKind, VReg};
 
 use super::super::instruction::{At, Held, Home, Op};
-use super::super::program::{Instruction, Program};
+use super::super::program::{Instruction, Program, SLOTS_PER_VECTOR};
 
 /// What is known on all paths to some point.
 #[derive(Clone, PartialEq)]
@@ -82,8 +84,17 @@ impl Checker<'_> {
     fn at_home(&self, state: &State, instruction: &Instruction, home: Home) -> Option<usize> {
         match home {
             Home::Operand(At(at)) => self.in_register(state, self.after.operands_of(instruction)[at as usize].vreg()),
-            Home::Slot(value) => *state.slots.get(self.after.registers[value as usize].slot as usize)?,
+            Home::Slot(owner) => {
+                let slots = state.slots.get(self.slots_of(owner))?;
+                slots[0].filter(|_| slots.iter().all(|slot| *slot == slots[0]))
+            }
         }
+    }
+
+    fn slots_of(&self, owner: u32) -> Range<usize> {
+        let register = self.after.registers[owner as usize];
+        let end = register.slot as usize + 1;
+        end.saturating_sub(if register.is_vector { SLOTS_PER_VECTOR } else { 1 })..end
     }
 
     /// Sets the phis of `to`. Those of the old program come first, and each further one stands for one value.
@@ -117,7 +128,7 @@ impl Checker<'_> {
             let value =
                 self.at_home(state, instruction, from).ok_or_else(|| format!("a move reads nothing at {from:?}"))?;
             match to {
-                Home::Slot(owner) => state.slots[after.registers[owner as usize].slot as usize] = Some(value),
+                Home::Slot(owner) => state.slots[self.slots_of(owner)].fill(Some(value)),
                 Home::Operand(At(at)) => {
                     let register = after.operands_of(instruction)[at as usize].vreg().vreg();
                     expect(Some(value), *self.values[register].get_or_insert(value))?;
