@@ -5,7 +5,7 @@ use fanlight::tiering::Tier;
 use fanlight::x64;
 use insta::assert_snapshot;
 
-use crate::support::{Script, script};
+use crate::support::{Script, optimizing_tiers, script};
 
 /// Runs a program of tests/machine_code, which prints each result that differs from the interpreter's.
 fn agrees(program: &str, adjust: impl FnOnce(Script) -> Script) {
@@ -39,6 +39,22 @@ macro_rules! programs {
 }
 
 programs!(builtins division numbers values memory frames spilling vectors shortcuts);
+
+#[test]
+fn a_number_in_a_dead_branch_never_passes_for_a_cell() {
+    for number in [0, 8, 123_456_792] {
+        let source = format!(
+            "const kept = {number};
+            function f() {{ let last; for (let i = 0; i < 50; i++) last = [Array.isArray(kept), i]; return last }}
+            for (let i = 0; i < 40; i++) f();
+            print(f());"
+        );
+        for tier in optimizing_tiers() {
+            let run = script(&source).tier(tier).without(&[Part::CommonFolding]).eager().gc_stress().run();
+            assert_eq!(run.output, "false,49\n");
+        }
+    }
+}
 
 #[test]
 fn the_collector_finds_every_reference_in_a_frame() {

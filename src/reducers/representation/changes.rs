@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::plan::{Form, Need, untagged_rep};
+use crate::heap::{Key, Kinds};
 use crate::ir::{Graph, Input, NodeId, Opcode, Operator, Rep, Type};
 use crate::reducers::Reducing;
 
@@ -45,9 +46,12 @@ impl Changes {
         if from == to {
             return value;
         }
-        if let Some(constant) =
-            cx.graph.constant_value(value).filter(|constant| constant.is_cell() || !matches!(to, Cell(_)))
-        {
+        // No such value is ever used, but its conversion would float out of the dead branch, and pass for a cell.
+        let constant = cx.graph.constant_value(value);
+        if matches!(to, Cell(_)) && constant.map_or(!ty.kinds().intersects(Kinds::CELL), |known| !known.is_cell()) {
+            return cx.constant_held_as(Key::EMPTY.raw(), to);
+        }
+        if let Some(constant) = constant {
             return cx.constant_held_as(constant, to);
         }
         let is_number = |rep| matches!(rep, Int32 | Uint32 | Int64 | Float64);
