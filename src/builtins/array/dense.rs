@@ -5,8 +5,8 @@ use std::ops::Range;
 use crate::heap::{Array, Gc, JsString, Protector, StringBuilder, Value};
 use crate::runtime::{Args, JsResult, Vm};
 
-/// `concat` makes room for a result up to this long at once. Growing a longer one checks that the heap has room.
-const MOST_RESERVED: u64 = 4096;
+/// An array up to this long gets its room at once. Growing a longer one checks that the heap has room.
+pub const MOST_RESERVED: i32 = 4096;
 
 /// Defines a native function that tries `$dense`, which gives `None` before it has changed anything.
 macro_rules! with_generic_twins {
@@ -125,7 +125,7 @@ fn dense_concat(vm: &mut Vm, array: Gc<Array>, args: Args) -> Option<Value> {
     let length_of = |&item: &Value| vm.downcast::<Array>(item).map_or(1, |part| u64::from(vm[part].length));
     let length = u64::from(vm[array].length) + args.values.iter().map(length_of).sum::<u64>();
     let shape = vm[array].object.shape();
-    let result = vm.new_array_with_capacity(shape, 0, if length <= MOST_RESERVED { length as u32 } else { 0 });
+    let result = vm.new_array_with_capacity(shape, 0, if length <= MOST_RESERVED as u64 { length as u32 } else { 0 });
     vm.append_elements(result, array).then_some(())?;
     for &item in args.values {
         let fits = if item.is_object() {

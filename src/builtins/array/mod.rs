@@ -129,6 +129,12 @@ fn construct(vm: &mut Vm, args: Args) -> JsResult<Value> {
         vm.widen_allocation_site(site, if length.is_some_and(|length| length > 0.0) { kind.holey() } else { kind });
         kind = vm[site].elements_kind;
     }
+    if let Some(length @ 1..=dense::MOST_RESERVED) = args.get(0).as_int32().filter(|_| is_plain && args.len() == 1) {
+        let shape = vm.plain_array_shape(kind.holey());
+        let array = vm.new_array_with_capacity(shape, length as u32, length as u32);
+        vm[array].site = site;
+        return Ok(array.into());
+    }
     let shape = vm.plain_array_shape(kind);
     let array = vm.new_array_with_shape(shape, values, site);
     if let Some(length) = length {
