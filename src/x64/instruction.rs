@@ -488,6 +488,10 @@ pub enum Op {
         string: At,
         index: At,
     },
+    TypeOf {
+        target: At,
+        value: At,
+    },
     HasInPrototypeChain {
         target: At,
         value: At,

@@ -59,7 +59,8 @@ fn a_product_of_positive_numbers_is_not_minus_zero() {
 #[test]
 fn an_index_compared_with_the_length_is_not_checked() {
     let fires =
-        function("let s = 0; for (let i = 0; i + 1 < a.length; i++) s ^= a[i + 1]; return s", "f(new Int8Array(4))");
+        function("let s = 0; for (let i = 0; i + 1 < a.length; i++) s ^= a[i + 1]; return s", "f(new Int8Array(4))")
+            .without(&[Part::Vectorization]);
     let twin = function("let s = 0; for (let i = 0; i < b; i++) s ^= a[i + 1]; return s", "f(new Int8Array(4), 2)");
     assert_snapshot!(rule(PHASE, "index-already-compared", fires, twin), @r"
     assumes `length` stays constant

@@ -57,6 +57,8 @@ reasons! {
     DataViewAccess,
     /// `String` of a number is its digits.
     NumberAsString,
+    /// `Number` of a number is that number.
+    AlreadyNumber,
     /// `parseInt` of an int32 is that int32.
     IntegerParsed,
     /// The list would only be a copy of {shapes}, so the call takes its arguments from that.
@@ -195,6 +197,11 @@ fn known_target(cx: &mut Reducing, node: NodeId, callee: Value) -> Option<Rewrit
         (Opcode::JSCreate | Opcode::JSConstruct, ..) => None,
         (_, Intrinsic::FunctionPrototype, "call") => forwarding::function_call(cx, call),
         _ if builtin == APPLY => forwarding::function_apply(cx, call),
+        (_, Intrinsic::Global, "Boolean") => {
+            let value = call.argument(cx, 0);
+            Some(Rewrite::to(cx.emit(Operator::JSToBoolean, &[value])).because(Reason::BuiltinTest))
+        }
+        (_, Intrinsic::Global, "Number") => numbers::convert(cx, call),
         (_, Intrinsic::Global, "String") => strings::convert(cx, call),
         (_, Intrinsic::Global | Intrinsic::Number, "parseInt") => numbers::parse_int(cx, call),
         (_, Intrinsic::Math, _) => numbers::math(cx, call),

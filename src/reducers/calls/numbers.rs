@@ -118,3 +118,9 @@ pub(super) fn parse_int(cx: &mut Reducing, call: Call) -> Option<Rewrite> {
     (is_decimal && is_integer)
         .then(|| Rewrite::to(cx.expect_int32(value, MinusZero::Deoptimize)).because(Reason::IntegerParsed))
 }
+
+/// `Number(number)` → the number, where it evidently is one.
+pub(super) fn convert(cx: &mut Reducing, call: Call) -> Option<Rewrite> {
+    let number = call.arguments(cx).first().copied().filter(|&value| cx.evident_type(value).is(Type::NUMBER))?;
+    Some(Rewrite::to(number).because(Reason::AlreadyNumber))
+}

@@ -10,7 +10,7 @@ use super::super::assembler::{Alu, Extension, FLOAT_SCRATCH, Gpr, Label, Memory,
 use super::super::fixed::{OPERANDS, Stub};
 use super::super::instruction::{Comparison, Op, Source, Test};
 use super::Encoder;
-use crate::heap::{CellKind, Header, JsString, Kinds, SINGLE_CHARACTER_STRIDE, SINGLE_CHARACTER_STRINGS, Value};
+use crate::heap::{CellKind, Header, JsString, Key, Kinds, SINGLE_CHARACTER_STRIDE, SINGLE_CHARACTER_STRINGS, Value};
 use crate::ir::Operator;
 
 /// A switch with fewer cases compares them one by one.
@@ -192,6 +192,35 @@ impl Encoder<'_> {
     pub(super) fn compare_kind(&mut self, cell: Gpr, kind: CellKind) {
         self.name(kind as u64, || format!("{}_kind", kind.name()));
         self.asm.compare_immediate(Byte, Memory::field(cell, offset_of!(Header, kind)), kind as i32);
+    }
+
+    pub(super) fn type_of(&mut self, target: Gpr, value: Gpr) {
+        let (primitive, done) = (self.asm.near_label(), self.asm.near_label());
+        let answer = |this: &mut Self, name: Key| this.asm.mov_immediate(target, name.text().offset().into());
+        self.compare_tag(value, Value::TAG_OBJECT);
+        self.asm.jump_if(NotEqual, primitive);
+        self.asm.mov(Dword, SCRATCH, value);
+        self.compare_kind(SCRATCH, CellKind::FIRST_CALLABLE);
+        answer(self, Key::OBJECT);
+        self.asm.jump_if(Below, done);
+        answer(self, Key::FUNCTION);
+        self.asm.jump(done);
+        self.asm.bind(primitive);
+        for (tag, condition, name) in [
+            (Value::TAG_STRING, Equal, Key::STRING),
+            (Value::TAG_INT32, BelowOrEqual, Key::NUMBER),
+            (Value::TAG_BOOLEAN, Equal, Key::BOOLEAN),
+            (Value::TAG_NULL, Equal, Key::OBJECT),
+            (Value::TAG_SYMBOL, Equal, Key::SYMBOL),
+            (Value::TAG_BIGINT, Equal, Key::BIGINT),
+        ] {
+            answer(self, name);
+            self.name_tag(tag, tag.into());
+            self.asm.compare_immediate(Dword, SCRATCH, tag as i32);
+            self.asm.jump_if(condition, done);
+        }
+        answer(self, Key::UNDEFINED);
+        self.asm.bind(done);
     }
 
     /// Sets the zero flag if the word is one of the candidates.

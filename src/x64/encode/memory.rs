@@ -31,6 +31,7 @@ impl Encoder<'_> {
             Op::Barrier { owner, slot } => self.barrier(self.memory(owner), slot.map(|slot| self.memory(slot))),
             Op::Allocate { target, header, bytes } => self.allocate(self.gpr(target), header, bytes),
             Op::CharCodeAt { target, string, index } => self.char_code_at(self.gpr(target), string, self.gpr(index)),
+            Op::TypeOf { target, value } => self.type_of(self.gpr(target), self.gpr(value)),
             Op::HasInPrototypeChain { target, value, prototype, kinds } => {
                 self.has_in_prototype_chain(self.gpr(target), self.gpr(value), prototype, kinds);
             }

@@ -233,7 +233,7 @@ impl Selector<'_> {
     }
 
     /// One comparison of the tag, where the kinds that the value can have allow it.
-    fn is_of_kinds(&mut self, node: NodeId, kinds: Kinds) -> Test {
+    pub(super) fn is_of_kinds(&mut self, node: NodeId, kinds: Kinds) -> Test {
         let (wanted, others) = ((self.kinds(node) & kinds).bits(), (self.kinds(node) - kinds).bits());
         let value = self.read_or_load(node, whole(Qword));
         let oddball =

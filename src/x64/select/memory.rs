@@ -79,6 +79,15 @@ impl Selector<'_> {
                 self.emit(Op::CharCodeAt { target, string, index });
             }
             Operator::StringFromSingleCharCode => self.single_character(),
+            Operator::TypeOf => {
+                let (value, target) = (self.read(self.inputs::<1>()[0]), self.define());
+                self.emit(Op::TypeOf { target, value });
+            }
+            Operator::PlainPrimitiveToNumber if self.graph.rep(self.node) == Rep::Tagged => {
+                let [value] = self.inputs();
+                let (usual, is_number) = (self.register_of(value), self.is_of_kinds(value, Kinds::NUMBER));
+                self.operate_if(is_number.negated(), Some(usual));
+            }
             Operator::HasInPrototypeChain => {
                 let [value, prototype] = self.inputs();
                 let prototype =

@@ -13,7 +13,7 @@ fn with(function: &str, calls: &str) -> crate::support::Script {
 
 #[test]
 fn an_element_is_loaded_by_index() {
-    let twin = with(LOAD, "f(Object.freeze([0.5]), 0)");
+    let twin = with(LOAD, "f(Object.seal([0.5]), 0)");
     refusal("unsupported-elements", "JSLoadProperty", twin.clone());
     assert_snapshot!(rule("load-element", with(LOAD, "f([0.5], 0)"), twin), @r"
     v0 = Parameter[0]
