@@ -95,10 +95,10 @@ impl Builder {
         options.pipeline = self.settings.to_pipeline().map_err(Error::new)?;
         options.pipeline.added = self.added;
         let host = Embedder { print: self.print, start: Instant::now() };
-        let trace = Rc::new(RefCell::new(Trace::default()));
+        let trace = Rc::new(RefCell::new(Trace { log: Default::default(), settings: self.settings }));
         let sink = Rc::clone(&trace);
         let inner = match self.is_traced {
-            true => engine::Engine::traced(options, host, move |record| sink.borrow_mut().0.add(record)),
+            true => engine::Engine::traced(options, host, move |record| sink.borrow_mut().log.add(record)),
             false => engine::Engine::new(options, host),
         };
         Ok(Engine { inner, trace })

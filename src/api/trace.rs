@@ -1,10 +1,15 @@
 //! Reads what the optimizer did.
 
+use crate::trace::link::{Settings, View};
+use crate::trace::saved::SavedRun;
 use crate::trace::{self, StepKind, explain, text};
 
 /// What the optimizer did in a [traced](crate::Builder::traced) engine.
-#[derive(Debug, Default)]
-pub struct Trace(pub(super) trace::Trace);
+#[derive(Debug)]
+pub struct Trace {
+    pub(super) log: trace::Trace,
+    pub(super) settings: Settings,
+}
 
 /// One rewrite or refusal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,7 +52,7 @@ pub struct Event<'trace> {
 impl Trace {
     /// Every decision of every compilation, in order.
     pub fn decisions(&self) -> impl Iterator<Item = Decision<'_>> {
-        self.0.compilations.iter().flat_map(move |compilation| {
+        self.log.compilations.iter().flat_map(move |compilation| {
             let steps = compilation.steps.iter().enumerate().filter(|(_, step)| step.kind != StepKind::EndOfPhase);
             steps.map(move |(index, step)| Decision {
                 function: compilation.function(),
@@ -57,30 +62,36 @@ impl Trace {
                 reason: &step.reason,
                 sentence: &step.sentence,
                 is_refusal: step.kind == StepKind::Refused,
-                source: compilation.step_place(step).map(|place| self.0.text(place)),
-                line: compilation.step_place(step).map(|place| self.0.line(place)),
+                source: compilation.step_place(step).map(|place| self.log.text(place)),
+                line: compilation.step_place(step).map(|place| self.log.line(place)),
             })
         })
     }
 
     /// The timeline.
     pub fn events(&self) -> impl Iterator<Item = Event<'_>> {
-        self.0.timeline.iter().map(|event| Event {
+        self.log.timeline.iter().map(|event| Event {
             kind: event.kind.into(),
-            function: event.compilation.map(|index| self.0.compilations[index].function()),
+            function: event.compilation.map(|index| self.log.compilations[index].function()),
             sentence: &event.sentence,
-            line: event.place.map(|place| self.0.line(place)),
+            line: event.place.map(|place| self.log.line(place)),
         })
     }
 
     /// The decisions under their source lines, as `fanlight explain` prints them.
     pub fn explain(&self) -> String {
-        explain::report(&self.0, None)
+        explain::report(&self.log, None)
+    }
+
+    /// The bytes of a file that the playground opens, as `fanlight trace --output` writes it but without samples.
+    pub fn save(&self) -> Vec<u8> {
+        let pipeline = self.settings.clone();
+        SavedRun { pipeline, view: View::default(), error: None, profile: None, trace: &self.log }.to_bytes()
     }
 
     /// The steps, graphs and machine code of a function's last compilation, as `fanlight trace` prints them.
     pub fn listing(&self, function: &str) -> Option<String> {
-        let compilation = &self.0.compilations[self.0.find(function, None)?];
-        Some(text::phases(&self.0, compilation, &compilation.phases))
+        let compilation = &self.log.compilations[self.log.find(function, None)?];
+        Some(text::phases(&self.log, compilation, &compilation.phases))
     }
 }

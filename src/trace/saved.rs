@@ -20,9 +20,9 @@ const VERSION: u32 = 1;
 /// Tables by node are as long as the highest number, which no compilation takes this far.
 pub(super) const MOST_NODES: usize = 4_000_000;
 
-/// A run of the command, with all that the playground shows of it.
+/// A run of the command, with all that the playground shows of it. To be written, it may borrow its trace.
 #[derive(Debug, Default, Serialize, Deserialize)]
-pub struct SavedRun {
+pub struct SavedRun<T = Trace> {
     #[serde(default)]
     pub pipeline: Settings,
     /// What to show first.
@@ -32,7 +32,7 @@ pub struct SavedRun {
     pub error: Option<String>,
     /// Missing if no machine code was run, or the system cannot sample it.
     pub profile: Option<Profile>,
-    pub trace: Trace,
+    pub trace: T,
 }
 
 /// Why a saved trace could not be read.
@@ -61,13 +61,15 @@ impl fmt::Display for SavedError {
 
 impl std::error::Error for SavedError {}
 
-impl SavedRun {
+impl<T: Serialize> SavedRun<T> {
     /// The content of the file.
     pub fn to_bytes(&self) -> Vec<u8> {
         let json = serde_json::to_vec(self).expect("a trace is plain data");
         [format!("{SIGNATURE}{VERSION}\n").into_bytes(), compress_to_vec_zlib(&json, 3)].concat()
     }
+}
 
+impl SavedRun {
     /// Whether `bytes` are meant as a saved trace, even a broken one.
     pub fn is_meant_by(bytes: &[u8]) -> bool {
         bytes.starts_with(SIGNATURE.as_bytes())

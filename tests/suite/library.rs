@@ -3,13 +3,15 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
+use fanlight::trace::explain;
+use fanlight::trace::saved::SavedRun;
 use fanlight::{Engine, Graph, Node, Opcode, Part, Reducer, Rewrite, Tier, Value};
 
 #[path = "../../examples/reciprocal.rs"]
 mod reciprocal;
 
 #[test]
-fn the_example_is_short_and_its_reasons_are_explained() {
+fn the_example_is_short_and_its_reasons_are_explained_and_saved() {
     assert!(include_str!("../../examples/reciprocal.rs").lines().count() < 50);
     reciprocal::main().unwrap();
     let mut engine = Engine::builder().reducer(reciprocal::Reciprocal).traced().build().unwrap();
@@ -22,6 +24,9 @@ fn the_example_is_short_and_its_reasons_are_explained() {
     let decision = trace.decisions().find(|decision| decision.reducer == "added" && !decision.is_refusal).unwrap();
     assert_eq!((decision.phase, decision.source, decision.line), ("typed-lowering", Some("a / 8"), Some(1)));
     assert!(trace.listing("blend").unwrap().contains("exact-reciprocal"));
+
+    let saved = SavedRun::parse(&trace.save()).unwrap();
+    assert_eq!(explain::report(&saved.trace, None), explained);
 }
 
 #[test]
@@ -101,4 +106,14 @@ fn a_wrong_setting_names_what_was_meant() {
     assert!(complaint(Engine::builder().limit("inline-sise", 1)).contains("did you mean `inline-size`?"));
     assert!(complaint(Engine::builder().stop_after("lowering")).contains("did you mean `typed-lowering`?"));
     assert!(!complaint(Engine::builder().stop_after("parsing")).contains("did you mean"));
+}
+
+#[test]
+fn an_engine_goes_on_after_a_script_was_ended() {
+    let mut engine = Engine::builder().max_heap_bytes(8 << 20).build().unwrap();
+    engine.stopper().stop();
+    assert_eq!(engine.eval("a.js", "for (;;);").unwrap_err().message, "The script was stopped");
+    assert!(engine.eval("b.js", "for (let list; ; list = { list });").unwrap_err().message.contains("memory"));
+    assert!(engine.eval("c.js", "Promise.reject(new Error('late'))").unwrap_err().message.contains("late"));
+    assert_eq!(engine.eval("d.js", "[1, 2].map(x => x * 2).join()"), Ok("2,4".into()));
 }
