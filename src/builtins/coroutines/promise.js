@@ -128,12 +128,19 @@ function runHandler(reaction, mode, value) {
       mode = THROW;
     }
   }
-  finishCapability(reaction.capability, mode, value);
+  if (reaction.promise === undefined) finishCapability(reaction.capability, mode, value);
+  else finishPromise(reaction.promise, mode, value);
 }
 
 function addHandlers(promise, constructor, onFulfilled, onRejected) {
-  const capability = createPrivateCapability(constructor);
-  addReaction(promise, { run: runHandler, next: undefined, onFulfilled, onRejected, capability });
+  if (constructor === Promise) {
+    const derived = createPromise();
+    addReaction(promise, { run: runHandler, next: undefined, onFulfilled, onRejected, promise: derived });
+    return derived;
+  }
+  const capability = createCapability(constructor);
+  const reaction = { run: runHandler, next: undefined, onFulfilled, onRejected, promise: undefined, capability };
+  addReaction(promise, reaction);
   return capability.promise;
 }
 
