@@ -83,6 +83,8 @@ pub struct SlotName {
     pub text: Box<str>,
     /// The slot keeps a register while a generator or an async function is suspended.
     pub is_saved_register: bool,
+    /// The position of the last assignment to the variable in the source.
+    pub last_write: Option<u32>,
 }
 
 /// A compiled function.

@@ -3,7 +3,9 @@
 use rustc_hash::FxBuildHasher;
 
 use super::Reducing;
-use crate::heap::{AllocationSite, ArrayBuffer, Cell, Field, Function, Gc, Heap, PropertyCell, Protector, Shape};
+use crate::heap::{
+    AllocationSite, ArrayBuffer, Cell, Field, Function, Gc, Heap, PropertyCell, Protector, Shape, Storage,
+};
 use crate::ir::{DeoptReason, NodeId, Origin};
 
 /// How much the inliner takes on. Sizes are counts of bytecode instructions.
@@ -75,14 +77,23 @@ impl Dependency {
                 if cell.is_absent() {
                     format!("`{name}` stays absent")
                 } else {
-                    format!("`{name}` stays {}", cell.state)
+                    let owner = match name.as_str() {
+                        "prototype" => "a constructor's ",
+                        "constructor" => "a prototype's ",
+                        _ => "",
+                    };
+                    format!("{owner}`{name}` stays {}", cell.state)
                 }
+            }
+            Dependency::StableShape(shape) if heap[shape].storage == Storage::Watched => {
+                "an object that has a shape to itself, as a prototype or a class does, keeps it".to_owned()
             }
             Dependency::StableShape(shape) => format!("no object leaves the shape {}", heap.describe_shape(shape)),
             Dependency::Field(field) => {
                 let (name, field) = (heap.key_text(heap[field].key), &heap[field]);
-                let constancy = if field.is_overwritten { "" } else { ", and is never overwritten" };
-                format!("`{name}` holds only {}{constancy}", field.kinds)
+                let owner = if heap.is_private(field.key) && !name.starts_with('#') { "the engine's own " } else { "" };
+                let constancy = if field.is_overwritten { "" } else { "keeps its first value, and " };
+                format!("{owner}`{name}` {constancy}holds only {}", field.kinds)
             }
             Dependency::Intact(protector) => protector.to_string(),
             Dependency::FixedBuffer(_) => "a buffer is neither detached nor resized".to_owned(),

@@ -23,7 +23,7 @@ reasons! {
     /// `{name}` has always been initialized here. If it is not, the interpreter throws.
     ExpectInitialized,
 
-    /// `{name}` is assigned in more than one place or more than once, so it is read each time.
+    /// `{name}` can change{where?}, so it is read each time.
     MutableSlot,
     /// `{name}` is kept in the context while the function is suspended, so it is read back when that resumes.
     SavedRegister,
@@ -86,12 +86,22 @@ fn load(cx: &mut Reducing, node: NodeId, depth: u16, slot: u32, immutable: bool)
     let value = current_value(cx, node, depth, slot);
     // A closure can escape before the slots that it sees are initialized.
     if let Some(value) = value.filter(|value| immutable && !value.is_undefined() && !value.is_hole()) {
-        cx.fact("value", |cx| cx.vm.describe(value));
+        cx.fact("value", |cx| cx.vm.describe_constant(value));
         return Some(Rewrite::to(cx.constant(value)).because(Reason::ImmutableSlot));
     }
     shorten(cx, node, depth, |depth| Operator::JSLoadContext { depth, slot, immutable }).or_else(|| match value {
         _ if is_saved_register(cx, node) => cx.refuse(Reason::SavedRegister),
-        _ if !immutable => cx.refuse(Reason::MutableSlot),
+        _ if !immutable => {
+            cx.fact("where", |cx| {
+                let origin = cx.graph.origin(node);
+                let bytecode = &cx.graph.function(origin.function).bytecode;
+                let position = bytecode.slot_name(origin.pc).and_then(|name| name.last_write);
+                position
+                    .map(|at| format!(", as it is assigned on line {}", bytecode.source.line_number(at)))
+                    .unwrap_or_default()
+            });
+            cx.refuse(Reason::MutableSlot)
+        }
         None => cx.refuse(Reason::UnknownContext),
         Some(value) => {
             cx.fact("value", |_| if value.is_hole() { "nothing" } else { "undefined" });

@@ -13,7 +13,7 @@ reasons! {
     LoadScriptContext,
     /// `{name}` is a top-level `let` that may hold anything, so it is written to its script's context.
     StoreScriptContext,
-    /// `{name}` is a top-level `let` that has never been assigned since it became {value}. Assigning it discards
+    /// `{name}` is a top-level `let` or `class` that has never been assigned since it became {value}. Assigning it discards
     /// this code.
     ConstantLet,
     /// {reassigned?}`{name}` is a top-level `let` that has only ever held {contents}, so it is read from its script's
@@ -39,6 +39,9 @@ reasons! {
     AccessorGlobal,
 }
 
+/// How the sentence starts for a load that a reassignment kept from being folded.
+pub const NOT_FOLDED: &str = "Not folded";
+
 /// Folds global variables, and turns the rest into plain loads and stores.
 #[derive(Default)]
 pub struct GlobalSpecialization;
@@ -59,7 +62,7 @@ impl Reducer for GlobalSpecialization {
         cx.fact("name", |cx| cx.vm.key_text(name));
         cx.fact("reassigned", |cx| {
             let line = cx.vm.line_of_reassignment(name);
-            line.map(|line| format!("Not folded, as it was reassigned on line {line}: ")).unwrap_or_default()
+            line.map(|line| format!("{NOT_FOLDED}, as it was reassigned on line {line}: ")).unwrap_or_default()
         });
         let stored = cx.graph.values(node).first().copied();
         match (cx.vm.resolve_global(cx.graph.code_of(node), name), stored) {
@@ -94,7 +97,7 @@ fn load_lexical(cx: &mut Reducing, GlobalLexical { context, slot, field }: Globa
     let contents = Contents::of_field(cx.vm, field);
     if !immutable && !cx.vm[field].is_overwritten && cx.depend_on(Dependency::Field(field)).is_some() {
         let value = cx.vm.context_slot(context, slot);
-        cx.fact("value", |cx| cx.vm.describe(value));
+        cx.fact("value", |cx| cx.vm.describe_constant(value));
         return Rewrite::to(cx.constant(value)).because(Reason::ConstantLet);
     }
     let context = cx.internal_constant(context);

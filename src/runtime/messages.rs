@@ -39,6 +39,17 @@ impl Vm {
             .filter(|name| !name.is_empty())
     }
 
+    /// A value that the optimizer takes for a constant, as a sentence names it.
+    pub fn describe_constant(&self, value: Value) -> String {
+        match value.as_object().filter(|_| self.as_callable(value).is_none()) {
+            Some(object) => format!(
+                "this one {}",
+                self.constructor_name(object).filter(|name| name != "Object").as_deref().unwrap_or("object")
+            ),
+            None => self.describe(value),
+        }
+    }
+
     /// A value in a few words.
     pub fn describe(&self, value: Value) -> String {
         if let Some(number) = value.as_number() {

@@ -123,7 +123,12 @@ fn most_telling(trace: &Trace) -> Option<usize> {
     let rank = |&(_, compilation): &(usize, &Compilation)| {
         let place = compilation.bodies[0].place;
         let is_function = trace.functions.iter().any(|function| Some(function.place) == place);
-        (is_function, compilation.trigger != Trigger::Forced, place.is_some())
+        (
+            is_function,
+            compilation.trigger != Trigger::Forced,
+            compilation.bodies[0].starts_at.is_none(),
+            place.is_some(),
+        )
     };
     trace.compilations.iter().enumerate().max_by_key(rank).map(|(index, _)| index)
 }

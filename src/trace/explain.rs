@@ -9,6 +9,7 @@ use super::text::{self, printable, shorten};
 use super::{Compilation, Node, Place, Site, Snapshot, Step, StepKind, Trace};
 use crate::ir::{Effects, Layer, Opcode};
 use crate::reducers::added;
+use crate::reducers::globals::NOT_FOLDED;
 
 /// Said wherever decisions are shown.
 pub const DISCLAIMER: &str = "Fanlight's decisions, not V8's.";
@@ -27,20 +28,25 @@ pub struct Finding {
     pub becomes: Vec<&'static str>,
     /// Whether some optimization was refused, or it ends as a generic operator.
     pub is_held_back: bool,
+    /// Why it stays generic, if no reducer said so.
+    pub remark: Option<String>,
 }
 
 /// The findings of a compilation, in the order of the source.
 pub fn findings(compilation: &Compilation) -> Vec<Finding> {
     let mut found = BTreeMap::new();
-    let mut rewritten = FxHashSet::default();
+    let (mut rewritten, mut replaced) = (FxHashSet::default(), FxHashSet::default());
     let mut said = FxHashSet::default();
     for (index, step) in compilation.steps.iter().enumerate().rev() {
         let Some((id, node)) = compilation.subject(step) else { continue };
         let is_told = match step.kind {
+            _ if names_library(compilation, node.site) && node.opcode == Opcode::JSLoadGlobal => false,
+            StepKind::Refused if step.reason == "native-callee" => !replaced.contains(&id),
             StepKind::Refused => !rewritten.contains(&(id, &step.reducer)),
             StepKind::Noted => true,
             _ => {
                 rewritten.insert((id, &step.reducer));
+                replaced.extend(matches!(step.kind, StepKind::Replaced(_)).then_some(id));
                 is_of_interest(node.opcode, step)
             }
         };
@@ -49,7 +55,7 @@ pub fn findings(compilation: &Compilation) -> Vec<Finding> {
             && said.insert((finding.place, finding.body, &step.sentence))
         {
             finding.steps.insert(0, index);
-            finding.is_held_back |= step.kind == StepKind::Refused;
+            finding.is_held_back |= step.holds_back();
         }
     }
     for (_, node) in Snapshot::last(compilation).iter().filter(|(_, node)| does_work(node)) {
@@ -58,7 +64,9 @@ pub fn findings(compilation: &Compilation) -> Vec<Finding> {
         if (is_generic || key.is_some_and(|key| found.contains_key(&key)))
             && let Some(finding) = entry(&mut found, compilation, node.site)
         {
-            finding.is_held_back |= is_generic;
+            if is_generic && !std::mem::replace(&mut finding.is_held_back, true) {
+                finding.remark = Some(remark(node));
+            }
             if !finding.becomes.contains(&node.opcode.name()) {
                 finding.becomes.push(node.opcode.name());
             }
@@ -76,6 +84,29 @@ pub fn findings(compilation: &Compilation) -> Vec<Finding> {
         is_alike
     });
     findings
+}
+
+/// Whether the instruction at `site` spells a name of the engine's own, as one in `for`-`of` or `yield` may.
+fn names_library(compilation: &Compilation, site: Site) -> bool {
+    let instructions = &compilation.bytecode[compilation.bodies[site.body].bytecode];
+    instructions.get(site.pc).is_some_and(|(text, _)| text.contains(" $$"))
+}
+
+fn remark(generic: &Node) -> String {
+    match generic.opcode {
+        Opcode::JSCallRuntime => {
+            format!("No rule turns this `{}` into operators, so the runtime does it.", generic.detail)
+        }
+        Opcode::JSCall | Opcode::JSConstruct => "The call was not inlined, so it may run any code.".into(),
+        opcode => format!("No rule covers what is known here, so `{}` stays generic.", opcode.name()),
+    }
+}
+
+impl Step {
+    /// Whether it is a refusal, or a rewrite that makes do with less because of one.
+    pub fn holds_back(&self) -> bool {
+        self.kind == StepKind::Refused || self.sentence.starts_with(NOT_FOLDED)
+    }
 }
 
 /// People ask about what they wrote, and about the costs that they have heard of. The rest is left to the steps.
@@ -97,8 +128,15 @@ type Findings = BTreeMap<((usize, u32, u32), usize), Finding>;
 
 fn entry<'a>(found: &'a mut Findings, compilation: &Compilation, site: Site) -> Option<&'a mut Finding> {
     let place = compilation.own_place(site)?;
-    let empty =
-        || Finding { place, body: site.body, repeats: 0, steps: Vec::new(), becomes: Vec::new(), is_held_back: false };
+    let empty = || Finding {
+        place,
+        body: site.body,
+        repeats: 0,
+        steps: Vec::new(),
+        becomes: Vec::new(),
+        is_held_back: false,
+        remark: None,
+    };
     Some(found.entry((place.reading_order(), site.body)).or_insert_with(empty))
 }
 
@@ -164,8 +202,9 @@ fn note(trace: &Trace, compilation: &Compilation, finding: &Finding) -> (Place, 
     let context = finding.context(trace, compilation).map(|context| format!(" ({context})")).unwrap_or_default();
     let mut note = format!("{}{context} → {}", shorten(trace.text(finding.place), 40), finding.result());
     for step in finding.steps.iter().map(|&index| &compilation.steps[index]) {
-        let sign = if step.kind == StepKind::Refused { '✗' } else { '✓' };
+        let sign = if step.holds_back() { '✗' } else { '✓' };
         let _ = write!(note, "\n    {sign} {} [{}]", step.sentence, step.reason);
     }
+    note.extend(finding.remark.iter().map(|remark| format!("\n    ✗ {remark}")));
     (finding.place, note)
 }

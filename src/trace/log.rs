@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use crate::bytecode::{Source, Span};
+use crate::bytecode::{Position, Source, Span};
 use crate::ir::{EdgeKind, Layer, NodeId, Opcode};
 
 /// A range in one of the trace's scripts.
@@ -158,11 +158,22 @@ impl Phase {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Body {
     pub name: String,
+    /// For a function without a name, the line and column where it starts.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub starts_at: Option<Position>,
     /// Missing for a builtin.
     pub place: Option<Place>,
     pub call_site: Option<Site>,
     /// An index into [`Compilation::bytecode`], which all inlinings of one function share.
     pub bytecode: usize,
+}
+
+impl Body {
+    /// Its name, or else where it is.
+    pub fn label(&self) -> String {
+        self.starts_at
+            .map_or_else(|| self.name.clone(), |start| format!("(function at {}:{})", start.line, start.column))
+    }
 }
 
 /// One line of the x86-64 listing.
@@ -251,7 +262,7 @@ impl Compilation {
 
     /// The function's name and the compilation's number.
     pub fn title(&self) -> String {
-        format!("{} #{}", self.function(), self.ordinal)
+        format!("{} #{}", self.bodies[0].label(), self.ordinal)
     }
 
     /// `site`, then the call that its body was inlined at, and so on outwards.

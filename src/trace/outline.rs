@@ -257,7 +257,7 @@ impl Region {
             Region::Loop { site, .. } => ("loop".into(), Some(site)),
             Region::Inlined { body } => {
                 let body = &compilation.bodies[body];
-                (format!("{}, inlined", shorten(&body.name, 28)), body.call_site)
+                (format!("{}, inlined", shorten(&body.label(), 28)), body.call_site)
             }
         };
         match site.and_then(|site| compilation.place(site)) {

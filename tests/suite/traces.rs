@@ -299,3 +299,29 @@ fn a_huge_compilation_loses_its_steps_and_then_its_place_in_the_trace() {
     assert_eq!(dropped.find("f", None), None);
     assert!(explain::report(&dropped, None).contains("The compilation of `f` is too large to show"));
 }
+
+#[test]
+fn whatever_stays_generic_says_why() {
+    let trace = trace(
+        "function make() { let k = 1; const read = () => k;\n k = 5; return read }
+        var read = make(), hot = (s, o) => [s.toUpperCase(), JSON.stringify(o), s in o, delete o.z, /a/, read(), Math.abs(k)];
+        for (var k = 0; k < 900; k++) [1].map(x => hot('a', {}))",
+    );
+    let report = explain::report(&trace, Some("hot"));
+    for wanted in [
+        "✗ `JSON.stringify` is built in and written in Rust",
+        "✗ No rule turns this `CreateRegExp` into operators",
+        "✗ `k` can change, as it is assigned on line 2",
+        "✗ Not folded, as it was reassigned on line 4",
+        "`JSON` has only ever held this one object",
+    ] {
+        assert!(report.contains(wanted), "{wanted}:\n{report}");
+    }
+    assert!(!report.contains("`Math.abs` is built in"), "{report}");
+    for compilation in &trace.compilations {
+        for finding in explain::findings(compilation).iter().filter(|finding| finding.is_held_back) {
+            assert!(finding.remark.is_some() || finding.steps.iter().any(|&step| compilation.steps[step].holds_back()));
+        }
+    }
+    assert!(explain::report(&trace, None).contains("== (function at 4:47) #1"));
+}

@@ -77,5 +77,5 @@ test("a broken link, or one whose step is gone, says so", async ({ page }) => {
     await expect(page.locator("#notice")).toContainText(message);
   }
   await page.goto(`./${linkTo({ source, pipeline: { disable: ["bygone"] } })}`);
-  await expect(page.locator("#output")).toContainText("no reducer or flag named bygone");
+  await expect(page.locator("#output")).toContainText("no reducer or flag named `bygone`");
 });

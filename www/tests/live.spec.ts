@@ -82,8 +82,25 @@ test("a script that reads a clock is told what that is worth", async ({ page }) 
     await open(page, { source: `console.log(${clock} >= 0)` });
     await expect(page.locator("#output")).toContainText("Timings here mean little");
   }
-  await open(page, { source: "setTimeout(() => console.log('later'), 60000)" });
-  await expect(page.locator("#output")).toHaveText("later");
+  await open(page, {
+    source: "const start = Date.now(); setTimeout(() => console.log(Date.now() - start >= 6e5), 6e5)",
+  });
+  await expect(page.locator("#output pre")).toHaveText("true");
+  await expect(page.locator("#output")).toContainText("Timers do not wait here");
+});
+
+test("an error keeps its text, and lists its frames", async ({ page }) => {
+  await open(page);
+  await type(page, "function a() { b() }\nfunction b() { throw new Error('use `x`') }\na()");
+  await expect(page.locator("#output")).toContainText(/Error: use `x`.*at b \(script:2:\d+\).*at a \(script:1:/s);
+});
+
+test.describe(() => {
+  test.use({ timezoneId: "Europe/Berlin" });
+  test("dates are in the browser's time zone", async ({ page }) => {
+    await open(page, { source: "console.log(new Date(0).toString())" });
+    await expect(page.locator("#output")).toContainText("01:00:00 GMT+0100");
+  });
 });
 
 test("strings are normalized and collated as by the runner", async ({ page }) => {

@@ -97,7 +97,7 @@ pub fn make_resumable(
         let owner = at.owners.get(register.index()).copied().flatten();
         let label = *labels.entry(owner).or_insert_with(|| {
             let text = owner.map_or("(intermediate value)", |id| explained_name(tree[id].name)).into();
-            code.slot_names.push(SlotName { text, is_saved_register: true });
+            code.slot_names.push(SlotName { text, is_saved_register: true, last_write: None });
             code.slot_names.len() as u32 - 1
         });
         let (context, depth, slot) = (Reg::CONTEXT, 0, slots[&register]);

@@ -97,7 +97,12 @@ impl<'a> Emitter<'a> {
     pub fn slot_label(&mut self, id: VariableId) -> u32 {
         let names = &mut self.code.slot_names;
         *self.slot_labels.entry(id).or_insert_with(|| {
-            names.push(SlotName { text: explained_name(self.tree[id].name).into(), is_saved_register: false });
+            let last_write = self.tree[id].writes.iter().copied().rfind(|&position| position != ON_ENTRY);
+            names.push(SlotName {
+                last_write,
+                text: explained_name(self.tree[id].name).into(),
+                is_saved_register: false,
+            });
             names.len() as u32 - 1
         })
     }

@@ -74,7 +74,7 @@ reasons! {
     UnknownArray,
     /// The receiver of `{callee}` is not known to be of the right class.
     UnknownCollection,
-    /// The list of arguments comes from elsewhere, or may have been changed.
+    /// What the list of arguments holds is not known here, so they are copied from it on each call.
     UnknownArguments,
 }
 

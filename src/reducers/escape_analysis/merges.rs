@@ -5,7 +5,7 @@ use std::rc::Rc;
 use smallvec::SmallVec;
 
 use super::objects::{Objects, Status, Virtual};
-use super::{Analysis, Reason, has_floating_user, is_still_used};
+use super::{Analysis, Reason, floating_user, is_still_used};
 use crate::ir::{BlockId, EdgeKind, Graph, Inputs, NodeId, Opcode, Operator};
 use crate::reducers::{Outcome, Path, Reducing};
 
@@ -84,7 +84,7 @@ impl Analysis<'_> {
             let is_used_elsewhere = cx.graph.uses(*name).any(|edge| edge.kind == EdgeKind::Value && edge.user != phi);
             !is_used_elsewhere && !path.is_held(*name) && self.births[name].index() >= header.index()
         };
-        if !names.iter().zip(paths.iter()).all(ends_here) || has_floating_user(cx.graph, phi) {
+        if !names.iter().zip(paths.iter()).all(ends_here) || floating_user(cx.graph, phi).is_some() {
             return None;
         }
         for (index, path) in paths.iter_mut().enumerate() {

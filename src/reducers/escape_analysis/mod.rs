@@ -34,7 +34,8 @@ crate::reasons! {
     MergedObjects,
     /// The object is allocated here, because {user} needs it.
     Escapes,
-    /// This allocation stays, because the object's identity is compared or chosen.
+    /// This allocation stays, because `{user}` needs the object itself, as a comparison does, or the choice of
+    /// a constructor's result.
     IdentityUsed,
 }
 
@@ -135,7 +136,8 @@ impl Analysis<'_> {
         node: NodeId,
         allocation: Allocation,
     ) -> bool {
-        if has_floating_user(cx.graph, node) {
+        if let Some(user) = floating_user(cx.graph, node) {
+            cx.fact("user", |cx| cx.graph.opcode(user).name());
             cx.report(node, Outcome::Refused, Reason::IdentityUsed);
             return false;
         }
@@ -197,7 +199,7 @@ impl Analysis<'_> {
     /// What stands for `load`, which read `value` from a virtual cell.
     fn loaded(&mut self, cx: &mut Reducing, objects: &mut Objects, load: NodeId, value: NodeId) -> NodeId {
         if let Some(status) = objects.status(value) {
-            let stays_virtual = matches!(status, Status::Virtual(_)) && !has_floating_user(cx.graph, load);
+            let stays_virtual = matches!(status, Status::Virtual(_)) && floating_user(cx.graph, load).is_none();
             return if stays_virtual { value } else { objects.realize(cx, value, load) };
         }
         let ty = cx.graph.ty(load);
@@ -262,11 +264,12 @@ fn is_still_used(graph: &Graph, name: NodeId) -> bool {
     graph.uses(name).any(|edge| edge.kind == EdgeKind::Value)
 }
 
-/// Whether something uses `node` that the walk does not pass, and so could not give the right cell.
-fn has_floating_user(graph: &Graph, node: NodeId) -> bool {
-    graph.uses(node).any(|edge| match graph.opcode(edge.user) {
+/// Some user of `node` that the walk does not pass, and so could not give the right cell.
+fn floating_user(graph: &Graph, node: NodeId) -> Option<NodeId> {
+    let edge = graph.uses(node).find(|edge| match graph.opcode(edge.user) {
         _ if edge.kind != EdgeKind::Value => false,
         Opcode::FrameState | Opcode::ObjectState | Opcode::Phi | Opcode::Return | Opcode::Throw => false,
         opcode => matches!(opcode.effects(), Effects::Pure | Effects::Pinned | Effects::Control),
-    })
+    });
+    Some(edge?.user)
 }

@@ -19,17 +19,17 @@ use crate::reasons;
 use crate::runtime::{Footprint, SharedCode};
 
 reasons! {
-    /// `{callee}` has only {size} instructions, so its body takes the place of the call.
+    /// {helper?}`{callee}` has only {size}, so its body takes the place of the call.
     InlinedSmall,
-    /// `{callee}` ({size} instructions) is the most frequent call left for its size, at about {frequency} for each run of the
+    /// {helper?}`{callee}` ({size}) is the most frequent call left for its size, at about {frequency} for each run of the
     /// function being compiled, so its body takes the place of the call.
     InlinedFrequent,
     /// The target is one of {count} known functions, so each gets a call of its own, which can be inlined.
     SplitCall,
 
-    /// `{callee}` has {size} instructions, and the limit for one callee is {limit}.
+    /// `{callee}` has {size}, and the limit for one callee is {limit}.
     CalleeTooBig,
-    /// `{callee}` has {size} instructions, and {total} of the {limit} that one compilation may inline are used up.
+    /// `{callee}` has {size}, and {total} of the {limit} that one compilation may inline are used up.
     BudgetExhausted,
     /// The graph has half of the nodes that one compilation may make, so there is no room for `{callee}`.
     GraphNearlyFull,
@@ -42,12 +42,14 @@ reasons! {
     TooDeep,
     /// `{callee}` is recursive, and has reached the limit of {limit} for inlining a function into itself.
     Recursive,
-    /// `{callee}` is called only about {frequency} times for each run of the function being compiled.
+    /// {helper?}`{callee}` is called only about {frequency} times for each run of the function being compiled.
     RarelyCalled,
-    /// `{callee}` has never run, so nothing is known about its body.
+    /// {helper?}`{callee}` has never run, so nothing is known about its body.
     CalleeNeverRan,
     /// `{callee}` is marked as never to be optimized.
     CalleeNeverOptimized,
+    /// `{callee}` is built in and written in Rust, so it has no bytecode to inline.
+    NativeCallee,
     /// `{callee}` belongs to another realm.
     OtherRealm,
 }
@@ -226,6 +228,12 @@ impl Reducer for Inlining {
 
     fn reduce(&mut self, cx: &mut Reducing, call: NodeId) -> Option<Rewrite> {
         let Some(code) = target_code(cx, call) else {
+            let known = cx.known_value(cx.graph.value(call, 0)).and_then(|callee| cx.vm.as_callable(callee));
+            if let Some(code) = known.map(|callee| cx.vm.code_of(callee)).filter(|&code| cx.vm[code].builtin.is_some())
+            {
+                cx.fact("callee", |cx| cx.vm[code].display_name());
+                return cx.refuse(Reason::NativeCallee);
+            }
             let (first_new, share) = (cx.graph.node_count(), self.share(call));
             let rewrite = split::split_call(cx, call)?;
             let made = (first_new..cx.graph.node_count()).map(|index| NodeId(index as u32));
@@ -303,6 +311,14 @@ fn size_of_code(cx: &Reducing, code: Gc<SharedCode>) -> u32 {
 
 fn tell(cx: &mut Reducing, code: Gc<SharedCode>, frequency: f32) {
     cx.fact("callee", |cx| cx.vm[code].display_name());
-    cx.fact("size", |cx| size_of_code(cx, code));
+    cx.fact("helper", |cx| {
+        let is_helper =
+            cx.vm[code].bytecode().source.is_builtin && cx.vm[code].builtin.is_none_or(|it| it.holder.is_none());
+        if is_helper { "The engine's own " } else { "" }
+    });
+    cx.fact("size", |cx| match size_of_code(cx, code) {
+        1 => "1 instruction".into(),
+        size => format!("{size} instructions"),
+    });
     cx.fact("frequency", |_| (frequency * 1000.0).round() / 1000.0);
 }

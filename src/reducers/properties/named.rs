@@ -298,7 +298,7 @@ fn constant_field(cx: &mut Reducing, object: NodeId, field: Gc<Field>) -> Option
 fn load_field(cx: &mut Reducing, object: NodeId, field: OwnField, shapes: ShapeSet) -> (NodeId, Reason) {
     let only = shapes.single().and_then(|shape| cx.vm.find_field(shape, field.key));
     if let Some(value) = only.and_then(|only| constant_field(cx, object, only)) {
-        cx.fact("value", |cx| cx.vm.describe(value));
+        cx.fact("value", |cx| cx.vm.describe_constant(value));
         return (cx.constant(value), Reason::ConstantField);
     }
     field.contents.tell(cx);

@@ -127,7 +127,7 @@ impl CellAccess {
             cx.rely_on(Dependency::Cell(self.cell));
         }
         match self.knowledge {
-            Knowledge::Value(value) => cx.fact("value", |cx| cx.vm.describe(value)),
+            Knowledge::Value(value) => cx.fact("value", |cx| cx.vm.describe_constant(value)),
             Knowledge::Contents(contents) => contents.tell(cx),
         }
     }

@@ -34,7 +34,7 @@ reasons! {
     UnboxedLoopVariable,
     /// This operator has never run, so nothing is known of its operands.
     NeverRan,
-    /// This operator has seen {left} and {right}, which no cheap check covers.
+    /// This operator has seen {operands}, which no cheap check covers.
     MixedOperands,
     /// A check here has failed before, or the code may not deoptimize.
     MayNotBet,
@@ -114,8 +114,10 @@ fn speculate(cx: &mut Reducing, node: NodeId) -> Option<Rewrite> {
         .map(|(&value, seen)| Operand::new(graph, value, seen))
         .collect();
     let Some(Bets { operands: checks, result, reason }) = bets::choose(cx, node, &operands, feedback.result) else {
-        cx.fact("left", |_| bets::describe(feedback.left));
-        cx.fact("right", |_| bets::describe(feedback.right));
+        cx.fact("operands", |_| match [feedback.left, feedback.right].map(bets::describe) {
+            [left, right] if left == right || feedback.right.is_empty() => left.to_string(),
+            [left, right] => format!("{left} on the left and {right} on the right"),
+        });
         return cx.refuse(Reason::MixedOperands);
     };
     let needed = |(operand, check): (&Operand, Option<Operator>)| check.filter(|&check| !passes(check, operand.ty));

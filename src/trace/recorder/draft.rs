@@ -151,7 +151,9 @@ impl Draft {
                 bytecode.len() - 1
             });
             let (name, call_site) = (vm[function.code].display_name(), function.call_site.map(site));
-            bodies.push(Body { name, place: scripts.place_of(code), call_site, bytecode: listing });
+            let place = scripts.place_of(code);
+            let starts_at = (place.is_some() && name == "(anonymous)").then(|| code.source.position(code.span.start));
+            bodies.push(Body { name, starts_at, place, call_site, bytecode: listing });
         }
     }
 

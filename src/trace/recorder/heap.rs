@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::bytecode::{Op, Pc, SiteKind};
+use crate::bytecode::{Op, Pc, Reg, SiteKind, SlotName};
 use crate::heap::{Context, Gc, PropertyCell};
 use crate::ir::{Graph, describe_value};
 use crate::pipeline::Job;
@@ -28,7 +28,7 @@ pub fn facts(vm: &Vm, graph: &Graph, job: &Job, compilation: &Compilation) -> Ve
     let chain = std::iter::successors(innermost, |&context| vm[context].parent);
     for (depth, context) in chain.take_while(|&context| vm[context].parent.is_some()).enumerate() {
         if !vm.context_slots(context).is_empty() {
-            add(CONTEXTS, format!("depth {depth}"), slots(vm, context), None);
+            add(CONTEXTS, format!("depth {depth}"), slots(vm, context, depth, job), None);
         }
     }
 
@@ -50,11 +50,24 @@ pub fn facts(vm: &Vm, graph: &Graph, job: &Job, compilation: &Compilation) -> Ve
     facts
 }
 
-fn slots(vm: &Vm, context: Gc<Context>) -> String {
+/// A slot goes by its name if the function reaches it.
+fn slots(vm: &Vm, context: Gc<Context>, depth: usize, job: &Job) -> String {
+    let bytecode = vm[job.code].bytecode();
+    let mut names = [None; MOST_SLOTS];
+    for (pc, op) in bytecode.instructions() {
+        if let Op::LoadContext { context: Reg::CONTEXT, depth: up, slot, .. }
+        | Op::StoreContext { context: Reg::CONTEXT, depth: up, slot, .. } = op
+            && let Some(name) = names.get_mut(slot as usize).filter(|_| usize::from(up) == depth)
+        {
+            *name = bytecode.slot_name(pc);
+        }
+    }
     let values = vm.context_slots(context);
-    let shown = values.iter().take(MOST_SLOTS).enumerate();
-    let slots: Vec<String> =
-        shown.map(|(slot, &value)| format!("slot {slot} = `{}`", describe_value(vm, value))).collect();
+    let describe = |(slot, (&value, name)): (usize, (_, Option<&SlotName>))| {
+        let name = name.map(|name| format!(" (`{}`)", name.text)).unwrap_or_default();
+        format!("slot {slot}{name} = `{}`", describe_value(vm, value))
+    };
+    let slots: Vec<String> = values.iter().zip(names).enumerate().map(describe).collect();
     slots.join(", ") + if values.len() > MOST_SLOTS { ", …" } else { "" }
 }
 

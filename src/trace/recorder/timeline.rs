@@ -3,7 +3,7 @@
 use indexmap::IndexSet;
 
 use super::Scripts;
-use crate::ir::describe_value;
+use crate::ir::{DeoptReason, describe_value};
 use crate::pipeline::Job;
 use crate::reducers::Dependency;
 use crate::runtime::{CodePoint, DeoptFrame, DeoptValue, Vm};
@@ -11,6 +11,7 @@ use crate::tiering;
 use crate::trace::{Event, EventKind, Place, Trigger};
 
 const MOST_ASSUMPTIONS_LISTED: usize = 12;
+const MOST_FRAMES_SEARCHED: usize = 8;
 
 /// The timeline's entry for `event`, if it has one. `job` is the compilation in progress.
 pub fn describe(vm: &Vm, scripts: &Scripts, job: Option<&Job>, event: tiering::Event) -> Option<Event> {
@@ -26,7 +27,7 @@ pub fn describe(vm: &Vm, scripts: &Scripts, job: Option<&Job>, event: tiering::E
             let assumptions = assumptions(vm, dependencies);
             details.extend(assumptions.iter().take(MOST_ASSUMPTIONS_LISTED).map(|text| format!("assumes that {text}")));
             if assumptions.len() > details.len() {
-                details.push(format!("and {} more things", assumptions.len() - details.len()));
+                details.push(format!("and {} more", assumptions.len() - details.len()));
             }
             let why = match Trigger::of(vm, job) {
                 Trigger::HotCalls => "Compiled, as it was called often",
@@ -36,6 +37,10 @@ pub fn describe(vm: &Vm, scripts: &Scripts, job: Option<&Job>, event: tiering::E
             };
             let size = listing.map(|_| format!(": {code_bytes} bytes of x86-64")).unwrap_or_default();
             let place = job.osr_header.and_then(|pc| place_of(CodePoint { code: job.code, pc }));
+            // A builtin has no line of its own, so it gets that of the call which made it hot.
+            let is_builtin = vm[job.code].bytecode().source.is_builtin;
+            let caller = || vm.call_stack(MOST_FRAMES_SEARCHED).into_iter().find_map(place_of);
+            let place = place.or_else(|| is_builtin.then(caller).flatten());
             (EventKind::Compiled, format!("{why}{size}."), place)
         }
         tiering::Event::Abandoned(reason) => {
@@ -55,7 +60,7 @@ pub fn describe(vm: &Vm, scripts: &Scripts, job: Option<&Job>, event: tiering::E
             let frames = &frames.frames;
             let sentence = match reason {
                 Some(reason) => {
-                    details.extend(frames.last().and_then(|frame| operands(vm, frame)));
+                    details.extend(frames.last().and_then(|frame| operands(vm, frame, reason)));
                     format!("A check failed. {}", reason.sentence())
                 }
                 None => "Its code had been discarded during a call, so the frame went on in the interpreter.".into(),
@@ -73,12 +78,17 @@ pub fn describe(vm: &Vm, scripts: &Scripts, job: Option<&Job>, event: tiering::E
 }
 
 /// The values that the instruction was about to work on when its check failed.
-fn operands(vm: &Vm, frame: &DeoptFrame) -> Option<String> {
+fn operands(vm: &Vm, frame: &DeoptFrame, reason: DeoptReason) -> Option<String> {
+    let count = match reason {
+        DeoptReason::NeverRan => 0,
+        DeoptReason::WrongCallTarget | DeoptReason::WrongShape => 1,
+        _ => 2,
+    };
     let value_of = |wanted| match frame.registers.iter().find(|(register, _)| *register == wanted)?.1 {
         DeoptValue::Value(value) => Some(format!("`{}`", describe_value(vm, value))),
         DeoptValue::Cell(_) => Some("a new object".into()),
     };
-    let values: Vec<String> = vm.op_at(frame.point).reads().iter().copied().filter_map(value_of).take(4).collect();
+    let values: Vec<String> = vm.op_at(frame.point).reads().iter().copied().filter_map(value_of).take(count).collect();
     (!values.is_empty()).then(|| format!("it met {}", values.join(" and ")))
 }
 

@@ -122,7 +122,7 @@ impl<'a> Positions<'a> {
             "" => "(anonymous)",
             name => name,
         };
-        self.bodies.push(Body { name: name.into(), place: None, call_site: None, bytecode: function });
+        self.bodies.push(Body { name: name.into(), starts_at: None, place: None, call_site: None, bytecode: function });
     }
 
     fn site_at(&self, position: Position) -> Option<Site> {

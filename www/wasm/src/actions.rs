@@ -111,7 +111,10 @@ impl Page {
                 self.cache.is_marked = false;
                 self.place_v8();
             }
-            "run" => self.runs.iter_mut().for_each(|run| run.request = None),
+            "run" => {
+                self.notice.clear();
+                self.runs.iter_mut().for_each(|run| run.request = None);
+            }
             "stop" => {
                 for (side, run) in self.runs.iter_mut().enumerate().filter(|(_, run)| run.status == Status::Running) {
                     run.status = Status::Stopped;

@@ -130,6 +130,7 @@ impl Page {
             let steps = &trace.compilations[index].steps;
             for finding in run.findings(index).iter().filter(|finding| finding.body == 0 || Some(index) == shown) {
                 let mut lines: Vec<&str> = finding.steps.iter().map(|&step| steps[step].sentence.as_str()).collect();
+                lines.extend(finding.remark.as_deref());
                 let result = format!("→ {}", finding.result());
                 lines.push(&result);
                 let class = if finding.is_held_back { "held-back" } else { "optimized" };

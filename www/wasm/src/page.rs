@@ -144,7 +144,7 @@ impl Page {
 
     /// The Worker met a limit at which it could not go on.
     pub fn reached_limit(&mut self, side: usize, message: String) {
-        self.runs[side].receive(Message::Finished(Ending { error: Some((message, None)), ..Ending::default() }));
+        self.runs[side].receive(Message::Finished(Ending::failure(message)));
     }
 
     pub fn crashed(&mut self, side: usize, cause: String) {

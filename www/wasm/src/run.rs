@@ -30,6 +30,7 @@ pub struct Run {
     pub output: Vec<(String, bool)>,
     pub is_flooded: bool,
     pub reads_clock: bool,
+    pub skips_waits: bool,
     /// The previous run's output stays until this one has something to say.
     is_silent: bool,
 }
@@ -47,7 +48,7 @@ impl Run {
 
     pub fn receive(&mut self, message: Message) {
         if std::mem::take(&mut self.is_silent) {
-            (self.output, self.is_flooded, self.reads_clock) = Default::default();
+            (self.output, self.is_flooded, self.reads_clock, self.skips_waits) = Default::default();
         }
         match message {
             Message::Record(record) => {
@@ -60,6 +61,7 @@ impl Run {
             Message::Line { text, is_error } => self.output.push((text, is_error)),
             Message::Flood => self.is_flooded = true,
             Message::ReadClock => self.reads_clock = true,
+            Message::SkippedWait => self.skips_waits = true,
             Message::Finished(ending) => {
                 let is_traced = self.request.as_ref().is_some_and(|request| self.is_of(&request.source));
                 self.is_outdated = ending.error.is_some() && !is_traced && !self.trace.compilations.is_empty();

@@ -15,6 +15,8 @@ use web_time::Instant;
 /// Output beyond these is counted and not shown, so that a flood cannot swamp the page.
 const MOST_LINES: u64 = 1_000;
 const MOST_BYTES_IN_LINE: usize = 2_000;
+/// Once timers have skipped this many milliseconds, the user is told.
+const NOTICEABLE_WAIT: f64 = 200.0;
 
 /// What to run.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -36,13 +38,24 @@ pub enum Message {
     /// No more lines will be sent.
     Flood,
     ReadClock,
+    /// A timer fired without its wait.
+    SkippedWait,
     Finished(Ending),
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Ending {
     pub error: Option<(String, Option<Span>)>,
+    /// The frames in which the error was made, innermost first.
+    pub stack: Vec<String>,
     pub printed: Printed,
+}
+
+impl Ending {
+    /// An error that has no place in the script.
+    pub fn failure(message: String) -> Self {
+        Self { error: Some((message, None)), ..Self::default() }
+    }
 }
 
 /// Sums up all the output, shown or not.
@@ -67,6 +80,8 @@ struct Console {
     printed: Rc<Cell<Printed>>,
     start: Instant,
     has_read_clock: bool,
+    /// The milliseconds that timers would have waited. The clocks are ahead by that much.
+    skipped: f64,
 }
 
 impl Console {
@@ -106,7 +121,7 @@ impl Host for Console {
 
     fn date(&mut self) -> f64 {
         self.note_clock();
-        fanlight::runtime::system_date()
+        fanlight::runtime::system_date() + self.skipped
     }
 
     fn zone_offset(&mut self, time: f64) -> f64 {
@@ -124,7 +139,14 @@ impl Host for Console {
 
     fn now(&mut self) -> f64 {
         self.note_clock();
-        self.start.elapsed().as_secs_f64() * 1e3
+        self.start.elapsed().as_secs_f64() * 1e3 + self.skipped
+    }
+
+    fn sleep(&mut self, milliseconds: f64) {
+        if self.skipped < NOTICEABLE_WAIT && self.skipped + milliseconds >= NOTICEABLE_WAIT {
+            self.outbox.post(&Message::SkippedWait);
+        }
+        self.skipped += milliseconds;
     }
 }
 
@@ -132,16 +154,21 @@ impl Host for Console {
 #[wasm_bindgen]
 pub fn run(request: &str, post: js_sys::Function) -> Result<(), JsError> {
     let (outbox, printed) = (Outbox(post), Rc::default());
-    let console =
-        Console { outbox: outbox.clone(), printed: Rc::clone(&printed), start: Instant::now(), has_read_clock: false };
-    let error = execute(serde_json::from_str(request)?, console).err();
-    outbox.post(&Message::Finished(Ending { error, printed: printed.get() }));
+    let console = Console {
+        outbox: outbox.clone(),
+        printed: Rc::clone(&printed),
+        start: Instant::now(),
+        has_read_clock: false,
+        skipped: 0.0,
+    };
+    let ending = execute(serde_json::from_str(request)?, console).err().unwrap_or_default();
+    outbox.post(&Message::Finished(Ending { printed: printed.get(), ..ending }));
     Ok(())
 }
 
-fn execute(request: Request, console: Console) -> Result<(), (String, Option<Span>)> {
+fn execute(request: Request, console: Console) -> Result<(), Ending> {
     let tier = if request.pipeline.is_some() { Tier::Graph } else { Tier::Interpreter };
-    let pipeline = request.pipeline.unwrap_or_default().to_pipeline().map_err(|message| (message, None))?;
+    let pipeline = request.pipeline.unwrap_or_default().to_pipeline().map_err(Ending::failure)?;
     let outbox = console.outbox.clone();
     let options = Options { tier, pipeline, ..Options::default() };
     let mut engine = Engine::traced(options, console, move |record| outbox.post(&Message::Record(record)));
@@ -150,6 +177,7 @@ fn execute(request: Request, console: Console) -> Result<(), (String, Option<Spa
     engine.compile_cold_functions(request.function.as_deref());
     result.map_err(|failure| {
         let location = failure.location.filter(|location| Rc::ptr_eq(&location.source, &source));
-        (failure.message, location.map(|location| location.span))
+        let error = Some((failure.message, location.map(|location| location.span)));
+        Ending { error, stack: failure.stack, ..Ending::default() }
     })
 }

@@ -86,7 +86,7 @@ impl Page {
             let site = sites[index];
             let body = &compilation.bodies[site.body];
             html! {
-                @if index == 0 || sites[index - 1].body != site.body { h3 { (body.name) @if site.body > 0 { ", inlined" } } }
+                @if index == 0 || sites[index - 1].body != site.body { h3 { (body.label()) @if site.body > 0 { ", inlined" } } }
                 button.row.instruction.related[attention.covers(compilation, site)].current[current == Some(index)]
                     tabindex=(if index == current.unwrap_or(0) { 0 } else { -1 })
                     data-action="select-source" data-value=[compilation.own_place(site).map(source_value)] {

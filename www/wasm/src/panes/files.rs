@@ -5,7 +5,7 @@ use fanlight::trace::text::shorten;
 use fanlight::trace::{Compilation, Place, Selection, v8};
 use maud::{Markup, html};
 
-use super::{count_of, sentence, source_value};
+use super::{count_of, source_value};
 use crate::files::{Content, OpenFile};
 use crate::page::{PINNED, Page};
 use crate::run::Status;
@@ -94,7 +94,7 @@ impl Page {
                         "The editor no longer holds the text that V8 compiled."
                     } @else {
                         "Fanlight did not compile this function. "
-                        @if let Some((message, _)) = failure { (sentence(message)) }
+                        @if let Some((message, _)) = failure { (message) }
                     }
                 }
             };

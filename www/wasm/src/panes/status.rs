@@ -4,7 +4,7 @@ use fanlight::bytecode::Source;
 use fanlight::trace::{Event, EventKind};
 use maud::{Markup, html};
 
-use super::{count_of, sentence};
+use super::count_of;
 use crate::files::Content;
 use crate::page::{CURRENT, INTERPRETER, PINNED, Page};
 use crate::run::Status;
@@ -69,6 +69,9 @@ impl Page {
                      machine code. " button.copy-command { "Copy the native command" }
                 }
             }
+            @if run.skips_waits {
+                p.note { "Timers do not wait here: they fire in order at once, and the clocks jump ahead." }
+            }
             @for (line, is_error) in &run.output { pre.error[*is_error] { (line) } }
             @if run.is_flooded {
                 p.note {
@@ -78,11 +81,13 @@ impl Page {
             }
             @if let (Some((message, span)), Some(request)) = (error, &run.request) {
                 pre.error.current {
-                    (sentence(message))
+                    (message)
                     @if let Some(span) = span {
                         @let position = Source::new("", request.source.as_str()).position(span.start);
                         "\n  at line " (position.line) ", column " (position.column)
                     }
+                    @let stack = run.ending().map_or(&[][..], |ending| &ending.stack);
+                    @for frame in stack.iter().filter(|_| stack.len() > 1) { "\n    " (frame) }
                 }
             }
             @if let Status::Crashed(cause) = &run.status {

@@ -13,10 +13,10 @@ use crate::page::Page;
 /// The sign and the class of a step, wherever it is listed.
 pub(super) fn outcome(step: &Step) -> Markup {
     let (class, sign) = match step.kind {
-        StepKind::Refused => ("refused", "✗"),
+        _ if step.holds_back() => ("refused", "✗"),
         StepKind::Noted => ("noted", "•"),
         StepKind::EndOfPhase => ("noted", "■"),
-        StepKind::Replaced(_) | StepKind::Changed => ("done", "✓"),
+        _ => ("done", "✓"),
     };
     html! { span.outcome.(class) role="img" aria-label=(step.kind.verb()) { (sign) } }
 }
@@ -79,7 +79,7 @@ impl Page {
             select #compilation data-action="compilation" aria-label="Function and compilation" {
                 @for (index, compilation) in trace.compilations.iter().enumerate() {
                     option value=(index) selected[self.cursor.is_some_and(|cursor| cursor.compilation == index)] {
-                        (shorten(&compilation.title(), 40)) " · " (compilation.trigger.phrase())
+                        (shorten(&compilation.title(), 48)) " · " (compilation.trigger.phrase())
                         @if compilation.bodies[0].place.is_none() { " · built in" }
                     }
                 }
@@ -141,6 +141,7 @@ impl Page {
         let history = if compilation.is_foreign() { Vec::new() } else { history(compilation, id) };
         let node = moment.node(id).or_else(|| history.iter().find_map(|&(_, node)| node))?;
         Some(html! {
+            @if self.shows_edges() { (self.legend()) }
             div.details {
                 p.heading {
                     code { b { "v" (id.0) " " (shorten(&node.title(), 60)) } }
@@ -179,12 +180,17 @@ impl Page {
         })
     }
 
+    fn shows_edges(&self) -> bool {
+        self.graph_mode() == "sea" || self.link.view.focus
+    }
+
     fn legend(&self) -> Markup {
         html! {
             div.legend.drawing {
                 span { i.js { "J" } "JavaScript" } span { i.simplified { "S" } "simplified" } span { i.machine { "M" } "machine" }
-                @if self.graph_mode() == "sea" || self.link.view.focus {
+                @if self.shows_edges() {
                     span { hr.value; "value" } span { hr.effect; "effect" } span { hr.control; "control" }
+                    span { hr.state; "frame state" }
                 } @else {
                     span.where { "Click a node for its history" }
                 }

@@ -40,6 +40,8 @@ impl Page {
                         p.context { "Switched off in this pipeline: " (switched_off) "." }
                     } @else if finding.is_held_back && finding.steps.is_empty() && inlines_first {
                         p.context { "In this order, the inliner ran before anything was specialized." }
+                    } @else if let Some(remark) = &finding.remark {
+                        p.row.remark { span.outcome.refused { "✗" } span { (sentence(remark)) } }
                     }
                 }
             }
@@ -54,12 +56,16 @@ impl Page {
         let trace = self.trace();
         let list = self.paged("timeline", trace.timeline.len(), None, |index| {
             let event = &trace.timeline[index];
-            let is_shown = event.compilation.is_some() && event.compilation == self.cursor.map(|cursor| cursor.compilation);
+            let is_shown =
+                event.compilation.is_some() && event.compilation == self.cursor.map(|cursor| cursor.compilation);
             let kind: &str = event.kind.into();
             html! {
                 button.row.event.(kind).shown[is_shown] data-action="event" data-value=(index) {
                     span.heading {
-                        @if let Some(compilation) = event.compilation { b { (trace.compilations[compilation].title()) } }
+                        @if let Some(compilation) = event.compilation {
+                            b { (trace.compilations[compilation].title()) }
+                            @if trace.compilations[compilation].bodies[0].place.is_none() { span.faint { "built in," } }
+                        }
                         span.kind { (kind) }
                         (self.line_label(event.place))
                     }
