@@ -13,8 +13,8 @@ fn an_object_that_is_only_read_is_never_allocated() {
     let compiled = simplified("function f(a) { var o = { x: a, y: 2 }; return o.x + o.y } f(1)");
     assert!(compiled.fired("delayed-allocation") && compiled.fired("virtual-field"));
     assert_snapshot!(compiled, @r"
-    assumes `x` holds only int32, and is never overwritten
-    assumes `y` holds only int32, and is never overwritten
+    assumes `x` keeps its first value, and holds only int32
+    assumes `y` keeps its first value, and holds only int32
       v0 = Parameter[0]
       v1 = CheckSmi v0
       v2 = NumberAdd v1, 2
@@ -28,8 +28,8 @@ fn an_object_that_is_returned_is_allocated_with_its_final_shape() {
     let compiled = simplified("function f(a) { return { x: a, y: 2 } } f(1)");
     assert!(compiled.fired("escapes"));
     assert_snapshot!(compiled, @r"
-    assumes `x` holds only int32, and is never overwritten
-    assumes `y` holds only int32, and is never overwritten
+    assumes `x` keeps its first value, and holds only int32
+    assumes `y` keeps its first value, and holds only int32
       v0 = Parameter[0]
       v1 = CheckSmi v0
       v2 = Allocate[{x, y}]
@@ -45,7 +45,7 @@ fn an_object_that_is_returned_is_allocated_with_its_final_shape() {
 fn an_object_is_allocated_only_on_the_path_where_it_escapes() {
     let source = "var kept = null; function f(a) { var o = { x: a }; if (a > 1) { kept = o; return 0 } return o.x }";
     assert_snapshot!(simplified(&format!("{source} kept = 1; f(1); f(2)")), @r"
-    assumes `x` holds only int32, and is never overwritten
+    assumes `x` keeps its first value, and holds only int32
     assumes `kept` stays mutable
     assumes no object leaves the shape {x}
       v0 = Parameter[0]

@@ -253,7 +253,7 @@ fn a_select_between_one_value_goes() {
     let twin = script("function f(a) { return Math.min(a | 0, 1) } f(1)");
     assert_snapshot!(rule("representation", "same-choices", fires, twin), @r"
     assumes `Math` stays constant
-    assumes no object leaves the shape watched Object
+    assumes an object that has a shape to itself, as a prototype or a class does, keeps it
     assumes `min` stays constant
       v0 = Parameter[0]
       v1:int32 = CheckSmi v0

@@ -257,7 +257,7 @@ fn the_minimum_of_int32s_is_a_select() {
     let twin = function("return Math.min(a * 2, b * 2)", "f(1.25, 2)");
     assert_snapshot!(rule(PHASE, "integer-idiom", fires, twin), @r"
     assumes `Math` stays constant
-    assumes no object leaves the shape watched Object
+    assumes an object that has a shape to itself, as a prototype or a class does, keeps it
     assumes `min` stays constant
       v0 = Parameter[0]
       v1 = Parameter[1]
@@ -276,7 +276,7 @@ fn the_floor_of_an_int32_quotient_is_a_division() {
     let twin = function("return Math.floor(a / b)", "f(1, 2)");
     assert_snapshot!(rule(PHASE, "integer-idiom", fires, twin), @r"
     assumes `Math` stays constant
-    assumes no object leaves the shape watched Object
+    assumes an object that has a shape to itself, as a prototype or a class does, keeps it
     assumes `floor` stays constant
       v0 = Parameter[0]
       v1:int32 = CheckSmi v0

@@ -372,7 +372,7 @@ fn a_whole_number_is_not_rounded() {
     let twin = function("return Math.floor(+a)", "");
     assert_snapshot!(rule(PHASE, "already-whole", fires, twin), @r"
     assumes `Math` stays constant
-    assumes no object leaves the shape watched Object
+    assumes an object that has a shape to itself, as a prototype or a class does, keeps it
     assumes `floor` stays constant
       v0 = Parameter[0]
       v1 = JSToNumber v0
@@ -387,7 +387,7 @@ fn ranges_decide_a_maximum() {
     let twin = function("return Math.max(+a & 7, 1)", "");
     assert_snapshot!(rule(PHASE, "ranges-decide", fires, twin), @r"
     assumes `Math` stays constant
-    assumes no object leaves the shape watched Object
+    assumes an object that has a shape to itself, as a prototype or a class does, keeps it
     assumes `max` stays constant
       v0 = Parameter[0]
       v1 = JSToNumber v0

@@ -43,8 +43,8 @@ fn apply_takes_an_inlined_calls_arguments_apart() {
     assumes `second` stays constant
     assumes no object leaves the shape Closure
     assumes `apply` stays constant
-    assumes `length` holds only int32, and is never overwritten
-    assumes `callee` holds only object, and is never overwritten
+    assumes `length` keeps its first value, and holds only int32
+    assumes `callee` keeps its first value, and holds only object
       v0 = Parameter[0]
       v1 = JSCreateArgumentList 1, v0
       v2 = Allocate[list of 2]
@@ -96,7 +96,7 @@ fn math_becomes_operators() {
     refusal("unusual-arguments", "JSCall", twin);
     assert_snapshot!(rule("math-operator", source, twin), @r"
     assumes `Math` stays constant
-    assumes no object leaves the shape watched Object
+    assumes an object that has a shape to itself, as a prototype or a class does, keeps it
     assumes `max` stays constant
     assumes `floor` stays constant
     assumes `imul` stays constant
@@ -122,13 +122,13 @@ fn tests_become_operators() {
     let source = "function f(x) { return Object.is(Number.isInteger(x), Array.isArray(x)) } f(1)";
     assert_snapshot!(rule("builtin-test", source, "function f() { return isNaN('1') } f()"), @r"
     assumes `Object` stays constant
-    assumes no object leaves the shape watched NativeFunction
+    assumes an object that has a shape to itself, as a prototype or a class does, keeps it
     assumes `is` stays constant
     assumes `Number` stays constant
-    assumes no object leaves the shape watched NativeFunction
+    assumes an object that has a shape to itself, as a prototype or a class does, keeps it
     assumes `isInteger` stays constant
     assumes `Array` stays constant
-    assumes no object leaves the shape watched NativeFunction
+    assumes an object that has a shape to itself, as a prototype or a class does, keeps it
     assumes `isArray` stays constant
       v0 = Parameter[0]
       v1 = ObjectIs[number] v0
@@ -170,7 +170,7 @@ fn code_units_are_read_directly() {
     let source = "function f(s, i) { return String.fromCharCode(s.charCodeAt(i)) } f('a', 0)";
     assert_snapshot!(rule("string-operator", source, "function f(s) { return s.charCodeAt('0') } f('a')"), @r"
     assumes `String` stays constant
-    assumes no object leaves the shape watched NativeFunction
+    assumes an object that has a shape to itself, as a prototype or a class does, keeps it
     assumes `fromCharCode` stays constant
     assumes `charCodeAt` stays constant
       v0 = Parameter[0]
@@ -279,7 +279,7 @@ fn a_lone_spread_needs_no_copy() {
     assert_snapshot!(rule("spread-in-place", &*program("[x, x]"), &*program("[x, , x]; Array.prototype[1] = 2")), @r"
     assumes a literal's arrays stay packed int32
     assumes `Math` stays constant
-    assumes no object leaves the shape watched Object
+    assumes an object that has a shape to itself, as a prototype or a class does, keeps it
     assumes `hypot` stays constant
     assumes no object leaves the shape Array of packed int32
     assumes arrays iterate as built in

@@ -100,7 +100,7 @@ fn a_global_of_one_type_is_loaded_with_it() {
     assert_snapshot!(rule("constant-type-cell", source, twin), @r"
     assumes `p` stays constant-type
     assumes no object leaves the shape {a}
-    assumes `a` holds only int32, and is never overwritten
+    assumes `a` keeps its first value, and holds only int32
       v0 = LoadField[p] <cell p>
       v1 = LoadField[.a] v0
       Return v1
@@ -158,7 +158,7 @@ fn a_const_is_folded_by_way_of_its_context() {
 fn a_let_is_folded_until_it_is_assigned() {
     let twin = "let x = 1; x = 2; function f() { return x }";
     assert_snapshot!(rule("constant-let", "let x = 1; function f() { return x }", twin), @r"
-    assumes `x` holds only int32, and is never overwritten
+    assumes `x` keeps its first value, and holds only int32
       Return 1
     ");
 }

@@ -13,7 +13,7 @@ fn an_own_field_is_loaded_behind_a_check() {
     let twin = format!("function f(o) {{ return o.x }} {MANY_SHAPES}.forEach(f)");
     refusal("megamorphic", "JSLoadNamed", &*twin);
     assert_snapshot!(rule("load-own-field", "function f(o) { return o.x } f({ x: 1.5 })", &*twin), @r"
-    assumes `x` holds only double, and is never overwritten
+    assumes `x` keeps its first value, and holds only double
       v0 = Parameter[0]
       v1 = CheckReceiver v0
       CheckMaps[{x}] v1
@@ -25,9 +25,9 @@ fn an_own_field_is_loaded_behind_a_check() {
 #[test]
 fn a_field_knows_the_shape_of_its_objects() {
     assert_snapshot!(specialized("function f(o) { return o.inner.x } f({ inner: { x: 1 } })"), @r"
-    assumes `inner` holds only object, and is never overwritten
+    assumes `inner` keeps its first value, and holds only object
     assumes no object leaves the shape {x}
-    assumes `x` holds only int32, and is never overwritten
+    assumes `x` keeps its first value, and holds only int32
       v0 = Parameter[0]
       v1 = CheckReceiver v0
       CheckMaps[{inner}] v1
@@ -42,7 +42,7 @@ fn a_field_of_a_constant_is_folded() {
     let twin = "const o = { x: 1 }; o.x = 2; function f() { return o.x }";
     assert_snapshot!(rule("constant-field", "const o = { x: 1 }; function f() { return o.x }", twin), @r"
     assumes no object leaves the shape {x}
-    assumes `x` holds only int32, and is never overwritten
+    assumes `x` keeps its first value, and holds only int32
       Return 1
     ");
 }
@@ -78,7 +78,7 @@ fn a_new_property_follows_a_transition() {
     let source = "function f(o) { o.y = 2 } f({ x: 1 })";
     assert_snapshot!(rule("add-field", source, "function f(o) { o.y = 2 } f(Object.seal({ x: 1 }))"), @r"
     assumes `y` stays absent
-    assumes `y` holds only int32, and is never overwritten
+    assumes `y` keeps its first value, and holds only int32
       v0 = Parameter[0]
       v1 = CheckReceiver v0
       CheckMaps[{x}] v1
@@ -101,7 +101,7 @@ fn shapes_that_lead_to_one_place_share_an_arm() {
     ");
     assert_snapshot!(rule("polymorphic-access", &*format!("{setup} f({{ m: 1 }})"), setup), @r"
     assumes `m` stays constant
-    assumes `m` holds only int32, and is never overwritten
+    assumes `m` keeps its first value, and holds only int32
       v0 = Parameter[0]
       v1 = CheckReceiver v0
       v2 = CompareMaps[{} | {}] v1
@@ -123,9 +123,9 @@ fn fields_at_one_place_share_a_load() {
     let source = "function f(o) { return o.x } f({ x: 1, a: 1 }); f(Object.assign(Object.create(null), { x: 'text' }));
         class A { x = 0.5 } f(new A)";
     assert_snapshot!(specialized(source), @r"
-    assumes `x` holds only int32, and is never overwritten
-    assumes `x` holds only string, and is never overwritten
-    assumes `x` holds only double, and is never overwritten
+    assumes `x` keeps its first value, and holds only int32
+    assumes `x` keeps its first value, and holds only string
+    assumes `x` keeps its first value, and holds only double
       v0 = Parameter[0]
       v1 = CheckReceiver v0
       CheckMaps[{x, a} | {x} | {x}] v1
@@ -140,7 +140,7 @@ fn a_constant_dictionary_becomes_a_namespace() {
     let twin = format!("{setup} function f(o) {{ return o.limit }} f(names)");
     let source = format!("{setup} function f() {{ return names.limit }} f();");
     assert_snapshot!(rule("watch-namespace", &*source, &*twin), @r"
-    assumes no object leaves the shape watched Object
+    assumes an object that has a shape to itself, as a prototype or a class does, keeps it
     assumes `limit` stays constant
       Return 3
     ");
@@ -215,7 +215,7 @@ fn a_key_that_never_varied_is_a_name() {
     let twin = "function f(o, key) { return o[key] } f({ x: 1 }, 'x'); f({ x: 1 }, 'y')";
     refusal("many-keys", "JSLoadProperty", twin);
     assert_snapshot!(rule("load-own-field", "function f(o, key) { return o[key] } f({ x: 1 }, 'x')", twin), @r#"
-    assumes `x` holds only int32, and is never overwritten
+    assumes `x` keeps its first value, and holds only int32
       v0 = Parameter[0]
       v1 = Parameter[1]
       v2 = StrictEqual v1, "x"
@@ -233,11 +233,11 @@ fn super_and_private_names_are_specialized() {
         "class A { get x() { return this.y } } class B extends A { y = 1; #z = 2; m() { return super.x && this.#z } }
         new B().m()";
     assert_snapshot!(specialized(script(source).function("B.prototype.m")), @r"
-    assumes no object leaves the shape watched Object
-    assumes no object leaves the shape watched Object
+    assumes an object that has a shape to itself, as a prototype or a class does, keeps it
+    assumes an object that has a shape to itself, as a prototype or a class does, keeps it
     assumes `x` stays constant
-    assumes `y` holds only int32, and is never overwritten
-    assumes `#z` holds only int32, and is never overwritten
+    assumes `y` keeps its first value, and holds only int32
+    assumes `#z` keeps its first value, and holds only int32
       v0 = Parameter[this]
       v1 = CheckReceiver v0
       CheckMaps[{y, #z}] v1
@@ -264,10 +264,10 @@ fn new_allocates_its_receiver() {
     refusal("constructor-varies", "JSCreate", twin);
     assert_snapshot!(rule("allocate-receiver", source, twin), @r"
     assumes `P` stays constant
-    assumes no object leaves the shape watched Closure
-    assumes `prototype` stays constant
+    assumes an object that has a shape to itself, as a prototype or a class does, keeps it
+    assumes a constructor's `prototype` stays constant
     assumes `x` stays absent
-    assumes `x` holds only int32, and is never overwritten
+    assumes `x` keeps its first value, and holds only int32
       v0 = Parameter[0]
       v1 = Allocate[{}]
       StoreField[properties] v1, <list>
@@ -287,12 +287,12 @@ fn a_fresh_receiver_is_known_to_a_megamorphic_base_constructor() {
     let compiled = rule("no-receiver-needed", source, "function P() {} function f() { return new P } f()");
     assert!(compiled.fired("constant-prototype") && compiled.fired("evident-kind"));
     assert_snapshot!(compiled, @r"
-    assumes `Derived` holds only object, and is never overwritten
-    assumes no object leaves the shape watched Closure
+    assumes `Derived` keeps its first value, and holds only object
+    assumes an object that has a shape to itself, as a prototype or a class does, keeps it
     assumes `a` stays absent
-    assumes `a` holds only int32, and is never overwritten
+    assumes `a` keeps its first value, and holds only int32
     assumes `b` stays absent
-    assumes `b` holds only int32, and is never overwritten
+    assumes `b` keeps its first value, and holds only int32
       v0 = JSCreateArgumentList
       v1 = Allocate[{}]
       StoreField[properties] v1, <list>
@@ -310,7 +310,7 @@ fn literals_are_allocated_with_what_their_site_has_learned() {
     let source = "function f(x) { return { list: [x] } } f(1).list.push(0.5); f(1)";
     assert_snapshot!(rule("allocate-literal", source, script(source).without(&[Part::Deoptimization])), @r"
     assumes a literal's arrays stay packed double
-    assumes `list` holds only object, and is never overwritten
+    assumes `list` keeps its first value, and holds only object
       v0 = Parameter[0]
       v1 = Allocate[{}]
       StoreField[properties] v1, <list>
@@ -335,8 +335,8 @@ fn instanceof_looks_for_the_prototype() {
     let twin = "class A { static [Symbol.hasInstance]() {} } function f(o) { return o instanceof A } f(1)";
     refusal("custom-instance-of", "JSInstanceOf", twin);
     assert_snapshot!(rule("instance-of-prototype", source, twin), @r"
-    assumes `A` holds only object, and is never overwritten
-    assumes no object leaves the shape watched Closure
+    assumes `A` keeps its first value, and holds only object
+    assumes an object that has a shape to itself, as a prototype or a class does, keeps it
     assumes `Symbol(Symbol.hasInstance)` stays constant
       v0 = Parameter[0]
       v1 = HasInPrototypeChain v0, <object watched Object>
@@ -344,8 +344,8 @@ fn instanceof_looks_for_the_prototype() {
     ");
     let known = "class A {} const a = new A; function f() { return a instanceof A } f()";
     assert_snapshot!(rule("instance-of-known-shape", known, source), @r"
-    assumes `A` holds only object, and is never overwritten
-    assumes no object leaves the shape watched Closure
+    assumes `A` keeps its first value, and holds only object
+    assumes an object that has a shape to itself, as a prototype or a class does, keeps it
     assumes `Symbol(Symbol.hasInstance)` stays constant
     assumes no object leaves the shape {}
       Return true
