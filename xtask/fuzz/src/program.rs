@@ -78,7 +78,7 @@ impl<'grammar> Program<'grammar> {
         let mut random = Random::new(seed);
         let mut favour = |choice: &Alternative| choice.weight * random.pick(&[1, 1, 1, 8, 8, 8, 8, 64]);
         let weights = grammar.rules.iter().map(|rule| rule.alternatives.iter().map(&mut favour).collect()).collect();
-        let size = random.pick(&[8, 12, 16, 20, 28, 40]);
+        let size = random.pick(&[5, 8, 8, 12, 12, 16, 22, 36]);
         let mut grower = Grower { grammar, random, weights, mentioned: HashSet::new() };
         let roots = [0].into_iter().chain(grammar.declarations.iter().map(|declaration| declaration.rule));
         let mut program = Program { grammar, trees: roots.map(|rule| grower.grow(rule, size, 0)).collect() };

@@ -41,11 +41,11 @@ pub struct Answer {
     pub counts: BTreeMap<String, u64>,
 }
 
-/// Machine code, and for every second seed the evaluator after some phase, each with stresses of its own.
+/// Machine code, and for every third seed the evaluator after some phase, each with stresses of its own.
 pub fn choose_setups(seed: u64) -> Vec<Setup> {
     let mut random = Random::new(!seed);
     let mut setups = vec![choose_setup(&mut random, Tier::Native)];
-    if seed % 2 == 1 {
+    if seed % 3 == 1 {
         setups.push(choose_setup(&mut random, Tier::Graph));
     }
     setups
