@@ -3,7 +3,7 @@
 use num_bigint::BigInt;
 use num_traits::{FromPrimitive, One, Signed};
 
-use super::number::{group_thousands, to_radix};
+use super::number::to_radix;
 use super::receiver::this_primitive;
 use crate::heap::{BigIntCell, CellKind, Gc, Value};
 use crate::runtime::family::{native, tag};
@@ -73,6 +73,6 @@ fn to_string(vm: &mut Vm, args: Args) -> JsResult<Value> {
 }
 
 fn to_locale_string(vm: &mut Vm, args: Args) -> JsResult<Value> {
-    let text = this_bigint(vm, args).map(|bigint| group_thousands(&vm.bigint(bigint).to_string()))?;
-    Ok(vm.new_string(&text).into())
+    let decimal = this_bigint(vm, args).map(|bigint| vm.bigint(bigint).to_string())?;
+    super::locale::format_number(vm, &decimal, args.get(0), args.get(1))
 }

@@ -23,6 +23,9 @@ pub static GLOBALS: Family = Family::LOOSE.globals(&[
 
 fn parse_float(vm: &mut Vm, args: Args) -> JsResult<Value> {
     let text = vm.to_string(args.get(0))?;
+    if let Some(short) = number::parse_short(vm.chars(text)) {
+        return Ok(short.into());
+    }
     let parsed = number::with_trimmed_bytes(vm.chars(text), number::parse_decimal_prefix);
     Ok(parsed.map_or(Value::NAN, |(value, _)| value.into()))
 }
@@ -32,6 +35,11 @@ fn parse_int(vm: &mut Vm, args: Args) -> JsResult<Value> {
         return Ok(args.get(0));
     }
     let (text, radix) = (vm.to_string(args.get(0))?, vm.to_uint32(args.get(1))?);
+    if matches!(radix, 0 | 10)
+        && let Some(short @ 1.0..) = number::parse_short(vm.chars(text))
+    {
+        return Ok(Value::number(short as i64 as f64));
+    }
     Ok(number::with_trimmed_bytes(vm.chars(text), |text| {
         let (is_negative, unsigned) = number::split_sign(text);
         let (radix, digits) = match (radix, number::split_radix_prefix(unsigned)) {

@@ -13,6 +13,7 @@ mod function;
 mod globals;
 mod iterators;
 mod json;
+mod locale;
 mod math;
 mod modules;
 mod number;

@@ -41,7 +41,10 @@ pub static NUMBER: Family =
 
 fn construct(vm: &mut Vm, args: Args) -> JsResult<Value> {
     let numeric = if args.is_empty() { Value::int32(0) } else { vm.to_numeric(args.get(0))? };
-    let value = numeric.as_bigint().and_then(|bigint| vm.bigint(bigint).to_f64()).map_or(numeric, Value::number);
+    let value = numeric
+        .as_bigint()
+        .and_then(|bigint| vm.small_bigint(bigint).and_then(|small| i64::try_from(small).ok()).map(|small| small as f64).or_else(|| vm.bigint(bigint).to_f64()))
+        .map_or(numeric, Value::number);
     primitive_or_wrapper(vm, args, value, Intrinsic::NumberPrototype)
 }
 
@@ -166,25 +169,7 @@ fn in_radix(magnitude: f64, radix: u32) -> String {
     text
 }
 
-/// Puts a comma between each three digits of a whole number, which may have a sign.
-pub(super) fn group_thousands(whole: &str) -> String {
-    let mut text = String::new();
-    for (position, character) in whole.char_indices() {
-        if (whole.len() - position).is_multiple_of(3) && text.ends_with(|last: char| last.is_ascii_digit()) {
-            text.push(',');
-        }
-        text.push(character);
-    }
-    text
-}
-
-/// The only locale is American English.
 fn to_locale_string(vm: &mut Vm, args: Args) -> JsResult<Value> {
-    let value = this_number(vm, args)?;
-    let shortest = value.to_string().replace("inf", "∞");
-    let is_short = shortest.split_once('.').is_none_or(|(_, fraction)| fraction.len() <= 3);
-    let text = if is_short { shortest } else { ryu_js::Buffer::new().format_to_fixed(value, 3).to_owned() };
-    let (whole, fraction) = text.split_once('.').unwrap_or((&text, ""));
-    let text = format!("{}.{}", group_thousands(whole), fraction.trim_end_matches('0'));
-    Ok(vm.new_string(text.trim_end_matches('.')).into())
+    let decimal = this_number(vm, args)?.to_string();
+    super::locale::format_number(vm, &decimal, args.get(0), args.get(1))
 }

@@ -1,7 +1,7 @@
 //! `Object`.
 
 use super::receiver::{entry_parts, object_argument, require_receiver};
-use crate::heap::{Attributes, CellKind, Gc, Key, Object, Value};
+use crate::heap::{Attributes, CellKind, ElementsKind, Gc, Key, Object, Storage, Value};
 use crate::runtime::family::{getter, native, script, setter};
 use crate::runtime::{Args, Descriptor, Family, Integrity, Intrinsic, JsResult, Vm};
 
@@ -45,7 +45,9 @@ pub static OBJECT: Family =
         .methods(&[
             native("__defineGetter__", 2, |vm, args| define_accessor(vm, args, Some(args.get(1)), None)),
             native("__defineSetter__", 2, |vm, args| define_accessor(vm, args, None, Some(args.get(1)))),
-            native("hasOwnProperty", 1, |vm, args| test_own(vm, args, Vm::has_own_property)),
+            native("hasOwnProperty", 1, |vm, args| {
+                quickly_has(vm, args.this, args.get(0)).map_or_else(|| test_own(vm, args, Vm::has_own_property), Ok)
+            }),
             native("__lookupGetter__", 1, |vm, args| Ok(look_up(vm, args)?.getter.unwrap_or(Value::UNDEFINED))),
             native("__lookupSetter__", 1, |vm, args| Ok(look_up(vm, args)?.setter.unwrap_or(Value::UNDEFINED))),
             native("isPrototypeOf", 1, is_prototype_of),
@@ -112,7 +114,21 @@ fn own_keys(vm: &mut Vm, args: Args, wants_symbols: bool) -> JsResult<Value> {
     Ok(vm.new_array_of_keys(keys).into())
 }
 
+/// Whether an ordinary object has a property of this name.
+#[inline(always)]
+fn quickly_has(vm: &mut Vm, object: Value, name: Value) -> Option<Value> {
+    let (object, key) = (vm.object_of_kind(object, CellKind::Object)?, vm.string_key(name.as_string()?));
+    let shape = vm[object].shape();
+    Some(Value::boolean(match vm[shape].storage {
+        Storage::Fields if key.as_index().is_none() => vm.find_field(shape, key).is_some(),
+        _ => vm.own_property(object, key).is_some(),
+    }))
+}
+
 fn has_own(vm: &mut Vm, args: Args) -> JsResult<Value> {
+    if let Some(answer) = quickly_has(vm, args.get(0), args.get(1)) {
+        return Ok(answer);
+    }
     let (object, key) = (vm.to_object(args.get(0))?, vm.to_key(args.get(1))?);
     vm.has_own_property(object, key).map(Value::boolean)
 }
@@ -185,11 +201,10 @@ fn set_proto(vm: &mut Vm, args: Args) -> JsResult<Value> {
 
 fn keys(vm: &mut Vm, args: Args) -> JsResult<Value> {
     let object = vm.to_object(args.get(0))?;
-    if vm.has_only_fields(object) && vm.inherits_nothing_enumerable(object) {
-        let keys = vm.list_for_in_keys(object.into())?;
-        let (kind, length) = (vm.elements_kind(keys.as_object()), vm[keys].length);
-        let shape = vm.plain_array_shape(kind);
-        return Ok(vm.new_array_slice(shape, keys, 0..length).into());
+    if vm.has_only_fields(object) {
+        let (names, shape) = (vm.field_names(object), vm.plain_array_shape(ElementsKind::PackedAny));
+        let count = vm[names].length;
+        return Ok(vm.new_array_slice(shape, names, 0..count).into());
     }
     let keys = vm.enumerable_own_names(object)?;
     Ok(vm.new_array_of_keys(keys).into())
@@ -200,8 +215,8 @@ fn entry(vm: &mut Vm, key: Key, value: Value) -> Value {
     vm.new_array(&[name, value]).into()
 }
 
-fn list(vm: &mut Vm, args: Args, make: fn(&mut Vm, Key, Value) -> Value) -> JsResult<Value> {
-    let (object, mut items) = (vm.to_object(args.get(0))?, Vec::new());
+fn list(vm: &mut Vm, args: Args, make: impl Fn(&mut Vm, Key, Value) -> Value) -> JsResult<Value> {
+    let (object, mut items) = (vm.to_object(args.get(0))?, smallvec::SmallVec::<[Value; 16]>::new());
     let visit = |vm: &mut Vm, key, value| {
         items.push(make(vm, key, value));
         Ok(())
@@ -265,6 +280,8 @@ fn to_string(vm: &mut Vm, args: Args) -> JsResult<Value> {
         kind if kind.is_callable() => "[object Function]",
         _ => "[object Object]",
     };
-    let Some(tag) = vm.get(object, Key::SYMBOL_TO_STRING_TAG)?.as_string() else { return Ok(vm.intern(text).into()) };
+    let Some(tag) = vm.get_cached(object.into(), Key::SYMBOL_TO_STRING_TAG)?.as_string() else {
+        return Ok(vm.intern(text).into());
+    };
     super::string::enclose(vm, "[object ", tag, "]")
 }

@@ -22,6 +22,8 @@ pub enum RuntimeFunction {
     /// `(message)`
     NewReferenceError,
 
+    /// `(...strings)`: the parts of a template, joined.
+    Concatenate,
     /// `(pattern, flags)`: the object of a regular expression literal.
     CreateRegExp,
     /// `(cooked, raw)`: freezes the two arrays of a tagged template, and gives the first.

@@ -142,10 +142,14 @@ impl Heap {
         let (length, kind) = (values.len() as u32, self[shape].elements_kind);
         debug_assert_eq!(kind.join(ElementsKind::for_values(values)), kind);
         let elements = self.allocate_list(length);
-        self.list_mut(elements, 0..length)
-            .iter_mut()
-            .zip(values)
-            .for_each(|(slot, &value)| *slot = kind.represent(value));
+        let slots = self.slice_mut(elements.offset() + ValueList::VALUES_OFFSET, length).iter_mut().zip(values);
+        if kind.is_double() {
+            slots.for_each(|(slot, &value)| *slot = kind.represent(value));
+        } else {
+            // Most are too short for a call of `memcpy` to pay.
+            // SAFETY: a reference can be written through.
+            slots.for_each(|(slot, &value)| unsafe { std::ptr::write_volatile(slot, value) });
+        }
         self.new_array_around(shape, elements, length, site)
     }
 

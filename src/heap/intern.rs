@@ -21,6 +21,7 @@ pub(super) struct Interned {
     named_symbols: FxHashMap<(Gc<JsString>, bool), Gc<Symbol>>,
     /// The strings of recent numbers, by a hash of their bits.
     numbers: [Option<(Value, Gc<JsString>)>; NUMBER_CACHE_LENGTH],
+    internal_keys: [Option<(&'static str, Key)>; 64],
 }
 
 impl Default for Interned {
@@ -30,6 +31,7 @@ impl Default for Interned {
             young: Vec::new(),
             named_symbols: FxHashMap::default(),
             numbers: [None; _],
+            internal_keys: [None; _],
         }
     }
 }
@@ -237,9 +239,22 @@ impl Heap {
     }
 
     /// The key of the internal slot that builtins spell `$$name`. `name` may include the `$$`.
-    pub fn internal_key(&mut self, name: &str) -> Key {
+    pub fn internal_key_for(&mut self, name: &str) -> Key {
         let name = self.intern(name.trim_start_matches('$'));
         Key::symbol(self.named_symbol(name, SymbolKind::Internal))
+    }
+
+    /// The same for a name in this program's own text, which is then found by its address.
+    #[inline]
+    pub fn internal_key(&mut self, name: &'static str) -> Key {
+        let position = (spread(name.as_ptr().addr() as u32) >> 58) as usize;
+        match self.interned.internal_keys[position] {
+            Some((known, key)) if std::ptr::eq(known, name) => key,
+            _ => {
+                let key = self.internal_key_for(name);
+                self.interned.internal_keys[position].insert((name, key)).1
+            }
+        }
     }
 
     fn named_symbol(&mut self, name: Gc<JsString>, kind: SymbolKind) -> Gc<Symbol> {

@@ -34,6 +34,18 @@ impl Heap {
         }
     }
 
+    /// The last of the digits may be 0.
+    pub fn new_bigint_of(&mut self, is_negative: bool, digits: &[u64]) -> Gc<BigIntCell> {
+        let count = digits.iter().rposition(|&digit| digit != 0).map_or(0, |last| last + 1);
+        self.new_bigint_from_digits(is_negative && count > 0, digits[..count].iter().copied())
+    }
+
+    /// Whether it is negative, and its magnitude.
+    #[inline]
+    pub fn signed_digits(&self, bigint: Gc<BigIntCell>) -> (bool, &[u64]) {
+        (self[bigint].is_negative, self.bigint_digits(bigint))
+    }
+
     #[inline(always)]
     fn new_bigint_from_digits(
         &mut self,

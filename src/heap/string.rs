@@ -6,7 +6,7 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use super::fixed::{SINGLE_CHARACTER_STRIDE, SINGLE_CHARACTER_STRINGS};
-use super::{Bytes, CellKind, Gc, Heap, JsString, Key};
+use super::{Bytes, CellKind, Gc, Heap, JsString, Key, Value};
 
 /// A shorter part of a string is copied, and a longer one shares its characters.
 const MIN_SLICE_LENGTH: u32 = 17;
@@ -138,6 +138,7 @@ unsafe fn copy_bytes(bytes: &[u8], target: *mut u8) {
         1..4 => [0, length / 2, length - 1].into_iter().for_each(|start| copy(start, 1)),
         4..8 => [0, length - 4].into_iter().for_each(|start| copy(start, 4)),
         8..=16 => [0, length - 8].into_iter().for_each(|start| copy(start, 8)),
+        17..=32 => [0, length - 16].into_iter().for_each(|start| copy(start, 16)),
         _ => copy(0, length),
     }
 }
@@ -239,6 +240,33 @@ impl StringBuilder {
             }
             _ => self.grow_and_push(chars),
         }
+    }
+
+    /// Appends a short text in double quotes, if there is room and `is_plain` holds for words that have all its bytes.
+    #[inline(always)]
+    pub fn push_quoted_if(&mut self, text: &[u8], is_plain: impl Fn(u64) -> bool) -> bool {
+        let (length, start) = (text.len(), self.narrow.len());
+        let words = match length {
+            1..4 => [u64::from_le_bytes([0, length / 2, length - 1, 0, 0, 0, 0, 0].map(|index| text[index])); 2],
+            4..8 if let Some((low, high)) = ends(text) => {
+                [u64::from(u32::from_le_bytes(low)) << 32 | u64::from(u32::from_le_bytes(high)); 2]
+            }
+            8..=16 if let Some((low, high)) = ends(text) => [low, high].map(u64::from_le_bytes),
+            _ => return false,
+        };
+        let fits = length + 2 <= self.narrow.capacity() - start && self.wide.is_empty();
+        if !(fits && is_plain(words[0]) && is_plain(words[1])) {
+            return false;
+        }
+        // SAFETY: the spare capacity has room for the text and its quotes, which then initialize it.
+        unsafe {
+            let target = self.narrow.as_mut_ptr().add(start);
+            target.write(b'"');
+            copy_bytes(text, target.add(1));
+            target.add(length + 1).write(b'"');
+            self.narrow.set_len(start + length + 2);
+        }
+        true
     }
 
     #[inline(never)]
@@ -438,6 +466,16 @@ impl Heap {
         self.pin(repeated)
     }
 
+    /// A flat string in Latin-1 of at least two units, with each changed by `change`.
+    #[inline]
+    pub fn map_latin1(&mut self, string: Gc<JsString>, change: impl Fn(&u8) -> u8) -> Gc<JsString> {
+        let length = self[string].length();
+        let copy = self.allocate_string(length, false);
+        self.fill_string(copy, 0, self.flat_chars(string));
+        self.slice_mut::<u8>(self[copy].data, length).iter_mut().for_each(|byte| *byte = change(byte));
+        self.pin(copy)
+    }
+
     /// The string of one code unit.
     #[inline]
     pub fn unit_string(&mut self, unit: u16) -> Gc<JsString> {
@@ -488,6 +526,25 @@ impl Heap {
             return Err(StringTooLong);
         }
         Ok(self.new_indirect_string(length, width | JsString::ROPE, left.offset(), right.offset()))
+    }
+
+    /// Joins strings: at once if the result is short, or else as a rope.
+    pub fn concat_all(&mut self, parts: &[Value]) -> Result<Gc<JsString>, StringTooLong> {
+        const MAX_COPIED: u64 = 200;
+        let mut strings = parts.iter().filter_map(|part| part.as_string());
+        let (length, flags) = strings
+            .clone()
+            .fold((0, 0), |(length, flags), part| (length + u64::from(self[part].length()), flags | self[part].flags));
+        if !(2..=MAX_COPIED).contains(&length) {
+            return strings.try_fold(Key::EMPTY.text(), |left, right| self.concat(left, right));
+        }
+        let (joined, mut position) = (self.allocate_string(length as u32, flags & JsString::WIDE != 0), 0);
+        for part in strings {
+            self.flatten(part);
+            self.fill_string(joined, position, self.flat_chars(part));
+            position += self[part].length();
+        }
+        Ok(self.pin(joined))
     }
 
     #[inline(always)]

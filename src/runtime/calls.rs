@@ -261,12 +261,7 @@ impl Vm {
     #[inline(always)]
     fn pin_and_run(&mut self, native: NativeFn, code: Gc<SharedCode>, call: Args) -> Flow {
         let mark = self.pin_mark();
-        self.pin_value(call.callee);
-        self.pin_value(call.this);
-        self.pin_value(call.new_target);
-        for &value in call.values {
-            self.pin_value(value);
-        }
+        self.pin_values([call.callee, call.this, call.new_target], call.values);
         let result = self.run_native(native, code, call);
         self.release_pins(mark);
         result.into()

@@ -411,7 +411,7 @@ impl Vm {
             Constant::Number(number) => Value::number(*number),
             Constant::String(text) => self.intern_utf16(text).into(),
             Constant::BigInt(integer) => self.new_bigint(integer).into(),
-            Constant::InternalName(name) => self.internal_key(name).raw(),
+            Constant::InternalName(name) => self.internal_key_for(name).raw(),
             Constant::WellKnownSymbol(name) => super::library::well_known_symbol(name).raw(),
         }
     }

@@ -246,7 +246,7 @@ impl Vm {
     fn member_key(&mut self, name: &str) -> Key {
         match name.strip_prefix("[Symbol.").and_then(|rest| rest.strip_suffix(']')) {
             Some(symbol) => well_known_symbol(symbol),
-            None if name.starts_with("$$") => self.internal_key(name),
+            None if name.starts_with("$$") => self.internal_key_for(name),
             None => self.key(name),
         }
     }

@@ -1,6 +1,7 @@
 //! The language's operations, frames and their reconstruction, the interpreter and inline caches.
 
 mod awaiters;
+mod bigint;
 mod calls;
 mod character_set;
 mod code;

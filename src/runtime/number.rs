@@ -219,6 +219,24 @@ pub fn from_float16(bits: u16) -> f64 {
 pub fn with_text<T>(number: f64, receive: impl FnOnce(&[u8]) -> T) -> T {
     let integer = number as i64;
     if integer as f64 != number || number.abs() > MAX_SAFE_INTEGER {
+        // No two decimals of at most 15 digits are the same double, so one that gives this is its shortest.
+        let scaled = (number * 1e4 + 0.5f64.copysign(number)) as i64;
+        if number.abs() < 1e11 && scaled as f64 / 1e4 == number {
+            let mut text = [0; 24];
+            let mut end = with_digits(scaled.abs() / 10_000, 10, |whole| {
+                let start = usize::from(number < 0.0);
+                text[0] = b'-';
+                text[start..].iter_mut().zip(whole).for_each(|(slot, &digit)| *slot = digit);
+                start + whole.len()
+            });
+            text[end] = b'.';
+            let mut rest = scaled.unsigned_abs() % 10_000;
+            while rest != 0 {
+                end += 1;
+                (text[end], rest) = (b'0' + (rest / 1000) as u8, rest % 1000 * 10);
+            }
+            return receive(&text[..=end]);
+        }
         return receive(ryu_js::Buffer::new().format(number).as_bytes());
     }
     with_digits(integer, 10, receive)
@@ -252,8 +270,15 @@ pub fn is_space(unit: u16) -> bool {
 
 /// The range that is left of `text` without the white space around it.
 pub fn trimmed(text: Chars) -> std::ops::Range<usize> {
-    let start = text.iter().take_while(|&unit| is_space(unit)).count();
-    start..text.len() - text.slice(start..text.len()).iter().rev().take_while(|&unit| is_space(unit)).count()
+    fn of_units<Unit: Copy + Into<u16>>(units: &[Unit]) -> std::ops::Range<usize> {
+        let is_kept = |&unit: &Unit| !is_space(unit.into());
+        let start = units.iter().position(is_kept).unwrap_or(units.len());
+        start..units.iter().rposition(is_kept).map_or(start, |last| last + 1)
+    }
+    match text {
+        Chars::Latin1(units) => of_units(units),
+        Chars::Utf16(units) => of_units(units),
+    }
 }
 
 /// Calls `receive` with the trimmed text as bytes, in which a unit beyond Latin-1 is 255.
@@ -321,8 +346,32 @@ pub fn parse_decimal_prefix(text: &[u8]) -> Option<(f64, usize)> {
     Some((if is_negative { -magnitude } else { magnitude }, text.len() - unsigned.len() + end))
 }
 
+/// The number, if all of `text` is at most 15 digits, with any minus and any point between them.
+#[inline]
+pub fn parse_short(text: Chars) -> Option<f64> {
+    const POWERS: [f64; 16] = [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
+    let Chars::Latin1(text) = text else { return None };
+    let digits = Some(text.strip_prefix(b"-").unwrap_or(text)).filter(|digits| (1..=15).contains(&digits.len()))?;
+    let (mut integer, mut places) = (0, 0);
+    for (position, &byte) in digits.iter().enumerate() {
+        match byte {
+            b'0'..=b'9' => integer = integer * 10 + i64::from(byte - b'0'),
+            b'.' if places == 0 && position + 1 < digits.len() => places = digits.len() - 1 - position,
+            _ => return None,
+        }
+    }
+    // Both sides are exact, so the quotient is the nearest double.
+    let magnitude = if places == 0 { integer as f64 } else { integer as f64 / POWERS[places] };
+    Some(if digits.len() < text.len() { -magnitude } else { magnitude })
+}
+
 /// StringToNumber.
+#[inline]
 pub fn parse(text: Chars) -> f64 {
+    parse_short(text).unwrap_or_else(|| parse_any(text))
+}
+
+fn parse_any(text: Chars) -> f64 {
     with_trimmed_bytes(text, |text| match split_radix_prefix(text) {
         _ if text.is_empty() => 0.0,
         Some((radix, digits)) if count_digits(digits, radix) == digits.len().max(1) => parse_digits(digits, radix),

@@ -6,7 +6,7 @@ use num_bigint::BigInt;
 use num_traits::{FromPrimitive, Signed, ToPrimitive, Zero};
 
 use super::conversions::parse_bigint;
-use super::{Hint, Intrinsic, JsResult, Vm, number};
+use super::{Hint, Intrinsic, JsResult, Vm, bigint, number};
 use crate::bytecode::BinaryOp;
 use crate::heap::{BigIntCell, Gc, JsString, Key, Object, SymbolKind, Value};
 
@@ -162,6 +162,9 @@ impl Vm {
 
     /// Converts both operands to numeric values, the left first, and applies `operator`.
     pub fn arithmetic(&mut self, operator: Arithmetic, left: Value, right: Value) -> JsResult<Value> {
+        if let Some((left, right)) = left.as_bigint().zip(right.as_bigint()) {
+            return self.bigint_arithmetic(operator, left, right);
+        }
         let (left, right) = (self.pin_value(left), self.pin_value(right));
         let (left, right) = (self.to_numeric(left)?, self.to_numeric(right)?);
         if let (Some(left), Some(right)) = (left.as_number(), right.as_number()) {
@@ -169,9 +172,6 @@ impl Vm {
         }
         match left.as_bigint().zip(right.as_bigint()) {
             None => Err(self.type_error("Cannot mix BigInt and other types, use explicit conversions")),
-            Some(_) if operator == Arithmetic::ShiftRightLogical => {
-                Err(self.type_error("BigInts have no unsigned right shift, use >> instead"))
-            }
             Some((left, right)) => self.bigint_arithmetic(operator, left, right),
         }
     }
@@ -191,6 +191,14 @@ impl Vm {
     ) -> JsResult<Value> {
         if let Some(result) = self.small_bigint_arithmetic(operator, left.into(), right.into()) {
             return Ok(result);
+        }
+        if let Some((is_negative, digits)) =
+            bigint::apply(operator, self.signed_digits(left), self.signed_digits(right))
+        {
+            return Ok(self.new_bigint_of(is_negative, &digits).into());
+        }
+        if operator == Arithmetic::ShiftRightLogical {
+            return Err(self.type_error("BigInts have no unsigned right shift, use >> instead"));
         }
         match operator.on_bigints(self.bigint(left), self.bigint(right)) {
             Ok(result) => Ok(self.new_bigint(&result).into()),
@@ -234,10 +242,7 @@ impl Vm {
 
     fn compare_bigint(&mut self, left: Gc<BigIntCell>, right: Value) -> JsResult<Option<Ordering>> {
         Ok(match (right.as_bigint(), right.as_string()) {
-            (Some(right), _) => Some(match self.small_bigint(left).zip(self.small_bigint(right)) {
-                Some((left, right)) => left.cmp(&right),
-                None => self.bigint(left).cmp(&self.bigint(right)),
-            }),
+            (Some(right), _) => Some(bigint::compare(self.signed_digits(left), self.signed_digits(right))),
             (_, Some(right)) => parse_bigint(self.chars(right)).map(|right| self.bigint(left).cmp(&right)),
             _ => compare_bigint_with_number(&self.bigint(left), self.to_number(right)?),
         })

@@ -118,7 +118,7 @@ impl Vm {
     pub fn describe_frame(&self, StackFrame { point, prefix }: StackFrame) -> String {
         let (bytecode, location) = (self[point.code].bytecode(), self.location_of(point));
         match (&*bytecode.display_name, &bytecode.owner_name) {
-            ("(top level)" | "(eval)" | "(anonymous)", _) => format!("at {prefix}{location}"),
+            ("(top level)" | "(imports and exports)" | "(eval)" | "(anonymous)", _) => format!("at {prefix}{location}"),
             (name, Some(owner)) if prefix != "new " => format!("at {prefix}{owner}.{name} ({location})"),
             (name, _) => format!("at {prefix}{name} ({location})"),
         }

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use crate::heap::{Array, Gc, JsString, Protector, StringBuilder, Value};
-use crate::runtime::{Args, JsResult, Vm};
+use crate::heap::{Array, Chars, Gc, JsString, Protector, Value};
+use crate::runtime::{Args, JsResult, Vm, number};
 
 /// An array up to this long gets its room at once. Growing a longer one checks that the heap has room.
 pub const MOST_RESERVED: i32 = 4096;
@@ -229,18 +229,25 @@ pub fn primitive_text(vm: &mut Vm, value: Value) -> Option<Gc<JsString>> {
 
 fn dense_join(vm: &mut Vm, array: Gc<Array>, args: Args) -> Option<Value> {
     let separator = if args.get(0).is_undefined() { JsString::single(b',') } else { primitive_text(vm, args.get(0))? };
-    if elements(vm, array).iter().any(|value| value.is_object()) {
+    if elements(vm, array).iter().any(|value| value.is_object() || value.is_symbol()) {
         return None;
     }
-    let mut text = StringBuilder::with_capacity(vm[array].length as usize * 4);
+    vm.flatten(separator);
+    let mut text = vm.borrow_builder();
     for index in 0..vm[array].length as usize {
         if index > 0 {
-            text.push_chars(vm.chars(separator));
+            text.push_chars(vm.flat_chars(separator));
         }
-        let value = elements(vm, array)[index].or_undefined();
-        if !value.is_nullish() {
+        let value = elements(vm, array)[index];
+        if let Some(part) = value.as_string() {
+            text.push_chars(vm.chars(part));
+        } else if let Some(number) = value.as_number() {
+            number::with_text(number, |digits| text.push_chars(Chars::Latin1(digits)));
+        } else if !value.or_undefined().is_nullish() {
             vm.scope(|vm| primitive_text(vm, value).map(|part| text.push_chars(vm.chars(part))))?;
         }
     }
-    vm.finish_string(&text).ok().map(Value::from)
+    let joined = vm.finish_string(&text).ok();
+    vm.give_back_builder(text);
+    joined.map(Value::from)
 }

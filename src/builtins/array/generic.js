@@ -197,7 +197,7 @@ function genericIncludes(wanted, start) {
 }
 
 // An array that contains itself joins as if it were empty there, as in other engines.
-function joinElements(object, length, separator, isLocal) {
+function joinElements(object, length, separator, locale) {
   const outer = joinElements.$$open;
   for (let link = outer; link !== undefined; link = link.outer) if (link.object === object) return "";
   if ((length - 1) * separator.length >= 2 ** 29) throw new RangeError("Invalid string length");
@@ -207,7 +207,7 @@ function joinElements(object, length, separator, isLocal) {
     for (let index = 0; index < length; index++) {
       if (index > 0) text += separator;
       const value = object[index];
-      if (value != null) text += `${isLocal ? value.toLocaleString() : value}`;
+      if (value != null) text += `${locale === undefined ? value : value.toLocaleString(locale.name, locale.options)}`;
     }
     return text;
   } finally {
@@ -217,12 +217,12 @@ function joinElements(object, length, separator, isLocal) {
 
 function genericJoin(separator) {
   const object = %ToObject(this);
-  return joinElements(object, toLength(object.length), separator === undefined ? "," : `${separator}`, false);
+  return joinElements(object, toLength(object.length), separator === undefined ? "," : `${separator}`);
 }
 
-function arrayToLocaleString() {
+function arrayToLocaleString(name, options) {
   const object = %ToObject(this);
-  return joinElements(object, toLength(object.length), ",", true);
+  return joinElements(object, toLength(object.length), ",", { name, options });
 }
 
 function arrayToString() {

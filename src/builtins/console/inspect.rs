@@ -1,4 +1,4 @@
-//! Shows any value the way that Node's `console.log` does. It calls no getter.
+//! Shows any value the way that Node's `console.log` does. It calls no getter but that of a tag.
 
 use std::fmt::Write;
 
@@ -31,10 +31,13 @@ struct Inspector {
     latest_depth: usize,
 }
 
-fn quote(text: &str) -> String {
-    let mark = ['\'', '"', '`'].into_iter().find(|&mark| !text.contains(mark)).unwrap_or('\'');
+fn quote(text: &[u16]) -> String {
+    let mark = ['\'', '"', '`'].into_iter().find(|&mark| !text.contains(&(mark as u16))).unwrap_or('\'');
     let mut quoted = String::from(mark);
-    for character in text.chars() {
+    for decoded in char::decode_utf16(text.iter().copied()) {
+        let Ok(character) = decoded.map_err(|lone| write!(quoted, "\\u{:04x}", lone.unpaired_surrogate())) else {
+            continue;
+        };
         match "\n\t\r\u{8}\u{c}\\".find(character) {
             Some(position) => quoted.extend(['\\', b"ntrbf\\"[position].into()]),
             None if character == mark => quoted.extend(['\\', mark]),
@@ -101,10 +104,13 @@ impl Inspector {
         }
         Ok(if let Some(string) = value.as_string() {
             let (length, shown) = (vm[string].length() as usize, (vm[string].length() as usize).min(MAX_CHARACTERS));
-            let text = vm.chars(string).slice(0..shown).to_string_lossy();
-            let is_long = text.len() > 16 && text.chars().count() + self.indentation() + 4 > LINE_WIDTH;
-            let lines: Vec<String> =
-                if is_long { text.split_inclusive('\n').map(quote).collect() } else { vec![quote(&text)] };
+            let text = vm.chars(string).slice(0..shown).to_vec();
+            let is_long = text.len() > 16 && text.len() + self.indentation() + 4 > LINE_WIDTH;
+            let lines: Vec<String> = if is_long {
+                text.split_inclusive(|&unit| unit == u16::from(b'\n')).map(quote).collect()
+            } else {
+                vec![quote(&text)]
+            };
             let rest = (length > shown).then(|| format!("... {}", counted(length - shown, "more character")));
             lines.join(&format!(" +\n{}", " ".repeat(self.indentation() + 2))) + &rest.unwrap_or_default()
         } else if let Some(bigint) = value.as_bigint() {
@@ -132,7 +138,7 @@ impl Inspector {
         let summary = self.summary(vm, object)?;
         let keys = shown_keys(vm, object);
         let (open, closing) = if has_brackets(kind) { ('[', ']') } else { ('{', '}') };
-        let heading = summary.clone().unwrap_or_else(|| heading(vm, object));
+        let heading = summary.clone().map_or_else(|| heading(vm, object), Ok)?;
         let opening = format!("{heading} {open}").trim_start().to_owned();
         let depth = self.path.len();
         let has_contents = !keys.is_empty() || length_of(vm, object).is_some_and(|length| length > 0);
@@ -193,10 +199,11 @@ impl Inspector {
             CellKind::Error => {
                 let stack = vm.stack_of(object).as_string().map(|stack| vm.string_text(stack));
                 let text = stack.unwrap_or_else(|| vm.error_heading(object));
-                let text = match class_name(vm, object)
-                    .filter(|class| class.ends_with("Error") && text.starts_with("Error"))
+                let name = text.split([':', '\n']).next().unwrap_or_default();
+                let text = match class_name(vm, object).filter(|class| name.ends_with("Error") && !name.contains(class))
                 {
-                    Some(class) => text.replacen("Error", &class, 1),
+                    Some(class) if class.contains(name) => text.replacen(name, &class, 1),
+                    Some(class) => text.replacen(name, &format!("{class} [{name}]"), 1),
                     None => text,
                 };
                 let text = if text.contains("\n    at ") { text } else { format!("[{text}]") };
@@ -304,7 +311,7 @@ impl Inspector {
             Some(_) => vm.describe(key.raw()),
             None if !property.attributes.contains(Attributes::ENUMERABLE) => format!("[{text}]"),
             None if is_plain => text,
-            None => quote(&text),
+            None => quote(&key.as_string().map_or_else(|| text.encode_utf16().collect(), |name| vm.string_units(name))),
         };
         let shown = match export_readers(vm, object).and_then(|readers| vm.own_property(readers, key)) {
             None => self.stored(vm, property)?,
@@ -324,20 +331,17 @@ fn export_readers(vm: &mut Vm, object: Gc<Object>) -> Option<Gc<Object>> {
 }
 
 /// What comes before the opening brace, such as `Map(2)`. Nothing, for a plain object or array.
-fn heading(vm: &mut Vm, object: Gc<Object>) -> String {
+fn heading(vm: &mut Vm, object: Gc<Object>) -> JsResult<String> {
     let kind = vm[object].kind();
     if let Some(iterator) = CollectionIterator::of(vm, object) {
-        return format!(
-            "[{} {}]",
-            iterator.collection.name(),
-            if iterator.gives_pairs() { "Entries" } else { "Iterator" }
-        );
+        let contents = if iterator.gives_pairs() { "Entries" } else { "Iterator" };
+        return Ok(format!("[{} {contents}]", iterator.collection.name()));
     }
     let size = length_of(vm, object).map_or(String::new(), |length| format!("({length})"));
     let class = class_name(vm, object);
-    let tag = vm.peek(object, Key::SYMBOL_TO_STRING_TAG).and_then(Value::as_string).map(|tag| vm.string_text(tag));
+    let tag = vm.get(object, Key::SYMBOL_TO_STRING_TAG)?.as_string().map(|tag| vm.string_text(tag));
     let tag = tag.filter(|tag| Some(tag) != class.as_ref()).map_or(String::new(), |tag| format!(" [{tag}]"));
-    match class.as_deref() {
+    Ok(match class.as_deref() {
         _ if matches!(kind, CellKind::Arguments | CellKind::MappedArguments) => "[Arguments]".to_owned(),
         None if export_readers(vm, object).is_some() => "[Module: null prototype]".to_owned(),
         Some(class @ ("Object" | "Array")) if tag.is_empty() && (class == "Array") == (kind == CellKind::Array) => {
@@ -345,7 +349,7 @@ fn heading(vm: &mut Vm, object: Gc<Object>) -> String {
         }
         Some(class) => format!("{class}{size}{tag}"),
         None => format!("[{}{size}: null prototype]{tag}", kind.name()),
-    }
+    })
 }
 
 /// The keys that are listed by name: the enumerable ones, and an error's `cause` and `errors`.

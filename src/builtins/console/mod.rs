@@ -8,7 +8,7 @@ use std::fmt::Write;
 
 use rustc_hash::FxHashMap;
 
-use crate::heap::{Attributes, Gc, Host, Trace, Tracer, Value};
+use crate::heap::{Attributes, Gc, Host, Key, Trace, Tracer, Value};
 use crate::runtime::family::{native, tag};
 use crate::runtime::{Args, Family, Intrinsic, JsResult, Vm, number};
 use inspect::inspect;
@@ -34,6 +34,8 @@ pub static CONSOLE: Family = Family::namespace(Intrinsic::Console)
         native("time", 0, time),
         native("timeLog", 0, |vm, call| report_time(vm, call, false)),
         native("timeEnd", 0, |vm, call| report_time(vm, call, true)),
+        // As in Node, where the output is no terminal.
+        native("clear", 0, |_, _| Ok(Value::UNDEFINED)),
         tag("console"),
     ])
     .globals(&[native("print", 1, print)]);
@@ -108,10 +110,16 @@ fn fill_template(vm: &mut Vm, template: &str, values: &mut impl Iterator<Item = 
     Ok(text)
 }
 
+/// Whether a script has given the value a `toString`.
+fn has_own_text(vm: &Vm, value: Value) -> bool {
+    let method = value.as_object().and_then(|object| vm.peek(object, Key::TO_STRING));
+    method.is_some_and(|method| vm.is_callable(method) && vm.builtin_of(method).is_none())
+}
+
 fn apply_directive(vm: &mut Vm, directive: char, value: Value) -> JsResult<String> {
     let shown = match directive {
         'c' => return Ok(String::new()),
-        's' if value.is_string() || vm.is_callable(value) => return text_of(vm, value),
+        's' if value.is_string() || vm.is_callable(value) || has_own_text(vm, value) => return text_of(vm, value),
         's' => return inspect(vm, value, 0),
         'j' => {
             let (json, stringify) = (vm.intrinsic(Intrinsic::JSON), vm.key("stringify"));

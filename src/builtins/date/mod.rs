@@ -1,14 +1,16 @@
 //! `Date`.
 
 mod calendar;
+mod locale;
 mod text;
 mod zone;
 
 use super::receiver::this_object;
-use crate::heap::{Attributes, CellKind, Gc, Key, Value, Wrapper};
+use crate::heap::{Attributes, CellKind, Chars, Gc, Key, Value, Wrapper};
 use crate::runtime::family::{alias, native};
 use crate::runtime::{Args, Family, Hint, Intrinsic, JsResult, Vm, number};
 use calendar::{Parts, clip, compose, decompose, weekday};
+use locale::Usual;
 use zone::Zone::{self, Local, Universal};
 
 /// Each part has its position among [`Parts`], and the number of arguments that its setter takes.
@@ -36,9 +38,9 @@ macro_rules! members {
             native("getYear", 0, |vm, args| read(vm, args, Local, |time| decompose(time)[0] - 1900.0)),
             native("setYear", 1, |vm, args| set_parts(vm, args, Local, 0, 1, full_year)),
             native("toJSON", 1, to_json),
-            native("toLocaleString", 0, |vm, args| write(vm, args, Local, |time| format!("{}, {}", text::locale_date(time), text::locale_time(time)))),
-            native("toLocaleDateString", 0, |vm, args| write(vm, args, Local, text::locale_date)),
-            native("toLocaleTimeString", 0, |vm, args| write(vm, args, Local, text::locale_time)),
+            native("toLocaleString", 0, |vm, args| write_for_locale(vm, args, Usual::Both)),
+            native("toLocaleDateString", 0, |vm, args| write_for_locale(vm, args, Usual::Date)),
+            native("toLocaleTimeString", 0, |vm, args| write_for_locale(vm, args, Usual::Time)),
             native("[Symbol.toPrimitive]", 1, to_primitive).with(Attributes::CONFIGURABLE),
         ]
     };
@@ -54,7 +56,16 @@ pub static DATE: Family = Family::class(Intrinsic::Date, Intrinsic::DatePrototyp
 
 fn parse(vm: &mut Vm, value: Value) -> JsResult<f64> {
     let string = vm.to_string(value)?;
-    Ok(text::parse(&vm.string_text(string)).map_or(f64::NAN, |(zone, reading)| zone.time(vm, reading)))
+    let parsed = match vm.chars(string) {
+        Chars::Latin1(bytes)
+            if let Ok(text) = str::from_utf8(bytes)
+                && text.is_ascii() =>
+        {
+            text::parse(text)
+        }
+        other => text::parse(&other.to_string_lossy()),
+    };
+    Ok(parsed.map_or(f64::NAN, |(zone, reading)| zone.time(vm, reading)))
 }
 
 /// A year of two digits is in the twentieth century.
@@ -122,6 +133,12 @@ fn write_time(vm: &mut Vm, args: Args, format: &dyn Fn(&mut Vm, f64) -> String) 
 
 fn write(vm: &mut Vm, args: Args, zone: Zone, format: fn(f64) -> String) -> JsResult<Value> {
     write_time(vm, args, &|vm, time| format(zone.reading(vm, time)))
+}
+
+fn write_for_locale(vm: &mut Vm, args: Args, usual: Usual) -> JsResult<Value> {
+    let text =
+        this_date(vm, args)?.1.map(|time| locale::format(vm, time, usual, args.get(0), args.get(1))).transpose()?;
+    Ok(vm.new_string(text.as_deref().unwrap_or("Invalid Date")).into())
 }
 
 fn with_zone(vm: &mut Vm, time: f64, format: fn(f64) -> String) -> String {

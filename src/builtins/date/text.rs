@@ -46,19 +46,24 @@ pub(super) fn universal(time: f64) -> String {
 
 /// A valid time in the format of ISO 8601.
 pub(super) fn iso(time: f64) -> String {
-    let [year, month, day, .., millisecond] = decompose(time);
-    let year = if (0.0..=9999.0).contains(&year) { year_text(year) } else { format!("{year:+07}") };
-    format!("{year}-{:02}-{day:02}T{}.{millisecond:03}Z", month + 1.0, clock(time))
-}
-
-pub(super) fn locale_date(time: f64) -> String {
-    let [year, month, day, ..] = decompose(time);
-    format!("{}/{day}/{year}", month + 1.0)
-}
-
-pub(super) fn locale_time(time: f64) -> String {
-    let [.., hour, minute, second, _] = decompose(time);
-    format!("{}:{minute:02}:{second:02} {}", (hour + 11.0) % 12.0 + 1.0, if hour < 12.0 { "AM" } else { "PM" })
+    let [year, month, day, hour, minute, second, millisecond] = decompose(time).map(|part| part as i32);
+    let mut text = String::with_capacity(32);
+    let is_plain = (0..=9999).contains(&year);
+    text.extend((!is_plain).then_some(if year < 0 { '-' } else { '+' }));
+    let mut write = |part: i32, width: u32, after: char| {
+        (0..width).rev().for_each(|place| text.push(char::from(b'0' + (part / 10i32.pow(place) % 10) as u8)));
+        text.push(after);
+    };
+    if is_plain {
+        write(year, 4, '-')
+    } else {
+        write(year.abs(), 6, '-')
+    }
+    for (part, after) in [(month + 1, '-'), (day, 'T'), (hour, ':'), (minute, ':'), (second, '.')] {
+        write(part, 2, after);
+    }
+    write(millisecond, 3, 'Z');
+    text
 }
 
 /// What is left of a date's text.
@@ -66,7 +71,7 @@ struct Reader<'text>(&'text str);
 
 impl<'text> Reader<'text> {
     fn accept(&mut self, wanted: char) -> bool {
-        self.0.strip_prefix(wanted).map(|rest| self.0 = rest).is_some()
+        self.0.strip_prefix([wanted, wanted.to_ascii_uppercase()]).map(|rest| self.0 = rest).is_some()
     }
 
     fn run(&mut self, belongs: impl Fn(char) -> bool) -> &'text str {
@@ -93,8 +98,9 @@ impl<'text> Reader<'text> {
         if self.accept(':') {
             parts[5] = self.digits().parse().ok()?;
             if self.accept('.') {
+                let digits = Some(self.digits()).filter(|digits| !digits.is_empty())?;
                 parts[6] =
-                    format!("{:0<3.3}", Some(self.digits()).filter(|digits| !digits.is_empty())?).parse().ok()?;
+                    digits.bytes().zip([100.0, 10.0, 1.0]).map(|(digit, worth)| f64::from(digit - b'0') * worth).sum();
             }
         }
         Some(())
@@ -194,8 +200,7 @@ impl<'text> Reader<'text> {
 
 /// The clock that `text` refers to, and its reading.
 pub(super) fn parse(text: &str) -> Option<(Zone, f64)> {
-    let text = text.to_lowercase();
-    let (parts, offset) = Reader(&text).iso().or_else(|| Reader(&text).informal())?;
+    let (parts, offset) = Reader(text).iso().or_else(|| Reader(&text.to_lowercase()).informal())?;
     let [_, month, day, hour, minute, second, millisecond] = parts;
     let is_in_day =
         (hour < 24.0 && minute < 60.0 && second < 60.0) || [hour, minute, second, millisecond] == [24.0, 0.0, 0.0, 0.0];

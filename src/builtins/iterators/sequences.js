@@ -144,6 +144,11 @@ function setEntries() {
   return new SetIterator(this, "entries");
 }
 
+function regExpStringIteratorNext() {
+  const match = nextMatch(this);
+  return { value: match ?? undefined, done: match === null };
+}
+
 function setIteratorNext() {
   const kind = this?.$$setKind;
   if (kind === undefined) throw incompatibleReceiver("next", this);

@@ -54,7 +54,9 @@ impl<'parse, U: Unit> Parser<'parse, U> {
 
     #[inline(always)]
     fn skip_space(&mut self) {
-        self.skip_while(|byte| matches!(byte, b' ' | b'\t' | b'\n' | b'\r'));
+        if self.peek() <= Some(b' ') {
+            self.skip_while(|byte| matches!(byte, b' ' | b'\t' | b'\n' | b'\r'));
+        }
     }
 
     #[inline(always)]
@@ -101,7 +103,7 @@ impl<'parse, U: Unit> Parser<'parse, U> {
 
     fn document(&mut self) -> JsResult<Value> {
         // For each open container: where its items start, and whether it is an object.
-        let mut open: Vec<(usize, bool)> = Vec::new();
+        let mut open = smallvec::SmallVec::<[(usize, bool); 16]>::new();
         loop {
             self.skip_space();
             let mut value = if self.accept(b'[') {
@@ -176,10 +178,13 @@ impl<'parse, U: Unit> Parser<'parse, U> {
         for &[key, value] in pairs {
             let key = Key::from_raw(key);
             // A known transition proves that the key is no duplicate.
-            if key.as_index().is_none() && vm.find_transition(vm[object].shape(), key, Attributes::DEFAULT).is_some() {
-                vm.add_property(object, key, value, Attributes::DEFAULT);
-            } else {
-                vm.put_property(object, key, value, Attributes::DEFAULT);
+            let shape = Some(vm[object].shape()).filter(|_| key.as_index().is_none());
+            match shape.and_then(|shape| vm.find_transition(shape, key, Attributes::DEFAULT)) {
+                Some(target) => {
+                    let field = vm.last_field(target);
+                    vm.add_field(object, target, field, value)
+                }
+                None => vm.put_property(object, key, value, Attributes::DEFAULT),
             }
         }
         *recent =
@@ -306,11 +311,11 @@ impl<'parse, U: Unit> Parser<'parse, U> {
     }
 }
 
-fn parse_units<U: Unit>(text: Vec<U>, vm: &mut Vm) -> JsResult<Value> {
+fn parse_units<U: Unit>(text: &[U], vm: &mut Vm) -> JsResult<Value> {
     let value = vm.scope(|vm| {
         Parser {
             vm,
-            text: &text,
+            text,
             position: 0,
             items: Vec::with_capacity(32),
             recent_keys: [Key::EMPTY; _],
@@ -323,9 +328,10 @@ fn parse_units<U: Unit>(text: Vec<U>, vm: &mut Vm) -> JsResult<Value> {
 
 pub(super) fn parse(vm: &mut Vm, args: Args) -> JsResult<Value> {
     let text = vm.to_string(args.get(0))?;
-    let value = match vm.chars(text) {
-        Chars::Latin1(units) => parse_units(units.to_vec(), vm)?,
-        Chars::Utf16(units) => parse_units(units.to_vec(), vm)?,
+    // SAFETY: cells do not move, a flat string's characters never change, and nothing is collected while parsing.
+    let value = match unsafe { std::mem::transmute::<Chars<'_>, Chars<'static>>(vm.chars(text)) } {
+        Chars::Latin1(units) => parse_units(units, vm)?,
+        Chars::Utf16(units) => parse_units(units, vm)?,
     };
     if !vm.is_callable(args.get(1)) {
         return Ok(value);

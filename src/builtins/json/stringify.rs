@@ -4,7 +4,7 @@ use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
-use super::plain_length;
+use super::{plain_length, special_bytes};
 use crate::builtins::string::code_point_at;
 use crate::heap::{
     Attributes, CellKind, Chars, Gc, Key, Kinds, Lookup, Object, PropertyCell, Storage, StringBuilder, Value,
@@ -19,15 +19,22 @@ struct Writer {
     replacer: Option<Value>,
     /// The only keys of objects to write.
     allowed: Option<Vec<Key>>,
-    indent: Vec<u16>,
+    indent: StringBuilder,
     /// The objects that are being written, outermost first.
     open: SmallVec<[Gc<Object>; 16]>,
+    /// That of the value that is being written.
+    latest_key: Option<Key>,
     /// The prototypes of plain objects and of arrays, each with the cell that says that it inherits no `toJSON`.
     roots: [Option<(Gc<Object>, Gc<PropertyCell>)>; 2],
 }
 
 #[inline(always)]
 fn quote(out: &mut StringBuilder, text: Chars) {
+    if let Chars::Latin1(bytes) = text
+        && out.push_quoted_if(bytes, |word| special_bytes(word) == 0)
+    {
+        return;
+    }
     out.push(b'"'.into());
     if plain_length(text, true) == text.len() {
         out.push_chars(text)
@@ -74,6 +81,7 @@ impl Writer {
     /// What stands for `value`, which is `holder[key]`; `None` if it is to be left out.
     #[inline(always)]
     fn resolve(&mut self, vm: &mut Vm, holder: Value, key: Key, value: Value) -> JsResult<Option<Value>> {
+        self.latest_key = Some(key);
         let is_plain = match value.as_object() {
             Some(object) => self.is_unconverted(vm, object),
             None => (Kinds::NUMBER | Kinds::STRING | Kinds::BOOLEAN | Kinds::NULL).intersects(value.kind()),
@@ -127,9 +135,9 @@ impl Writer {
 
     #[inline]
     fn break_line(&mut self) {
-        if !self.indent.is_empty() {
+        if !self.indent.chars().is_empty() {
             self.out.push(b'\n'.into());
-            self.open.iter().for_each(|_| self.out.push_chars(Chars::Utf16(&self.indent)));
+            self.open.iter().for_each(|_| self.out.push_chars(self.indent.chars()));
         }
     }
 
@@ -146,7 +154,13 @@ impl Writer {
     fn write_container(&mut self, vm: &mut Vm, object: Gc<Object>) -> JsResult<()> {
         vm.pin(object);
         if self.open.contains(&object) {
-            return Err(vm.type_error("Converting circular structure to JSON"));
+            let class = vm.constructor_name(object).unwrap_or_else(|| "Object".into());
+            let key = self.latest_key.map_or(String::new(), |key| match key.as_index() {
+                Some(index) => format!("index {index}"),
+                None => format!("property '{}'", vm.key_text(key)),
+            });
+            let detail = format!("--> starting at object with constructor '{class}'\n    --- {key} closes the circle");
+            return Err(vm.type_error(format!("Converting circular structure to JSON\n    {detail}")));
         }
         let is_array = vm.is_array(object.into())?;
         self.out.push(if is_array { b'[' } else { b'{' }.into());
@@ -214,7 +228,7 @@ impl Writer {
             None => quote(&mut self.out, Chars::Latin1(vm.key_text(key).as_bytes())),
         }
         self.out.push(b':'.into());
-        if !self.indent.is_empty() {
+        if !self.indent.chars().is_empty() {
             self.out.push(b' '.into());
         }
         self.write(vm, value)
@@ -238,7 +252,7 @@ fn allowed_keys(vm: &mut Vm, list: Gc<Object>) -> JsResult<Vec<Key>> {
 
 pub(super) fn stringify(vm: &mut Vm, args: Args) -> JsResult<Value> {
     let (value, replacer) = (args.get(0), args.get(1));
-    let mut writer = Writer { out: StringBuilder::with_capacity(256), ..Writer::default() };
+    let mut writer = Writer { out: vm.borrow_builder(), ..Writer::default() };
     writer.roots = [Intrinsic::ObjectPrototype, Intrinsic::ArrayPrototype].map(|prototype| {
         let prototype = vm.realm(vm.current_realm()).existing(prototype)?;
         let shape = vm[prototype].shape();
@@ -252,11 +266,14 @@ pub(super) fn stringify(vm: &mut Vm, args: Args) -> JsResult<Value> {
         writer.allowed = Some(allowed_keys(vm, list)?);
     }
     let space = unwrap(vm, args.get(2))?;
-    writer.indent = match space.as_string() {
-        Some(text) => vm.chars(text).iter().take(MAX_INDENT).collect(),
-        None => vec![b' '.into(); space.as_number().map_or(0, |count| MAX_INDENT.min(count as usize))],
+    let indent = match space.as_string() {
+        Some(text) => vm.chars(text),
+        None => {
+            Chars::Latin1(&[b' '; MAX_INDENT][..space.as_number().map_or(0, |count| MAX_INDENT.min(count as usize))])
+        }
     };
+    writer.indent.push_chars(indent.slice(0..indent.len().min(MAX_INDENT)));
     let Some(value) = writer.resolve(vm, holder, Key::EMPTY, value)? else { return Ok(Value::UNDEFINED) };
     writer.write(vm, value)?;
-    vm.build_string(&writer.out).map(Value::string)
+    vm.build_borrowed(writer.out).map(Value::string)
 }

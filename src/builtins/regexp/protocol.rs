@@ -4,15 +4,16 @@ use super::flags::Flags;
 use super::flags_of;
 use super::program::{Bounds, Plain, find, instantiate, last_match, memory, program_of};
 use super::results::{captured, match_array};
-use crate::builtins::receiver::{incompatible, this_object, this_of_kind};
+use crate::builtins::receiver::{this_object, this_of_kind};
 use crate::builtins::string::{Found, code_point_at, substitute};
 use crate::heap::{Attributes, CellKind, Gc, JsString, Key, Object, StringBuilder, Value};
-use crate::runtime::family::{native, tag};
+use crate::runtime::family::{native, script, tag};
 use crate::runtime::{Args, Family, Intrinsic, JsResult, Vm};
 
 pub static REGEXP_STRING_ITERATOR: Family = Family::prototype(Intrinsic::RegExpStringIteratorPrototype)
     .inherits(Intrinsic::IteratorPrototype)
-    .methods(&[native("next", 0, next_match), tag("RegExp String Iterator")]);
+    .methods(&[script("next", 0, "regExpStringIteratorNext"), tag("RegExp String Iterator")])
+    .helpers(&[native("nextMatch", 1, next_match)]);
 
 /// A regular expression at work on a string.
 #[derive(Clone, Copy)]
@@ -257,11 +258,15 @@ fn new_iterator(vm: &mut Vm, search: Search, flags: Flags) -> Value {
     iterator.into()
 }
 
+/// The next match of the iterator that is the argument, or `null`.
 fn next_match(vm: &mut Vm, args: Args) -> JsResult<Value> {
     let memory = memory(vm);
     let key = vm[memory].search_key;
-    let state = args.this.as_object().and_then(|iterator| vm.own_property(iterator, key)?.value.as_internal());
-    let state = state.ok_or_else(|| incompatible(vm, args))?;
+    let state = args.get(0).as_object().and_then(|iterator| vm.own_property(iterator, key)?.value.as_internal());
+    let state = state.ok_or_else(|| {
+        let shown = vm.show_value(args.get(0));
+        vm.type_error(format!("Method next called on incompatible receiver {shown}"))
+    })?;
     let (parts, mut value) = (vm.list(state), Value::NULL);
     let flags = Flags::from_bits_retain(parts[2].payload() as u8);
     if let Some((regexp, subject)) = parts[0].as_object().zip(parts[1].as_string()) {
@@ -282,8 +287,5 @@ fn next_match(vm: &mut Vm, args: Args) -> JsResult<Value> {
             vm.set_list_value(state, 0, Value::UNDEFINED);
         }
     }
-    let is_done = value.is_null();
-    Ok(vm
-        .new_record(&[(Key::VALUE, if is_done { Value::UNDEFINED } else { value }), (Key::DONE, is_done.into())])
-        .into())
+    Ok(value)
 }

@@ -195,6 +195,11 @@ impl Reader {
                 let modify = |it: &ast::Modifiers| (flags | flags_of(it.enabling)) - flags_of(it.disabling);
                 self.choice(&group.body, Mode { flags: group.modifiers.as_ref().map_or(flags, modify), is_backward })?
             }
+            // oxc counts a group with modifiers among those that capture.
+            ast::Term::IndexedReference(reference) if reference.index as usize > self.group_starts.len() => {
+                let digit = Some(reference.index).filter(|&digit| digit < 8 && !flags.is_unicode());
+                self.one(classes::of_character(digit.ok_or("Invalid indexed reference")?, flags), mode)
+            }
             ast::Term::IndexedReference(reference) => self.back_references(&[reference.index], mode),
             ast::Term::NamedReference(reference) => {
                 let numbers = self.names.get(&unescape(&reference.name)).ok_or("Invalid named reference")?.clone();

@@ -169,19 +169,25 @@ pub(super) fn replace(vm: &mut Vm, args: Args, replaces_all: bool) -> JsResult<V
     let (subject, needle) = (vm.to_string(args.this)?, vm.to_string(args.get(0))?);
     let replacement = if vm.is_callable(args.get(1)) { args.get(1) } else { vm.to_string(args.get(1))?.into() };
     let (length, needle_length) = (vm.chars(subject).len(), vm.chars(needle).len());
-    let (mut out, mut copied, mut start) = (StringBuilder::default(), 0, 0);
+    let (mut out, mut copied, mut start) = (vm.borrow_builder(), 0, 0);
+    let plain = replacement.as_string().filter(|&text| index_of(vm.chars(text), Chars::Latin1(b"$"), 0).is_none());
     while let Some(position) = index_of(vm.flat_chars(subject), vm.flat_chars(needle), start) {
         out.push_chars(vm.flat_chars(subject).slice(copied..position));
-        let found = Found { position, captures: smallvec::smallvec![needle.into()], groups: Value::UNDEFINED };
-        vm.scope(|vm| substitute(vm, &mut out, subject, found, replacement))?;
+        if let Some(plain) = plain {
+            out.push_chars(vm.flat_chars(plain));
+        } else {
+            let found = Found { position, captures: smallvec::smallvec![needle.into()], groups: Value::UNDEFINED };
+            vm.scope(|vm| substitute(vm, &mut out, subject, found, replacement))?;
+        }
         copied = position + needle_length;
         start = if replaces_all { copied.max(position + 1) } else { length + 1 };
     }
     if start == 0 {
+        vm.give_back_builder(out);
         return Ok(subject.into());
     }
     out.push_chars(vm.flat_chars(subject).slice(copied..length));
-    vm.build_string(&out).map(Value::string)
+    vm.build_borrowed(out).map(Value::string)
 }
 
 pub(super) fn split(vm: &mut Vm, args: Args) -> JsResult<Value> {

@@ -41,6 +41,12 @@ pub(super) fn index_of(haystack: Chars, needle: Chars, start: usize) -> Option<u
             bytes.windows(needle.len()).position(is_match)
         }
         (Chars::Utf16(rest), _) if needle.len() == 1 => rest.iter().position(|&unit| unit == needle.at(0)),
+        (Chars::Utf16(units), _)
+            if units.len() <= MAX_SHORT_HAYSTACK
+                && let Some(first) = needle.get(0) =>
+        {
+            units.windows(needle.len()).position(|window| window[0] == first && Chars::Utf16(window) == needle)
+        }
         _ => as_bytes(rest, needle, |haystack, needle, size| {
             let mut start = 0;
             loop {
@@ -57,6 +63,9 @@ pub(super) fn index_of(haystack: Chars, needle: Chars, start: usize) -> Option<u
 
 /// The last position of `needle` that is at most `limit`.
 fn last_index_of(haystack: Chars, needle: Chars, limit: usize) -> Option<usize> {
+    if let (Chars::Latin1(bytes), Chars::Latin1(&[byte])) = (haystack, needle) {
+        return memchr::memrchr(byte, &bytes[..bytes.len().min(limit + 1)]);
+    }
     as_bytes(haystack.slice(0..haystack.len().min(limit + needle.len())), needle, |mut haystack, needle, size| {
         loop {
             let start = memmem::rfind(haystack, needle)?;
@@ -69,9 +78,10 @@ fn last_index_of(haystack: Chars, needle: Chars, limit: usize) -> Option<usize> 
 }
 
 /// The receiver and the first argument, both flat.
+#[inline(always)]
 fn operands(vm: &mut Vm, args: Args, refuses_regexp: bool) -> JsResult<(Gc<JsString>, Gc<JsString>)> {
     let haystack = this_string(vm, args)?;
-    if refuses_regexp && is_regexp(vm, args.get(0))? {
+    if refuses_regexp && args.get(0).is_object() && is_regexp(vm, args.get(0))? {
         return Err(vm.type_error(format!("First argument to {} must not be a regular expression", name_of(vm, args))));
     }
     let needle = vm.to_string(args.get(0))?;

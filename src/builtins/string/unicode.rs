@@ -3,6 +3,7 @@
 use unicode_normalization::char::is_combining_mark;
 
 use super::this_string;
+use crate::builtins::locale::Options;
 use crate::heap::{Chars, Gc, JsString, StringBuilder, Value};
 use crate::runtime::{Args, JsResult, Vm};
 
@@ -34,10 +35,11 @@ fn convert_runs(vm: &mut Vm, string: Gc<JsString>, convert: impl Fn(&str) -> Str
 fn change_case(vm: &mut Vm, args: Args, of_ascii: impl Fn(&u8) -> u8, of_text: fn(&str) -> String) -> JsResult<Value> {
     let string = this_string(vm, args)?;
     match vm.chars(string) {
-        Chars::Latin1(bytes) if bytes.is_ascii() => {
-            let changed: smallvec::SmallVec<[u8; 64]> = bytes.iter().map(of_ascii).collect();
-            Ok(if *changed == *bytes { string } else { vm.new_string_from(Chars::Latin1(&changed)) }.into())
+        Chars::Latin1(bytes) if bytes.iter().all(|byte| byte.is_ascii() && of_ascii(byte) == *byte) => {
+            Ok(string.into())
         }
+        Chars::Latin1(&[byte @ ..0x80]) => Ok(JsString::single(of_ascii(&byte)).into()),
+        Chars::Latin1(bytes) if bytes.is_ascii() => Ok(vm.map_latin1(string, of_ascii).into()),
         _ => convert_runs(vm, string, of_text),
     }
 }
@@ -104,8 +106,12 @@ fn rank(character: char) -> (usize, char) {
 /// Orders as English dictionaries do: by letters, then by accents, then with lower case first.
 pub(super) fn locale_compare(vm: &mut Vm, args: Args) -> JsResult<Value> {
     let strings = [this_string(vm, args)?, vm.to_string(args.get(0))?];
+    let options = Options::read(vm, args.get(1), args.get(2), "numeric sensitivity")?;
+    let is_numeric = options.flag(vm, "numeric")? == Some(true);
+    let sensitivity = options.choice(vm, "sensitivity", "base accent case variant")?.unwrap_or("variant");
     strings.into_iter().for_each(|string| vm.flatten(string));
     if let [Chars::Latin1(left), Chars::Latin1(right)] = strings.map(|string| vm.flat_chars(string))
+        && (!is_numeric && sensitivity == "variant")
         && left.is_ascii()
         && right.is_ascii()
     {
@@ -114,15 +120,35 @@ pub(super) fn locale_compare(vm: &mut Vm, args: Args) -> JsResult<Value> {
         let order = left.clone().map(rank).cmp(right.clone().map(rank));
         return Ok(Value::int32(order.then_with(|| right.cmp(left)) as i32));
     }
-    let [left, right] = strings.map(|string| normalized(&vm.string_text(string), "NFD"));
+    let texts = strings.map(|string| normalized(&vm.string_text(string), "NFD"));
+    let [left, right] = if is_numeric { with_sortable_numbers(texts) } else { texts };
     fn letters(text: &str) -> impl Iterator<Item = (usize, char)> {
         text.chars().filter(|&character| !is_combining_mark(character)).map(rank)
     }
     fn accents(text: &str) -> impl Iterator<Item = Option<char>> {
         text.chars().map(|character| is_combining_mark(character).then_some(character))
     }
-    let order = letters(&left).cmp(letters(&right)).then_with(|| accents(&left).cmp(accents(&right)));
-    Ok(Value::int32(
-        order.then_with(|| left.chars().map(char::is_uppercase).cmp(right.chars().map(char::is_uppercase))) as i32,
-    ))
+    fn cases(text: &str) -> impl Iterator<Item = bool> {
+        text.chars().filter(|&character| !is_combining_mark(character)).map(char::is_uppercase)
+    }
+    let mut order = letters(&left).cmp(letters(&right));
+    if matches!(sensitivity, "accent" | "variant") {
+        order = order.then_with(|| accents(&left).cmp(accents(&right)));
+    }
+    if matches!(sensitivity, "case" | "variant") {
+        order = order.then_with(|| cases(&left).cmp(cases(&right)));
+    }
+    Ok(Value::int32(order as i32))
+}
+
+/// The texts with each run of digits preceded by its length without leading zeros, so that they sort as numbers.
+fn with_sortable_numbers(texts: [String; 2]) -> [String; 2] {
+    texts.map(|text| {
+        let runs = text.as_bytes().chunk_by(|left, right| left.is_ascii_digit() == right.is_ascii_digit());
+        let spelled = runs.map(String::from_utf8_lossy).map(|run| match run.trim_start_matches('0') {
+            digits if run.as_bytes()[0].is_ascii_digit() => format!("{:09}{digits}", digits.len()),
+            _ => run.into_owned(),
+        });
+        spelled.collect()
+    })
 }

@@ -74,6 +74,22 @@ impl<'a> Analyzer<'a> {
     }
 
     fn class_element(&mut self, class: &Class, element: &'a ClassElement<'a>, initializer: ScopeId) {
+        // oxc takes these modifiers in any language.
+        let is_typed = match element {
+            ClassElement::MethodDefinition(it) => {
+                it.accessibility.is_some() || it.r#override || it.r#type.is_abstract()
+            }
+            ClassElement::PropertyDefinition(it) => {
+                it.accessibility.is_some() || it.r#override || it.readonly || it.declare || it.r#type.is_abstract()
+            }
+            _ => false,
+        };
+        if is_typed {
+            self.fail(
+                "Unexpected modifier. This looks like TypeScript, and Fanlight runs only plain JavaScript".to_owned(),
+                span_of(element),
+            );
+        }
         match element {
             ClassElement::StaticBlock(block) => self.inside(initializer, |this| {
                 this.scoped(ScopeKind::Body, block.span.start, |this| this.visit_statements(&block.body))

@@ -70,13 +70,22 @@ impl<'a> Emitter<'a> {
     }
 
     pub fn template(&mut self, dst: Reg, template: &'a TemplateLiteral<'a>) {
-        let (result, part) = (self.scratch_for(dst), self.temporary());
-        let mut is_started = false;
+        /// So many parts are joined at once, which spares a rope for each and its flattening.
+        const JOINED_AT_ONCE: std::ops::Range<usize> = 5..33;
+        let texts = template.quasis.iter().filter(|quasi| quasi.value.cooked.is_some_and(|text| !text.is_empty()));
+        let count = Some(texts.count() + template.expressions.len()).filter(|count| JOINED_AT_ONCE.contains(count));
+        let (result, parts) = (self.scratch_for(dst), self.temporaries(count.unwrap_or(1) as u16));
+        let mut position = 0;
         let mut append = |this: &mut Self, produce: &dyn Fn(&mut Self, Reg)| {
-            produce(this, if is_started { part } else { result });
-            if std::mem::replace(&mut is_started, true) {
-                this.binary(BinaryOp::Add, result, result, part);
+            match position {
+                _ if count.is_some() => produce(this, Reg(parts.first.0 + position as u16)),
+                0 => produce(this, result),
+                _ => {
+                    produce(this, parts.first);
+                    this.binary(BinaryOp::Add, result, result, parts.first);
+                }
             }
+            position += 1;
         };
         for (index, quasi) in template.quasis.iter().enumerate() {
             let text = quasi.value.cooked.map_or("", |text| text.as_str());
@@ -93,6 +102,9 @@ impl<'a> Emitter<'a> {
                     })
                 });
             }
+        }
+        if count.is_some() {
+            self.emit(Op::CallRuntime { dst: result, function: RuntimeFunction::Concatenate, args: parts });
         }
         self.copy(dst, result);
     }

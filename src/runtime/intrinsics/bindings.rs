@@ -30,16 +30,10 @@ impl Vm {
             return Ok(self.new_array(&[]));
         }
         let object = self.to_object(subject)?;
-        let shape = self[object].shape();
-        let follows_from_shape = self.has_only_fields(object) && self.inherits_nothing_enumerable(object);
-        if let Some(keys) = self[shape].enumerated.filter(|_| follows_from_shape) {
-            return Ok(keys);
+        if self.has_only_fields(object) && self.inherits_nothing_enumerable(object) {
+            return Ok(self.field_names(object));
         }
-        let keys = self.for_in_keys(object).map(|keys| self.new_array_of_keys(keys))?;
-        if follows_from_shape {
-            self[shape].enumerated = Some(keys);
-        }
-        Ok(keys)
+        self.for_in_keys(object).map(|keys| self.new_array_of_keys(keys))
     }
 
     #[inline]

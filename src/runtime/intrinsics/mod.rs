@@ -46,6 +46,7 @@ impl Vm {
                 self.catch(thrown)
             }
 
+            Concatenate => self.concat_all(values).map(Value::string).map_err(|_| self.invalid_string_length()),
             CreateRegExp => self.create_regexp(at(0), at(1)),
             CreateTemplateObject => self.create_template_object(object(at(0)), object(at(1))),
             AppendSpread => self.append_spread(array(at(0)), array(at(1))).map(nothing),

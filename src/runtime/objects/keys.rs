@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::heap::{Attributes, CellKind, Field, Gc, Key, Object, Storage, TypedArray, Value};
+use crate::heap::{Array, Attributes, CellKind, ElementsKind, Field, Gc, Key, Object, Storage, TypedArray, Value};
 use crate::runtime::{JsResult, Vm};
 
 impl Vm {
@@ -80,6 +80,18 @@ impl Vm {
         Ok(names)
     }
 
+    /// The enumerable names of an object that has only fields, in an array that its shape keeps and no script sees.
+    #[inline]
+    pub fn field_names(&mut self, object: Gc<Object>) -> Gc<Array> {
+        let shape = self[object].shape();
+        self[shape].enumerated.unwrap_or_else(|| {
+            let names: Vec<Value> = self.enumerable_own_names(object).into_iter().flatten().map(Key::raw).collect();
+            let array_shape = self.plain_array_shape(ElementsKind::PackedAny);
+            let names = self.new_array_with_shape(array_shape, &names, None);
+            *self[shape].enumerated.insert(names)
+        })
+    }
+
     /// Whether the object is ordinary, and its shape's fields are all of its properties.
     #[inline]
     pub fn has_only_fields(&self, object: Gc<Object>) -> bool {
@@ -131,23 +143,25 @@ impl Vm {
     ) -> JsResult<()> {
         let shape = self[object].shape();
         self.pin(shape);
-        let is_named = |field: Gc<Field>| self[field].key.as_string().is_some();
-        let is_simple = self.has_only_fields(object) && self.fields(shape).all(is_named);
-        let listed = if is_simple { Vec::new() } else { self.own_keys(object)? };
-        let count = if is_simple { self[shape].field_count.into() } else { listed.len() as u32 };
-        for position in 0..count {
-            let field = is_simple.then(|| self.field_at(shape, position as _));
-            let key = field.map_or_else(|| listed[position as usize], |field| self[field].key);
-            let is_as_listed =
-                |&field: &Gc<Field>| self[field].attributes == Attributes::DEFAULT && self[object].shape() == shape;
-            let value = match field.filter(is_as_listed) {
+        if !self.has_only_fields(object) || self.fields(shape).any(|field| self[field].key.as_string().is_none()) {
+            for key in self.own_keys(object)? {
+                if !excluded(key) && self.is_enumerable(object, key)? {
+                    self.get(object, key).and_then(|value| visit(self, key, value))?;
+                }
+            }
+            return Ok(());
+        }
+        for position in 0..self[shape].field_count.into() {
+            let Field { key, attributes, place, .. } = self[self.field_at(shape, position)];
+            let is_data = attributes & (Attributes::ENUMERABLE | Attributes::ACCESSOR) == Attributes::ENUMERABLE;
+            let value = match is_data && self[object].shape() == shape {
                 _ if excluded(key) => continue,
-                Some(field) => {
-                    let value = self.load(object, self[field].place);
+                true => {
+                    let value = self.load(object, place);
                     self.pin_value(value)
                 }
-                None if self.is_enumerable(object, key)? => self.get(object, key)?,
-                None => continue,
+                false if self.is_enumerable(object, key)? => self.get(object, key)?,
+                false => continue,
             };
             visit(self, key, value)?;
         }

@@ -56,7 +56,13 @@ impl Vm {
         trapped: impl FnOnce(&mut Vm, Trap) -> JsResult<T>,
     ) -> JsResult<T> {
         self.recurse(|vm| {
-            let ((target, handler), key) = (vm.proxy_parts(proxy, name)?, vm.key(name));
+            let (target, handler) = vm.proxy_parts(proxy, name)?;
+            let key = match name {
+                "get" => Key::GET,
+                "set" => Key::SET,
+                "has" => Key::HAS,
+                _ => vm.key(name),
+            };
             match vm.get_method(handler, key)? {
                 Some(method) => trapped(vm, Trap { name, target, handler, method }),
                 None => forwarded(vm, target),

@@ -8,7 +8,32 @@ use crate::heap::{Attributes, Context, Gc, Key, Property, PropertyCell, Value};
 use crate::runtime::{CodePoint, GlobalLexical, GlobalSlot, Intrinsic, JsResult, SharedCode, Thrown, Vm};
 
 /// Names that snippets from other hosts use.
-const FOREIGN_GLOBALS: [&str; 7] = ["require", "process", "module", "document", "window", "fetch", "Buffer"];
+const FOREIGN_GLOBALS: &[&str] = &[
+    "require",
+    "process",
+    "module",
+    "exports",
+    "global",
+    "__dirname",
+    "Buffer",
+    "setImmediate",
+    "document",
+    "window",
+    "self",
+    "navigator",
+    "alert",
+    "localStorage",
+    "requestAnimationFrame",
+    "fetch",
+    "URL",
+    "URLSearchParams",
+    "TextEncoder",
+    "TextDecoder",
+    "structuredClone",
+    "atob",
+    "btoa",
+    "crypto",
+];
 
 /// What a global name stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
