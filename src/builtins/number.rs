@@ -43,7 +43,12 @@ fn construct(vm: &mut Vm, args: Args) -> JsResult<Value> {
     let numeric = if args.is_empty() { Value::int32(0) } else { vm.to_numeric(args.get(0))? };
     let value = numeric
         .as_bigint()
-        .and_then(|bigint| vm.small_bigint(bigint).and_then(|small| i64::try_from(small).ok()).map(|small| small as f64).or_else(|| vm.bigint(bigint).to_f64()))
+        .and_then(|bigint| {
+            vm.small_bigint(bigint)
+                .and_then(|small| i64::try_from(small).ok())
+                .map(|small| small as f64)
+                .or_else(|| vm.bigint(bigint).to_f64())
+        })
         .map_or(numeric, Value::number);
     primitive_or_wrapper(vm, args, value, Intrinsic::NumberPrototype)
 }
