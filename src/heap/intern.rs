@@ -8,10 +8,20 @@ use smallvec::SmallVec;
 
 use super::fixed::SINGLE_CHARACTER_STRIDE;
 use super::key::{NAMES, SYMBOLS};
-use super::{CellKind, Chars, Gc, Heap, JsString, Key, Liveness, Symbol, SymbolKind, Tracer, Value};
+use super::{CellKind, Chars, Gc, Heap, JsString, Key, Liveness, Shape, Symbol, SymbolKind, Tracer, Value};
 
 const SPREAD: u64 = 0x9E37_79B9_7F4A_7C15;
 const NUMBER_CACHE_LENGTH: usize = 256;
+
+/// Names and shapes that a parser has just used. They are forgotten at each collection, and so keep nothing alive.
+pub struct Recent {
+    pub names: [Key; 128],
+    pub shapes: [Option<Gc<Shape>>; 64],
+}
+
+impl Recent {
+    const NONE: Recent = Recent { names: [Key::EMPTY; _], shapes: [None; _] };
+}
 
 /// The interned strings, held weakly, and the symbols that are found by name.
 pub(super) struct Interned {
@@ -21,6 +31,7 @@ pub(super) struct Interned {
     named_symbols: FxHashMap<(Gc<JsString>, bool), Gc<Symbol>>,
     /// The strings of recent numbers, by a hash of their bits.
     numbers: [Option<(Value, Gc<JsString>)>; NUMBER_CACHE_LENGTH],
+    recent: Recent,
     internal_keys: [Option<(&'static str, Key)>; 64],
 }
 
@@ -31,6 +42,7 @@ impl Default for Interned {
             young: Vec::new(),
             named_symbols: FxHashMap::default(),
             numbers: [None; _],
+            recent: Recent::NONE,
             internal_keys: [None; _],
         }
     }
@@ -56,6 +68,7 @@ impl Interned {
 
     pub fn clear_dead(&mut self, liveness: &Liveness) {
         self.numbers.fill(None);
+        self.recent = Recent::NONE;
         if liveness.is_full() {
             self.young.clear();
             self.strings.retain(|(_, string)| liveness.is_live(*string));
@@ -202,6 +215,11 @@ impl Heap {
         let string = make(self);
         self.interned.numbers[position] = Some((number, string));
         string
+    }
+
+    #[inline(always)]
+    pub fn recent(&mut self) -> &mut Recent {
+        &mut self.interned.recent
     }
 
     /// The key with this text.

@@ -153,9 +153,11 @@ impl Vm {
     }
 
     /// A position from 0 to `length`, where a negative one counts from the end and `undefined` is `default`.
-    #[inline]
+    #[inline(always)]
     pub fn to_relative_index(&mut self, value: Value, length: u64, default: u64) -> JsResult<u64> {
-        if value.is_undefined() {
+        if let Some(integer) = value.as_int32() {
+            return Ok(if integer < 0 { length.saturating_add_signed(integer.into()) } else { length.min(integer as u64) });
+        } else if value.is_undefined() {
             return Ok(default);
         }
         let integer = self.to_integer(value)?;

@@ -245,6 +245,14 @@ pub fn with_text<T>(number: f64, receive: impl FnOnce(&[u8]) -> T) -> T {
 /// Calls `receive` with the integer written in `radix`.
 #[inline(always)]
 pub fn with_digits<T>(integer: i64, radix: u64, receive: impl FnOnce(&[u8]) -> T) -> T {
+    if radix == 10 && (0..100_000_000).contains(&integer) {
+        // One store makes the digits ready for the wide loads that copy them.
+        let (mut word, mut count, mut rest) = (0, 0, integer as u32);
+        while rest != 0 || count == 0 {
+            (word, count, rest) = (word << 8 | u64::from(rest % 10) | u64::from(b'0'), count + 1, rest / 10);
+        }
+        return receive(&word.to_le_bytes()[..count]);
+    }
     let mut text = [b'-'; 65];
     let (mut start, mut rest) = (text.len(), integer.unsigned_abs());
     loop {

@@ -42,3 +42,17 @@ const error = new NotFound("gone");
 error.stack = "Error: gone";
 console.log(error, ["\ud800"], new (class Tagged { get [Symbol.toStringTag]() { return "Z"; } })());
 console.log("%s", { toString: () => "own" });
+
+const documents = ['{"ab":1,"abc":2}', '{"abc":1,"ab":2}', '{"abc\\"":1,"a":2}', '{"abc":1,"abc":2}', '{"":1,"0":2}', '{"ab":1,"abc":2}'];
+console.log(JSON.stringify(documents.map((text) => JSON.parse(text))));
+const haystack = "x".repeat(31) + "ab" + "xa".repeat(9) + "c";
+console.log(["a", "b", "c", "ac", "ab", "xx", "cx", "d"].map((needle) => [0, 30, 45].map((start) => haystack.indexOf(needle, start))).join(" "));
+
+// Each evaluation of a literal is an object of its own, even one that is made only when code deoptimizes.
+function literal(step) {
+  const regexp = /a/g;
+  regexp.lastIndex += step;
+  return step === 1 ? regexp.lastIndex : [regexp.exec("aba")?.index, regexp.lastIndex];
+}
+for (let turn = 0; turn < 2000; turn++) literal(1);
+console.log(literal(0.5), literal(2), literal(1));

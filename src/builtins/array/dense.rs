@@ -241,6 +241,8 @@ fn dense_join(vm: &mut Vm, array: Gc<Array>, args: Args) -> Option<Value> {
         let value = elements(vm, array)[index];
         if let Some(part) = value.as_string() {
             text.push_chars(vm.chars(part));
+        } else if let Some(integer) = value.as_int32() {
+            number::with_digits(integer.into(), 10, |digits| text.push_chars(Chars::Latin1(digits)));
         } else if let Some(number) = value.as_number() {
             number::with_text(number, |digits| text.push_chars(Chars::Latin1(digits)));
         } else if !value.or_undefined().is_nullish() {

@@ -172,10 +172,7 @@ impl CollectionIterator {
     /// Appends all that it has yet to give, without moving it.
     pub fn append_rest(&self, vm: &mut Vm, array: Gc<Array>) {
         let Some((table, mut cursor)) = read_cursor(vm, self.cursor) else { return };
-        if cursor.position == 0 {
-            let needed = vm[array].length + vm[table].len();
-            vm.reserve_elements(array.as_object(), needed);
-        }
+        let mut items = smallvec::SmallVec::<[Value; 32]>::new();
         while let Some((key, value)) = vm.collection_next(table, &mut cursor) {
             let value = if self.collection == CellKind::Set { key } else { value };
             let item = match self.initial as u8 {
@@ -183,7 +180,11 @@ impl CollectionIterator {
                 b'v' => value,
                 _ => vm.scope(|vm| vm.new_array(&[key, value]).into()),
             };
-            vm.push_element(array, item);
+            items.push(item);
+        }
+        let length = vm[array].length;
+        if !vm.splice_elements(array, length, 0, &items) {
+            items.into_iter().for_each(|item| vm.push_element(array, item));
         }
     }
 }

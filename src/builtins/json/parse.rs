@@ -5,11 +5,10 @@ use std::ops::Range;
 use super::plain_length;
 use crate::builtins::globals::hexadecimal;
 use crate::heap::{Attributes, Chars, Gc, Key, Object, Shape, StringBuilder, Value};
-use crate::runtime::{Args, Descriptor, JsResult, Thrown, Vm, number};
+use crate::runtime::{Args, Descriptor, Intrinsic, JsResult, Thrown, Vm, number};
 
 /// An object with more properties than this is taken for a hash table.
 const MAX_FIELDS: usize = 128;
-const RECENT: usize = 64;
 
 /// A code unit in either encoding.
 trait Unit: Copy + Into<u16> {
@@ -33,10 +32,9 @@ struct Parser<'parse, U> {
     text: &'parse [U],
     position: usize,
     /// The finished items of the open arrays and objects. An object's are a key and a value in turn.
-    items: Vec<Value>,
-    /// Documents repeat their keys and shapes. These are found by a rough hash, and checked before use.
-    recent_keys: [Key; RECENT],
-    recent_shapes: [Option<Gc<Shape>>; RECENT],
+    items: smallvec::SmallVec<[Value; 32]>,
+    /// `Object.prototype`.
+    prototype: Gc<Object>,
 }
 
 impl<'parse, U: Unit> Parser<'parse, U> {
@@ -158,9 +156,12 @@ impl<'parse, U: Unit> Parser<'parse, U> {
 
     fn object(&mut self, start: usize) -> Gc<Object> {
         let (vm, pairs) = (&mut *self.vm, self.items[start..].as_chunks::<2>().0);
-        let recent = &mut self.recent_shapes[(pairs.len() + (pairs[0][0].payload() / 8) as usize) % RECENT];
+        // Documents repeat their keys and shapes. These are found by a rough hash, and checked before use.
+        let slot = (pairs.len() + (pairs[0][0].payload() / 8) as usize) % vm.recent().shapes.len();
+        let (recent, prototype) = (vm.recent().shapes[slot], self.prototype);
         let has_these_keys = |&shape: &Gc<Shape>| {
-            vm.fields(shape).map(|field| vm[field].key.raw()).eq(pairs.iter().map(|[key, _]| *key))
+            (usize::from(vm[shape].field_count), vm[shape].prototype) == (pairs.len(), Some(prototype))
+                && (0..).zip(pairs).all(|(position, [key, _])| vm[vm.field_at(shape, position)].key.raw() == *key)
         };
         if let Some(shape) = recent.filter(has_these_keys) {
             let object = vm.new_object(shape);
@@ -187,7 +188,7 @@ impl<'parse, U: Unit> Parser<'parse, U> {
                 None => vm.put_property(object, key, value, Attributes::DEFAULT),
             }
         }
-        *recent =
+        vm.recent().shapes[slot] =
             vm.has_only_fields(object).then(|| vm[object].shape()).filter(|&shape| vm[shape].elements_kind.is_dense());
         object
     }
@@ -196,18 +197,20 @@ impl<'parse, U: Unit> Parser<'parse, U> {
         if !self.accept_token(b'"') {
             return Err(self.fail(complaint));
         }
-        let rough_hash =
-            self.text[self.position..].iter().take(3).fold(0, |hash, &unit| hash * 7 + usize::from(unit.into()));
-        let recent = self.recent_keys[rough_hash % RECENT];
-        let key = self.string(|vm, chars| match vm.flat_chars(recent.text()) == chars {
-            true => recent,
-            false => {
-                let name = vm.intern_chars(chars);
-                vm.string_key(name)
+        let (rest, start) = (&self.text[self.position..], self.position);
+        let rough_hash = rest.iter().take(4).fold(0, |hash, &unit| hash * 7 + usize::from(unit.into()));
+        let slot = rough_hash % self.vm.recent().names.len();
+        let mut key = self.vm.recent().names[slot];
+        let name = self.vm.flat_chars(key.text());
+        if rest.get(name.len()).is_some_and(|&unit| unit.into() == u16::from(b'"')) && U::chars(&rest[..name.len()]) == name {
+            self.position += name.len() + 1;
+        } else {
+            let name = self.string(|vm, chars| vm.intern_chars(chars))?;
+            key = self.vm.string_key(name);
+            // Only a name without escapes is spelled as it reads.
+            if key.as_string().is_some() && self.vm[name].length() as usize == self.position - start - 1 {
+                self.vm.recent().names[slot] = key;
             }
-        })?;
-        if key.as_string().is_some() {
-            self.recent_keys[rough_hash % RECENT] = key;
         }
         self.items.push(key.raw());
         if self.accept_token(b':') { Ok(()) } else { Err(self.fail("Expected ':' after property name in")) }
@@ -313,15 +316,8 @@ impl<'parse, U: Unit> Parser<'parse, U> {
 
 fn parse_units<U: Unit>(text: &[U], vm: &mut Vm) -> JsResult<Value> {
     let value = vm.scope(|vm| {
-        Parser {
-            vm,
-            text,
-            position: 0,
-            items: Vec::with_capacity(32),
-            recent_keys: [Key::EMPTY; _],
-            recent_shapes: [None; _],
-        }
-        .document()
+        let prototype = vm.intrinsic(Intrinsic::ObjectPrototype);
+        Parser { vm, text, position: 0, items: smallvec::SmallVec::new(), prototype }.document()
     })?;
     Ok(vm.pin_value(value))
 }

@@ -94,16 +94,20 @@ pub(super) fn enclose(vm: &mut Vm, before: &str, middle: Gc<JsString>, after: &s
 }
 
 /// The receiver, converted.
-#[inline]
+#[inline(always)]
 fn this_string(vm: &mut Vm, args: Args) -> JsResult<Gc<JsString>> {
-    require_receiver(vm, args)?;
-    vm.to_string(args.this)
+    args.this.as_string().map_or_else(|| require_receiver(vm, args).and_then(|_| vm.to_string(args.this)), Ok)
 }
 
 /// A position within `string`, by clamping; `undefined` is `default`.
-#[inline]
+#[inline(always)]
 fn to_position(vm: &mut Vm, value: Value, string: Gc<JsString>, default: u32) -> JsResult<u32> {
-    Ok(if value.is_undefined() { default } else { vm.to_integer(value)? as u32 }.min(vm[string].length()))
+    let position = match value.as_int32() {
+        Some(integer) => integer.max(0) as u32,
+        None if value.is_undefined() => default,
+        None => vm.to_integer(value)? as u32,
+    };
+    Ok(position.min(vm[string].length()))
 }
 
 fn construct(vm: &mut Vm, args: Args) -> JsResult<Value> {

@@ -28,17 +28,41 @@ fn as_bytes(
     }
 }
 
+/// What is near is found sooner than `memchr` could be called.
+#[inline(always)]
+fn find_byte(bytes: &[u8], wanted: u8) -> Option<usize> {
+    const ONES: u64 = u64::MAX / 255;
+    const NEAR: usize = 32;
+    let (near, far) = bytes.split_at(bytes.len().min(NEAR));
+    let (words, rest) = near.as_chunks();
+    for (position, &word) in words.iter().enumerate() {
+        let differences = u64::from_le_bytes(word) ^ (ONES * u64::from(wanted));
+        let zeros = differences.wrapping_sub(ONES) & !differences & (ONES << 7);
+        if zeros != 0 {
+            return Some(8 * position + zeros.trailing_zeros() as usize / 8);
+        }
+    }
+    match far {
+        [] => Some(8 * words.len() + rest.iter().position(|&byte| byte == wanted)?),
+        _ => Some(NEAR + memchr::memchr(wanted, far)?),
+    }
+}
+
 /// The first position of `needle`, from `start` on.
 #[inline]
 pub(super) fn index_of(haystack: Chars, needle: Chars, start: usize) -> Option<usize> {
     let rest = (start + needle.len() <= haystack.len()).then(|| haystack.slice(start..haystack.len()))?;
     let position = match (rest, needle) {
-        (Chars::Latin1(rest), Chars::Latin1(&[byte])) => memchr::memchr(byte, rest),
-        (Chars::Latin1(bytes), Chars::Latin1(&[first, .., last])) if bytes.len() <= MAX_SHORT_HAYSTACK => {
-            let is_match = |window: &[u8]| {
-                window[0] == first && window[window.len() - 1] == last && Chars::Latin1(window) == needle
-            };
-            bytes.windows(needle.len()).position(is_match)
+        (Chars::Latin1(rest), Chars::Latin1(&[byte])) => find_byte(rest, byte),
+        (Chars::Latin1(bytes), Chars::Latin1(&[first, ..])) if bytes.len() <= MAX_SHORT_HAYSTACK => {
+            let (starts, mut position) = (&bytes[..=bytes.len() - needle.len()], 0);
+            loop {
+                position += find_byte(&starts[position..], first)?;
+                if Chars::Latin1(&bytes[position..][..needle.len()]) == needle {
+                    break Some(position);
+                }
+                position += 1;
+            }
         }
         (Chars::Utf16(rest), _) if needle.len() == 1 => rest.iter().position(|&unit| unit == needle.at(0)),
         (Chars::Utf16(units), _)
@@ -90,6 +114,7 @@ fn operands(vm: &mut Vm, args: Args, refuses_regexp: bool) -> JsResult<(Gc<JsStr
     Ok((haystack, needle))
 }
 
+#[inline(always)]
 fn find(vm: &mut Vm, args: Args, refuses_regexp: bool) -> JsResult<Option<usize>> {
     let (haystack, needle) = operands(vm, args, refuses_regexp)?;
     let start = to_position(vm, args.get(1), haystack, 0)?;
@@ -113,6 +138,7 @@ pub(super) fn last_position(vm: &mut Vm, args: Args) -> JsResult<Value> {
     ))
 }
 
+#[inline(always)]
 fn has_at(vm: &Vm, haystack: Gc<JsString>, needle: Gc<JsString>, start: usize) -> bool {
     let (haystack, needle) = (vm.flat_chars(haystack), vm.flat_chars(needle));
     start + needle.len() <= haystack.len() && haystack.slice(start..start + needle.len()) == needle

@@ -12,7 +12,7 @@ mod strings;
 use super::specializing::{APPLY, Certainty, KnownShapes};
 use super::{Reducer, Reducing, Rewrite};
 use crate::bytecode::RuntimeFunction::{
-    AppendSpread, CreateRest, CreateSloppyArguments, CreateStrictArguments, ForInHas, ToObject,
+    AppendSpread, CreateRegExp, CreateRest, CreateSloppyArguments, CreateStrictArguments, ForInHas, ToObject,
 };
 use crate::heap::{CellKind, Gc, Shape, Value};
 use crate::ir::{DeoptReason, EdgeKind, FieldAccess, NodeId, Opcode, Operator, Target, Type};
@@ -35,6 +35,8 @@ reasons! {
     KnownRest,
     /// `arguments` is allocated here, where it may turn out not to be needed.
     InlineArguments,
+    /// The pattern of this literal is compiled already, so only its object is allocated here.
+    InlineRegularExpression,
     /// The value is an object, or is checked to be one, so nothing is converted.
     AlreadyObject,
     /// An object that still has the shape which `for`-`in` listed has lost no key, so only another is asked.
@@ -141,6 +143,7 @@ impl Reducer for CallReduction {
                 self.fallbacks.extend((first_new..cx.graph.node_count() as u32).map(NodeId));
                 rewrite
             }
+            Operator::JSCallRuntime(CreateRegExp) => runtime::regular_expression(cx, node),
             Operator::JSCallRuntime(ToObject) => runtime::to_object(cx, node),
             Operator::JSCallRuntime(AppendSpread | CreateStrictArguments | CreateSloppyArguments) => {
                 self.waiting.push(node);

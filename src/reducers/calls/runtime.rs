@@ -76,3 +76,23 @@ pub(super) fn arguments_object(cx: &mut Reducing, node: NodeId) -> Option<Rewrit
     stores.into_iter().for_each(|(access, value)| initialize(cx, object, access, value));
     Some(Rewrite::to(object).because(Reason::InlineArguments))
 }
+
+/// `/pattern/flags` → a copy of one that is made now, with which it shares the compiled pattern.
+pub(super) fn regular_expression(cx: &mut Reducing, node: NodeId) -> Option<Rewrite> {
+    let [pattern, flags] = cx.graph.operands(node).map(|text| cx.known_value(text));
+    let (texts, realm) = ([pattern?, flags?], cx.realm_of(node));
+    // Installing `RegExp` would change shapes under the compiler's hands.
+    cx.vm.realm(realm).regexp_memory.filter(|_| cx.compilation.may_deoptimize)?;
+    let made = cx.vm.in_realm(realm, |vm| vm.run_runtime_function(RuntimeFunction::CreateRegExp, &texts));
+    let template = made.ok()?.as_object()?;
+    let (shape, program) = (cx.vm[template].shape(), cx.vm.wrapped_value(template));
+    let field = cx.vm.last_field(shape);
+    cx.rely_on(Dependency::Field(field));
+    let (contents, zero) = (Contents::of_field(cx.vm, field), cx.number(0));
+    let (last_index, program) = (contents.guard(cx, zero), cx.constant(program));
+    let access = contents.storing(FieldAccess::property(cx.vm[field].key, cx.vm[field].place));
+    let object = allocate_object(cx, shape, None);
+    initialize(cx, object, FieldAccess::HIDDEN_VALUE.holding(Rep::INTERNAL, Type::INTERNAL), program);
+    initialize(cx, object, access, last_index);
+    Some(Rewrite::to(object).because(Reason::InlineRegularExpression))
+}

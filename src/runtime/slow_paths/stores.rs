@@ -137,23 +137,6 @@ impl Vm {
         Some(Outcome::DONE)
     }
 
-    /// `object[key] = value` as strict code does it, by way of the megamorphic cache.
-    pub fn set_cached(&mut self, object: Gc<Object>, key: Key, value: Value) -> JsResult<()> {
-        if key.as_string().is_none() || self.shape_of(object).storage != Storage::Fields {
-            return self.set(object, key, value);
-        }
-        let (caches, receiver) = (Caches { site: None, shared: Some(MegamorphicCache::Stores) }, Value::from(object));
-        let entry = self.probe(caches, receiver, key).unwrap_or_else(|| {
-            let entry = self.plan_store(object, StoreMode::Set, key, true);
-            self.remember_entry(caches, receiver, key, entry);
-            entry
-        });
-        match self.follow_store(&entry, receiver, value) {
-            Some(outcome) => self.complete_outcome(outcome).map(drop),
-            None => self.set(object, key, value),
-        }
-    }
-
     pub(super) fn store_by_name(&mut self, caches: Caches, store: Store) -> JsResult<Outcome> {
         let Store { object, key, value, .. } = store;
         let old = self.probe(caches, object, key);
