@@ -156,7 +156,11 @@ impl Vm {
     #[inline(always)]
     pub fn to_relative_index(&mut self, value: Value, length: u64, default: u64) -> JsResult<u64> {
         if let Some(integer) = value.as_int32() {
-            return Ok(if integer < 0 { length.saturating_add_signed(integer.into()) } else { length.min(integer as u64) });
+            return Ok(if integer < 0 {
+                length.saturating_add_signed(integer.into())
+            } else {
+                length.min(integer as u64)
+            });
         } else if value.is_undefined() {
             return Ok(default);
         }

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use super::{Args, CodePoint, Intrinsic, JsResult, Vm};
 use crate::bytecode::{FunctionKind, Op};
-use crate::heap::{Attributes, Gc, Host, Key, Object, Trace, Tracer, Value};
+use crate::heap::{Attributes, Gc, Host, JsString, Key, Object, Trace, Tracer, Value};
 
 const DEFAULT_FRAME_LIMIT: usize = 10;
 /// How many frames of builtins, and of an error's own constructors, are looked past.
@@ -20,14 +20,14 @@ pub struct StackFrame {
 
 /// What an error knew when it was made.
 struct CapturedStack {
-    name: Value,
-    message: Value,
+    /// As in V8, it has the name and the message that the error has when it is first read.
+    text: Option<Gc<JsString>>,
     frames: Vec<StackFrame>,
 }
 
 impl Trace for CapturedStack {
     fn trace(&self, tracer: &mut Tracer) {
-        tracer.values(&[self.name, self.message]);
+        tracer.optional(self.text);
         self.frames.iter().for_each(|frame| tracer.cell(frame.point.code));
     }
 }
@@ -87,8 +87,7 @@ impl Vm {
         let mut frames: Vec<StackFrame> = shown.map(frame).collect();
         let awaiters = self.awaiters(limit - frames.len()).into_iter().filter(|&point| self.is_in_script(point));
         frames.extend(awaiters.map(|point| StackFrame { point, prefix: "async " }));
-        let [name, message] = [Key::NAME, Key::MESSAGE].map(|key| self.peek(error, key).unwrap_or(Value::UNDEFINED));
-        let (captured, key) = (self.new_host(CapturedStack { name, message, frames }), self.stack_key());
+        let (captured, key) = (self.new_host(CapturedStack { text: None, frames }), self.stack_key());
         self.put_property(error, key, Value::internal(captured), Attributes::WRITABLE);
     }
 
@@ -146,11 +145,17 @@ impl Vm {
         let key = self.stack_key();
         let stored = self.peek(error, key).unwrap_or(Value::UNDEFINED);
         let Some(captured) = stored.as_internal::<Host<CapturedStack>>() else { return stored };
-        let mut text = self.heading(self[captured].name, self[captured].message);
+        if let Some(text) = self[captured].text {
+            return text.into();
+        }
+        let [name, message] = [Key::NAME, Key::MESSAGE].map(|key| self.peek(error, key).unwrap_or(Value::UNDEFINED));
+        let mut text = self.heading(name, message);
         for &frame in &self[captured].frames {
             _ = write!(text, "\n    {}", self.describe_frame(frame));
         }
-        self.new_string(&text).into()
+        let text = self.new_string(&text);
+        self[captured].text = Some(text);
+        text.into()
     }
 }
 

@@ -29,3 +29,6 @@ function capture(target) { Error.captureStackTrace(target, capture); return targ
 function first() { return capture({}); }
 function second() { return first(); }
 console.log(names(outer()), names(second()));
+
+const renamed = Object.assign(new Error("early"), { name: "Late", message: "late" });
+console.log(renamed.stack.split("\n")[0], Object.assign(renamed, { message: "later" }).stack.split("\n")[0]);

@@ -202,7 +202,9 @@ impl<'parse, U: Unit> Parser<'parse, U> {
         let slot = rough_hash % self.vm.recent().names.len();
         let mut key = self.vm.recent().names[slot];
         let name = self.vm.flat_chars(key.text());
-        if rest.get(name.len()).is_some_and(|&unit| unit.into() == u16::from(b'"')) && U::chars(&rest[..name.len()]) == name {
+        if rest.get(name.len()).is_some_and(|&unit| unit.into() == u16::from(b'"'))
+            && U::chars(&rest[..name.len()]) == name
+        {
             self.position += name.len() + 1;
         } else {
             let name = self.string(|vm, chars| vm.intern_chars(chars))?;

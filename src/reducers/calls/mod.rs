@@ -236,7 +236,11 @@ fn use_feedback(cx: &mut Reducing, node: NodeId) -> Option<Rewrite> {
     };
     let settled = with_target(Target::Unknown)?;
     let is_choice_of_constants = cx.graph.opcode(callee) == Opcode::Phi
-        && cx.graph.values(callee).iter().all(|&choice| cx.graph.constant_value(choice).is_some());
+        && cx
+            .graph
+            .values(callee)
+            .iter()
+            .all(|&choice| cx.graph.constant_value(choice).is_some_and(|value| cx.vm.is_callable(value)));
     if !cx.compilation.may_deoptimize || is_choice_of_constants || cx.known_closure(callee).is_some() {
         return None;
     }

@@ -91,7 +91,8 @@ impl CompiledPattern for Matcher {
         let code = unsafe { std::mem::transmute::<*const u8, Code>(code) };
         let verdict = code(&search, whole.end, start, self.tables.as_ptr(), workspace.as_mut_ptr());
         if verdict == Verdict::Match {
-            let bound = |position: u64| position.checked_sub(whole.start.addr() as u64).map_or(UNSET, |it| it as u32 >> shift);
+            let bound =
+                |position: u64| position.checked_sub(whole.start.addr() as u64).map_or(UNSET, |it| it as u32 >> shift);
             for (pair, &[start, end]) in bounds.as_chunks_mut::<2>().0.iter_mut().zip(workspace.as_chunks().0) {
                 // A pair is read as one word, which would have to wait for two stores.
                 *pair = bytemuck::cast(u64::from(bound(start)) | u64::from(bound(end)) << 32);
