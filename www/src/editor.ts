@@ -58,6 +58,13 @@ const shares = StateField.define({
   provide: (field) => EditorView.decorations.from(field),
 });
 
+/** Left to itself, Chromium takes many seconds to type over a selection of some thousand tokens. */
+function typeOverSelection({ inputType, data, isComposing }: InputEvent, view: EditorView): boolean {
+  if (inputType !== "insertText" || !data || isComposing || view.state.selection.main.empty) return false;
+  view.dispatch(view.state.replaceSelection(data), { userEvent: "input.type", scrollIntoView: true });
+  return true;
+}
+
 export class Editor {
   private readonly view: EditorView;
   private readonly decisions = new Layer();
@@ -77,6 +84,7 @@ export class Editor {
       this.attention.field,
       shares,
       EditorView.lineWrapping,
+      EditorView.domEventHandlers({ beforeinput: typeOverSelection }),
       EditorView.contentAttributes.of({ "aria-label": "JavaScript source" }),
       EditorView.updateListener.of((update) => {
         if (update.transactions.some((transaction) => transaction.annotation(fromPage))) return;

@@ -8,6 +8,7 @@ import manifest from "../tour/tour.json" with { type: "json" };
 import { linkTo } from "./playground";
 
 const ELEMENT = "element-6066-11e4-a52e-4f735466cecf";
+const HEADERS = { "Content-Type": "application/json" };
 const browsers = [
   { name: "Firefox", port: 8644, command: ["geckodriver"], options: { "moz:firefoxOptions": { args: ["-headless"] } } },
   {
@@ -25,7 +26,9 @@ for (const { name, port, command, options } of browsers) {
     const driver = spawn(program, [...rest, `--port=${port}`], { detached: true, stdio: "ignore" });
     let session = `http://127.0.0.1:${port}`;
     const send = async (path: string, body?: object, method = body ? "POST" : "GET") => {
-      const { value } = await (await fetch(session + path, { method, body: JSON.stringify(body) })).json();
+      const { value } = await (
+        await fetch(session + path, { method, headers: HEADERS, body: JSON.stringify(body) })
+      ).json();
       if (value?.error) throw new Error(`${path}: ${value.message}`);
       return value;
     };
@@ -49,6 +52,8 @@ for (const { name, port, command, options } of browsers) {
       await send("/url", { url: baseURL });
       await shows("#output", "7");
       await shows("#graph", "JSMultiply");
+      const underline = 'return getComputedStyle(document.querySelector("#editor .optimized")).textDecorationLine';
+      expect(await run(underline)).toBe("underline");
       await photograph("first");
       await act("[data-action=step-by][data-value='1']", "click");
       await act("[data-action=graph][data-value=sea]", "click");
@@ -59,7 +64,7 @@ for (const { name, port, command, options } of browsers) {
         await act(`#tour option[value='${index}']`, "click");
         await shows("#point", point);
         await shows("[data-state=done]", "compilation");
-        await shows("#graph .node", "");
+        await shows("#graph", "v");
         if (title === "Order: fixpoint") await photograph("compare");
       }
 

@@ -98,7 +98,9 @@ test("the export is the runner's SVG, and a user's text stays text in both", asy
   await page.getByRole("button", { name: "SVG", exact: true }).click();
   const svg = readFileSync(await (await download).path(), "utf8");
   expect(svg).toBe(fanlight("trace", await copied(page, "Copy link"), "--format", "svg"));
-  const parsed = await page.evaluate(
+  // The playground's policy would refuse the style sheet in the file.
+  const blank = await page.context().newPage();
+  const parsed = await blank.evaluate(
     (text) => new DOMParser().parseFromString(text, "image/svg+xml").documentElement.textContent,
     svg,
   );
