@@ -12,6 +12,8 @@ pub const SOURCE_BYTES: usize = 256 * MIB;
 pub const LINK_BYTES: usize = 4 * MIB;
 /// How deeply a source nests, where an operator counts one and a bracket four.
 pub const NESTING: u32 = if IS_PAGE { 1_000 } else { 20_000 };
+/// The scopes around a direct `eval`, which other calls of `eval` can add to without end.
+pub const EVAL_SCOPES: usize = 1_000;
 /// The parameters of a function. Each needs a register.
 pub const PARAMETERS: usize = 4096;
 /// The registers of a function. It leaves room to count past the last one without overflowing.

@@ -33,6 +33,9 @@ for (const [open, middle, close, before = "", after = ""] of forms) {
   for (const compile of [eval, Function, (text) => eval(text)]) refuses(nested(2), () => compile(deep), SyntaxError);
 }
 
+const deeper = "() => eval(deeper)";
+refuses("eval within eval", () => { for (let step = eval(deeper); ; ) step = step(); }, SyntaxError);
+
 const brackets = (depth) => "[".repeat(depth) + "]".repeat(depth);
 JSON.stringify(JSON.parse(brackets(100), (key, value) => value));
 refuses("JSON with a reviver", () => JSON.parse(brackets(1e5), (key, value) => value), RangeError);

@@ -16,6 +16,13 @@ pub struct EvalScope {
     variables: Vec<FrozenVariable>,
 }
 
+impl EvalScope {
+    /// How many scopes this one and those around it are.
+    pub(super) fn depth(&self) -> usize {
+        std::iter::successors(Some(self), |scope| scope.parent.as_deref()).count()
+    }
+}
+
 #[derive(Debug)]
 struct FrozenVariable {
     name: Box<str>,

@@ -79,6 +79,9 @@ pub fn compile_program(source: Rc<Source>) -> Result<Script, CompileError> {
 ///
 /// The declarations are those that it adds to the global object.
 pub fn compile_eval(source: Rc<Source>, caller: Option<&Rc<EvalScope>>) -> Result<Script, CompileError> {
+    if caller.is_some_and(|scope| scope.depth() > crate::limits::EVAL_SCOPES) {
+        return Err(CompileError { message: "This `eval` is nested too deeply".into(), span: Span::default() });
+    }
     let goal = Goal::Eval { is_strict: caller.is_some_and(|scope| scope.is_strict) };
     with_room_for(&source, || compile(&source, goal, caller))
 }
