@@ -75,6 +75,9 @@ fn a_contained_link_can_do_all_that_a_script_may() {
     assert_eq!((ending.status, ending.stderr.as_str()), (Some(0), ""));
     assert!(ending.stdout.ends_with("199 true 1 true\ntrue true 0\n"), "{}", ending.stdout);
     assert!(fs::read_to_string(temporary("contained.json")).unwrap().contains("code_bytes"));
+    let saved = finish(&mut fanlight(&format!("trace --output contained.trace {link}")));
+    assert!(saved.status == Some(0) && saved.stderr.starts_with("Saved"), "{saved:?}");
+    assert!(fs::metadata(temporary("contained.trace")).unwrap().len() > 0);
 }
 
 #[test]

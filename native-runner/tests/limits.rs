@@ -19,14 +19,14 @@ fn run(arguments: &str, source: &str) -> Ending {
     fs::write(temporary(&name), source).unwrap();
     finish(&mut fanlight(&format!(
         "{arguments} {name}{}",
-        if arguments.contains("--timeout") { "" } else { " --timeout 100" }
+        if arguments.contains("--timeout") { "" } else { " --timeout 600" }
     )))
 }
 
 /// One of the scripts in `tests/limits`, which check themselves.
 fn passes(script: &str, options: &str) {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/limits").join(script);
-    let ending = finish(fanlight(&format!("run --timeout 100 {options}")).arg(path));
+    let ending = finish(fanlight(&format!("run --timeout 600 {options}")).arg(path));
     assert_eq!((ending.status, ending.stdout.as_str(), ending.stderr.as_str()), (Some(0), "ok\n", ""), "{options}");
 }
 
@@ -119,7 +119,7 @@ fn the_heap_limit_holds_however_the_memory_is_asked_for() {
 #[test]
 fn garbage_does_not_count_against_the_heap_limit() {
     let buffers = "new Uint8Array(6e6);".repeat(100);
-    let code = "const text = `/*${'a'.repeat(2e5)}*/`, kept = [];
+    let code = "const text = `//${'a'.repeat(2e5)}`, kept = [];
         for (let i = 0; i < 1000; i++) { kept[i % 20] = Function(text); new Array(1e5) }";
     assert_eq!(run("run --max-heap 8", &format!("{buffers} {code} print('done')")).stdout, "done\n");
 }

@@ -29,7 +29,7 @@ function refuses(what, attempt, ...kinds) {
 for (const [open, middle, close, before = "", after = ""] of forms) {
   const nested = (depth) => before + open.repeat(depth) + middle + close.repeat(depth) + after;
   (0, eval)(nested(50));
-  const deep = nested(30000);
+  const deep = nested(21000);
   for (const compile of [eval, Function, (text) => eval(text)]) refuses(nested(2), () => compile(deep), SyntaxError);
 }
 

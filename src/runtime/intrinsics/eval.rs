@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use crate::bytecode::{CompileError, Script, Source, compile_eval};
-use crate::heap::{Attributes, Context, Gc, JsString, Value};
+use crate::heap::{Attributes, Chars, Context, Gc, JsString, Value};
 use crate::runtime::{Builtin, Intrinsic, JsResult, Vm};
 
 impl Vm {
@@ -25,6 +25,9 @@ impl Vm {
 
     /// A string as source text. A lone surrogate, which only a literal or a comment can hold, becomes an escape.
     pub fn source_text(&self, string: Gc<JsString>) -> String {
+        if !self[string].has(JsString::WIDE) {
+            return self.pieces(string).map(Chars::to_string_lossy).collect();
+        }
         let (mut text, mut is_escaping) = (String::new(), false);
         for decoded in char::decode_utf16(self.string_units(string)) {
             match &decoded {
