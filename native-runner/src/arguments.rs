@@ -7,6 +7,7 @@ use std::time::Duration;
 use clap::builder::{PossibleValue, PossibleValuesParser};
 use clap::{Args, Parser, ValueEnum};
 use fanlight::engine::Tier;
+use fanlight::limits;
 use fanlight::pipeline::{Order, Part, Probes};
 use fanlight::trace::link::Settings;
 use strum::{EnumMessage, VariantArray};
@@ -156,13 +157,13 @@ pub struct Options {
     #[arg(long)]
     check_types: bool,
     /// Leave optimized code once in about this many checks, although they pass
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = count)]
     deopt_every: Option<NonZeroU16>,
     /// Optimize a function after the work of this many calls [default: 400]
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = count)]
     hot_after: Option<NonZeroU16>,
     /// End the script when its live objects need more than this
-    #[arg(long, value_name = "MIB", value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "MIB", value_parser = clap::value_parser!(u32).range(1..=(limits::HEAP_BYTES >> 20) as i64))]
     pub max_heap: Option<u32>,
     /// End the script after this long
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
@@ -204,6 +205,10 @@ fn names<T: VariantArray + EnumMessage + Copy + Into<&'static str>>() -> Possibl
 fn limit(text: &str) -> Result<(String, u32), &'static str> {
     let parsed = text.split_once('=').and_then(|(name, value)| Some((name.into(), value.parse().ok()?)));
     parsed.ok_or("expected a name and a whole number, as in inline-size=100")
+}
+
+fn count(text: &str) -> Result<NonZeroU16, &'static str> {
+    text.parse().map_err(|_| "expected a whole number from 1 to 65535")
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {

@@ -16,6 +16,7 @@ use fanlight::trace::text::{printable, printable_json};
 use crate::arguments::Options;
 use crate::exit::Problem;
 use crate::input::Input;
+use crate::last_resort;
 use crate::output::{self, Terminal};
 use crate::reports;
 use crate::sampler::Sampler;
@@ -126,6 +127,9 @@ fn execute(engine: &mut Engine, input: Input, options: &Options) -> Result<Resul
 pub fn problem_of(mut failure: engine::Failure, options: &Options) -> Problem {
     if let (FailureKind::Terminated, Some(limit)) = (failure.kind, options.timeout) {
         failure.message = format!("error: {}", watchdog::message(limit));
+    }
+    if failure.kind == FailureKind::HeapLimit {
+        failure.message = last_resort::OverTheLimit.to_string();
     }
     failure.into()
 }

@@ -47,13 +47,28 @@ pub fn read(paths: &[PathBuf]) -> Result<Input, Problem> {
         if paths.len() > 1 {
             return Err(Problem::usage("a link holds a whole program: give it alone, without other files or links"));
         }
-        let link = Link::parse(&text.to_string_lossy()).map_err(Problem::usage)?;
-        let sources = vec![Source::new("link", link.source.clone())];
-        return Ok(Input { sources, link, is_from_files: false, is_untrusted: true });
+        return read_link(&text.to_string_lossy());
     }
-    let sources = paths.iter().map(|path| read_script(path)).collect::<Result<_, _>>()?;
+    let sources: Vec<Source> = paths.iter().map(|path| read_script(path)).collect::<Result<_, _>>()?;
     let is_from_files = paths.iter().all(|path| path != Path::new("-"));
+    // The system limits the length of an argument, so a long link can only come this way.
+    if let ([source], false) = (&sources[..], is_from_files)
+        && is_only_a_link(source.text.trim())
+    {
+        return read_link(&source.text);
+    }
     Ok(Input { sources, link: Link::default(), is_from_files, is_untrusted: false })
+}
+
+/// No text of this form is valid JavaScript.
+fn is_only_a_link(text: &str) -> bool {
+    ["#v", "http://", "https://"].iter().any(|start| text.starts_with(start)) && !text.contains(char::is_whitespace)
+}
+
+fn read_link(text: &str) -> Result<Input, Problem> {
+    let link = Link::parse(text).map_err(Problem::usage)?;
+    let sources = vec![Source::new("link", link.source.clone())];
+    Ok(Input { sources, link, is_from_files: false, is_untrusted: true })
 }
 
 fn read_script(path: &Path) -> Result<Source, Problem> {

@@ -1,7 +1,8 @@
 //! Ends the command with a message, not a signal, when memory or stack runs out where no error can be returned.
 
 use std::io::{self, Write};
-use std::process;
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::{fmt, process};
 
 use fanlight::limits::memory::{self, Metered};
 
@@ -9,6 +10,21 @@ use crate::output;
 
 #[global_allocator]
 static ALLOCATOR: Metered = Metered;
+
+static HEAP_MEBIBYTES: AtomicU32 = AtomicU32::new((fanlight::limits::HEAP_BYTES >> 20) as u32);
+
+pub fn note_heap_limit(mebibytes: u32) {
+    HEAP_MEBIBYTES.store(mebibytes, Ordering::Relaxed);
+}
+
+/// The error of a script that needs too much memory. Showing it allocates nothing.
+pub struct OverTheLimit;
+
+impl fmt::Display for OverTheLimit {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "error: {} of {} MiB (--max-heap)", memory::OVER_THE_LIMIT, HEAP_MEBIBYTES.load(Ordering::Relaxed))
+    }
+}
 
 pub fn install() {
     memory::on_exhaustion(end);
@@ -20,7 +36,10 @@ pub fn install() {
 fn end(cause: &str) -> ! {
     output::flush_unless_busy();
     // If even this cannot be written, the status still tells.
-    let _ = writeln!(io::stderr(), "{cause}");
+    let _ = match cause {
+        memory::OVER_THE_LIMIT => writeln!(io::stderr(), "{OverTheLimit}"),
+        _ => writeln!(io::stderr(), "error: {cause}"),
+    };
     process::exit(1)
 }
 

@@ -82,6 +82,7 @@ fn perform(command: Command) -> Result<(), Problem> {
 fn read(inputs: &[PathBuf], options: &Options) -> Result<Input, Problem> {
     let mut input = input::read(inputs)?;
     options.apply_to(&mut input.link.pipeline);
+    options.max_heap.inspect(|&mebibytes| last_resort::note_heap_limit(mebibytes));
     input.is_untrusted &= !options.trust_link;
     Ok(input)
 }

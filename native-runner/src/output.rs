@@ -47,8 +47,10 @@ pub fn write(text: &str) {
 /// Writes a line to standard error, in order with standard output.
 pub fn write_error_line(line: &str) {
     flush();
-    // There is nowhere to report that standard error is closed.
-    let _ = writeln!(io::stderr(), "{line}");
+    // There is nowhere to report any other failure.
+    if writeln!(io::stderr(), "{line}").is_err_and(|error| error.kind() == ErrorKind::BrokenPipe) {
+        process::exit(0);
+    }
 }
 
 fn drain(pending: &mut Vec<u8>) {

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use crate::exit::Problem;
 
-/// How long the engine gets to stop by itself. A regular expression or a sleeping timer cannot be interrupted.
+/// How long the engine gets to stop by itself. A write, or one operation on a huge value, cannot be interrupted.
 const GRACE: Duration = Duration::from_millis(500);
 
 /// Watches until it is dropped.
@@ -23,7 +23,10 @@ impl Watchdog {
             if outlasts(limit) {
                 stop();
                 if outlasts(GRACE) {
-                    Problem::limit(message(limit)).exit_at_once();
+                    // Standard error may be a pipe whose reader has stalled.
+                    _ = thread::Builder::new().spawn(move || Problem::limit(message(limit)).exit_at_once());
+                    thread::sleep(GRACE);
+                    std::process::exit(1);
                 }
             }
         });

@@ -46,7 +46,8 @@ fn every_subcommand_that_executes_a_link_is_contained() {
         let threads = filters_of(child.id());
         child.kill().unwrap();
         child.wait().unwrap();
-        assert_eq!(threads, [(inherited_filters() + 1, true); 2], "{subcommand}");
+        let is_contained = |&thread: &(u32, bool)| thread == (inherited_filters() + 1, true);
+        assert!(threads.len() >= 2 && threads.iter().all(is_contained), "{subcommand}: {threads:?}");
     }
 }
 

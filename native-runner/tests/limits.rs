@@ -11,7 +11,7 @@ use fanlight::trace::link::Link;
 use fanlight::trace::text::is_unprintable;
 use support::{Ending, fanlight, finish, link_to, temporary};
 
-const OVER_THE_LIMIT: &str = "needs more memory than the heap's limit";
+const OVER_THE_LIMIT: &str = "error: The script needs more memory than the heap's limit of 8 MiB (--max-heap)";
 
 /// Runs `source` from a file that is named after the test.
 fn run(arguments: &str, source: &str) -> Ending {
@@ -172,6 +172,29 @@ fn a_closed_pipe_is_quiet() {
         let output = child.wait_with_output().unwrap();
         assert_eq!((output.status.code(), output.stderr), (Some(0), Vec::new()));
     }
+}
+
+#[test]
+fn a_closed_or_stalled_standard_error_does_not_keep_the_script_going() {
+    let flood = link_to("for (;;) console.error('a line that soon fills the pipe'.repeat(99))");
+    let mut closed = fanlight(&format!("run --timeout 600 {flood}")).spawn().unwrap();
+    drop(closed.stderr.take());
+    assert_eq!(closed.wait().unwrap().code(), Some(0));
+    assert_eq!(fanlight(&format!("run --timeout 0.5 {flood}")).spawn().unwrap().wait().unwrap().code(), Some(1));
+}
+
+#[test]
+fn a_link_on_standard_input_is_a_link() {
+    fs::write(temporary("piped-link"), link_to("print('\\x1b')") + "\n").unwrap();
+    assert_eq!(finish(fanlight("run -").stdin(fs::File::open(temporary("piped-link")).unwrap())).stdout, "\\u{1b}\n");
+}
+
+#[test]
+fn a_refusal_states_its_limit() {
+    run("run", &"1+".repeat(30_000)).is_refusal(1, "This expression is too long: the limit is 20000");
+    run("run", "new RegExp('a'.repeat(9000) + '(')").is_refusal(1, "a…/: ");
+    run("run --max-heap 4096", "").is_refusal(2, "1..=2047");
+    run("run --hot-after 0", "").is_refusal(2, "from 1 to 65535");
 }
 
 #[test]

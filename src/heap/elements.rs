@@ -376,7 +376,7 @@ impl Heap {
         let is_plain = self.table_properties(table).all(|(_, property)| property.attributes == Attributes::DEFAULT);
         if !is_plain
             || length / 16 > self[table].len()
-            || length > MAX_PREALLOCATED
+            || length > ValueList::MAX_CAPACITY
             || !self.has_room(8 * u64::from(length))
         {
             return;

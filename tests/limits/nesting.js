@@ -38,8 +38,12 @@ refuses("eval within eval", () => { for (let step = eval(deeper); ; ) step = ste
 
 const brackets = (depth) => "[".repeat(depth) + "]".repeat(depth);
 JSON.stringify(JSON.parse(brackets(100), (key, value) => value));
-refuses("JSON with a reviver", () => JSON.parse(brackets(1e5), (key, value) => value), RangeError);
-refuses("JSON", () => JSON.stringify(JSON.parse(brackets(1e5))), RangeError);
+// A reviver can put a value before itself for ever, which no size of stack would hold.
+const endless = function (key, value) { if (key === "0") this[1] = [0, 0]; return value; };
+refuses("JSON with a reviver", () => JSON.parse("[0, 0]", endless), RangeError);
+if (!Array.isArray(JSON.parse(brackets(1e5)))) throw new Error("JSON.parse does not recurse, and takes any depth");
+refuses("`with`", () => eval("with(f)".repeat(300) + "1"), SyntaxError);
+refuses("assignments", () => eval("(x=".repeat(300) + "1" + ")".repeat(300)), SyntaxError);
 refuses("groups", () => new RegExp("(?:".repeat(1e5) + ")".repeat(1e5)), SyntaxError);
 refuses("classes", () => new RegExp(brackets(1e5), "v"), SyntaxError);
 print("ok");

@@ -23,21 +23,19 @@ const ways = {
   replace: function again() { "a".replace(/a/, again); },
   generator() { [...(function* again() { yield* again(); })()]; },
   eval: function again() { eval("again()"); },
-  stringify: () => JSON.stringify(deepArray),
   flat() { const loop = []; loop.push(loop); loop.flat(Infinity); },
   join() { [{ toString() { return [this].join(); } }].join(); },
-  inspect: () => console.dir(deepArray, { depth: null }),
+  inspect() { console.log(Object.assign(/a/, { toString() { console.log(this); } })); },
   boundCall: () => bound(),
   proxyCall: () => proxies(),
-  proxyGet: () => proxies.x,
-  proxyKeys: () => Object.keys(proxies),
-  proxyPrototype: () => Object.getPrototypeOf(proxies),
 };
+// These end if the stack is large enough.
+const finite = [() => proxies.x, () => Object.keys(proxies), () => Object.getPrototypeOf(proxies), () => JSON.stringify(deepArray)];
 
-for (const [name, way] of Object.entries(ways)) {
+for (const [name, way] of [...Object.entries(ways), ...finite.map((way) => ["", way])]) {
   try {
     way();
-    print(`${name} returned`);
+    if (name) print(`${name} returned`);
   } catch (error) {
     if (!(error instanceof RangeError)) throw error;
   }

@@ -306,7 +306,7 @@ fn deep_nesting_compiles_or_is_refused_but_never_overflows() {
     for (open, middle, close) in shapes {
         let nested = |depth: usize| format!("{}{middle}{}", open.repeat(depth), close.repeat(depth));
         assert!(compile(&nested(1_500)).is_ok(), "{open}");
-        assert!(refusal(&nested(30_000)).ends_with("This code is nested too deeply"), "{open}");
+        assert!(refusal(&nested(30_000)).contains(": the limit is 20000"), "{open}");
     }
 }
 

@@ -92,7 +92,7 @@ fn repeatable(paths: &[PathBuf], input: &Input) -> Result<Vec<PathBuf>, Problem>
     match paths.iter().any(|path| path == Path::new("-")) {
         false => Ok(paths.to_vec()),
         true if paths.len() > 1 => Err(Problem::usage("bench takes standard input alone, without other files")),
-        true => Ok(vec![as_argument(Link { source: input.sources[0].text.clone(), ..Link::default() })?]),
+        true => Ok(vec![as_argument(Link { source: input.sources[0].text.clone(), ..input.link.clone() })?]),
     }
 }
 

@@ -169,7 +169,13 @@ fn compile_slowly(
         vm.syntax_error(format!("Invalid flags supplied to RegExp constructor '{}'", vm.string_text(letters)))
     })?;
     let (pattern, names) = read(vm.chars(source), flags).map_err(|fault| {
-        vm.syntax_error(format!("Invalid regular expression: /{}/{}: {fault}", vm.string_text(source), flags.letters()))
+        /// A longer pattern would push the fault out of sight.
+        const QUOTED_BYTES: usize = 500;
+        let mut text = vm.string_text(source);
+        if text.len() > QUOTED_BYTES {
+            text.replace_range(text.floor_char_boundary(QUOTED_BYTES).., "…");
+        }
+        vm.syntax_error(format!("Invalid regular expression: /{text}/{}: {fault}", flags.letters()))
     })?;
     vm.charge_outside(pattern.size * BYTES_PER_TERM);
     let (matcher, fresh) = (Matcher::new(pattern), vm[memory].fresh);

@@ -11,6 +11,9 @@ use crate::limits;
 
 /// The cost of what takes the parser through all its levels of precedence: a bracket or an arrow.
 const BRACKET: u32 = 4;
+/// The cost of what takes time and memory for each of its kind around it: `with`, whose objects each name consults, and
+/// an assignment in parentheses, which oxc first tries as an arrow's parameter.
+const QUADRATIC: u32 = limits::NESTING / 200;
 
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Opener {
@@ -31,6 +34,8 @@ struct Level {
     operators: u32,
     /// Each `do` whose `while` is yet to come.
     open_loops: u32,
+    /// It is within parentheses, and has had no assignment yet.
+    may_be_parameters: bool,
 }
 
 /// What the last token was.
@@ -75,7 +80,13 @@ pub fn measure(text: &str) -> Result<u32, CompileError> {
         scanner.deepest = scanner.deepest.max(scanner.depth());
         if scanner.deepest > limits::NESTING {
             let span = Span { start, end: scanner.position as u32 };
-            return Err(CompileError { message: "This code is nested too deeply".into(), span });
+            let is_chain = scanner.level.operators > limits::NESTING / 2;
+            let fault = if is_chain { "This expression is too long" } else { "This code is nested too deeply" };
+            let message = format!(
+                "{fault}: the limit is {}, where an operator counts 1 and a bracket {BRACKET}",
+                limits::NESTING
+            );
+            return Err(CompileError { message, span });
         }
     }
     Ok(scanner.deepest)
@@ -152,7 +163,8 @@ impl<'a> Scanner<'a> {
                 Last::HeadKeyword
             }
             "if" | "for" | "while" | "with" | "do" => {
-                self.level.statements += std::mem::take(&mut self.level.operators) + 1;
+                self.level.statements +=
+                    std::mem::take(&mut self.level.operators) + if word == "with" { QUADRATIC } else { 1 };
                 Last::HeadKeyword
             }
             "else" => {
@@ -183,7 +195,12 @@ impl<'a> Scanner<'a> {
                 self.end_statement();
                 self.open(Opener::Bracket)
             }
-            '(' | '[' | '{' => self.open(Opener::Bracket),
+            '(' | '[' | '{' => {
+                let may_be_parameters = character == '(' && self.last != Last::Operand;
+                let last = self.open(Opener::Bracket);
+                self.level.may_be_parameters = may_be_parameters;
+                last
+            }
             ')' | ']' | '}' => {
                 let opener = self.level.opener;
                 self.level = self.outer.pop().unwrap_or_default();
@@ -214,6 +231,11 @@ impl<'a> Scanner<'a> {
                 Last::Operand
             }
             '=' if self.rest().starts_with('>') => self.operator(BRACKET - 1),
+            '=' if self.level.may_be_parameters && self.last != Last::Operator && !self.rest().starts_with('=') => {
+                self.level.may_be_parameters = false;
+                self.level.outside += QUADRATIC;
+                self.operator(1)
+            }
             _ => self.operator(1),
         }
     }
