@@ -1,15 +1,18 @@
 //! The command line.
 
+use std::ffi::OsStr;
 use std::num::NonZeroU16;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use clap::builder::{PossibleValue, PossibleValuesParser};
+use clap::builder::{PossibleValue, PossibleValuesParser, StringValueParser, TypedValueParser};
+use clap::error::{ContextKind, ContextValue};
 use clap::{Args, Parser, ValueEnum};
 use fanlight::engine::Tier;
 use fanlight::limits;
-use fanlight::pipeline::{Order, Part, Probes};
+use fanlight::pipeline::{Order, Part, Pipeline, Probes};
 use fanlight::trace::link::Settings;
+use fanlight::trace::settings::LIMITS;
 use strum::{EnumMessage, VariantArray};
 
 use crate::bench::BenchOptions;
@@ -55,11 +58,11 @@ pub enum Command {
         inputs: Vec<PathBuf>,
         #[command(flatten)]
         view: ViewOptions,
-        /// What to print
-        #[arg(long, value_enum, default_value_t = Format::Text)]
-        format: Format,
-        /// Print no report, but save the whole run for the playground, with where its time went
-        #[arg(long, short, value_name = "FILE", conflicts_with = "format")]
+        /// The report's format [default: text]
+        #[arg(long, value_enum)]
+        format: Option<Format>,
+        /// Write the --format there; or without one, save the whole run for the playground, with where its time went
+        #[arg(long, short, value_name = "FILE")]
         output: Option<PathBuf>,
         #[command(flatten)]
         options: Options,
@@ -93,6 +96,21 @@ pub enum Command {
     Completions { shell: clap_complete::Shell },
 }
 
+impl Command {
+    /// Parses the process's arguments, or ends it with a tip.
+    pub fn from_arguments() -> Self {
+        Self::try_parse().unwrap_or_else(|mut error| {
+            if let Some(ContextValue::String(word)) = error.get(ContextKind::InvalidSubcommand)
+                && (Path::new(word).is_file() || word.ends_with(".js"))
+            {
+                let tip = "to run a script, use `fanlight run FILE`";
+                error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
+            }
+            error.exit()
+        })
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Format {
     /// Steps, blocks and the x86-64 listing
@@ -106,6 +124,7 @@ pub enum Format {
     /// One page that steps through a compilation, offline
     Html,
     /// One phase as blocks, for Graphviz
+    #[value(alias = "graphviz")]
     Dot,
     /// The same as a sea of nodes
     SeaDot,
@@ -124,8 +143,8 @@ pub struct ViewOptions {
     /// Which compilation of that function, from 1 [default: the last]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     pub compilation: Option<u32>,
-    /// The phase, such as graph-building, specialization, typing, typed-lowering, schedule or code
-    #[arg(long, value_name = "NAME")]
+    /// The phase; only the orders other than the default have `inlining`
+    #[arg(long, value_name = "NAME", value_parser = phases())]
     pub phase: Option<String>,
 }
 
@@ -144,11 +163,11 @@ pub struct Options {
     /// When specialization runs, relative to inlining
     #[arg(long, value_parser = names::<Order>())]
     order: Option<String>,
-    /// Set inline-size, inline-small, inline-total, inline-depth or inline-recursion
-    #[arg(long, value_name = "NAME=N,...", value_delimiter = ',', value_parser = limit)]
+    /// Set the inliner's limits
+    #[arg(long, value_name = "NAME=N,...", value_delimiter = ',', value_parser = Offering(limit, || LIMITS.iter().map(|limit| limit.name).collect()))]
     limit: Vec<(String, u32)>,
     /// Cut the pipeline after this phase, and evaluate the graph as it stands
-    #[arg(long, value_name = "PHASE")]
+    #[arg(long, value_name = "PHASE", value_parser = phases())]
     stop_after: Option<String>,
     /// Collect very often, and poison what is freed
     #[arg(long)]
@@ -200,6 +219,32 @@ impl Options {
 fn names<T: VariantArray + EnumMessage + Copy + Into<&'static str>>() -> PossibleValuesParser {
     let value = |&variant: &T| PossibleValue::new(variant.into()).help(variant.get_documentation().unwrap_or_default());
     PossibleValuesParser::new(T::VARIANTS.iter().map(value))
+}
+
+/// A parser, with the names that help and completions offer. What it accepts is checked later, with the whole pipeline.
+#[derive(Clone)]
+struct Offering<P>(P, fn() -> Vec<&'static str>);
+
+impl<P: TypedValueParser> TypedValueParser for Offering<P> {
+    type Value = P::Value;
+
+    fn parse_ref(
+        &self,
+        command: &clap::Command,
+        arg: Option<&clap::Arg>,
+        text: &OsStr,
+    ) -> clap::error::Result<P::Value> {
+        self.0.parse_ref(command, arg, text)
+    }
+
+    fn possible_values(&self) -> Option<Box<dyn Iterator<Item = PossibleValue> + '_>> {
+        Some(Box::new(self.1().into_iter().map(PossibleValue::new)))
+    }
+}
+
+fn phases() -> Offering<StringValueParser> {
+    let all = || Pipeline { order: Order::BeforeInlining, ..Pipeline::default() }.phase_names().collect();
+    Offering(StringValueParser::new(), all)
 }
 
 fn limit(text: &str) -> Result<(String, u32), &'static str> {

@@ -51,14 +51,21 @@ pub fn enter() -> Result<(), seccompiler::Error> {
 /// Each call with the rules of which one must hold. No rules means any arguments.
 fn allowed_calls() -> Result<BTreeMap<i64, Vec<SeccompRule>>, BackendError> {
     let rule = |argument, comparison, value: i32| {
-        SeccompRule::new(vec![SeccompCondition::new(argument, SeccompCmpArgLen::Dword, comparison, value as u64)?])
+        SeccompRule::new(vec![SeccompCondition::new(
+            argument,
+            SeccompCmpArgLen::Dword,
+            comparison,
+            u64::from(value as u32),
+        )?])
     };
     let has_flag = |argument, flag: i32| Ok(vec![rule(argument, SeccompCmpOp::MaskedEq(flag as u64), flag)?]);
     let is_among = |argument, values: &[i32]| -> Result<Vec<_>, _> {
         values.iter().map(|&value| rule(argument, SeccompCmpOp::Eq, value)).collect()
     };
-    let restricted: [(_, Result<_, BackendError>); 5] = [
+    let restricted: [(_, Result<_, BackendError>); 6] = [
         (libc::SYS_write, is_among(0, &outputs())),
+        // -1 keeps the list from being empty, which would allow any descriptor.
+        (libc::SYS_ftruncate, is_among(0, &[&[-1], &outputs()[2..]].concat())),
         (libc::SYS_mmap, has_flag(3, libc::MAP_ANONYMOUS)),
         (
             libc::SYS_madvise,

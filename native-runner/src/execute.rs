@@ -1,8 +1,6 @@
 //! Runs the scripts of one call under its limits.
 
 use std::cell::RefCell;
-use std::fs::File;
-use std::io::{self, Write};
 use std::path::Path;
 use std::rc::Rc;
 
@@ -14,6 +12,7 @@ use fanlight::trace::saved::SavedRun;
 use fanlight::trace::text::{printable, printable_json};
 
 use crate::arguments::Options;
+use crate::destination::Destination;
 use crate::exit::Problem;
 use crate::input::Input;
 use crate::last_resort;
@@ -41,19 +40,18 @@ pub fn trace(input: Input, options: &Options) -> Result<(Trace, Result<(), Probl
 
 /// Runs the scripts with their output on the terminal, and saves their trace and where their time went.
 pub fn save(input: Input, options: &Options, path: &Path) -> Result<(), Problem> {
-    let is_same_file = |name: &str| {
-        Path::new(name).canonicalize().is_ok_and(|script| path.canonicalize().is_ok_and(|path| path == script))
-    };
-    if input.sources.iter().any(|source| is_same_file(&source.name)) {
-        return Err(Problem::usage(format!("--output would overwrite the script {}", path.display())));
+    let ending = path.extension().and_then(|ending| ending.to_str()).unwrap_or_default();
+    if ["html", "svg", "json", "dot"].contains(&ending) {
+        return Err(Problem::usage(format!(
+            "without --format, --output saves a run for the playground; add --format {ending}, or end the name in .trace"
+        )));
     }
-    // It is opened first, so that a wrong path does not cost a long run.
-    let mut file = File::create(path).map_err(|error| unwritable(path, error))?;
+    let file = Destination::open("--output", path, &input)?;
     let (run, result) = record(input, options, true)?;
     if run.trace.sources.is_empty() {
         return result;
     }
-    file.write_all(&run.to_bytes()).map_err(|error| unwritable(path, error))?;
+    file.write(&run.to_bytes())?;
     let samples = match &run.profile {
         Some(profile) => format!("{} samples", Heat::new(&run.trace, profile).samples),
         None => "no samples, which need machine code on x86-64 Linux".into(),
@@ -64,10 +62,6 @@ pub fn save(input: Input, options: &Options, path: &Path) -> Result<(), Problem>
         "Saved {count} compilation{plural} and {samples}. Open {path} in the playground."
     )));
     result.and(reports::check_view(&run.trace, &run.view))
-}
-
-fn unwritable(path: &Path, error: io::Error) -> Problem {
-    Problem::usage(format!("cannot write {}: {error}", path.display()))
 }
 
 /// A run that is to be saved shows its output, and is sampled.
@@ -103,9 +97,7 @@ fn engine_options(input: &Input, options: &Options) -> Result<engine::Options, P
 
 /// The outer result is about the call, and the inner one about the scripts.
 fn execute(engine: &mut Engine, input: Input, options: &Options) -> Result<Result<(), Problem>, Problem> {
-    // It is made first, so that a wrong path does not cost a long run.
-    let create = |path| File::create(path).map(|file| (path, file)).map_err(|error| unwritable(path, error));
-    let stats = options.stats.as_deref().map(create).transpose()?;
+    let stats = options.stats.as_deref().map(|path| Destination::open("--stats", path, &input)).transpose()?;
     input.contain()?;
 
     let watchdog = options.timeout.map(|limit| {
@@ -116,9 +108,8 @@ fn execute(engine: &mut Engine, input: Input, options: &Options) -> Result<Resul
     let result = scripts.and_then(|()| engine.run_jobs());
     drop(watchdog);
 
-    if let Some((path, mut file)) = stats {
-        file.write_all(printable_json(&format!("{:#}\n", serde_json::json!(engine.stats()))).as_bytes())
-            .map_err(|error| unwritable(path, error))?;
+    if let Some(file) = stats {
+        file.write(printable_json(&format!("{:#}\n", serde_json::json!(engine.stats()))).as_bytes())?;
     }
     Ok(result.map_err(|failure| problem_of(failure, options)))
 }

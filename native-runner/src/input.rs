@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use fanlight::bytecode::Source;
 use fanlight::trace::link::Link;
+use fanlight::trace::saved::SavedRun;
 
 use crate::exit::Problem;
 
@@ -81,6 +82,7 @@ fn read_script(path: &Path) -> Result<Source, Problem> {
 
 /// The text of a file that a script imports.
 pub fn read_import(path: &str) -> Result<String, String> {
+    crate::destination::protect(path.as_ref());
     File::open(path).and_then(read_limited).map_err(|error| error.to_string()).and_then(decode)
 }
 
@@ -98,6 +100,7 @@ fn decode(mut bytes: Vec<u8>) -> Result<String, String> {
         bytes.drain(..3);
     }
     match bytes[..] {
+        _ if SavedRun::is_meant_by(&bytes) => Err("it is a saved run, not a script; open it in the playground".into()),
         [0xFF, 0xFE, 0, 0, ..] | [0, 0, 0xFE, 0xFF, ..] => Err("it is encoded as UTF-32; save it as UTF-8".into()),
         [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] | [1..=255, 0, 1..=255, 0, ..] | [0, 1..=255, 0, 1..=255, ..] => {
             Err("it is encoded as UTF-16; save it as UTF-8".into())

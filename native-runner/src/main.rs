@@ -6,12 +6,14 @@ mod check;
 mod colour;
 #[cfg(target_os = "linux")]
 mod containment;
+mod destination;
 mod diagnostic;
 mod execute;
 mod exit;
 mod exports;
 mod input;
 mod last_resort;
+mod link;
 mod output;
 mod reports;
 mod sampler;
@@ -19,21 +21,20 @@ mod serve;
 mod time_zone;
 mod watchdog;
 
-use std::env;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use clap::{CommandFactory, Parser};
+use clap::CommandFactory;
 use fanlight::trace::Trace;
 use fanlight::trace::link::View;
-use fanlight_toolkit::server;
 
-use arguments::{Command, Options, ViewOptions};
+use arguments::{Command, Format, Options, ViewOptions};
+use destination::Destination;
 use exit::Problem;
 use input::Input;
 
 fn main() {
     last_resort::install();
-    match perform(Command::parse()) {
+    match perform(Command::from_arguments()) {
         Ok(()) => output::flush(),
         Err(problem) => problem.exit(),
     }
@@ -45,28 +46,25 @@ fn perform(command: Command) -> Result<(), Problem> {
         Command::Explain { inputs, function, options } => {
             let mut input = read(&inputs, &options)?;
             input.link.view.function.clone_from(&function);
-            report(input, &options, |trace| reports::explain(trace, function.as_deref()))
+            report(input, &options, None, |trace| reports::explain(trace, function.as_deref()).map(colour::report))
         }
         Command::Trace { inputs, view, format, output, options } => {
             let mut input = read(&inputs, &options)?;
             override_view(&mut input.link.view, view);
-            if let Some(path) = output {
-                return execute::save(input, &options, &path);
+            if let (Some(path), None) = (&output, format) {
+                return execute::save(input, &options, path);
             }
-            let view = input.link.view.clone();
-            report(input, &options, |trace| reports::trace(trace, &view, format))
+            let path = output.filter(|path| path != Path::new("-"));
+            let file = path.map(|path| Destination::open("--output", &path, &input)).transpose()?;
+            let (view, format) = (input.link.view.clone(), format.unwrap_or(Format::Text));
+            let paint = if format == Format::Text && file.is_none() { colour::report } else { std::convert::identity };
+            report(input, &options, file, |trace| reports::trace(trace, &view, format).map(paint))
         }
         Command::Check { inputs, options } => check::run(read(&inputs, &options)?, &options),
         Command::Link { input, base, view, options } => {
-            let Input { sources, mut link, .. } = read(&[input], &options)?;
-            link.source = sources.into_iter().map(|source| source.text).collect();
-            link.pipeline.to_pipeline().map_err(Problem::usage)?;
-            override_view(&mut link.view, view);
-            let fragment = link.to_fragment().map_err(Problem::limit)?;
-            let base = base.or_else(|| env::var("FANLIGHT_PLAYGROUND").ok());
-            let base = base.unwrap_or_else(|| server::address(server::DEFAULT_PORT));
-            output::write(&format!("{}#{fragment}\n", base.split('#').next().unwrap_or_default()));
-            Ok(())
+            let mut input = read(&[input], &options)?;
+            override_view(&mut input.link.view, view);
+            link::print(input, base)
         }
         Command::Bench(options) => bench::bench(options),
         Command::Serve(options) => serve::serve(options),
@@ -98,11 +96,22 @@ fn override_view(view: &mut View, ViewOptions { function, compilation, phase }: 
 }
 
 /// Prints a report on a traced run. If the script failed, that is the problem to tell, after whatever was traced.
-fn report(input: Input, options: &Options, write: impl Fn(&Trace) -> Result<String, Problem>) -> Result<(), Problem> {
+fn report(
+    input: Input,
+    options: &Options,
+    file: Option<Destination>,
+    write: impl Fn(&Trace) -> Result<String, Problem>,
+) -> Result<(), Problem> {
     let (trace, outcome) = execute::trace(input, options)?;
     if outcome.is_err() && trace.compilations.is_empty() {
         return outcome;
     }
-    let written = write(&trace).map(|text| output::write(&text));
+    let written = write(&trace).and_then(|text| match file {
+        Some(file) => file.write(text.as_bytes()),
+        None => {
+            output::write(&text);
+            Ok(())
+        }
+    });
     outcome.and(written)
 }

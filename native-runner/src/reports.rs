@@ -10,13 +10,12 @@ use fanlight::trace::text::printable_json;
 use fanlight::trace::{Compilation, Cursor, Phase, Replay, Trace, explain, json, text};
 
 use crate::arguments::Format;
-use crate::colour;
 use crate::exit::Problem;
 use crate::exports::{graphviz, html, iongraph, turbolizer};
 
 pub fn explain(trace: &Trace, function: Option<&str>) -> Result<String, Problem> {
     function.map(|name| find(trace, name, None)).transpose()?;
-    Ok(colour::report(explain::report(trace, function)))
+    Ok(explain::report(trace, function))
 }
 
 /// Whether the trace has what `view` names.
@@ -40,7 +39,7 @@ pub fn trace(trace: &Trace, view: &View, format: Format) -> Result<String, Probl
         let last = &phases[phases.len() - 1];
         let moment = || Moment::new(&mut Replay::default(), compilation, last.last_step());
         Ok(match format {
-            Format::Text => colour::report(text::phases(trace, compilation, phases)),
+            Format::Text => text::phases(trace, compilation, phases),
             Format::Json => printable_json(&format!("{:#}\n", json::phase(trace, compilation, last))),
             Format::Svg => Drawing::blocks(trace, &moment()).to_svg(&moment()),
             Format::SeaSvg => Drawing::sea(&moment(), &SeaLayout::of_moment(&moment())).to_svg(&moment()),

@@ -53,13 +53,20 @@ pub fn bench(options: BenchOptions) -> Result<(), Problem> {
     report(&names, &results)
 }
 
+/// A row's name as it reads outside the table, where an indent stands for Fanlight.
+fn subject(name: &str) -> String {
+    name.strip_prefix("  ").map_or(name.into(), |variant| format!("fanlight {variant}"))
+}
+
 fn report(names: &[String], results: &[Runs]) -> Result<(), Problem> {
     if let Err(cause) = &results[0] {
         return Err(Problem::limit(format!("{} {cause}", names[0])));
     }
     output::write(&table::render(names, results));
-    let failures =
-        names.iter().zip(results).filter_map(|(name, runs)| Some(format!("{name} {}", runs.as_ref().err()?)));
+    let failures = names
+        .iter()
+        .zip(results)
+        .filter_map(|(name, runs)| Some(format!("{} {}", subject(name), runs.as_ref().err()?)));
     let failures: Vec<String> = failures.collect();
     if failures.is_empty() { Ok(()) } else { Err(Problem::limit(failures.join("\n"))) }
 }

@@ -58,6 +58,9 @@ impl Forwarded {
     }
 
     fn parse(text: &str) -> Result<Self, String> {
+        if !text.trim_start().starts_with('-') {
+            return Err("expected engine options, as in --versus '--disable inlining'".into());
+        }
         let parsed = Self::grammar().try_get_matches_from(text.split_whitespace());
         parsed.and_then(|matches| Self::from_arg_matches(&matches)).map_err(|error| {
             let message = error.to_string();

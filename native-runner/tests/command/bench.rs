@@ -32,7 +32,7 @@ fn options_reach_the_timed_process_and_faults_are_named() {
     bench("", &["-", "--beside", "bun"], "").failure(2, "`bun` is not on the PATH");
     let outcome = bench("", &["-", "--versus", "--limit inline-depth=99"], "");
     assert!(row(&outcome.stdout, "  with").ends_with("failed"));
-    outcome.failure(1, "at most 16");
+    assert!(outcome.failure(1, "at most 16").contains("error: fanlight with --limit inline-depth=99 ended"));
 }
 
 #[cfg(unix)]

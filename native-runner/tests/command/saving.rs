@@ -44,7 +44,8 @@ fn a_run_that_fails_or_has_no_machine_code_is_saved_too() {
 #[test]
 fn a_wrong_output_is_refused_before_the_run() {
     fanlight("trace - --output missing/run.trace", PROGRAM).failure(2, "cannot write missing/run.trace");
-    fanlight("trace - --output run.trace --format json", PROGRAM).failure(2, "cannot be used with");
+    fanlight("trace - --output run.html", PROGRAM).failure(2, "add --format html");
+    fanlight("trace - --output -", PROGRAM).failure(2, "needs the name of a file");
     let script = file("precious.js", PROGRAM);
     fanlight("trace precious.js --output ./precious.js", "").failure(2, "would overwrite the script");
     assert_eq!(fs::read_to_string(script).unwrap(), PROGRAM);
@@ -57,4 +58,30 @@ fn the_html_page_grows_with_the_steps_and_not_with_their_square() {
         fanlight("trace - --format html", source).success().len()
     };
     assert!(size(40) < 5 * size(10));
+}
+
+#[test]
+fn no_output_replaces_a_script_or_what_it_imports() {
+    let main = "import { a } from './kept-lib.js'; import b from './kept.json' with { type: 'json' }; print(a + b)";
+    let files = [("kept-main.js", main), ("kept-lib.js", "export const a = 1"), ("kept.json", "2")];
+    let paths = files.map(|(name, text)| file(name, text));
+    for (name, _) in files {
+        for call in ["run --stats", "trace --format json --output"] {
+            fanlight(&format!("{call} {name} kept-main.js"), "").failure(2, "would overwrite the script");
+        }
+    }
+    assert_eq!(paths.map(|path| fs::read_to_string(path).unwrap()), files.map(|(_, text)| text));
+}
+
+#[test]
+fn an_old_file_is_kept_until_there_is_a_result_and_then_wholly_replaced() {
+    let old = "old ".repeat(100_000);
+    let path = file("old.trace", &old);
+    fanlight("trace - --output old.trace", "let (").failure(1, "SyntaxError");
+    assert!(fs::read_to_string(&path).unwrap() == old);
+    let link = fanlight("link -", PROGRAM).success();
+    fanlight(&format!("trace {link} --format graphviz --output old.trace"), "").success();
+    assert!(fs::read_to_string(&path).unwrap() == fanlight("trace - --format dot --output -", PROGRAM).success());
+    fanlight("trace - --output old.trace", PROGRAM).failure(0, "Saved");
+    fanlight("explain old.trace", "").failure(2, "it is a saved run");
 }

@@ -22,7 +22,12 @@ fn help_describes_each_subcommand_and_option() {
 fn completions_know_the_options_and_their_values() {
     for shell in ["bash", "zsh", "fish"] {
         let script = fanlight(&format!("completions {shell}"), "").success();
-        assert!(["versus", "turbolizer", "escape-analysis"].iter().all(|word| script.contains(word)), "{shell}");
+        assert!(
+            ["versus", "turbolizer", "escape-analysis", "graph-building", "inline-depth"]
+                .iter()
+                .all(|word| script.contains(word)),
+            "{shell}"
+        );
     }
     assert!(fanlight("completions powershell", "").success().contains("--perf-map"));
 }
@@ -30,6 +35,9 @@ fn completions_know_the_options_and_their_values() {
 #[test]
 fn a_misspelt_name_gets_a_suggestion() {
     for (arguments, suggestion) in [
+        ("app.js", "use `fanlight run FILE`"),
+        ("bench - --versus inlining", "as in --versus '--disable inlining'"),
+        ("link - --phase typng", "did you mean `typing`?"),
         ("explian -", "similar subcommand exists: 'explain'"),
         ("run - --egaer", "similar argument exists: '--eager'"),
         ("run - --disable escape-analisys", "similar value exists: 'escape-analysis'"),
@@ -65,6 +73,12 @@ fn the_perf_map_has_a_line_for_each_compilation() {
         let numbers = line.splitn(3, ' ').take(2).flat_map(|word| u64::from_str_radix(word, 16));
         assert_eq!(numbers.filter(|&number| number > 0).count(), 2, "{line}");
     }
-    assert_eq!(map.lines().filter(|line| line.contains("weigh")).count(), 2, "{map}");
+    assert_eq!(map.lines().filter(|line| line.ends_with(" js:weigh stdin:2:1")).count(), 2, "{map}");
     assert!(map.contains(" stub:"), "{map}");
+}
+
+#[test]
+fn a_link_that_will_not_work_comes_with_a_warning() {
+    fanlight("link - --function wiegh", PROGRAM).failure(0, "did you mean `weigh`?");
+    fanlight("link -", "import { a } from './a.js'").failure(0, "its imports will fail");
 }

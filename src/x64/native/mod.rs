@@ -127,7 +127,9 @@ impl Machine {
         let placed = self.memory.borrow_mut().place(&assembled.code);
         let address = placed.address;
         self.name_for_perf(address, assembled.code.len() as u64, || {
-            format!("js:{}", vm[graph.function(FunctionId::ROOT).code].display_name())
+            let function = graph.function(FunctionId::ROOT);
+            let (source, span) = (function.bytecode.source.clone(), function.bytecode.span);
+            format!("js:{} {}", vm[function.code].display_name(), crate::runtime::Location { source, span })
         });
         let mut addresses = self.addresses.borrow_mut();
         let length = addresses.len().max(id.0 as usize + 1);
