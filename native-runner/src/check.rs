@@ -41,32 +41,42 @@ pub fn run(input: Input, options: &Options) -> Result<(), Problem> {
     // Each setup is named before it runs, so that a crash or a hang shows which one it was.
     let announce_and_run = |setup: &Setup| {
         output::write(&format!("{setup}: "));
-        let mut outcome = run(setup).map_err(Problem::usage)?;
-        if let Some(failure) = outcome.take_refusal() {
-            output::write("did not finish\n");
-            return Err(execute::problem_of(failure, options));
-        }
-        Ok(outcome)
+        run(setup).map_err(Problem::usage)
     };
 
-    let expected = announce_and_run(&Setup::interpreter())?;
+    let mut expected = announce_and_run(&Setup::interpreter())?;
+    if let Some(failure) = expected.take_refusal() {
+        output::write("did not finish\n");
+        return Err(execute::problem_of(failure, options));
+    }
     let ending = expected.ending.as_ref().map_or(String::new(), |failure| format!(", then {failure}"));
     output::write(&printable(&format!("{}{ending}\n", counted(expected.lines.len(), "line"))));
-    let mut compilations = 0;
+    let (mut compilations, mut skipped) = (0, 0);
     for setup in base.variations() {
-        let outcome = announce_and_run(&setup)?;
-        if let Some(difference) = outcome.difference_from(&expected) {
+        let mut outcome = announce_and_run(&setup)?;
+        if let Some(excuse) = outcome.excuse(&expected) {
+            skipped += 1;
+            output::write(&printable(&format!("not compared, because the script {excuse}\n")));
+        } else if let Some(difference) = outcome.difference_from(&expected) {
             output::write(&printable(&format!("differs {difference}\n")));
             let differs = |other: &Setup| {
-                run(other).is_ok_and(|mut run| run.take_refusal().is_none() && run.difference_from(&expected).is_some())
+                run(other)
+                    .is_ok_and(|mut run| run.excuse(&expected).is_none() && run.difference_from(&expected).is_some())
             };
             output::write(&format!("{}\n", setup.blame(differs)));
             return Err(Problem::limit(
-                "the tiers differ, which is a fault in Fanlight unless the script measures its stack or its garbage",
+                "the tiers differ, which is a fault in Fanlight unless the script watches what is collected",
             ));
+        } else {
+            compilations += outcome.stats.compilations.len();
+            output::write(&format!("same, with {}\n", counted(outcome.stats.compilations.len(), "compilation")));
         }
-        compilations += outcome.stats.compilations.len();
-        output::write(&format!("same, with {}\n", counted(outcome.stats.compilations.len(), "compilation")));
+    }
+    if skipped > 0 {
+        return Err(Problem::inconclusive(format!(
+            "no fault was found, but {} could not be compared",
+            counted(skipped, "run")
+        )));
     }
     output::write(if compilations == 0 {
         "Nothing got hot, so nothing was optimized.\n"

@@ -26,6 +26,11 @@ impl Problem {
         Self::new(message, 1)
     }
 
+    /// `check` found no fault, but could not compare every run.
+    pub fn inconclusive(message: impl Display) -> Self {
+        Self::new(message, 3)
+    }
+
     fn new(message: impl Display, status: i32) -> Self {
         Self { report: format!("error: {}", printable(&message.to_string())), status }
     }

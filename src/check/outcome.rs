@@ -30,6 +30,8 @@ pub struct Outcome {
     pub lines: Vec<String>,
     pub ending: Ending,
     pub stats: Stats,
+    /// What the script did, if anything, that makes a difference no fault.
+    pub tier_dependence: Option<&'static str>,
 }
 
 /// How a run ended: well, or with this failure.
@@ -73,7 +75,7 @@ impl Program {
         if bytes > MAX_KEPT_BYTES {
             lines.push(format!("(more output, with the hash {:016x})", rest.finish()));
         }
-        Ok(Outcome { lines, ending, stats: tiering.stats() })
+        Ok(Outcome { lines, ending, stats: tiering.stats(), tier_dependence: vm.tier_dependence })
     }
 }
 
@@ -81,6 +83,15 @@ impl Outcome {
     /// The failure, if the program did not compile or ran into a limit. Such a run cannot be compared.
     pub fn take_refusal(&mut self) -> Option<Failure> {
         self.ending.take_if(|failure| !matches!(failure.kind, FailureKind::Uncaught | FailureKind::Fault))
+    }
+
+    /// Why a departure from `expected` would show no fault, as the end of a sentence about the script.
+    pub fn excuse(&mut self, expected: &Outcome) -> Option<&'static str> {
+        match self.take_refusal().map(|failure| failure.kind) {
+            Some(FailureKind::Terminated) => Some("ran out of time"),
+            Some(_) => Some("ran into a limit"),
+            None => self.difference_from(expected).and(self.tier_dependence.or(expected.tier_dependence)),
+        }
     }
 
     /// Where this first departs from `expected`, if it does.

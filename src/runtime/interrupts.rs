@@ -80,6 +80,7 @@ impl Vm {
     /// The `RangeError` of runaway recursion.
     #[cold]
     pub fn stack_overflow(&mut self) -> Thrown {
+        self.tier_dependence = Some("ran out of stack, and each tier has room for a different depth");
         self.range_error("Maximum call stack size exceeded")
     }
 

@@ -36,7 +36,10 @@ impl Vm {
             (RuntimeFunction::DeoptimizeFunction, Some(code)) => self.discard_code(code),
             (RuntimeFunction::DeoptimizeNow, _) => caller.into_iter().for_each(|code| self.discard_code(code)),
             (RuntimeFunction::ClearFunctionFeedback, Some(code)) => self[code].clear_feedback(),
-            (RuntimeFunction::GetOptimizationStatus, _) => return Value::int32(self.optimization_status(first).bits()),
+            (RuntimeFunction::GetOptimizationStatus, _) => {
+                self.tier_dependence = Some("asked which tier it runs in");
+                return Value::int32(self.optimization_status(first).bits());
+            }
             (RuntimeFunction::HaveSameMap, _) => {
                 let [left, right] = [first, second].map(|value| super::CacheEntry::shape_of(self, value));
                 return (left == right).into();

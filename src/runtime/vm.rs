@@ -39,6 +39,8 @@ pub struct Vm {
     pub(super) jobs: Jobs,
     /// How deeply Rust has re-entered JavaScript, or recursed on a script's behalf.
     pub(super) recursion_depth: u32,
+    /// Something that the script did whose outcome rightly depends on the tier, as the end of a sentence.
+    pub tier_dependence: Option<&'static str>,
     pub(super) optimizer: Option<Rc<dyn Optimizer>>,
     pub(super) call_stub: u64,
     /// See [`Vm::line_of_reassignment`].
@@ -123,6 +125,7 @@ impl Vm {
             termination,
             jobs: Jobs::default(),
             recursion_depth: 0,
+            tier_dependence: None,
             optimizer: None,
             call_stub: 0,
             reassignments: Default::default(),

@@ -26,13 +26,26 @@ fn clocks_random_numbers_and_errors_repeat_from_run_to_run() {
 
 #[test]
 fn a_difference_is_shown_with_the_first_phase_that_has_it() {
-    // Nothing but a testing native tells a correct tier from another.
-    let script = "function f() {} for (let i = 0; i < 5000; i++) f(); print(1); print(%GetOptimizationStatus(f) & 2)";
-    let outcome = fanlight("check -", script);
+    // Correct tiers differ only in what they have collected.
+    let script = "const weak = new WeakRef({}); let kept;
+        setTimeout(() => { for (let i = 0; i < 300; i++) kept = Array(500).fill(i); print(1); print(!weak.deref()) })";
+    let outcome = fanlight("check - --gc-stress", script);
     let expected =
-        "differs at line 2 of the output\n  interpreted: 2\n  optimized:   0\nfirst wrong phase: graph-building";
+        "differs at line 2 of the output\n  interpreted: false\n  optimized:   true\nfirst wrong phase: graph-building";
     assert!(outcome.stdout.contains(expected), "{}", outcome.stdout);
     outcome.failure(1, "the tiers differ");
+}
+
+#[test]
+fn a_difference_that_is_no_fault_blames_no_phase() {
+    for (script, excuse) in [
+        ("function f() {} print(%GetOptimizationStatus(f))", "asked which tier it runs in"),
+        ("function f(n) { return n && 1 + f(n - 1) } print(f(15000))", "ran out of stack"),
+    ] {
+        let outcome = fanlight("check -", script);
+        assert!(outcome.stdout.contains(excuse) && !outcome.stdout.contains("wrong phase"), "{}", outcome.stdout);
+        outcome.failure(3, "could not be compared");
+    }
 }
 
 #[test]
