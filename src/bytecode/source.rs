@@ -28,6 +28,9 @@ pub struct Source {
     /// Part of the standard library: it may use internal names, and stack traces leave it out.
     #[serde(skip)]
     pub is_builtin: bool,
+    /// A file that a module imports.
+    #[serde(skip)]
+    pub is_imported: bool,
     #[serde(skip)]
     line_starts: OnceCell<Vec<u32>>,
 }
@@ -39,7 +42,18 @@ pub(super) fn ends_line(character: char) -> bool {
 impl Source {
     /// A user's script.
     pub fn new(name: impl Into<String>, text: impl Into<String>) -> Self {
-        Self { name: name.into(), text: text.into(), is_builtin: false, line_starts: OnceCell::new() }
+        Self {
+            name: name.into(),
+            text: text.into(),
+            is_builtin: false,
+            is_imported: false,
+            line_starts: OnceCell::new(),
+        }
+    }
+
+    /// A file that a module imports.
+    pub fn imported(name: impl Into<String>, text: impl Into<String>) -> Self {
+        Self { is_imported: true, ..Self::new(name, text) }
     }
 
     /// A part of the standard library.

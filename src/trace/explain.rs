@@ -55,7 +55,8 @@ pub fn findings(compilation: &Compilation) -> Vec<Finding> {
             && said.insert((finding.place, finding.body, &step.sentence))
         {
             finding.steps.insert(0, index);
-            finding.is_held_back |= step.holds_back();
+            // A loop goes by the first operation in it, which is not to blame for what the loop was refused.
+            finding.is_held_back |= step.holds_back() && node.opcode != Opcode::Loop;
         }
     }
     for (_, node) in Snapshot::last(compilation).iter().filter(|(_, node)| does_work(node)) {

@@ -147,3 +147,11 @@ fn without_its_script_a_file_gives_the_functions_that_it_quotes() {
     assert!(!file.is_in("// something else") && trace.compilations[0].bodies[0].place.is_none());
     assert!(file.script().starts_with("function total(n) {") && file.script().ends_with("twice(x) { return x * x }\n"));
 }
+
+#[test]
+fn a_table_with_a_bare_quote_costs_only_itself() {
+    let (file, trace) = open_v8(&NODE_26.replacen("%this]\"}", "\"this\"]\"}", 1), SCRIPT).unwrap();
+    assert!(file.shortfall.unwrap().starts_with("some of it is damaged"));
+    assert!(graph_after(&trace, "TypedLowering").contains("twice, inlined"));
+    assert!(!trace.compilations[0].listing.is_empty());
+}

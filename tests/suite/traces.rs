@@ -310,7 +310,7 @@ fn whatever_stays_generic_says_why() {
     let report = explain::report(&trace, Some("hot"));
     for wanted in [
         "✗ `JSON.stringify` is built in and written in Rust",
-        "✗ No rule turns this `CreateRegExp` into operators",
+        "✗ No rule turns this `DeleteProperty` into operators",
         "✗ `k` can change, as it is assigned on line 2",
         "✗ Not folded, as it was reassigned on line 4",
         "`JSON` has only ever held this one object",

@@ -16,6 +16,9 @@ export function onFile(open: (name: string, bytes: Uint8Array) => void, notify: 
       if (!content) return notify(`Could not open ${file.name}: it is a folder, or cannot be read.`);
       open(file.name, new Uint8Array(content));
     }
+    const traces = files.filter((file) => !isScript(file));
+    if (traces.length > 1)
+      notify(`The page shows one trace at a time: of those ${traces.length}, the last that it could open.`);
   };
 
   const chooser = element("file", HTMLInputElement);

@@ -85,3 +85,13 @@ fn an_old_file_is_kept_until_there_is_a_result_and_then_wholly_replaced() {
     fanlight("trace - --output old.trace", PROGRAM).failure(0, "Saved");
     fanlight("explain old.trace", "").failure(2, "it is a saved run");
 }
+
+#[test]
+fn a_hot_function_in_an_imported_file_has_its_source() {
+    file("saved-work.js", "\nexport function work(x) { return x * 3 }");
+    file("saved-main.js", "import { work } from './saved-work.js'; for (let i = 0; i < 5000; i++) work(i)");
+    fanlight("trace saved-main.js --output imports.trace", "").failure(0, "Saved");
+    let trace = saved("imports.trace").trace;
+    let place = trace.compilations[trace.find("work", None).unwrap()].bodies[0].place.unwrap();
+    assert!(trace.sources[place.source].name.ends_with("saved-work.js") && trace.line(place) == 2);
+}

@@ -65,7 +65,7 @@ fn read_module(vm: &mut Vm, args: Args) -> JsResult<Value> {
 
 /// `(path, text)`: compiles a module, and runs the top level that gives its record.
 fn instantiate_module(vm: &mut Vm, args: Args) -> JsResult<Value> {
-    let source = Rc::new(Source::new(text_argument(vm, args, 0)?, text_argument(vm, args, 1)?));
+    let source = Rc::new(Source::imported(text_argument(vm, args, 0)?, text_argument(vm, args, 1)?));
     crate::limits::memory::allow_for_source(&source.text);
     match compile_module(source.clone(), false) {
         Ok(module) => vm.run_script(&module),

@@ -87,14 +87,24 @@ impl Recorder {
 
     /// Records a script that is about to run.
     pub fn add_script(&mut self, top_level: &FunctionCode) {
-        let source = &top_level.source;
+        self.add_source(&top_level.source, top_level.functions.iter().rev().map(Rc::as_ref).collect());
+    }
+
+    /// Records an imported file, when the optimizer first meets one of its functions.
+    fn add_import(&mut self, function: &FunctionCode) {
+        if function.source.is_imported && self.scripts.place_of(function).is_none() {
+            self.add_source(&function.source, vec![function]);
+        }
+    }
+
+    /// `pending` are the outermost functions that are known of it, the last first.
+    fn add_source(&mut self, source: &Rc<Source>, mut pending: Vec<&FunctionCode>) {
         self.scripts.0.push(source.clone());
         let mut functions = Vec::new();
-        let mut pending: Vec<_> = top_level.functions.iter().rev().collect();
         while let Some(function) = pending.pop() {
             let name = function.display_name.to_string();
             functions.extend(self.scripts.place_of(function).map(|place| Function { name, place }));
-            pending.extend(function.functions.iter().rev());
+            pending.extend(function.functions.iter().rev().map(Rc::as_ref));
         }
         (self.sink)(Record::Script { name: source.name.clone(), text: source.text.clone(), functions });
     }
@@ -161,6 +171,7 @@ impl Observer for Recorder {
     }
 
     fn phase_ended(&mut self, vm: &Vm, graph: &Graph, touched: &[NodeId], phase: &'static str) {
+        graph.functions.iter().for_each(|function| self.add_import(&function.bytecode));
         if let Some(draft) = &mut self.draft {
             draft.add_bodies(vm, graph, &self.scripts);
             draft.end_phase(vm, graph, touched, phase);

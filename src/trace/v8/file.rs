@@ -1,5 +1,6 @@
 //! The parts of V8's JSON that are shown. V8 appends to the file as it goes, and often does not get to finish it.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fmt;
 
@@ -151,14 +152,27 @@ pub struct Entry {
     pub value: String,
 }
 
-/// All that is whole, and what is wrong with the rest.
+/// How each phase starts. V8 gives it a line of its own.
+const PHASE_START: &str = "\n{\"name\":";
+/// Each damaged phase costs a copy of the rest of the file.
+const MOST_DAMAGED_PHASES: usize = 40;
+
+/// All that is whole, and what is wrong with the rest. V8 does not escape the quotes in some of its tables, so reading
+/// goes on after a damaged phase.
 pub fn read(json: &str) -> (File, Option<String>) {
-    let mut file = File::default();
-    let outcome = serde_json::Deserializer::from_str(json).deserialize_map(&mut file);
-    let shortfall = outcome.err().map(|error| match error.is_eof() {
-        true => "it is cut off".into(),
-        false => format!("it is damaged ({})", shorten(&error.to_string(), 100)),
-    });
+    let (mut file, mut shortfall, mut rest) = (File::default(), None, Cow::from(json));
+    for _ in 0..MOST_DAMAGED_PHASES {
+        let outcome = serde_json::Deserializer::from_str(&rest).deserialize_map(&mut file);
+        let Err(error) = outcome else { break };
+        if error.is_eof() {
+            return (file, Some("it is cut off".into()));
+        }
+        shortfall.get_or_insert_with(|| format!("some of it is damaged ({})", shorten(&error.to_string(), 100)));
+        let passed: usize = rest.split_inclusive('\n').take(error.line()).map(str::len).sum();
+        let later = &rest[rest.floor_char_boundary(passed.saturating_sub(1))..];
+        let Some(next) = later.find(PHASE_START) else { break };
+        rest = format!("{{\"phases\":[{}", &later[next + 1..]).into();
+    }
     (file, shortfall)
 }
 

@@ -8,9 +8,9 @@ mod listing;
 mod operators;
 mod positions;
 
-use super::{Compilation, Edit, Node, Phase, Step, StepKind, Trace};
+use super::{Compilation, Edit, Node, Phase, Step, StepKind, Trace, Trigger};
 use crate::bytecode::Source;
-use crate::ir::NodeId;
+use crate::ir::{NodeId, Opcode};
 use file::Data;
 use graphs::PhaseGraph;
 use positions::Positions;
@@ -57,6 +57,9 @@ impl TurboFile {
             return Err(no_graph());
         }
         let mut compilation = log.compilation;
+        if compilation.versions.iter().any(|node| node.opcode == Opcode::OsrValue) {
+            compilation.trigger = Trigger::HotLoop;
+        }
         if let Some((text, block_offsets)) = listing {
             let nodes = super::Snapshot::last(&compilation);
             let by_offset = nodes.iter().filter(|(_, node)| !node.opcode.is_constant());

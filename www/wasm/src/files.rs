@@ -6,7 +6,7 @@ use fanlight::trace::profile::{CodeHeat, Heat};
 use fanlight::trace::saved::SavedRun;
 use fanlight::trace::text::shorten;
 use fanlight::trace::v8::TurboFile;
-use fanlight::trace::{Compilation, Place, Trace};
+use fanlight::trace::{Compilation, Place, Trace, Trigger};
 use wasm_bindgen::prelude::*;
 
 use crate::page::{CURRENT, PINNED, Page};
@@ -149,6 +149,10 @@ impl Page {
         let end =
             |compilation: &Compilation| compilation.bodies[0].place.map(|Place { span: Span { end, .. }, .. }| end);
         let (wanted, run) = (end(self.compilation()?)?, &self.runs[PINNED]);
-        run.trace.compilations.iter().rfind(|own| end(own) == Some(wanted)).filter(|_| run.is_of(&self.link.source))
+        // Code that enters a running loop is compared with its like, if there is one.
+        let enters_loop = |compilation: &Compilation| compilation.trigger == Trigger::HotLoop;
+        let is_alike = |own: &&Compilation| Some(enters_loop(own)) == self.compilation().map(enters_loop);
+        let candidates = run.trace.compilations.iter().filter(|own| end(own) == Some(wanted));
+        candidates.max_by_key(is_alike).filter(|_| run.is_of(&self.link.source))
     }
 }

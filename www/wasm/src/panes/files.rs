@@ -2,7 +2,7 @@
 
 use fanlight::trace::profile::{percent, tint};
 use fanlight::trace::text::shorten;
-use fanlight::trace::{Compilation, Place, Selection, v8};
+use fanlight::trace::{Compilation, Place, Selection, Trigger, v8};
 use maud::{Markup, html};
 
 use super::{count_of, source_value};
@@ -102,10 +102,15 @@ impl Page {
         let step = self.cursor.map_or(0, |cursor| cursor.step);
         let phase = v8::counterpart(&theirs.phase_of(step).name);
         html! {
-            @if own.trigger == fanlight::trace::Trigger::Forced {
-                p.note { "Fanlight compiled this cold, without V8's feedback. Open or paste the script that makes it hot." }
+            @if own.trigger == Trigger::Forced {
+                p.note {
+                    "Fanlight compiled this cold, without V8's feedback. "
+                    @if failure.is_some() { "The script failed here before it got hot: see Output." }
+                    @else { "Open or paste a script that makes it hot." }
+                }
             }
-            (self.preview(&own.title(), own, phase, self.selection_in(own)).unwrap_or_default())
+            @let title = if own.trigger == Trigger::HotLoop { own.title() + ", entering a loop" } else { own.title() };
+            (self.preview(&title, own, phase, self.selection_in(own)).unwrap_or_default())
         }
     }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use fanlight::trace::outline::Moment;
 use fanlight::trace::text::shorten;
-use fanlight::trace::{Compilation, Difference, Step, StepKind, history};
+use fanlight::trace::{Compilation, Difference, Step, StepKind, Trigger, history};
 use maud::{Markup, html};
 
 use super::{count_of, sentence};
@@ -37,7 +37,9 @@ impl Page {
         }
         Some(html! {
             @if compilation.is_foreign() {
-                p.heading { b { (shorten(compilation.function(), 40)) } span.where { "V8's decisions, not Fanlight's" } }
+                p.heading { b { (shorten(compilation.function(), 40)) }
+                    @if compilation.trigger == Trigger::HotLoop { "entering a loop" }
+                    span.where { "V8's decisions, not Fanlight's" } }
             } @else {
                 div.bar {
                     (self.compilation_menu())
