@@ -301,13 +301,17 @@ fn deep_nesting_compiles_or_is_refused_but_never_overflows() {
         ("x={a:", "1", "}"),
         ("function f(){", "", "}"),
         ("for(;;)", ";", ""),
-        ("x=class extends(", "a", "){}"),
+        ("!class extends(", "a", "){}"),
     ];
     for (open, middle, close) in shapes {
         let nested = |depth: usize| format!("{}{middle}{}", open.repeat(depth), close.repeat(depth));
         assert!(compile(&nested(1_500)).is_ok(), "{open}");
         assert!(refusal(&nested(30_000)).contains(": the limit is 20000"), "{open}");
     }
+    // Each assignment in parentheses costs memory for all those around it, so they have a lower limit.
+    let assignments = |depth: usize| format!("{}a{}", "x=class extends(".repeat(depth), "){}".repeat(depth));
+    assert!(compile(&assignments(150)).is_ok());
+    assert!(refusal(&assignments(250)).contains("nested too deeply"));
 }
 
 #[test]

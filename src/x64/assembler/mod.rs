@@ -14,6 +14,7 @@ use dynasmrt::relocations::{Relocation, RelocationKind, RelocationSize};
 use dynasmrt::x64::X64Relocation;
 use dynasmrt::{DynamicLabel, DynasmApi, DynasmLabelApi, VecAssembler};
 
+#[cfg(target_arch = "x86_64")]
 pub use bytes::BytesOp;
 pub use integer::{Alu, Extension, Shift, Unary};
 pub use operands::*;
