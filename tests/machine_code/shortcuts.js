@@ -101,3 +101,6 @@ compare("return Map.prototype.keys.call(b ? new Map([[a, 1]]) : new Set([a])).ne
 compare("return typeof a + Boolean(b) + Boolean() + Number(+a) + Number(b)", ANYTHING);
 compare("return a < b ? -1 : a > b ? 1 : 0", [1, 2.5, "a", "b"], [...DOUBLES, "1", "a", true, null]);
 compare("const array = new Array(a); array[0] = b; return array.length + Object.keys(array).join() + array[1]", [1, 2, 20, 4096, 4097], [0, 1, 20, 0.5, -1, "a"]);
+
+class Stamped extends function (object) { return object; } { #mark = 1; }
+expect(attempt(() => new Stamped(new Stamped({}))), "throws TypeError", "a private field that is added twice");

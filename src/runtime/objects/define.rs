@@ -114,7 +114,9 @@ impl Vm {
                     self.add_property(object, key, value, Attributes::DEFAULT);
                     return Ok(());
                 }
-                Some(Attributes::DEFAULT) if self.replace_own_value(object, key, value) => return Ok(()),
+                Some(Attributes::DEFAULT) if !self.is_private(key) && self.replace_own_value(object, key, value) => {
+                    return Ok(());
+                }
                 Some(_) => {}
             }
         }
