@@ -66,6 +66,13 @@ fn die(cx: &mut Reducing, node: NodeId) -> Rewrite {
 /// Turns `check` into an exit, and cuts off all that follows it.
 pub(super) fn always_fail(cx: &mut Reducing, check: NodeId) -> Option<super::Change> {
     let (reason, control) = (cx.graph.op(check).deopt_reason()?, cx.graph.control(check));
+    // Behind a check that has become an exit already, this one would cut that exit off, and then die itself.
+    let graph = &*cx.graph;
+    let is_in_line = |node: NodeId| graph.opcode(node) != Opcode::EffectPhi && graph.controls(node) == [control];
+    let earlier = |&node: &NodeId| graph.effects(node).first().copied().filter(|_| is_in_line(node));
+    if std::iter::successors(Some(check), earlier).any(|node| node == Graph::DEAD) {
+        return None;
+    }
     let goes_on = |user: NodeId| {
         let opcode = cx.graph.opcode(user);
         matches!(opcode.effects(), Effects::Control | Effects::Calls)

@@ -287,3 +287,31 @@ fn a_nan_keeps_its_bits_when_the_store_is_optimized() {
         assert_eq!(run.output, "true\n");
     }
 }
+
+#[test]
+fn two_checks_in_a_row_that_always_fail_leave_one_exit() {
+    let source = script(
+        "function* work(a, b) {
+            let m = 1, n = 0, x = 1; var y = b; let o = { u: a, v: 7 };
+            x = yield m;
+            for (let i = 0; i < 2; i++) { try { yield (+a); } finally { ({ u: x, w: y = 1 } = o); } }
+            m = +y; x = 1; n = +y;
+            return [m, n, x, y, o.u, o.v];
+        }
+        function f(...all) {
+            const run = work(...all), seen = [];
+            for (let step = run.next(); ; step = turn % 7 == 6 && seen.length == 2 ? run.return(5) : run.next(turn)) {
+                seen.push(step.value);
+                if (step.done) return seen;
+            }
+        }
+        var turn = 0;
+        function main() { for (turn = 0; turn < 18; turn++) print(f(1, 1)) }
+        %NeverOptimizeFunction(main); main();",
+    );
+    for calls in 1..=8 {
+        let mut source = source.clone();
+        source.options.hot_after_calls = calls;
+        runs(&source).for_each(|run| assert!(run.output.starts_with("1,1,1,1,1,1,1,1,7\n"), "{}", run.output));
+    }
+}
