@@ -7,7 +7,7 @@ createInterface({ input: process.stdin }).on('line', (line) => {
   const lines = [];
   // An ordinary global object: the usual one of a context treats `delete` and `defineProperty` in its own way.
   const context = vm.createContext(vm.constants.DONT_CONTEXTIFY, { microtaskMode: 'afterEvaluate' });
-  context.console = { log: (...values) => lines.push(format(...values)) };
+  context.console = { log: (...values) => lines.push(format(...values).toWellFormed()) };
   try {
     vm.runInContext(JSON.parse(line).replace(/%\w+Function\(/g, 'void ('), context);
   } catch {
