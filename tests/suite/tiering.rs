@@ -315,3 +315,14 @@ fn two_checks_in_a_row_that_always_fail_leave_one_exit() {
         runs(&source).for_each(|run| assert!(run.output.starts_with("1,1,1,1,1,1,1,1,7\n"), "{}", run.output));
     }
 }
+
+#[test]
+fn a_number_is_wrapped_before_it_is_clamped() {
+    let source = script(
+        "const levels = new Uint8ClampedArray(1);
+        function f(a) { levels[0] = a | 0; return levels[0] }
+        f(0.5); %OptimizeFunctionOnNextCall(f);
+        print(f(2 ** 31), f(2 ** 32 + 7), f(1.9));",
+    );
+    runs(&source).for_each(|run| assert_eq!(run.output, "0 7 1\n"));
+}
