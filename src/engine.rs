@@ -12,6 +12,7 @@ use crate::runtime::{self, SharedCode, Vm};
 pub use crate::runtime::{Failure, FailureKind, Host, Location, Terminator};
 use crate::tiering::{self, Tiering, Watcher};
 pub use crate::tiering::{Stats, Tier};
+use crate::trace::naming::Name;
 use crate::trace::{CodeNews, Record, Recorder};
 use crate::x64;
 
@@ -120,7 +121,7 @@ impl Engine {
             let inner = (0..bytecode.functions.len() as u32).rev();
             pending.extend(inner.map(|index| vm.scope(|vm| vm.nested_code(code, index))));
 
-            let is_wanted = wanted.take_if(|name| *name == &*bytecode.display_name).is_some();
+            let is_wanted = wanted.take_if(|name| Name::of(&bytecode).is(name)).is_some();
             let is_cold = !self.scripts.contains(&code) && !recorder.borrow().has_compiled(&bytecode);
             if is_wanted || (is_cold && allowance > 0) {
                 allowance = allowance.saturating_sub(1);

@@ -5,16 +5,16 @@ use std::rc::Rc;
 use fanlight::check::{Program, Setup};
 use fanlight::engine::Tier;
 use fanlight::runtime::IMPORTS_REFUSED;
-use fanlight::trace::text::printable;
+use fanlight::trace::quoting::{count_of, printable};
 
-use crate::arguments::Options;
 use crate::exit::Problem;
 use crate::input::{self, Input};
+use crate::options::Options;
 use crate::watchdog::Watchdog;
 use crate::{execute, output};
 
 pub fn run(input: Input, options: &Options) -> Result<(), Problem> {
-    let tier = options.tier.parse().map_err(Problem::usage)?;
+    let tier = options.tier;
     if tier == Tier::Interpreter {
         return Err(Problem::usage("--tier interpreter compiles nothing, so there would be nothing to compare"));
     }
@@ -27,17 +27,11 @@ pub fn run(input: Input, options: &Options) -> Result<(), Problem> {
     let program = Program {
         sources: input.sources.into_iter().map(Rc::new).collect(),
         read_module: if input.is_from_files { input::read_import } else { |_| Err(IMPORTS_REFUSED.into()) },
-        max_heap_bytes: options.max_heap.map(|mib| (mib as usize).saturating_mul(1 << 20)),
+        max_heap_bytes: options.max_heap_bytes(),
         watcher: None,
     };
-    let run = |setup: &Setup| {
-        program.run(setup, |vm| {
-            options.timeout.map(|limit| {
-                let terminator = vm.terminator();
-                Watchdog::start(limit, move || terminator.terminate())
-            })
-        })
-    };
+    let run =
+        |setup: &Setup| program.run(setup, |vm| options.timeout.map(|limit| Watchdog::start(limit, vm.terminator())));
     // Each setup is named before it runs, so that a crash or a hang shows which one it was.
     let announce_and_run = |setup: &Setup| {
         output::write(&format!("{setup}: "));
@@ -50,7 +44,7 @@ pub fn run(input: Input, options: &Options) -> Result<(), Problem> {
         return Err(execute::problem_of(failure, options));
     }
     let ending = expected.ending.as_ref().map_or(String::new(), |failure| format!(", then {failure}"));
-    output::write(&printable(&format!("{}{ending}\n", counted(expected.lines.len(), "line"))));
+    output::write(&printable(&format!("{}{ending}\n", count_of(expected.lines.len(), "line"))));
     let (mut compilations, mut skipped) = (0, 0);
     for setup in base.variations() {
         let mut outcome = announce_and_run(&setup)?;
@@ -69,13 +63,13 @@ pub fn run(input: Input, options: &Options) -> Result<(), Problem> {
             ));
         } else {
             compilations += outcome.stats.compilations.len();
-            output::write(&format!("same, with {}\n", counted(outcome.stats.compilations.len(), "compilation")));
+            output::write(&format!("same, with {}\n", count_of(outcome.stats.compilations.len(), "compilation")));
         }
     }
     if skipped > 0 {
         return Err(Problem::inconclusive(format!(
             "no fault was found, but {} could not be compared",
-            counted(skipped, "run")
+            count_of(skipped, "run")
         )));
     }
     output::write(if compilations == 0 {
@@ -84,8 +78,4 @@ pub fn run(input: Input, options: &Options) -> Result<(), Problem> {
         "All tiers agree.\n"
     });
     Ok(())
-}
-
-fn counted(count: usize, thing: &str) -> String {
-    format!("{count} {thing}{}", if count == 1 { "" } else { "s" })
 }

@@ -1,4 +1,4 @@
-//! A file that the command is asked to write. It is never a script, and keeps what it held until the result is there.
+//! A file that the command is asked to write. It is never a script or an input, and keeps what it held until the result is there.
 
 use std::fs::File;
 use std::io::{self, Write};
@@ -6,14 +6,13 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use crate::exit::Problem;
-use crate::input::Input;
 
-/// The files that scripts have imported so far.
-static IMPORTED: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+/// The files that have been read so far.
+static INPUTS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 
-/// Keeps a file that a script imports from being overwritten.
+/// Keeps a script, an import or a saved run that is being read from being overwritten.
 pub fn protect(path: &Path) {
-    IMPORTED.lock().unwrap_or_else(PoisonError::into_inner).push(path.into());
+    INPUTS.lock().unwrap_or_else(PoisonError::into_inner).push(path.into());
 }
 
 pub struct Destination {
@@ -26,15 +25,13 @@ pub struct Destination {
 
 impl Destination {
     /// Opens it before the run: a wrong path then costs no long wait, and a contained link can still be written about.
-    pub fn open(option: &'static str, path: &Path, input: &Input) -> Result<Self, Problem> {
+    pub fn open(option: &'static str, path: &Path) -> Result<Self, Problem> {
         if path == Path::new("-") {
             return Err(Problem::usage(format!("{option} needs the name of a file here, not -")));
         }
         let is_named_as_script =
             path.extension().is_some_and(|ending| ["js", "mjs", "cjs"].iter().any(|js| ending == *js));
-        if (is_named_as_script && path.exists())
-            || input.sources.iter().any(|source| is_same(path, source.name.as_ref()))
-        {
+        if (is_named_as_script && path.exists()) || is_input(path) {
             return Err(refusal(option, path));
         }
         let open = || {
@@ -46,7 +43,7 @@ impl Destination {
 
     /// Replaces what the file holds.
     pub fn write(mut self, bytes: &[u8]) -> Result<(), Problem> {
-        if IMPORTED.lock().unwrap_or_else(PoisonError::into_inner).iter().any(|module| is_same(&self.path, module)) {
+        if is_input(&self.path) {
             return Err(refusal(self.option, &self.path));
         }
         let emptied = if self.is_regular { self.file.set_len(0) } else { Ok(()) };
@@ -54,12 +51,14 @@ impl Destination {
     }
 }
 
-fn is_same(one: &Path, other: &Path) -> bool {
-    one.canonicalize().is_ok_and(|one| other.canonicalize().is_ok_and(|other| one == other))
+fn is_input(path: &Path) -> bool {
+    let inputs = INPUTS.lock().unwrap_or_else(PoisonError::into_inner);
+    path.canonicalize()
+        .is_ok_and(|path| inputs.iter().any(|input| input.canonicalize().is_ok_and(|input| input == path)))
 }
 
 fn refusal(option: &str, path: &Path) -> Problem {
-    Problem::usage(format!("{option} would overwrite the script {}", path.display()))
+    Problem::usage(format!("{option} would overwrite the input {}", path.display()))
 }
 
 fn unwritable(path: &Path, error: io::Error) -> Problem {

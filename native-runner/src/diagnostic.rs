@@ -2,7 +2,7 @@
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use fanlight::engine::{Failure, Location};
-use fanlight::trace::text::{is_unprintable, printable};
+use fanlight::trace::quoting::{is_unprintable, printable};
 
 /// How many bytes of a long line are shown before the error, and from its start.
 const CONTEXT: (usize, usize) = (50, 70);

@@ -1,13 +1,11 @@
 //! The ways in which the command fails, and their exit statuses.
 
 use std::fmt::Display;
-use std::io::{self, Write};
-use std::process;
 
 use fanlight::engine::Failure;
-use fanlight::trace::text::printable;
+use fanlight::trace::quoting::printable;
 
-use crate::{colour, diagnostic, output};
+use crate::{diagnostic, output};
 
 /// Why the command ends without success.
 pub struct Problem {
@@ -31,6 +29,11 @@ impl Problem {
         Self::new(message, 3)
     }
 
+    /// The user pressed Ctrl+C. Shells report that with this status.
+    pub fn interrupted() -> Self {
+        Self::new("interrupted", 130)
+    }
+
     fn new(message: impl Display, status: i32) -> Self {
         Self { report: format!("error: {}", printable(&message.to_string())), status }
     }
@@ -48,9 +51,7 @@ impl Problem {
 
     /// Like [`Problem::exit`], without waiting for standard output.
     pub fn exit_at_once(self) -> ! {
-        // If even this cannot be written, the status still tells.
-        let _ = writeln!(io::stderr(), "{}", colour::error(&self.report));
-        process::exit(self.status)
+        output::exit_with(&self.report, self.status)
     }
 }
 

@@ -1,17 +1,22 @@
-//! Turns the command's inputs, which are files, a link or standard input, into scripts.
+//! Turns the command's inputs, which are files, a link or standard input, into scripts or a saved run.
 
+use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use fanlight::bytecode::Source;
-use fanlight::trace::link::Link;
+use fanlight::trace::link::{Link, View};
 use fanlight::trace::saved::SavedRun;
 
+use crate::destination;
 use crate::exit::Problem;
 
 /// An endless device must not fill the memory.
 const MAX_SOURCE_BYTES: u64 = fanlight::limits::SOURCE_BYTES as u64;
+
+const NOT_A_SCRIPT: &str =
+    "it is a saved run, not a script; give it alone to explain or trace, or open it in the playground";
 
 /// The scripts to run, in order.
 pub struct Input {
@@ -42,7 +47,31 @@ impl Input {
     }
 }
 
+/// What `explain` and `trace` report on.
+pub enum Subject {
+    Scripts(Input),
+    Saved(SavedRun),
+}
+
+impl Subject {
+    /// What it asks to have shown.
+    pub fn view(&mut self) -> &mut View {
+        match self {
+            Self::Scripts(input) => &mut input.link.view,
+            Self::Saved(run) => &mut run.view,
+        }
+    }
+}
+
+/// The scripts, for a subcommand that has no use for a saved run.
 pub fn read(paths: &[PathBuf]) -> Result<Input, Problem> {
+    match read_subject(paths)? {
+        Subject::Scripts(input) => Ok(input),
+        Subject::Saved(_) => Err(unreadable(&paths[0], NOT_A_SCRIPT)),
+    }
+}
+
+pub fn read_subject(paths: &[PathBuf]) -> Result<Subject, Problem> {
     let is_link = |path: &&PathBuf| path.to_str().is_some_and(Link::is_meant_by) && !path.exists();
     if let Some(text) = paths.iter().find(is_link) {
         if paths.len() > 1 {
@@ -50,7 +79,17 @@ pub fn read(paths: &[PathBuf]) -> Result<Input, Problem> {
         }
         return read_link(&text.to_string_lossy());
     }
-    let sources: Vec<Source> = paths.iter().map(|path| read_script(path)).collect::<Result<_, _>>()?;
+    let mut sources = Vec::new();
+    for path in paths {
+        let bytes =
+            if path == Path::new("-") { read_limited(io::stdin()) } else { File::open(path).and_then(read_limited) };
+        let bytes = bytes.map_err(|error| unreadable(path, error))?;
+        destination::protect(path);
+        if paths.len() == 1 && SavedRun::is_meant_by(&bytes) {
+            return SavedRun::parse(&bytes).map(Subject::Saved).map_err(|error| unreadable(path, error));
+        }
+        sources.push(Source::new(name_of(path), decode(bytes).map_err(|cause| unreadable(path, cause))?));
+    }
     let is_from_files = paths.iter().all(|path| path != Path::new("-"));
     // The system limits the length of an argument, so a long link can only come this way.
     if let ([source], false) = (&sources[..], is_from_files)
@@ -58,7 +97,7 @@ pub fn read(paths: &[PathBuf]) -> Result<Input, Problem> {
     {
         return read_link(&source.text);
     }
-    Ok(Input { sources, link: Link::default(), is_from_files, is_untrusted: false })
+    Ok(Subject::Scripts(Input { sources, link: Link::default(), is_from_files, is_untrusted: false }))
 }
 
 /// No text of this form is valid JavaScript.
@@ -66,23 +105,23 @@ fn is_only_a_link(text: &str) -> bool {
     ["#v", "http://", "https://"].iter().any(|start| text.starts_with(start)) && !text.contains(char::is_whitespace)
 }
 
-fn read_link(text: &str) -> Result<Input, Problem> {
+fn read_link(text: &str) -> Result<Subject, Problem> {
     let link = Link::parse(text).map_err(Problem::usage)?;
     let sources = vec![Source::new("link", link.source.clone())];
-    Ok(Input { sources, link, is_from_files: false, is_untrusted: true })
+    Ok(Subject::Scripts(Input { sources, link, is_from_files: false, is_untrusted: true }))
 }
 
-fn read_script(path: &Path) -> Result<Source, Problem> {
-    let is_stdin = path == Path::new("-");
-    let name = if is_stdin { "stdin".into() } else { path.display().to_string() };
-    let bytes = if is_stdin { read_limited(io::stdin()) } else { File::open(path).and_then(read_limited) };
-    let text = bytes.map_err(|error| error.to_string()).and_then(decode);
-    Ok(Source::new(&name, text.map_err(|cause| Problem::usage(format!("cannot read {name}: {cause}")))?))
+fn name_of(path: &Path) -> String {
+    if path == Path::new("-") { "stdin".into() } else { path.display().to_string() }
+}
+
+fn unreadable(path: &Path, cause: impl Display) -> Problem {
+    Problem::usage(format!("cannot read {}: {cause}", name_of(path)))
 }
 
 /// The text of a file that a script imports.
 pub fn read_import(path: &str) -> Result<String, String> {
-    crate::destination::protect(path.as_ref());
+    destination::protect(path.as_ref());
     File::open(path).and_then(read_limited).map_err(|error| error.to_string()).and_then(decode)
 }
 
@@ -100,7 +139,7 @@ fn decode(mut bytes: Vec<u8>) -> Result<String, String> {
         bytes.drain(..3);
     }
     match bytes[..] {
-        _ if SavedRun::is_meant_by(&bytes) => Err("it is a saved run, not a script; open it in the playground".into()),
+        _ if SavedRun::is_meant_by(&bytes) => Err(NOT_A_SCRIPT.into()),
         [0xFF, 0xFE, 0, 0, ..] | [0, 0, 0xFE, 0xFF, ..] => Err("it is encoded as UTF-32; save it as UTF-8".into()),
         [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] | [1..=255, 0, 1..=255, 0, ..] | [0, 1..=255, 0, 1..=255, ..] => {
             Err("it is encoded as UTF-16; save it as UTF-8".into())

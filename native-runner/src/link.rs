@@ -5,7 +5,8 @@ use std::rc::Rc;
 
 use fanlight::bytecode::{Source, compile_program};
 use fanlight::pipeline::unknown;
-use fanlight::trace::text::printable;
+use fanlight::trace::naming::{Name, tell_apart};
+use fanlight::trace::quoting::printable;
 use fanlight_toolkit::server;
 
 use crate::exit::Problem;
@@ -38,8 +39,8 @@ fn missing(source: &str, name: &str) -> Option<String> {
     let script = compile_program(Rc::new(Source::new("link", source))).ok()?;
     let (mut pending, mut names) = (vec![&script.top_level], Vec::new());
     while let Some(function) = pending.pop() {
-        names.push(function.display_name.to_string());
+        names.push(Name::of(function));
         pending.extend(function.functions.iter().rev());
     }
-    names.iter().all(|known| known != name).then(|| unknown("function", name, names))
+    names.iter().all(|known| !known.is(name)).then(|| unknown("function", name, tell_apart(names).into_values()))
 }

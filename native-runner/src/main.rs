@@ -4,6 +4,7 @@ mod arguments;
 mod bench;
 mod check;
 mod colour;
+mod completions;
 #[cfg(target_os = "linux")]
 mod containment;
 mod destination;
@@ -14,23 +15,27 @@ mod exports;
 mod input;
 mod last_resort;
 mod link;
+mod options;
 mod output;
 mod reports;
 mod sampler;
+mod saving;
 mod serve;
+mod terminal;
 mod time_zone;
 mod watchdog;
 
 use std::path::{Path, PathBuf};
 
-use clap::CommandFactory;
 use fanlight::trace::Trace;
 use fanlight::trace::link::View;
+use fanlight::trace::quoting::printable;
 
-use arguments::{Command, Format, Options, ViewOptions};
+use arguments::{Command, Format, ViewOptions};
 use destination::Destination;
 use exit::Problem;
-use input::Input;
+use input::{Input, Subject};
+use options::Options;
 
 fn main() {
     last_resort::install();
@@ -44,21 +49,24 @@ fn perform(command: Command) -> Result<(), Problem> {
     match command {
         Command::Run { inputs, options } => execute::run(read(&inputs, &options)?, &options),
         Command::Explain { inputs, function, options } => {
-            let mut input = read(&inputs, &options)?;
-            input.link.view.function.clone_from(&function);
-            report(input, &options, None, |trace| reports::explain(trace, function.as_deref()).map(colour::report))
+            let mut subject = read_subject(&inputs, &options)?;
+            subject.view().function.clone_from(&function);
+            report(subject, &options, None, |trace| reports::explain(trace, function.as_deref()).map(colour::report))
         }
         Command::Trace { inputs, view, format, output, options } => {
-            let mut input = read(&inputs, &options)?;
-            override_view(&mut input.link.view, view);
+            let mut subject = read_subject(&inputs, &options)?;
+            override_view(subject.view(), view);
             if let (Some(path), None) = (&output, format) {
-                return execute::save(input, &options, path);
+                return match subject {
+                    Subject::Scripts(input) => saving::run(input, &options, path),
+                    Subject::Saved(_) => Err(Problem::usage("this run is saved already, so --output needs a --format")),
+                };
             }
             let path = output.filter(|path| path != Path::new("-"));
-            let file = path.map(|path| Destination::open("--output", &path, &input)).transpose()?;
-            let (view, format) = (input.link.view.clone(), format.unwrap_or(Format::Text));
+            let file = path.map(|path| Destination::open("--output", &path)).transpose()?;
+            let (view, format) = (subject.view().clone(), format.unwrap_or(Format::Text));
             let paint = if format == Format::Text && file.is_none() { colour::report } else { std::convert::identity };
-            report(input, &options, file, |trace| reports::trace(trace, &view, format).map(paint))
+            report(subject, &options, file, |trace| reports::trace(trace, &view, format).map(paint))
         }
         Command::Check { inputs, options } => check::run(read(&inputs, &options)?, &options),
         Command::Link { input, base, view, options } => {
@@ -69,20 +77,29 @@ fn perform(command: Command) -> Result<(), Problem> {
         Command::Bench(options) => bench::bench(options),
         Command::Serve(options) => serve::serve(options),
         Command::Completions { shell } => {
-            let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Command::command(), "fanlight", &mut script);
-            output::write(&String::from_utf8_lossy(&script));
+            completions::print(shell);
             Ok(())
         }
     }
 }
 
 fn read(inputs: &[PathBuf], options: &Options) -> Result<Input, Problem> {
-    let mut input = input::read(inputs)?;
+    input::read(inputs).map(|input| with_options(input, options))
+}
+
+fn read_subject(inputs: &[PathBuf], options: &Options) -> Result<Subject, Problem> {
+    match input::read_subject(inputs)? {
+        Subject::Scripts(input) => Ok(Subject::Scripts(with_options(input, options))),
+        saved if *options == Options::default() => Ok(saved),
+        _ => Err(Problem::usage("a saved run is not run again, so the engine's options do not apply to it")),
+    }
+}
+
+fn with_options(mut input: Input, options: &Options) -> Input {
     options.apply_to(&mut input.link.pipeline);
     options.max_heap.inspect(|&mebibytes| last_resort::note_heap_limit(mebibytes));
     input.is_untrusted &= !options.trust_link;
-    Ok(input)
+    input
 }
 
 /// Lays the options over the view of a link. Each one drops what the link says of finer things.
@@ -97,12 +114,20 @@ fn override_view(view: &mut View, ViewOptions { function, compilation, phase }: 
 
 /// Prints a report on a traced run. If the script failed, that is the problem to tell, after whatever was traced.
 fn report(
-    input: Input,
+    subject: Subject,
     options: &Options,
     file: Option<Destination>,
     write: impl Fn(&Trace) -> Result<String, Problem>,
 ) -> Result<(), Problem> {
-    let (trace, outcome) = execute::trace(input, options)?;
+    let (trace, outcome) = match subject {
+        Subject::Scripts(input) => execute::trace(input, options)?,
+        Subject::Saved(run) => {
+            if let Some(error) = run.error {
+                output::write_error_line(&printable(&format!("note: the saved run ended early:\n{error}")));
+            }
+            (run.trace, Ok(()))
+        }
+    };
     if outcome.is_err() && trace.compilations.is_empty() {
         return outcome;
     }

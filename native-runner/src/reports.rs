@@ -1,17 +1,16 @@
 //! What `explain` and `trace` print.
 
-use std::collections::BTreeSet;
-
+use fanlight::pipeline::unknown;
 use fanlight::trace::drawing::{Drawing, SeaLayout};
 use fanlight::trace::link::View;
 use fanlight::trace::outline::Moment;
-use fanlight::trace::settings::unknown;
-use fanlight::trace::text::printable_json;
+use fanlight::trace::quoting::{printable, printable_json, shorten};
 use fanlight::trace::{Compilation, Cursor, Phase, Replay, Trace, explain, json, text};
 
 use crate::arguments::Format;
 use crate::exit::Problem;
 use crate::exports::{graphviz, html, iongraph, turbolizer};
+use crate::output;
 
 pub fn explain(trace: &Trace, function: Option<&str>) -> Result<String, Problem> {
     function.map(|name| find(trace, name, None)).transpose()?;
@@ -26,7 +25,13 @@ pub fn check_view(trace: &Trace, view: &View) -> Result<(), Problem> {
 
 pub fn trace(trace: &Trace, view: &View, format: Format) -> Result<String, Problem> {
     let compilations = match &view.function {
-        Some(name) => vec![find(trace, name, view.compilation)?],
+        Some(name) => {
+            let found = find(trace, name, view.compilation)?;
+            if view.compilation.is_none() {
+                note_namesakes(trace, name, found);
+            }
+            vec![found]
+        }
         None if view.compilation.is_some() => return Err(Problem::usage("--compilation needs --function")),
         None if matches!(format, Format::Text | Format::Iongraph) => trace.compilations.iter().collect(),
         None => Vec::from_iter(Cursor::find(trace, view).map(|(cursor, _)| &trace.compilations[cursor.compilation])),
@@ -58,14 +63,31 @@ fn find<'a>(trace: &'a Trace, name: &str, ordinal: Option<u32>) -> Result<&'a Co
     if let Some(index) = trace.find(name, ordinal) {
         return Ok(&trace.compilations[index]);
     }
-    let declared = trace.functions.iter().map(|function| function.name.as_str());
-    let names: BTreeSet<&str> = declared.chain(trace.compilations.iter().map(Compilation::function)).collect();
-    Err(Problem::usage(match trace.find(name, None) {
-        Some(last) => format!("the last compilation of `{name}` is number {}", trace.compilations[last].ordinal),
-        None if names.contains(name) => format!("`{name}` could not be compiled; --stats says why"),
-        None if names.is_empty() => format!("there is no function named `{name}`: the script has none"),
-        None => unknown("function", name, names),
+    let names = trace.names();
+    let compilations = trace.compilations.iter().filter(|compilation| trace.name_of(compilation).is(name));
+    let ordinals: Vec<String> = compilations.map(|compilation| compilation.ordinal.to_string()).collect();
+    Err(Problem::usage(if !ordinals.is_empty() {
+        format!("`{name}` has no compilation of that number, only {}", ordinals.join(", "))
+    } else if names.keys().any(|known| known.is(name)) {
+        format!(
+            "`{name}` has no compilation: it was abandoned, which --stats explains, or the run was saved without it"
+        )
+    } else if names.is_empty() {
+        format!("there is no function named `{name}`: the script has none")
+    } else {
+        unknown("function", name, names.into_values())
     }))
+}
+
+/// Says so if `name` could have meant another function than the one that was `found`.
+fn note_namesakes(trace: &Trace, name: &str, found: &Compilation) {
+    let mut names = trace.names();
+    let shown = names.remove(&trace.name_of(found)).unwrap_or_default();
+    let others: Vec<String> = names.into_iter().filter(|(other, _)| other.is(name)).map(|(_, other)| other).collect();
+    if !others.is_empty() {
+        let note = format!("note: this is {shown}; --function also takes {}", others.join(", "));
+        output::write_error_line(&printable(&shorten(&note, 400)));
+    }
 }
 
 /// The phase of that name, or all of them.

@@ -4,6 +4,8 @@ use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::thread;
 use std::time::Duration;
 
+use fanlight::engine::Terminator;
+
 use crate::exit::Problem;
 
 /// How long the engine gets to stop by itself. A write, or one operation on a huge value, cannot be interrupted.
@@ -15,13 +17,13 @@ pub struct Watchdog {
 }
 
 impl Watchdog {
-    /// Calls `stop` after `limit`, and ends the process if that does not help.
-    pub fn start(limit: Duration, stop: impl FnOnce() + Send + 'static) -> Self {
+    /// Stops the script after `limit`, and ends the process if that does not help.
+    pub fn start(limit: Duration, terminator: Terminator) -> Self {
         let (alive, dropped) = mpsc::channel();
         thread::spawn(move || {
             let outlasts = |time| dropped.recv_timeout(time) == Err(RecvTimeoutError::Timeout);
             if outlasts(limit) {
-                stop();
+                terminator.terminate();
                 if outlasts(GRACE) {
                     // Standard error may be a pipe whose reader has stalled.
                     _ = thread::Builder::new().spawn(move || Problem::limit(message(limit)).exit_at_once());

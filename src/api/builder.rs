@@ -8,6 +8,7 @@ use web_time::Instant;
 
 use super::{Engine, Error, Reducer, Trace, reducer};
 use crate::engine::{self, Host};
+use crate::limits::memory;
 use crate::reducers::added::AddedReducers;
 use crate::trace::link::Settings;
 use crate::{Order, Part, Tier};
@@ -89,19 +90,19 @@ impl Builder {
     /// Makes the engine.
     ///
     /// # Errors
-    /// If a limit or a phase has no such name, or a limit is too high.
+    /// If a limit or a phase has no such name, a limit is too high, or the system refuses the heap.
     pub fn build(self) -> Result<Engine, Error> {
         let mut options = self.options;
         options.pipeline = self.settings.to_pipeline().map_err(Error::new)?;
         options.pipeline.added = self.added;
         let host = Embedder { print: self.print, start: Instant::now() };
-        let trace = Rc::new(RefCell::new(Trace { log: Default::default(), settings: self.settings }));
+        let trace = Rc::new(RefCell::new(Trace::new(self.settings)));
         let sink = Rc::clone(&trace);
-        let inner = match self.is_traced {
+        let inner = memory::catch_exhaustion(|| match self.is_traced {
             true => engine::Engine::traced(options, host, move |record| sink.borrow_mut().log.add(record)),
             false => engine::Engine::new(options, host),
-        };
-        Ok(Engine { inner, trace })
+        });
+        Ok(Engine { inner: Ok(inner.map_err(Error::new)?), trace })
     }
 }
 

@@ -17,8 +17,8 @@ pub struct Error {
 }
 
 impl Error {
-    pub(super) fn new(message: String) -> Self {
-        Self { message, location: None, stack: Vec::new() }
+    pub(super) fn new(message: impl Into<String>) -> Self {
+        Self { message: message.into(), location: None, stack: Vec::new() }
     }
 }
 

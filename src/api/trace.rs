@@ -8,7 +8,7 @@ use crate::trace::{self, StepKind, explain, text};
 #[derive(Debug)]
 pub struct Trace {
     pub(super) log: trace::Trace,
-    pub(super) settings: Settings,
+    settings: Settings,
 }
 
 /// One rewrite or refusal.
@@ -50,6 +50,10 @@ pub struct Event<'trace> {
 }
 
 impl Trace {
+    pub(super) fn new(settings: Settings) -> Self {
+        Self { log: trace::Trace::default(), settings }
+    }
+
     /// Every decision of every compilation, in order.
     pub fn decisions(&self) -> impl Iterator<Item = Decision<'_>> {
         self.log.compilations.iter().flat_map(move |compilation| {

@@ -123,8 +123,8 @@ pub struct FunctionCode {
     pub scopes: Vec<Rc<ScopeLayout>>,
     pub slot_names: Vec<SlotName>,
     pub functions: Vec<Rc<FunctionCode>>,
-    /// The source of what each call site calls, in the order of the sites.
-    pub callees: Vec<(Site, Span)>,
+    /// The source of what each call calls and of what each object pattern takes apart, in the order of the sites.
+    pub operands: Vec<(Site, Span)>,
     /// The scope around each direct `eval`.
     pub eval_scopes: Vec<Rc<EvalScope>>,
 }
@@ -143,11 +143,11 @@ impl FunctionCode {
         }
     }
 
-    /// How the source spells what the instruction at `pc` calls or constructs, as in "`a.b` is not a function".
-    pub fn callee_text(&self, pc: Pc) -> Option<&str> {
+    /// How the source spells what the instruction at `pc` calls or destructures, as in "`a.b` is not a function".
+    pub fn operand_text(&self, pc: Pc) -> Option<&str> {
         let site = self.op(pc).site()?;
-        let index = self.callees.binary_search_by_key(&site.0, |(site, _)| site.0).ok()?;
-        Some(self.source.slice(self.callees[index].1))
+        let index = self.operands.binary_search_by_key(&site.0, |(site, _)| site.0).ok()?;
+        Some(self.source.slice(self.operands[index].1))
     }
 }
 

@@ -21,6 +21,10 @@ pub enum RuntimeFunction {
     NewTypeError,
     /// `(message)`
     NewReferenceError,
+    /// `(origin, value)`: the error for destructuring `null` or `undefined`. `origin` is its source, or is empty.
+    NewDestructuringError,
+    /// `(predicate, value)`: a `TypeError` whose message names the value, and goes on with `predicate`.
+    NewErrorAbout,
 
     /// `(...strings)`: the parts of a template, joined.
     Concatenate,
@@ -47,7 +51,7 @@ pub enum RuntimeFunction {
     DefineSetter,
     /// `(function, key, prefix)`: names a function after a computed key.
     SetFunctionName,
-    /// `(description)`: a fresh private name.
+    /// `(description, is_brand)`: a fresh private name.
     CreatePrivateName,
     /// `(object, key, receiver)`: `super[key]`.
     GetSuperKeyed,

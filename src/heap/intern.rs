@@ -245,6 +245,25 @@ impl Heap {
         }
     }
 
+    /// Whether `key` marks the objects that have a class's private methods.
+    pub fn is_brand(&self, key: Key) -> bool {
+        key.as_symbol().is_some_and(|symbol| self[symbol].is_brand)
+    }
+
+    /// Whether the engine made `key` up, so that no script spells it.
+    pub fn is_made_up(&self, key: Key) -> bool {
+        self.is_brand(key) || key.as_symbol().is_some_and(|symbol| self[symbol].kind == SymbolKind::Internal)
+    }
+
+    /// What explanations call a key. One that the engine made up is described, in parentheses.
+    pub fn explained_key(&self, key: Key) -> String {
+        match self.is_made_up(key) {
+            true if self.is_brand(key) => "(private methods)".into(),
+            true => format!("(internal {})", self.key_text(key)),
+            false => self.key_text(key),
+        }
+    }
+
     /// Whether `key` is a name that starts as numbers do, which a typed array would keep to itself if it is one.
     pub fn may_be_numeric(&self, key: Key) -> bool {
         let first = key.as_string().and_then(|string| self.flat_chars(string).get(0));

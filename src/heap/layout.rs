@@ -217,6 +217,8 @@ pub struct Symbol {
     pub header: Header,
     pub description: Option<Gc<JsString>>,
     pub kind: SymbolKind,
+    /// It is the private name that marks the objects which have a class's private methods.
+    pub is_brand: bool,
 }
 
 /// A BigInt. The header's word counts the 64-bit digits that follow, least first, with no leading zero.

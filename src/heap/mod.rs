@@ -39,7 +39,7 @@ pub use collector::{CollectorStats, Liveness, OutOfMemory, Roots};
 pub use dependency::{Cause, CodeId, Protector, ProtectorCell, Retirement};
 pub use elements::ElementsKind;
 pub use fixed::{ARGUMENT_BUFFER_LENGTH, FixedArea, SINGLE_CHARACTER_STRIDE, SINGLE_CHARACTER_STRINGS};
-pub use host::{HOST_DATA_OFFSET, HOST_ITEMS_OFFSET, Host, HostList, Trace};
+pub use host::{HOST_DATA_OFFSET, Host, Trace};
 pub use key::Key;
 pub use layout::*;
 pub use object::Property;

@@ -468,7 +468,7 @@ impl Heap {
     #[cold]
     fn mark_overwritten(&mut self, field: Gc<Field>) {
         self[field].is_overwritten = true;
-        self.invalidate(field, |heap| Cause::FieldOverwritten { name: heap.key_text(heap[field].key) });
+        self.invalidate(field, |heap| Cause::FieldOverwritten { name: heap.explained_key(heap[field].key) });
     }
 
     #[cold]
@@ -484,7 +484,7 @@ impl Heap {
             let shape = self[object].shape();
             self[field].value_shape = (from != to && self[shape].is_stable).then_some(shape);
         }
-        self.invalidate(field, |heap| match heap.key_text(key) {
+        self.invalidate(field, |heap| match heap.explained_key(key) {
             name if from == to => Cause::FieldShapeChanged { name },
             name => Cause::FieldWidened { name, from, to },
         });
@@ -499,7 +499,7 @@ impl Heap {
         }
         let Shape { kind, elements_kind, storage, field_count, .. } = self[shape];
         let mut names: Vec<String> =
-            self.fields(shape).take(SHOWN).map(|field| self.key_text(self[field].key)).collect();
+            self.fields(shape).take(SHOWN).map(|field| self.explained_key(self[field].key)).collect();
         if usize::from(field_count) > SHOWN {
             names.push("…".to_owned());
         }

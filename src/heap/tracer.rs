@@ -127,13 +127,6 @@ impl Tracer {
         }
     }
 
-    #[inline]
-    pub fn weak_value(&mut self, value: Value) {
-        if let Some(cell) = value.as_cell() {
-            self.weak(cell);
-        }
-    }
-
     #[inline(always)]
     fn at<'cell, T>(&self, offset: u32) -> &'cell T {
         // SAFETY: the collector follows only offsets of cells, and reads each by the layout of its kind.

@@ -213,7 +213,7 @@ impl Heap {
         (changed.kinds, changed.value_shape) =
             if to == CellState::ConstantType { (kinds, value_shape) } else { (Kinds::empty(), None) };
         self.break_protectors(self[cell].protects);
-        self.invalidate(cell, |heap| Cause::CellChanged { name: heap.key_text(key), from, to });
+        self.invalidate(cell, |heap| Cause::CellChanged { name: heap.explained_key(key), from, to });
     }
 
     /// Called before a watched object's property gets its attributes.
@@ -278,7 +278,7 @@ impl Heap {
         self.store_cell(cell, value);
         self[cell].attributes = attributes;
         if (old ^ attributes).contains(Attributes::WRITABLE) {
-            self.invalidate(cell, |heap| Cause::ReadOnlyChanged { name: heap.key_text(key) });
+            self.invalidate(cell, |heap| Cause::ReadOnlyChanged { name: heap.explained_key(key) });
         }
     }
 
@@ -323,7 +323,7 @@ impl Heap {
         let retired = &mut self[cell];
         let (key, from) = (retired.key, retired.state);
         (retired.value, retired.state, retired.attributes) = (Value::HOLE, CellState::Invalidated, Attributes::empty());
-        self.invalidate(cell, |heap| Cause::CellRetired { name: heap.key_text(key), from, why });
+        self.invalidate(cell, |heap| Cause::CellRetired { name: heap.explained_key(key), from, why });
     }
 
     /// Gives a watched object another prototype, and retires whatever was found by way of the old one.

@@ -117,7 +117,6 @@ impl FieldAccess {
         Self::new(Slot::Enumerated, offset_of!(Shape, enumerated), Storage::Bare(Rep::OBJECT), Type::RECEIVER);
     pub const HIDDEN_VALUE: Self = Self::boxed(Slot::HiddenValue, offset_of!(Wrapper, value));
     pub const GETTER: Self = Self::boxed(Slot::Accessor, offset_of!(AccessorPair, getter)).immutable();
-    pub const SETTER: Self = Self::boxed(Slot::Accessor, offset_of!(AccessorPair, setter)).immutable();
 
     const fn new(slot: Slot, offset: usize, storage: Storage, ty: Type) -> Self {
         Self { slot, offset: offset as u32, storage, ty, is_immutable: false, has_barrier: true }

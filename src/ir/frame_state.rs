@@ -9,7 +9,7 @@ use std::rc::Rc;
 use smallvec::SmallVec;
 
 use super::{Allocation, FieldAccess, Graph, Inputs, NodeId, Operator};
-use crate::bytecode::{FunctionCode, Liveness, Op, Pc, Reg, Site, Span};
+use crate::bytecode::{FunctionCode, Liveness, Op, Pc, Reg, Site};
 use crate::heap::Gc;
 use crate::runtime::SharedCode;
 
@@ -90,10 +90,6 @@ impl Graph {
     /// The feedback slot of the instruction that `node` came from.
     pub fn site_of(&self, node: NodeId) -> Option<Site> {
         self.instruction(self.origin(node)).site()
-    }
-
-    pub fn span(&self, origin: Origin) -> Span {
-        self.function(origin.function).bytecode.spans[origin.pc.index()]
     }
 
     /// `origin`, then the call that its function was inlined at, and so on outwards.

@@ -2,9 +2,11 @@
 //!
 //! A script that outgrows its heap is normally ended at a safepoint, and its engine lives on. But one operation can
 //! ask for too much all by itself, in the heap or outside it. Then the host is told, and ends the process or Worker.
+//! Where the host has not asked for that, the stack unwinds to [`catch_exhaustion`], and the engine is given up.
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::OnceLock;
 
 /// What a script is told when it has too much alive.
@@ -22,19 +24,29 @@ thread_local! {
     static ALLOWANCE: Cell<i64> = const { Cell::new(UNLIMITED) };
 }
 
-/// Has `end` called with the cause, instead of a panic, when memory runs out. Only the first call counts.
+/// Has `end` called with the cause, instead of unwinding, when memory runs out. Only the first call counts.
 pub fn on_exhaustion(end: fn(&str) -> !) {
     ENDING.get_or_init(|| end);
 }
 
-/// Ends the host, which has no memory to go on with.
+/// What the stack unwinds with.
+struct Exhausted(&'static str);
+
+/// Ends the host, or else the engine, which has no memory to go on with.
 #[cold]
-pub fn exhausted(cause: &str) -> ! {
+pub fn exhausted(cause: &'static str) -> ! {
     ALLOWANCE.set(UNLIMITED);
     match ENDING.get() {
         Some(end) => end(cause),
+        None if cfg!(panic = "unwind") => resume_unwind(Box::new(Exhausted(cause))),
         None => panic!("{cause}"),
     }
+}
+
+/// Runs `work`, or gives the cause if memory ran out. The engine that it used is then fit only to be dropped.
+pub fn catch_exhaustion<T>(work: impl FnOnce() -> T) -> Result<T, &'static str> {
+    catch_unwind(AssertUnwindSafe(work))
+        .map_err(|payload| payload.downcast::<Exhausted>().unwrap_or_else(|other| resume_unwind(other)).0)
 }
 
 /// From now on this thread may hold `bytes` more than it does.
@@ -94,7 +106,7 @@ impl Metered {
 
     /// An allocator must not unwind.
     #[cold]
-    fn refuse(cause: &str) -> *mut u8 {
+    fn refuse(cause: &'static str) -> *mut u8 {
         if ENDING.get().is_some() { exhausted(cause) } else { std::ptr::null_mut() }
     }
 }

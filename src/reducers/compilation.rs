@@ -69,9 +69,22 @@ impl Dependency {
         }
     }
 
+    /// Whether it concerns only what no script can see, such as the state of a generator or the record of an import.
+    fn is_about_the_engine(self, heap: &Heap) -> bool {
+        match self {
+            Dependency::Cell(cell) => heap.is_made_up(heap[cell].key),
+            Dependency::Field(field) => heap.is_made_up(heap[field].key),
+            Dependency::StableShape(shape) => {
+                heap.fields(shape).map(|field| heap[field].key).any(|key| heap.is_made_up(key) && !heap.is_brand(key))
+            }
+            _ => false,
+        }
+    }
+
     /// What is assumed, as a clause: "`limit` stays constant".
     pub fn describe(self, heap: &Heap) -> String {
         match self {
+            _ if self.is_about_the_engine(heap) => "the engine's own bookkeeping keeps its form".to_owned(),
             Dependency::Cell(cell) => {
                 let (name, cell) = (heap.key_text(heap[cell].key), &heap[cell]);
                 if cell.is_absent() {
@@ -91,9 +104,8 @@ impl Dependency {
             Dependency::StableShape(shape) => format!("no object leaves the shape {}", heap.describe_shape(shape)),
             Dependency::Field(field) => {
                 let (name, field) = (heap.key_text(heap[field].key), &heap[field]);
-                let owner = if heap.is_private(field.key) && !name.starts_with('#') { "the engine's own " } else { "" };
                 let constancy = if field.is_overwritten { "" } else { "keeps its first value, and " };
-                format!("{owner}`{name}` {constancy}holds only {}", field.kinds)
+                format!("`{name}` {constancy}holds only {}", field.kinds)
             }
             Dependency::Intact(protector) => protector.to_string(),
             Dependency::FixedBuffer(_) => "a buffer is neither detached nor resized".to_owned(),

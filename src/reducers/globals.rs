@@ -59,7 +59,7 @@ impl Reducer for GlobalSpecialization {
         let (Operator::JSLoadGlobal { name, .. } | Operator::JSStoreGlobal { name }) = cx.graph.op(node) else {
             return None;
         };
-        cx.fact("name", |cx| cx.vm.key_text(name));
+        cx.fact("name", |cx| cx.vm.explained_key(name));
         cx.fact("reassigned", |cx| {
             let line = cx.vm.line_of_reassignment(name);
             line.map(|line| format!("{NOT_FOLDED}, as it was reassigned on line {line}: ")).unwrap_or_default()

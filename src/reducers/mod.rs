@@ -25,7 +25,6 @@ mod observer;
 pub mod osr;
 pub mod properties;
 pub mod range_check_hoisting;
-mod reason;
 mod reducing;
 pub mod representation;
 pub mod safepoints;
@@ -38,9 +37,9 @@ pub mod value_numbering;
 pub mod variable_promotion;
 pub mod vectorization;
 
+pub use crate::reason::{Explanation, Fact};
 pub use compilation::{Compilation, Dependency, InliningLimits};
 pub use driver::{Change, Reducer, Rewrite, reduce_from, reduce_graph};
 pub use emit::Path;
 pub use observer::{Decision, Observer, Outcome};
-pub use reason::{Explanation, Fact};
 pub use reducing::Reducing;

@@ -30,7 +30,9 @@ impl Vm {
 
     fn suspension_point(&mut self, record: Gc<Object>) -> Option<CodePoint> {
         let point_key = self.internal_key(crate::heap::RESUME_POINT);
-        let (body, point) = (self.member(record, "body")?, self.own_property(record, point_key)?.value.as_int32()?);
+        let body_key = self.internal_key("body");
+        let body = self.own_property(record, body_key)?.value;
+        let point = self.own_property(record, point_key)?.value.as_int32()?;
         let code = self.code_of(self.as_callable(body)?);
         let bytecode = self[code].bytecode();
         let Op::Switch { table, .. } = bytecode.op(Pc(0)) else { return None };

@@ -243,6 +243,10 @@ impl Code {
     /// What traces call the function.
     pub fn display_name(&self) -> String {
         match (self.builtin, &self.body) {
+            (Some(Builtin { holder: None, name }), Body::Bytecode(_)) => format!("(built-in {name})"),
+            (None, Body::Bytecode(bytecode)) if bytecode.source.is_builtin => {
+                format!("(built-in {})", bytecode.display_name.trim_matches(['(', ')']))
+            }
             (Some(builtin), _) => builtin.to_string(),
             (None, Body::Bytecode(bytecode)) => bytecode.display_name.to_string(),
             (None, Body::Bound) => "(bound)".to_owned(),

@@ -75,6 +75,15 @@ impl Vm {
         }
     }
 
+    /// Throws because `value`, which the script spells as `origin` unless that is empty, is `null` or `undefined`.
+    #[cold]
+    pub(super) fn not_destructurable(&mut self, origin: &str, value: Value, property: Option<Key>) -> Thrown {
+        let value = self.describe(value);
+        let property = property.map(|key| format!("property '{}' of ", self.key_text(key))).unwrap_or_default();
+        let origin = if origin.is_empty() { &value } else { origin };
+        self.type_error(format!("Cannot destructure {property}'{origin}' as it is {value}."))
+    }
+
     /// Throws because the running instruction's `callee` is not a `wanted`, naming it as the script does.
     #[cold]
     pub(super) fn misused_callee(&mut self, callee: Value, wanted: &str) -> Thrown {
@@ -84,7 +93,7 @@ impl Vm {
         }
         let written = point.and_then(|point| {
             let bytecode = self[point.code].bytecode();
-            let text = bytecode.callee_text(point.pc).filter(|_| !bytecode.source.is_builtin)?;
+            let text = bytecode.operand_text(point.pc).filter(|_| !bytecode.source.is_builtin)?;
             Some(shortened(&text.lines().map(str::trim).collect::<String>()))
         });
         self.type_error(format!("{} is not a {wanted}", written.unwrap_or_else(|| self.describe(callee))))

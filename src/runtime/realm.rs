@@ -125,11 +125,6 @@ impl Vm {
         &mut self.realms[self.realm.0 as usize]
     }
 
-    /// The realm that any context belongs to.
-    pub fn realm_of_context(&self, context: Gc<Context>) -> RealmId {
-        RealmId(self.context_slot(self[context].native, Realm::ID_SLOT).payload())
-    }
-
     pub(super) fn realm_of_global(&self, global: Gc<Object>) -> RealmId {
         let position = self.realms.iter().position(|realm| realm.global_object() == global);
         RealmId(position.expect("only a realm has a global object") as u32)

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::heap::Cause;
-use crate::ir::{DeoptReason, Graph, NodeId, Schedule};
+use crate::ir::{DeoptReason, Graph, Schedule};
 use crate::pipeline::{Abandoned, Job};
 use crate::reducers::{Dependency, Observer};
 use crate::runtime::{CodePoint, Deoptimization, Location, Vm};
@@ -37,8 +37,6 @@ pub enum Event<'a> {
     },
     /// A frame left for the interpreter: eagerly for a reason, or else lazily, as its call returned.
     Deoptimized {
-        graph: &'a Graph,
-        node: NodeId,
         reason: Option<DeoptReason>,
         frames: &'a Deoptimization,
     },

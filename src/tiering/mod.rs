@@ -31,22 +31,8 @@ pub use events::{AbandonedStats, CompilationStats, DeoptimizationStats, Event, S
 use no_machine::Machine;
 
 /// Who executes hot code.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    PartialEq,
-    Eq,
-    Hash,
-    Serialize,
-    Deserialize,
-    strum::Display,
-    strum::EnumString,
-    strum::IntoStaticStr,
-    strum::VariantArray,
-    strum::EnumMessage,
-)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(strum::Display, strum::EnumString, strum::IntoStaticStr, strum::VariantArray, strum::EnumMessage)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum Tier {
@@ -234,7 +220,7 @@ impl Tiering {
         let compiled = self.compiled(id).expect("code outlives its frames");
         let (graph, code) = (&*compiled.graph, compiled.job.code);
         let reason = graph.op(node).deopt_reason().filter(|_| !is_lazy);
-        self.tell(vm, id, Event::Deoptimized { graph, node, reason, frames });
+        self.tell(vm, id, Event::Deoptimized { reason, frames });
         let Some(reason) = reason else { return self.stats.borrow_mut().lazy_exits += 1 };
         if reason == DeoptReason::Forced {
             return vm.scope(|vm| self.count_forced_exit(vm));

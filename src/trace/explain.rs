@@ -5,8 +5,8 @@ use std::fmt::Write;
 
 use rustc_hash::FxHashSet;
 
-use super::text::{self, printable, shorten};
-use super::{Compilation, Node, Place, Site, Snapshot, Step, StepKind, Trace};
+use super::quoting::{printable, shorten};
+use super::{Compilation, Node, Place, Site, Snapshot, Step, StepKind, Trace, text};
 use crate::ir::{Effects, Layer, Opcode};
 use crate::reducers::added;
 use crate::reducers::globals::NOT_FOLDED;
@@ -40,7 +40,7 @@ pub fn findings(compilation: &Compilation) -> Vec<Finding> {
     for (index, step) in compilation.steps.iter().enumerate().rev() {
         let Some((id, node)) = compilation.subject(step) else { continue };
         let is_told = match step.kind {
-            _ if names_library(compilation, node.site) && node.opcode == Opcode::JSLoadGlobal => false,
+            _ if is_bookkeeping(step) => false,
             StepKind::Refused if step.reason == "native-callee" => !replaced.contains(&id),
             StepKind::Refused => !rewritten.contains(&(id, &step.reducer)),
             StepKind::Noted => true,
@@ -61,7 +61,8 @@ pub fn findings(compilation: &Compilation) -> Vec<Finding> {
     }
     for (_, node) in Snapshot::last(compilation).iter().filter(|(_, node)| does_work(node)) {
         let is_generic = node.opcode.layer() == Layer::Js && node.opcode.effects() == Effects::Calls;
-        let key = compilation.own_place(node.site).map(|place| (place.reading_order(), node.site.body));
+        let site = as_written(compilation, node.site);
+        let key = compilation.own_place(site).map(|place| (place.reading_order(), site.body));
         if (is_generic || key.is_some_and(|key| found.contains_key(&key)))
             && let Some(finding) = entry(&mut found, compilation, node.site)
         {
@@ -87,10 +88,16 @@ pub fn findings(compilation: &Compilation) -> Vec<Finding> {
     findings
 }
 
-/// Whether the instruction at `site` spells a name of the engine's own, as one in `for`-`of` or `yield` may.
-fn names_library(compilation: &Compilation, site: Site) -> bool {
-    let instructions = &compilation.bytecode[compilation.bodies[site.body].bytecode];
-    instructions.get(site.pc).is_some_and(|(text, _)| text.contains(" $$"))
+/// Whether a step is about something that the engine made up, whose name is in parentheses, and not about the script.
+fn is_bookkeeping(step: &Step) -> bool {
+    let mut made_up = step.sentence.split('`').skip(1).step_by(2).filter(|name| name.starts_with('('));
+    step.reason == "unreachable" || made_up.any(|name| name != "(anonymous)")
+}
+
+/// An import is read by a call of a function in its module, which nobody wrote. What that does counts for the use.
+fn as_written(compilation: &Compilation, site: Site) -> Site {
+    let body = &compilation.bodies[site.body];
+    body.call_site.filter(|_| body.name.starts_with("(export ")).unwrap_or(site)
 }
 
 fn remark(generic: &Node) -> String {
@@ -128,6 +135,7 @@ fn is_of_interest(opcode: Opcode, step: &Step) -> bool {
 type Findings = BTreeMap<((usize, u32, u32), usize), Finding>;
 
 fn entry<'a>(found: &'a mut Findings, compilation: &Compilation, site: Site) -> Option<&'a mut Finding> {
+    let site = as_written(compilation, site);
     let place = compilation.own_place(site)?;
     let empty = || Finding {
         place,
@@ -163,7 +171,7 @@ impl Finding {
 
 /// What `fanlight explain` prints: the timeline, and each compilation's decisions and fate under their source lines.
 pub fn report(trace: &Trace, function: Option<&str>) -> String {
-    let is_wanted = |compilation: &Compilation| function.is_none_or(|name| compilation.function() == name);
+    let is_wanted = |compilation: &Compilation| function.is_none_or(|name| trace.name_of(compilation).is(name));
     let mut out = format!("{DISCLAIMER}\n");
     let mut fates = vec![Vec::new(); trace.compilations.len()];
     for event in trace.timeline.iter().filter(|event| event.kind.is_setback()) {

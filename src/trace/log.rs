@@ -158,6 +158,9 @@ impl Phase {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Body {
     pub name: String,
+    /// The class of which it is a method.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub owner: Option<String>,
     /// For a function without a name, the line and column where it starts.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub starts_at: Option<Position>,
@@ -169,10 +172,13 @@ pub struct Body {
 }
 
 impl Body {
-    /// Its name, or else where it is.
+    /// Its name with any owner, or else where it is.
     pub fn label(&self) -> String {
-        self.starts_at
-            .map_or_else(|| self.name.clone(), |start| format!("(function at {}:{})", start.line, start.column))
+        match (self.starts_at, &self.owner) {
+            (Some(start), _) => format!("(function at {}:{})", start.line, start.column),
+            (None, Some(owner)) => format!("{owner}.{}", self.name),
+            (None, None) => self.name.clone(),
+        }
     }
 }
 
@@ -337,6 +343,9 @@ pub struct Event {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Function {
     pub name: String,
+    /// The class of which it is a method.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub owner: Option<String>,
     pub place: Place,
 }
 
@@ -380,11 +389,5 @@ impl Trace {
 
     pub fn text(&self, place: Place) -> &str {
         self.sources[place.source].slice(place.span)
-    }
-
-    /// The index of a compilation of `function`: the last, unless `ordinal` says which.
-    pub fn find(&self, function: &str, ordinal: Option<u32>) -> Option<usize> {
-        let is_wanted = |found: &Compilation| ordinal.is_none_or(|ordinal| found.ordinal == ordinal);
-        self.compilations.iter().rposition(|found| found.function() == function && is_wanted(found))
     }
 }

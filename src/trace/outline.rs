@@ -10,8 +10,8 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::blocks::{Block, arrange};
+use super::quoting::shorten;
 use super::replay::Differences;
-use super::text::shorten;
 use super::{Compilation, Difference, Node, Replay, Site, Snapshot};
 use crate::ir::{NodeId, Opcode};
 

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::link::{Settings, View};
 use super::profile::Profile;
-use super::text::shorten;
+use super::quoting::shorten;
 use super::{Compilation, Place, Site, StepKind, Trace};
 use crate::bytecode::Span;
 use crate::limits::SAVED_TRACE_BYTES;

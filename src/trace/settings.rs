@@ -6,8 +6,7 @@ use std::str::FromStr;
 use strum::VariantArray;
 
 use super::link::Settings;
-use crate::pipeline::Pipeline;
-pub use crate::pipeline::unknown;
+use crate::pipeline::{Pipeline, unknown};
 
 /// A number of the pipeline that can be set by name.
 pub struct Limit {

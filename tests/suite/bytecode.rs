@@ -239,7 +239,7 @@ fn a_generator_saves_only_what_is_live_and_what_its_loop_changes() {
 fn a_constructor_knows_its_properties_and_a_call_its_callee() {
     let code = first_function("Shape.make = function (x) { this.x = this.y = x; this.x = a.b[0](x) }");
     assert_eq!((&*code.display_name, code.name.len(), code.expected_properties), ("make", 0, 2));
-    let callees: Vec<_> = code.instructions().filter_map(|(pc, _)| code.callee_text(pc)).collect();
+    let callees: Vec<_> = code.instructions().filter_map(|(pc, _)| code.operand_text(pc)).collect();
     assert_eq!(callees, ["a.b[0]"]);
 }
 

@@ -117,3 +117,25 @@ fn an_engine_goes_on_after_a_script_was_ended() {
     assert!(engine.eval("c.js", "Promise.reject(new Error('late'))").unwrap_err().message.contains("late"));
     assert_eq!(engine.eval("d.js", "[1, 2].map(x => x * 2).join()"), Ok("2,4".into()));
 }
+
+#[test]
+fn an_operation_that_outgrows_the_whole_heap_is_an_error_in_every_tier() {
+    const SCRIPT: &str = "const text = 'a'.repeat(6e6), ropes = Array.from({ length: 99 }, (_, i) => text + i);
+        function inner(list) { try { return Math.max(...list) } finally { seen(list.length) } }
+        function outer(list) { return [list].map(inner)[0] + 1 }
+        for (let i = 0; i < 9; i++) outer([i]);
+        outer(ropes)";
+    for tier in [Tier::Interpreter, Tier::Graph, Tier::Native] {
+        let mut engine = Engine::builder().tier(tier).eager().traced().max_heap_bytes(8 << 20).build().unwrap();
+        let last = Rc::new(RefCell::new(Value::Null));
+        let sink = Rc::clone(&last);
+        engine.expose("seen", move |arguments| Ok(sink.replace(arguments[0].clone()))).unwrap();
+        let error = engine.eval("a.js", SCRIPT).unwrap_err();
+        assert_eq!(error.message, "The script needs more memory than the heap's limit");
+        assert_eq!(*last.borrow(), 1.into(), "no `finally` runs");
+        assert!(engine.eval("b.js", "1").unwrap_err().message.contains("ran out of memory earlier"));
+        assert_eq!(engine.trace().events().next().is_some(), tier != Tier::Interpreter);
+        engine.stopper().stop();
+    }
+    assert_eq!(Engine::new().eval("c.js", "1 + 1"), Ok(2.into()));
+}

@@ -10,6 +10,7 @@ mod folding;
 mod graph_reducer;
 mod heap;
 mod language;
+mod layers;
 mod library;
 mod links;
 mod load_elimination;

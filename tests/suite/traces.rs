@@ -12,6 +12,8 @@ use fanlight::trace::link::{Link, Settings, View};
 use fanlight::trace::outline::{Moment, Outline};
 use fanlight::trace::{Cursor, EventKind, Replay, Selection, StepKind, Trace, explain, text};
 
+use crate::support::optimizing_tiers;
+
 /// Nested loops, a switch, a `try`, and callees with branches of their own.
 const TANGLE: &str = "
 var limit = 3;
@@ -324,4 +326,34 @@ fn whatever_stays_generic_says_why() {
         }
     }
     assert!(explain::report(&trace, None).contains("== (function at 4:47) #1"));
+}
+
+#[test]
+fn explanations_speak_of_the_script_and_not_of_the_engine() {
+    let trace = trace(
+        "class Counter { #count = 1; #read() { return this.#count } static #two() { return 2 }
+           total() { return this.#read() + Counter.#two() } }
+         function* range(n) { for (let i = 0; i < n; i++) yield i }
+         function f() { let sum = new Counter().total(); for (const i of range(3)) sum += i; return sum }
+         for (let i = 0; i < 2000; i++) f()",
+    );
+    let report = explain::report(&trace, Some("f")) + &explain::report(&trace, Some("range"));
+    for word in ["(brand", "(field init", "(internal", "`body`", "resumePoint", "createGenerator", "`#read` is at"] {
+        assert!(!report.contains(word), "{word} is in {report}");
+    }
+    assert!(report.contains("[private-methods]") && report.contains("`#read` has only"), "{report}");
+}
+
+#[test]
+fn what_happens_to_a_builtin_is_told_on_the_line_that_called_it() {
+    for tier in optimizing_tiers() {
+        let source = "const list = Array.from({ length: 9000 }, (_, i) => i);\n
+            for (let turn = 0; turn < 9; turn++) list.filter(x => x > turn)";
+        let trace = trace_of(source, &Settings::default(), tier);
+        let is_in_builtin = |index: usize| trace.compilations[index].function().contains("filter");
+        let events: Vec<_> =
+            trace.timeline.iter().filter(|event| event.compilation.is_some_and(is_in_builtin)).collect();
+        assert!(events.iter().any(|event| event.kind == EventKind::Deoptimized));
+        assert!(events.iter().all(|event| event.place.map(|place| trace.line(place)) == Some(3)), "{events:?}");
+    }
 }

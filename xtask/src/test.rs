@@ -71,7 +71,8 @@ fn download_page_tools() -> Result<()> {
 fn check_rust(shell: &Shell) -> Result<()> {
     cmd!(shell, "cargo fmt --all --check").run()?;
     cmd!(shell, "cargo clippy --locked --workspace --all-targets --profile {PROFILE} -- --deny warnings").run()?;
-    // Only this sees the crate as its users do, without the feature `internals`.
+    // Only these two see the crate as its users do, without the feature `internals`.
+    cmd!(shell, "cargo clippy --locked --package fanlight --profile {PROFILE} -- --deny warnings").run()?;
     cmd!(shell, "cargo doc --locked --package fanlight --no-deps --profile {PROFILE}")
         .env("RUSTDOCFLAGS", "--deny warnings")
         .run()?;

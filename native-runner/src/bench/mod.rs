@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use fanlight::trace::link::Link;
-use fanlight::trace::text::{printable, shorten};
+use fanlight::trace::quoting::{printable, shorten};
 use fanlight_toolkit::race::{self, Runs, Scratch};
 
 use crate::exit::Problem;

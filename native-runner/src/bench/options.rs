@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use clap::parser::ValueSource;
 use clap::{ArgMatches, Args, Command, FromArgMatches, ValueEnum};
 
-use crate::arguments::Options;
+use crate::options::Options;
 
 #[derive(Args)]
 pub struct BenchOptions {

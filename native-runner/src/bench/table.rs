@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use fanlight::trace::text::printable;
+use fanlight::trace::quoting::printable;
 use fanlight_toolkit::race::{Run, Runs, Spread};
 
 /// One row for each name, compared with the first, which must have finished.

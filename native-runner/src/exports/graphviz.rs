@@ -5,7 +5,7 @@ use std::fmt::Write;
 
 use fanlight::ir::{EdgeKind, Effects, Layer, Opcode};
 use fanlight::trace::outline::{Moment, Outline};
-use fanlight::trace::text::{printable, shorten};
+use fanlight::trace::quoting::{printable, shorten};
 
 /// A box of lines for each block, and an arrow for each jump.
 pub fn blocks(moment: &Moment) -> String {

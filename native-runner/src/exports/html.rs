@@ -9,7 +9,8 @@ use std::ops::Range;
 use fanlight::trace::drawing::{Drawing, Highlights, Rect, STYLES};
 use fanlight::trace::explain::DISCLAIMER;
 use fanlight::trace::outline::Moment;
-use fanlight::trace::text::{self, printable};
+use fanlight::trace::quoting::printable;
+use fanlight::trace::text;
 use fanlight::trace::{Compilation, Phase, Place, Replay, StepKind, Trace};
 use serde_json::{Value, json};
 

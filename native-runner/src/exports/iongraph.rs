@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use fanlight::ir::{Effects, NodeId, Opcode};
 use fanlight::trace::outline::{Moment, Outline};
-use fanlight::trace::text::shorten;
+use fanlight::trace::quoting::shorten;
 use fanlight::trace::{Compilation, Phase, Replay, Snapshot};
 use serde_json::{Value, json};
 

@@ -5,7 +5,7 @@ use std::fmt::Write;
 
 use fanlight::ir::{EdgeKind, Effects, NodeId, Opcode};
 use fanlight::trace::outline::{Moment, Outline};
-use fanlight::trace::text::printable;
+use fanlight::trace::quoting::printable;
 use fanlight::trace::{Compilation, Instruction, Node, Phase, Place, Replay, Site, Snapshot, Trace};
 use serde_json::{Map, Value, json};
 

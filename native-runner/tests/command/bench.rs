@@ -1,10 +1,10 @@
 //! `fanlight bench`. Its figures are never asserted.
 
-use crate::{Outcome, PROGRAM, file, finish, start_with};
+use crate::support::*;
 
 /// With no peer on the PATH but those in `path`.
 fn bench(path: &str, arguments: &[&str], stdin: &str) -> Outcome {
-    finish(start_with(&[("PATH", path)], &[&["bench", "--runs", "2"], arguments].concat(), stdin))
+    finish(command("bench --runs 2").args(arguments).env("PATH", path), stdin)
 }
 
 fn row<'a>(table: &'a str, name: &str) -> &'a str {
@@ -26,13 +26,13 @@ fn each_pipeline_gets_a_row_with_its_spread() {
 
 #[test]
 fn options_reach_the_timed_process_and_faults_are_named() {
-    bench("", &["-", "--timeout", "0.1"], "for (;;);").failure(1, "timed out");
-    bench("", &["-"], "missing").failure(1, "missing is not defined");
-    bench("", &["-", "--versus", "--disable inlinig"], "").failure(2, "similar value exists: 'inlining'");
-    bench("", &["-", "--beside", "bun"], "").failure(2, "`bun` is not on the PATH");
+    bench("", &["-", "--timeout", "0.1"], "for (;;);").says(1, "timed out");
+    bench("", &["-"], "missing").says(1, "missing is not defined");
+    bench("", &["-", "--versus", "--disable inlinig"], "").says(2, "similar value exists: 'inlining'");
+    bench("", &["-", "--beside", "bun"], "").says(2, "`bun` is not on the PATH");
     let outcome = bench("", &["-", "--versus", "--limit inline-depth=99"], "");
     assert!(row(&outcome.stdout, "  with").ends_with("failed"));
-    assert!(outcome.failure(1, "at most 16").contains("error: fanlight with --limit inline-depth=99 ended"));
+    assert!(outcome.says(1, "at most 16").contains("error: fanlight with --limit inline-depth=99 ended"));
 }
 
 #[cfg(unix)]
@@ -41,12 +41,12 @@ fn a_peer_gets_files_but_a_link_or_standard_input_only_on_request() {
     use std::fs;
     use std::os::unix::fs::PermissionsExt;
 
-    let peers = crate::folder().join("peers");
+    let peers = temporary("peers");
     fs::create_dir_all(&peers).unwrap();
     let log = file("peers/log", "");
     let script = format!("#!/bin/sh\necho called >> '{}'\necho v99\n", log.display());
     fs::set_permissions(file("peers/node", &script), PermissionsExt::from_mode(0o755)).unwrap();
-    let (path, link) = (peers.to_str().unwrap(), crate::fanlight("link - --disable inlining", PROGRAM).success());
+    let (path, link) = (peers.to_str().unwrap(), fanlight("link - --disable inlining", PROGRAM).success());
     file("own.js", PROGRAM);
 
     for input in [link.trim(), "-"] {

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::{PROGRAM, fanlight, folder};
+use crate::support::*;
 
 #[test]
 fn every_phase_and_stress_is_compared_with_the_interpreter() {
@@ -33,7 +33,7 @@ fn a_difference_is_shown_with_the_first_phase_that_has_it() {
     let expected =
         "differs at line 2 of the output\n  interpreted: false\n  optimized:   true\nfirst wrong phase: graph-building";
     assert!(outcome.stdout.contains(expected), "{}", outcome.stdout);
-    outcome.failure(1, "the tiers differ");
+    outcome.says(1, "the tiers differ");
 }
 
 #[test]
@@ -44,21 +44,21 @@ fn a_difference_that_is_no_fault_blames_no_phase() {
     ] {
         let outcome = fanlight("check -", script);
         assert!(outcome.stdout.contains(excuse) && !outcome.stdout.contains("wrong phase"), "{}", outcome.stdout);
-        outcome.failure(3, "could not be compared");
+        outcome.says(3, "could not be compared");
     }
 }
 
 #[test]
 fn what_cannot_be_compared_is_not_said_to_agree() {
     assert!(fanlight("check -", "print(1)").success().ends_with("nothing was optimized.\n"));
-    fanlight("check -", "print(").failure(1, "SyntaxError");
-    fanlight("check - --timeout 0.1", "for (;;);").failure(1, "timed out");
-    fanlight("check - --tier interpreter", "").failure(2, "nothing to compare");
+    fanlight("check -", "print(").says(1, "SyntaxError");
+    fanlight("check - --timeout 0.1", "for (;;);").says(1, "timed out");
+    fanlight("check - --tier interpreter", "").says(2, "nothing to compare");
 }
 
 #[test]
 fn forced_exits_leave_the_output_as_it_is() {
     assert_eq!(fanlight("run - --hot-after 2 --deopt-every 5 --stats forced.json", PROGRAM).success(), "42\n");
-    let stats: Value = serde_json::from_slice(&std::fs::read(folder().join("forced.json")).unwrap()).unwrap();
+    let stats: Value = serde_json::from_slice(&std::fs::read(temporary("forced.json")).unwrap()).unwrap();
     assert!(stats["forced_exits"].as_u64().unwrap() > 100, "{stats}");
 }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-use crate::fanlight;
+use crate::support::fanlight;
 
 /// Nested loops, a handler, an inlined callee and builtin, characters beyond 16 bits, and a string that looks like markup.
 const PROGRAM: &str = r#"// 😀é

@@ -1,20 +1,20 @@
-//! `trace --output`, and the size of `--format html`.
+//! `trace --output`, reports on what it saves, and the size of `--format html`.
 
 use std::fs;
 
 use fanlight::trace::saved::SavedRun;
 
-use super::{PROGRAM, fanlight, file, folder};
+use crate::support::*;
 
 fn saved(name: &str) -> SavedRun {
-    SavedRun::parse(&fs::read(folder().join(name)).unwrap()).unwrap()
+    SavedRun::parse(&fs::read(temporary(name)).unwrap()).unwrap()
 }
 
 #[test]
 fn a_saved_run_has_every_compilation_and_the_script_still_prints() {
     let outcome = fanlight("trace - --output whole.trace --disable inlining --function idle", PROGRAM);
     assert_eq!(outcome.stdout, "42\n");
-    outcome.failure(0, "Open whole.trace in the playground.");
+    outcome.says(0, "Open whole.trace in the playground.");
     let run = saved("whole.trace");
     assert!(run.trace.find("weigh", Some(2)).is_some() && run.trace.find("idle", None).is_some());
     assert_eq!((run.pipeline.summary().as_str(), run.view.function.as_deref()), ("no inlining", Some("idle")));
@@ -26,7 +26,7 @@ fn the_samples_fall_on_the_loop_that_spins_even_in_a_contained_link() {
     let source = "function spin(n) { var h = 1; for (var i = 0; i < n; i++) h = (h * 31 + i) % 1000003; return h }
         for (var turn = 0; turn < 400; turn++) spin(100000)";
     let link = fanlight("link -", source).success();
-    fanlight(&format!("trace {link} --output spin.trace"), "").failure(0, " samples.");
+    fanlight(&format!("trace {link} --output spin.trace"), "").says(0, " samples.");
     let run = saved("spin.trace");
     let heat = fanlight::trace::profile::Heat::new(&run.trace, run.profile.as_ref().unwrap());
     assert_eq!(run.trace.line(heat.places[0].0), 1);
@@ -36,18 +36,18 @@ fn the_samples_fall_on_the_loop_that_spins_even_in_a_contained_link() {
 
 #[test]
 fn a_run_that_fails_or_has_no_machine_code_is_saved_too() {
-    fanlight("trace - --output failed.trace --tier graph", format!("{PROGRAM} null.x")).failure(1, "no samples");
+    fanlight("trace - --output failed.trace --tier graph", format!("{PROGRAM} null.x")).says(1, "no samples");
     let run = saved("failed.trace");
     assert!(run.profile.is_none() && run.error.unwrap().starts_with("TypeError"));
 }
 
 #[test]
 fn a_wrong_output_is_refused_before_the_run() {
-    fanlight("trace - --output missing/run.trace", PROGRAM).failure(2, "cannot write missing/run.trace");
-    fanlight("trace - --output run.html", PROGRAM).failure(2, "add --format html");
-    fanlight("trace - --output -", PROGRAM).failure(2, "needs the name of a file");
+    fanlight("trace - --output missing/run.trace", PROGRAM).says(2, "cannot write missing/run.trace");
+    fanlight("trace - --output run.html", PROGRAM).says(2, "add --format html");
+    fanlight("trace - --output -", PROGRAM).says(2, "needs the name of a file");
     let script = file("precious.js", PROGRAM);
-    fanlight("trace precious.js --output ./precious.js", "").failure(2, "would overwrite the script");
+    fanlight("trace precious.js --output ./precious.js", "").says(2, "would overwrite the input");
     assert_eq!(fs::read_to_string(script).unwrap(), PROGRAM);
 }
 
@@ -67,7 +67,7 @@ fn no_output_replaces_a_script_or_what_it_imports() {
     let paths = files.map(|(name, text)| file(name, text));
     for (name, _) in files {
         for call in ["run --stats", "trace --format json --output"] {
-            fanlight(&format!("{call} {name} kept-main.js"), "").failure(2, "would overwrite the script");
+            fanlight(&format!("{call} {name} kept-main.js"), "").says(2, "would overwrite the input");
         }
     }
     assert_eq!(paths.map(|path| fs::read_to_string(path).unwrap()), files.map(|(_, text)| text));
@@ -77,21 +77,53 @@ fn no_output_replaces_a_script_or_what_it_imports() {
 fn an_old_file_is_kept_until_there_is_a_result_and_then_wholly_replaced() {
     let old = "old ".repeat(100_000);
     let path = file("old.trace", &old);
-    fanlight("trace - --output old.trace", "let (").failure(1, "SyntaxError");
+    fanlight("trace - --output old.trace", "let (").says(1, "SyntaxError");
     assert!(fs::read_to_string(&path).unwrap() == old);
     let link = fanlight("link -", PROGRAM).success();
     fanlight(&format!("trace {link} --format graphviz --output old.trace"), "").success();
     assert!(fs::read_to_string(&path).unwrap() == fanlight("trace - --format dot --output -", PROGRAM).success());
-    fanlight("trace - --output old.trace", PROGRAM).failure(0, "Saved");
-    fanlight("explain old.trace", "").failure(2, "it is a saved run");
+    fanlight("trace - --output old.trace", PROGRAM).says(0, "Saved");
+    assert!(saved("old.trace").trace.find("weigh", None).is_some());
 }
 
 #[test]
 fn a_hot_function_in_an_imported_file_has_its_source() {
     file("saved-work.js", "\nexport function work(x) { return x * 3 }");
     file("saved-main.js", "import { work } from './saved-work.js'; for (let i = 0; i < 5000; i++) work(i)");
-    fanlight("trace saved-main.js --output imports.trace", "").failure(0, "Saved");
+    fanlight("trace saved-main.js --output imports.trace", "").says(0, "Saved");
     let trace = saved("imports.trace").trace;
     let place = trace.compilations[trace.find("work", None).unwrap()].bodies[0].place.unwrap();
     assert!(trace.sources[place.source].name.ends_with("saved-work.js") && trace.line(place) == 2);
+}
+
+#[test]
+fn a_saved_run_gives_the_same_reports_as_its_script() {
+    fanlight("trace - --output again.trace", PROGRAM).says(0, "Saved");
+    let formats = ["text", "json", "svg", "sea-svg", "html", "dot", "sea-dot", "turbolizer", "iongraph"];
+    for call in formats.map(|format| format!("trace --format {format}")).into_iter().chain(["explain".into()]) {
+        let [fresh, saved] = ["-", "again.trace"].map(|input| fanlight(&format!("{call} {input}"), PROGRAM).success());
+        assert!(fresh == saved, "{call}");
+    }
+    fanlight("run again.trace", "").says(2, "it is a saved run");
+    fanlight("explain again.trace --disable inlining", "").says(2, "options do not apply");
+    fanlight("trace again.trace --output other.trace", "").says(2, "needs a --format");
+    fanlight("trace again.trace --format json --output again.trace", "").says(2, "would overwrite the input");
+    fanlight("explain -", &fs::read(temporary("again.trace")).unwrap()[..200]).says(2, "cut short");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn ctrl_c_saves_the_run_so_far() {
+    use std::io::{BufRead, BufReader};
+    for (index, rest) in ["for (let s = 0; ; ) s = weigh(s) & 7", "setTimeout(print, 1e9)"].iter().enumerate() {
+        let link = link_to(&format!("{PROGRAM}{rest}"));
+        let mut child = start(&mut command(&format!("trace {link} --output halted-{index}.trace")), "");
+        BufReader::new(child.stdout.as_mut().unwrap()).read_line(&mut String::new()).unwrap();
+        // SAFETY: the process is this test's own child, and has not been waited for.
+        unsafe { libc::kill(child.id() as i32, libc::SIGINT) };
+        Outcome::of(child).says(130, "Saved");
+        let explained = fanlight(&format!("explain halted-{index}.trace"), "");
+        explained.says(0, "the saved run ended early:\nerror: interrupted");
+        assert!(explained.stdout.contains("== weigh #2"), "{}", explained.stdout);
+    }
 }

@@ -5,7 +5,7 @@ use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{Ipv4Addr, TcpListener, TcpStream};
 use std::process::Child;
 
-use crate::{fanlight, file, folder, start};
+use crate::support::*;
 
 struct Server {
     process: Child,
@@ -15,7 +15,7 @@ struct Server {
 impl Server {
     /// Serves `NAME/site`, which has a secret beside it and a hidden one inside.
     fn start(name: &str) -> Self {
-        fs::create_dir_all(folder().join(name).join("site/assets")).unwrap();
+        fs::create_dir_all(temporary(name).join("site/assets")).unwrap();
         for (path, text) in [
             ("secret.txt", "secret"),
             ("site-secret.txt", "secret"),
@@ -26,7 +26,7 @@ impl Server {
             file(&format!("{name}/{path}"), text);
         }
         let port = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).unwrap().local_addr().unwrap().port();
-        let mut process = start(&["serve", "--site", &format!("{name}/site"), "--port", &port.to_string()], "");
+        let mut process = start(&mut command(&format!("serve --site {name}/site --port {port}")), "");
         let announcement = BufReader::new(process.stdout.take().unwrap()).lines().next();
         let server = Self { process, port };
         assert!(announcement.unwrap().unwrap().contains(&format!("http://127.0.0.1:{port}/")));
@@ -59,16 +59,16 @@ fn the_site_is_served_with_its_media_types() {
     assert!(module.contains("application/wasm") && module.ends_with("module"), "{module}");
     assert!(server.ask("HEAD", "/").ends_with("\r\n\r\n"));
     assert!(server.ask("DELETE", "/index.html").starts_with("HTTP/1.1 405"));
-    fanlight(&format!("serve --site served/site --port {}", server.port), "").failure(2, "is in use");
+    fanlight(&format!("serve --site served/site --port {}", server.port), "").says(2, "is in use");
 }
 
 #[test]
 fn no_path_leaves_the_site() {
     let server = Server::start("guarded");
-    let secret = folder().join("guarded/secret.txt");
+    let secret = temporary("guarded/secret.txt");
     #[cfg(unix)]
     {
-        let link = folder().join("guarded/site/link.txt");
+        let link = temporary("guarded/site/link.txt");
         if !link.exists() {
             std::os::unix::fs::symlink(&secret, link).unwrap();
         }
@@ -96,6 +96,6 @@ fn no_path_leaves_the_site() {
 
 #[test]
 fn a_build_without_the_site_says_how_to_get_it() {
-    fanlight("serve", "").failure(2, "cargo xtask site");
-    fanlight("serve --site nowhere", "").failure(2, "it has no index.html");
+    fanlight("serve", "").says(2, "cargo xtask site");
+    fanlight("serve --site nowhere", "").says(2, "it has no index.html");
 }

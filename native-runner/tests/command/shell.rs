@@ -1,6 +1,6 @@
 //! What surrounds a run: help, completions, suggestions, colour, and the map for perf.
 
-use crate::{PROGRAM, fanlight, finish, start_with};
+use crate::support::*;
 
 #[test]
 fn help_describes_each_subcommand_and_option() {
@@ -46,13 +46,15 @@ fn a_misspelt_name_gets_a_suggestion() {
         ("trace - --function weigh --phase tpying", "did you mean `typing`?"),
         ("explain - --function wiegh", "did you mean `weigh`?"),
     ] {
-        fanlight(arguments, PROGRAM).failure(2, suggestion);
+        fanlight(arguments, PROGRAM).says(2, suggestion);
     }
 }
 
 #[test]
 fn a_pipe_gets_colour_only_when_that_is_forced() {
-    let explain = |variables| finish(start_with(variables, &["explain", "-"], format!("{PROGRAM}missing")));
+    let explain = |variables: &[(&str, &str)]| {
+        finish(command("explain -").envs(variables.iter().copied()), format!("{PROGRAM}missing"))
+    };
     let (plain, forced) = (explain(&[]), explain(&[("CLICOLOR_FORCE", "1")]));
     assert!(!plain.stdout.contains('\x1b') && !plain.stderr.contains('\x1b'));
     assert!(forced.stdout.contains("\x1b[32m    ✓\x1b[0m") && forced.stderr.contains("\x1b[31mReferenceError"));
@@ -64,9 +66,9 @@ fn a_pipe_gets_colour_only_when_that_is_forced() {
 fn the_perf_map_has_a_line_for_each_compilation() {
     let source =
         format!("{PROGRAM} var o = {{ 'two\\nlines'() {{}} }}; for (const i of Array(3000)) o['two\\nlines']()");
-    let child = crate::start(&["run", "-", "--perf-map", "--disable", "inlining"], source);
+    let child = start(&mut command("run - --perf-map --disable inlining"), source);
     let path = format!("/tmp/perf-{}.map", child.id());
-    finish(child).success();
+    Outcome::of(child).success();
     let map = std::fs::read_to_string(&path).unwrap();
     std::fs::remove_file(path).unwrap();
     for line in map.lines() {
@@ -79,6 +81,19 @@ fn the_perf_map_has_a_line_for_each_compilation() {
 
 #[test]
 fn a_link_that_will_not_work_comes_with_a_warning() {
-    fanlight("link - --function wiegh", PROGRAM).failure(0, "did you mean `weigh`?");
-    fanlight("link -", "import { a } from './a.js'").failure(0, "its imports will fail");
+    fanlight("link - --function wiegh", PROGRAM).says(0, "did you mean `weigh`?");
+    fanlight("link -", "import { a } from './a.js'").says(0, "its imports will fail");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn bash_completes_each_name_in_a_list() {
+    let script = fanlight("completions bash", "").success();
+    for (word, expected) in [("inlining,escape-a", "inlining,escape-analysis\n"), ("escape-a", "escape-analysis\n")] {
+        let press_tab = format!(
+            "COMP_WORDS=(fanlight run --disable {word}); COMP_CWORD=3
+             _fanlight_lists fanlight {word} --disable; echo ${{COMPREPLY[@]}}"
+        );
+        assert_eq!(finish(&mut std::process::Command::new("bash"), script.clone() + &press_tab).success(), expected);
+    }
 }

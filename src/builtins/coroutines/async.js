@@ -14,7 +14,7 @@ function awaitValue(record, value) {
 
 function startAsyncFunction(body) {
   const promise = createPromise();
-  resumeAsyncFunction({ run: resumeAsyncFunction, next: undefined, $$resumePoint: UNSTARTED, body, promise }, NEXT, undefined);
+  resumeAsyncFunction({ run: resumeAsyncFunction, next: undefined, $$resumePoint: UNSTARTED, $$body: body, promise }, NEXT, undefined);
   return promise;
 }
 
@@ -22,7 +22,7 @@ function resumeAsyncFunction(record, mode, value) {
   const point = record.$$resumePoint;
   record.$$resumePoint = RUNNING;
   try {
-    value = %Call(record.body, record, mode, value, point);
+    value = %Call(record.$$body, record, mode, value, point);
   } catch (error) {
     return settlePromise(record.promise, THROW, error);
   }
@@ -36,7 +36,7 @@ function AsyncGenerator(body) {
     run: resumeAsyncGenerator,
     next: undefined,
     $$resumePoint: UNSTARTED,
-    body,
+    $$body: body,
     first: undefined,
     last: undefined,
     isBusy: false,
@@ -86,7 +86,7 @@ function runAsyncGenerator(record, mode, value) {
   const point = record.$$resumePoint;
   record.$$resumePoint = RUNNING;
   try {
-    value = %Call(record.body, record, mode, value, point);
+    value = %Call(record.$$body, record, mode, value, point);
     mode = NEXT;
   } catch (error) {
     value = error;

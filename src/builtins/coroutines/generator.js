@@ -2,7 +2,7 @@
 // positive number that the body stored as it suspended, which is odd inside `yield*`.
 
 function Generator(body) {
-  this.$$generator = { $$resumePoint: UNSTARTED, body };
+  this.$$generator = { $$resumePoint: UNSTARTED, $$body: body };
 }
 
 function createGenerator(callee, body) {
@@ -15,7 +15,7 @@ function resumeGenerator(record, mode, value) {
   if (point > UNSTARTED || (point === UNSTARTED && mode === NEXT)) {
     record.$$resumePoint = RUNNING;
     try {
-      value = %Call(record.body, record, mode, value, point);
+      value = %Call(record.$$body, record, mode, value, point);
     } catch (error) {
       record.$$resumePoint = FINISHED;
       throw error;

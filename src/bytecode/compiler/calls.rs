@@ -127,7 +127,7 @@ impl<'a> Emitter<'a> {
                 Op::CallWithList { dst, callee, receiver, new_target: self.fresh(Literal::Undefined), list, site: SITE }
             }
         };
-        self.emit_call(op, callee_span);
+        self.emit_on(op, callee_span);
     }
 
     /// Gives the function to call in place of `callee`, which is spelled `eval`.
@@ -161,14 +161,14 @@ impl<'a> Emitter<'a> {
     /// The three steps of `new`.
     pub fn construct(&mut self, dst: Reg, callee: Reg, new_target: Reg, arguments: Arguments, callee_span: Span) {
         let (receiver, result) = (arguments.receiver(), self.temporary());
-        self.emit_call(Op::CreateThis { dst: receiver, callee, new_target, site: SITE }, callee_span);
+        self.emit_on(Op::CreateThis { dst: receiver, callee, new_target, site: SITE }, callee_span);
         let op = match arguments {
             Arguments::Registers(args) => Op::Construct { dst: result, callee, new_target, args, site: SITE },
             Arguments::List { list, .. } => {
                 Op::CallWithList { dst: result, callee, receiver, new_target, list, site: SITE }
             }
         };
-        self.emit_call(op, callee_span);
+        self.emit_on(op, callee_span);
         self.emit(Op::ConstructResult { dst, result, receiver });
     }
 
@@ -186,7 +186,7 @@ impl<'a> Emitter<'a> {
             let old = emitter.register_of(this).unwrap_or(parent);
             emitter.load_unchecked(old, this);
             emitter.jump_if_is(old, ValueTest::Hole, true, is_first);
-            emitter.throw_error(RuntimeFunction::NewReferenceError, "Super constructor may only be called once");
+            emitter.throw_error(RuntimeFunction::NewReferenceError, "Super constructor may only be called once", None);
         });
         self.store_variable(this, instance);
         self.initialize_fields(instance);

@@ -64,10 +64,11 @@ impl<'a> Emitter<'a> {
     fn create_private_names(&mut self, class: &Class) {
         for &variable in &self.tree[self.scope].variables {
             let name = self.tree[variable].name;
+            let is_brand = name == BRAND || name == STATIC_BRAND;
             let description = match self.tree[variable].kind {
                 VariableKind::PrivateField => name.to_string(),
                 // Messages about a brand name the first of the methods that it stands for.
-                _ if name == BRAND || name == STATIC_BRAND => {
+                _ if is_brand => {
                     let methods = class.body.body.iter().filter(|it| it.method_definition_kind().is_some());
                     let mut keys =
                         methods.filter(|it| brand_name(it.r#static()) == name).filter_map(ClassElement::property_key);
@@ -78,7 +79,7 @@ impl<'a> Emitter<'a> {
             self.with_temporaries(|this| {
                 let description = this.string(&description);
                 let symbol = this.fresh(description);
-                this.call_runtime(symbol, RuntimeFunction::CreatePrivateName, &[symbol.into()]);
+                this.call_runtime(symbol, RuntimeFunction::CreatePrivateName, &[symbol.into(), is_brand.into()]);
                 this.store_variable(variable, symbol);
             });
         }

@@ -112,7 +112,7 @@ impl<'a> Emitter<'a> {
                 scopes: Vec::new(),
                 slot_names: Vec::new(),
                 functions: Vec::new(),
-                callees: Vec::new(),
+                operands: Vec::new(),
                 eval_scopes: Vec::new(),
             },
             scope,
@@ -166,10 +166,10 @@ impl<'a> Emitter<'a> {
         }
     }
 
-    /// Emits a call or a step of `new`, and remembers how the source spells what it calls.
-    pub fn emit_call(&mut self, op: Op, callee: Span) {
+    /// Emits a call, a step of `new` or a pattern's first read, and remembers the source of its `operand` for errors.
+    pub fn emit_on(&mut self, op: Op, operand: Span) {
         if self.is_reachable {
-            self.code.callees.push((Site(self.code.sites.len() as u32), callee));
+            self.code.operands.push((Site(self.code.sites.len() as u32), operand));
         }
         self.emit(op);
     }
@@ -412,18 +412,19 @@ impl<'a> Emitter<'a> {
         });
     }
 
-    /// Throws the error that `constructor` makes of `message`.
-    pub fn throw_error(&mut self, constructor: RuntimeFunction, message: &str) {
+    /// Throws the error that `constructor` makes of `message`, and of the `culprit` if it takes one.
+    pub fn throw_error(&mut self, constructor: RuntimeFunction, message: &str, culprit: Option<Reg>) {
         self.with_temporaries(|this| {
             let message = this.string(message);
             let error = this.fresh(message);
-            this.call_runtime(error, constructor, &[error.into()]);
+            let operands: Vec<Operand> = [error].into_iter().chain(culprit).map(Operand::from).collect();
+            this.call_runtime(error, constructor, &operands);
             this.emit(Op::Throw { value: error });
         });
     }
 
     pub fn throw_type_error(&mut self, message: &str) {
-        self.throw_error(RuntimeFunction::NewTypeError, message);
+        self.throw_error(RuntimeFunction::NewTypeError, message, None);
     }
 
     /// Throws a `TypeError` unless the answer to `test` about `value` is `expected`.
@@ -434,11 +435,15 @@ impl<'a> Emitter<'a> {
         });
     }
 
-    /// The source at `span` if it is short enough to quote in a message, or else a general word for it.
+    /// `span` if its source is short enough to quote in a message, or else an empty one.
+    pub fn quotable(&self, span: Span) -> Span {
+        let text = self.unit.source.slice(span);
+        if text.len() <= 60 && !text.contains('\n') { span } else { Span::default() }
+    }
+
+    /// That source, or else a general word for it.
     pub fn quote(&self, span: Span) -> &'a str {
-        Some(self.unit.source.slice(span))
-            .filter(|text| (1..=60).contains(&text.len()) && !text.contains('\n'))
-            .unwrap_or("this value")
+        Some(self.unit.source.slice(self.quotable(span))).filter(|text| !text.is_empty()).unwrap_or("this value")
     }
 }
 

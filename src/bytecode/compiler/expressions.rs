@@ -335,7 +335,7 @@ impl<'a> Emitter<'a> {
                 |this| this.delete_place(dst, Place::Binding(otherwise)),
             ),
             Place::Super { .. } => {
-                self.throw_error(RuntimeFunction::NewReferenceError, "Unsupported reference to 'super'")
+                self.throw_error(RuntimeFunction::NewReferenceError, "Unsupported reference to 'super'", None)
             }
             _ => self.load(dst, false),
         }

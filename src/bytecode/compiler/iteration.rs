@@ -8,6 +8,8 @@ use super::references::Key;
 use super::syntax::span_of;
 use crate::bytecode::{BinaryOp, Constant, Op, Reg, RuntimeFunction, Span, UnaryOp, ValueTest};
 
+const NOT_ITERABLE: &str = "is not iterable (cannot read property Symbol(Symbol.iterator))";
+
 /// The registers of an iteration that is under way.
 #[derive(Clone, Copy)]
 pub struct Iteration {
@@ -64,7 +66,12 @@ impl<'a> Emitter<'a> {
                     this.get_property(method, iterable, Key::Named(name));
                     this.jump_if_is(method, ValueTest::Callable, true, found);
                 });
-                this.throw_type_error(&format!("{} is not iterable", this.quote(origin)));
+                // Handing the value to the error hinders the optimizer, so only one that the source does not spell is.
+                if origin == Span::default() {
+                    this.throw_error(RuntimeFunction::NewErrorAbout, NOT_ITERABLE, Some(iterable));
+                } else {
+                    this.throw_type_error(&format!("{} is not iterable", this.quote(origin)));
+                }
             });
             self.call(iterator, method, &[iterable.into()]);
             self.require(iterator, ValueTest::Receiver, true, "Result of the Symbol.iterator method is not an object");

@@ -192,8 +192,11 @@ impl<'a> Emitter<'a> {
                 if !matches!(slot.target, Target::Member(_))
         );
         if !starts_plainly {
-            let message = format!("Cannot destructure {}, as it is null or undefined", self.quote(origin));
-            self.require(object, ValueTest::Nullish, false, &message);
+            self.block(|this, passed| {
+                this.jump_if_is(object, ValueTest::Nullish, false, passed);
+                let origin = this.unit.source.slice(this.quotable(origin));
+                this.throw_error(RuntimeFunction::NewDestructuringError, origin, Some(object));
+            });
         }
         let mut taken: Vec<Element> = Vec::new();
         for (key, slot) in properties {
@@ -202,7 +205,12 @@ impl<'a> Emitter<'a> {
                 PatternKey::Written(key) => self.property_key(key),
             };
             taken.push(Element::Ready(Operand::from(key)));
-            self.fill(&slot.target, slot.default, |this, dst| this.get_property(dst, object, key));
+            self.fill(&slot.target, slot.default, |this, dst| match key {
+                Key::Named(name) if taken.len() == 1 => {
+                    this.emit_on(Op::GetNamed { dst, object, name, site: SITE }, this.quotable(origin))
+                }
+                _ => this.get_property(dst, object, key),
+            });
         }
         if let Some(rest) = rest {
             self.fill(rest, None, |this, dst| {

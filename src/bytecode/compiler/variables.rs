@@ -100,7 +100,10 @@ impl<'a> Emitter<'a> {
             let last_write = self.tree[id].writes.iter().copied().rfind(|&position| position != ON_ENTRY);
             names.push(SlotName {
                 last_write,
-                text: explained_name(self.tree[id].name).into(),
+                text: match self.tree[id].kind {
+                    VariableKind::Import => format!("(import {})", self.tree[id].name).into(),
+                    _ => explained_name(self.tree[id].name).into(),
+                },
                 is_saved_register: false,
             });
             names.len() as u32 - 1

@@ -19,9 +19,9 @@ use crate::reasons;
 use crate::runtime::{Footprint, SharedCode};
 
 reasons! {
-    /// {helper?}`{callee}` has only {size}, so its body takes the place of the call.
+    /// `{callee}` has only {size}, so its body takes the place of the call.
     InlinedSmall,
-    /// {helper?}`{callee}` ({size}) is the most frequent call left for its size, at about {frequency} for each run of the
+    /// `{callee}` ({size}) is the most frequent call left for its size, at about {frequency} for each run of the
     /// function being compiled, so its body takes the place of the call.
     InlinedFrequent,
     /// The target is one of {count} known functions, so each gets a call of its own, which can be inlined.
@@ -42,9 +42,9 @@ reasons! {
     TooDeep,
     /// `{callee}` is recursive, and has reached the limit of {limit} for inlining a function into itself.
     Recursive,
-    /// {helper?}`{callee}` is called only about {frequency} times for each run of the function being compiled.
+    /// `{callee}` is called only about {frequency} times for each run of the function being compiled.
     RarelyCalled,
-    /// {helper?}`{callee}` has never run, so nothing is known about its body.
+    /// `{callee}` has never run, so nothing is known about its body.
     CalleeNeverRan,
     /// `{callee}` is marked as never to be optimized.
     CalleeNeverOptimized,
@@ -311,11 +311,6 @@ fn size_of_code(cx: &Reducing, code: Gc<SharedCode>) -> u32 {
 
 fn tell(cx: &mut Reducing, code: Gc<SharedCode>, frequency: f32) {
     cx.fact("callee", |cx| cx.vm[code].display_name());
-    cx.fact("helper", |cx| {
-        let is_helper =
-            cx.vm[code].bytecode().source.is_builtin && cx.vm[code].builtin.is_none_or(|it| it.holder.is_none());
-        if is_helper { "The engine's own " } else { "" }
-    });
     cx.fact("size", |cx| match size_of_code(cx, code) {
         1 => "1 instruction".into(),
         size => format!("{size} instructions"),

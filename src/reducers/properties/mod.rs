@@ -35,6 +35,8 @@ reasons! {
     StoreOwnField,
     /// Adding `{name}` to an object of shape {shapes} leads to a known shape, so the value and that shape are written.
     AddField,
+    /// An object's shape tells whether it has the private methods of a class, so no method is stored or looked up.
+    PrivateMethods,
     /// Neither an object of shape {shapes} nor its prototypes have `{name}`. Defining it discards this code.
     AbsentProperty,
     /// The object is a known dictionary that is read by name, so from now on it keeps each property in a cell.

@@ -71,7 +71,7 @@ impl OwnField {
 ///
 /// `varying_key` is the key of a keyed site that has only ever seen `name`.
 pub(super) fn specialize(cx: &mut Reducing, access: Access, name: Key, varying_key: Option<NodeId>) -> Option<Rewrite> {
-    cx.fact("name", |cx| cx.vm.key_text(name));
+    cx.fact("name", |cx| cx.vm.explained_key(name));
     if access.mode == Mode::Load && varying_key.is_none() {
         watch_if_namespace(cx, access.object);
     }
@@ -103,7 +103,7 @@ pub(super) fn specialize(cx: &mut Reducing, access: Access, name: Key, varying_k
     if cx.is_fresh(access.object) && arms.iter().any(|arm| matches!(arm.plan, Plan::Transition { .. })) {
         revisit_generic_users(cx, access.object);
     }
-    Some(Rewrite::to(value).because(reason))
+    Some(Rewrite::to(value).because(if cx.vm.is_brand(name) { Reason::PrivateMethods.into() } else { reason }))
 }
 
 /// A constant dictionary that hot code reads by name is a namespace. With cells, its members can be constants too.

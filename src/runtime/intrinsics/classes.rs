@@ -69,8 +69,10 @@ impl Vm {
         Ok(())
     }
 
-    pub(super) fn create_private_name(&mut self, description: Value) -> Value {
-        self.new_symbol(description.as_string(), SymbolKind::Private).into()
+    pub(super) fn create_private_name(&mut self, description: Value, is_brand: bool) -> Value {
+        let name = self.new_symbol(description.as_string(), SymbolKind::Private);
+        self[name].is_brand = is_brand;
+        name.into()
     }
 
     pub(super) fn get_super_keyed(&mut self, parent: Value, key: Value, receiver: Value) -> JsResult<Value> {

@@ -45,6 +45,14 @@ impl Vm {
                     if function == NewTypeError { self.type_error(message) } else { self.reference_error(message) };
                 self.catch(thrown)
             }
+            NewDestructuringError | NewErrorAbout => {
+                let text = self.string_text(at(0).as_string().expect("the compiler passes a text"));
+                let thrown = match function {
+                    NewErrorAbout => self.type_error(format!("{} {text}", self.describe(at(1)))),
+                    _ => self.not_destructurable(&text, at(1), None),
+                };
+                self.catch(thrown)
+            }
 
             Concatenate => self.concat_all(values).map(Value::string).map_err(|_| self.invalid_string_length()),
             CreateRegExp => self.create_regexp(at(0), at(1)),
@@ -64,7 +72,7 @@ impl Vm {
             DefineGetter => self.define_accessor(object(at(0)), at(1), Some(at(2)), None, flag(3)).map(nothing),
             DefineSetter => self.define_accessor(object(at(0)), at(1), None, Some(at(2)), flag(3)).map(nothing),
             SetFunctionName => self.set_function_name(object(at(0)), at(1), at(2)).map(nothing),
-            CreatePrivateName => Ok(self.create_private_name(at(0))),
+            CreatePrivateName => Ok(self.create_private_name(at(0), flag(1))),
             GetSuperKeyed => self.get_super_keyed(at(0), at(1), at(2)),
             SetSuper => self.set_super(at(0), at(1), at(2), at(3), flag(4)).map(nothing),
 

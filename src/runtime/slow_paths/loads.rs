@@ -26,6 +26,11 @@ impl Vm {
     /// `GetNamed`, where `receiver` is `object`, and `GetSuper`.
     pub fn get_named(&mut self, point: CodePoint, object: Value, receiver: Value) -> JsResult<Outcome> {
         self.at(point, |vm| {
+            if object.is_nullish()
+                && let Some(origin) = vm[point.code].bytecode().operand_text(point.pc).map(str::to_owned)
+            {
+                return Err(vm.not_destructurable(&origin, object, Some(vm.name_at(point))));
+            }
             object.as_object().into_iter().for_each(|object| vm.note_named_read(object));
             let caches = Caches { site: Some(vm.cache_at(point)), shared: Some(MegamorphicCache::Loads) };
             vm.load_by_name(caches, object, vm.name_at(point), receiver)

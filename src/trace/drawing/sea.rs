@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{CHARACTER_WIDTH, Drawing, Rect, Shape, layers};
 use crate::ir::{EdgeKind, NodeId, Opcode};
 use crate::trace::outline::Moment;
-use crate::trace::text::shorten;
+use crate::trace::quoting::shorten;
 use crate::trace::{Compilation, Node, Phase, Replay};
 
 const BUBBLE_HEIGHT: f32 = 24.0;

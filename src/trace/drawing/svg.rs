@@ -7,7 +7,7 @@ use super::{CHARACTER_WIDTH, Drawing, Rect, Shape, sea};
 use crate::ir::{EdgeKind, Layer, NodeId};
 use crate::trace::outline::{Moment, Outline, Role};
 use crate::trace::profile::{CodeHeat, percent, tint};
-use crate::trace::text::{printable, shorten};
+use crate::trace::quoting::{printable, shorten};
 use crate::trace::{Difference, Node, Selection, StepKind};
 
 /// The style sheet of drawings, for light and dark.

@@ -11,6 +11,7 @@ use crate::limits;
 use crate::pipeline::{Job, Pipeline};
 use crate::reducers::{Decision, Outcome};
 use crate::runtime::Vm;
+use crate::trace::naming::Name;
 use crate::trace::{Body, Compilation, Edit, Node, Phase, Site, Step, StepKind, Trigger};
 use crate::x64::Listing;
 
@@ -153,7 +154,8 @@ impl Draft {
             let (name, call_site) = (vm[function.code].display_name(), function.call_site.map(site));
             let place = scripts.place_of(code);
             let starts_at = (place.is_some() && name == "(anonymous)").then(|| code.source.position(code.span.start));
-            bodies.push(Body { name, starts_at, place, call_site, bytecode: listing });
+            let owner = place.and_then(|_| Name::of(code).owner).map(str::to_owned);
+            bodies.push(Body { name, owner, starts_at, place, call_site, bytecode: listing });
         }
     }
 

@@ -76,11 +76,11 @@ fn feedback(vm: &Vm, point: CodePoint, op: Op) -> Option<(&'static str, String, 
     let site = op.site()?;
     let bytecode = vm[point.code].bytecode();
     let quote =
-        |pc: Pc| crate::trace::text::shorten(bytecode.source.slice(bytecode.spans[pc.index()]), 24).into_owned();
+        |pc: Pc| crate::trace::quoting::shorten(bytecode.source.slice(bytecode.spans[pc.index()]), 24).into_owned();
     Some(match bytecode.sites[site.0 as usize] {
         SiteKind::Global => {
             let name = vm[point.code].key(op.constant()?);
-            (GLOBALS, vm.key_text(name), global(vm, vm[point.code].slot(site))?)
+            (GLOBALS, vm.key_text(name), global(vm, vm[point.code].slot(site)).filter(|_| !vm.is_made_up(name))?)
         }
         SiteKind::Property => {
             let feedback = vm.property_feedback(point)?;

@@ -8,7 +8,8 @@ use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Event, EventKind, Function, Place, Record};
+use super::naming::Name;
+use super::{Body, Event, EventKind, Function, Place, Record};
 use crate::bytecode::{FunctionCode, Source, Span};
 use crate::ir::{Graph, NodeId};
 use crate::limits::{TRACE_BYTES, TRACE_COMPILATION_BYTES, TRACE_COMPILATIONS, TRACE_EVENTS};
@@ -56,6 +57,8 @@ pub struct Recorder {
     /// From the optimizer's number for a compilation to its index in the trace.
     indices: FxHashMap<usize, usize>,
     ordinals: FxHashMap<String, u32>,
+    /// Each spelling of each function that has a compilation in the trace.
+    recorded: FxHashSet<String>,
     compiled: FxHashSet<Place>,
     events: usize,
     bytes: usize,
@@ -67,7 +70,7 @@ pub struct Recorder {
 
 impl Recorder {
     pub fn new(pipeline: Pipeline, sink: Box<dyn FnMut(Record)>) -> Self {
-        let (scripts, indices, ordinals, compiled) = Default::default();
+        let (scripts, indices, ordinals, recorded, compiled) = Default::default();
         let (events, bytes, is_full, insists) = Default::default();
         Self {
             pipeline,
@@ -76,6 +79,7 @@ impl Recorder {
             draft: None,
             indices,
             ordinals,
+            recorded,
             compiled,
             events,
             bytes,
@@ -102,8 +106,8 @@ impl Recorder {
         self.scripts.0.push(source.clone());
         let mut functions = Vec::new();
         while let Some(function) = pending.pop() {
-            let name = function.display_name.to_string();
-            functions.extend(self.scripts.place_of(function).map(|place| Function { name, place }));
+            let (name, owner) = (function.display_name.to_string(), Name::of(function).owner.map(str::to_owned));
+            functions.extend(self.scripts.place_of(function).map(|place| Function { name, owner, place }));
             pending.extend(function.functions.iter().rev().map(Rc::as_ref));
         }
         (self.sink)(Record::Script { name: source.name.clone(), text: source.text.clone(), functions });
@@ -111,7 +115,7 @@ impl Recorder {
 
     /// Whether some function of this name has a compilation in the trace.
     pub fn has_recorded(&self, name: &str) -> bool {
-        self.ordinals.contains_key(name)
+        self.recorded.contains(name)
     }
 
     /// Whether the optimizer has been at this very function.
@@ -134,6 +138,9 @@ impl Recorder {
         }
         self.bytes += draft.bytes();
         let Some(mut compilation) = draft.into_compilation() else { return };
+        let Body { name, owner, place, .. } = &compilation.bodies[0];
+        let line = place.map(|place| self.scripts.0[place.source].line_number(place.span.start));
+        self.recorded.extend(Name { own: name, owner: owner.as_deref(), line }.spellings());
         let ordinal = self.ordinals.entry(compilation.function().into()).or_default();
         *ordinal += 1;
         compilation.ordinal = *ordinal;

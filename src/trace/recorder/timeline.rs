@@ -3,6 +3,7 @@
 use indexmap::IndexSet;
 
 use super::Scripts;
+use crate::bytecode::SiteKind;
 use crate::ir::{DeoptReason, describe_value};
 use crate::pipeline::Job;
 use crate::reducers::Dependency;
@@ -19,6 +20,8 @@ pub fn describe(vm: &Vm, scripts: &Scripts, job: Option<&Job>, event: tiering::E
         let location = vm.location_of(point);
         scripts.place(&location.source, location.span)
     };
+    // A builtin has no line of its own, so it gets that of the call which led to it.
+    let caller = || vm.call_stack(MOST_FRAMES_SEARCHED).into_iter().find_map(place_of);
     let mut details = Vec::new();
     let (kind, sentence, place) = match event {
         tiering::Event::Started(_) | tiering::Event::Placed { .. } => return None,
@@ -37,9 +40,7 @@ pub fn describe(vm: &Vm, scripts: &Scripts, job: Option<&Job>, event: tiering::E
             };
             let size = listing.map(|_| format!(": {code_bytes} bytes of x86-64")).unwrap_or_default();
             let place = job.osr_header.and_then(|pc| place_of(CodePoint { code: job.code, pc }));
-            // A builtin has no line of its own, so it gets that of the call which made it hot.
             let is_builtin = vm[job.code].bytecode().source.is_builtin;
-            let caller = || vm.call_stack(MOST_FRAMES_SEARCHED).into_iter().find_map(place_of);
             let place = place.or_else(|| is_builtin.then(caller).flatten());
             (EventKind::Compiled, format!("{why}{size}."), place)
         }
@@ -49,14 +50,14 @@ pub fn describe(vm: &Vm, scripts: &Scripts, job: Option<&Job>, event: tiering::E
         tiering::Event::EnteredLoop(header) => (
             EventKind::Entered,
             "It took over from the interpreter, in the middle of the loop.".into(),
-            place_of(header),
+            place_of(header).or_else(caller),
         ),
         tiering::Event::Invalidated { cause, culprit } => {
             let cause = cause.map_or("the script asked for it".into(), ToString::to_string);
             let place = culprit.and_then(|location| scripts.place(&location.source, location.span));
             (EventKind::Invalidated, format!("The code was discarded, because {cause}."), place)
         }
-        tiering::Event::Deoptimized { reason, frames, .. } => {
+        tiering::Event::Deoptimized { reason, frames } => {
             let frames = &frames.frames;
             let sentence = match reason {
                 Some(reason) => {
@@ -71,7 +72,11 @@ pub fn describe(vm: &Vm, scripts: &Scripts, job: Option<&Job>, event: tiering::E
                     .map(|place| format!(" at line {}", location.source.position(place.span.start).line));
                 format!("rebuilt the frame of `{}`{}", vm[frame.point.code].display_name(), line.unwrap_or_default())
             }));
-            (EventKind::Deoptimized, sentence, frames.iter().rev().find_map(|frame| place_of(frame.point)))
+            (
+                EventKind::Deoptimized,
+                sentence,
+                frames.iter().rev().find_map(|frame| place_of(frame.point)).or_else(caller),
+            )
         }
     };
     Some(Event { kind, compilation: None, sentence, place, details })
@@ -79,16 +84,20 @@ pub fn describe(vm: &Vm, scripts: &Scripts, job: Option<&Job>, event: tiering::E
 
 /// The values that the instruction was about to work on when its check failed.
 fn operands(vm: &Vm, frame: &DeoptFrame, reason: DeoptReason) -> Option<String> {
+    // A check may go back to an instruction before its own, whose operands are not the ones that it met.
+    let op = vm.op_at(frame.point);
+    let kind = op.site().map(|site| vm[frame.point.code].bytecode().sites[site.0 as usize]);
     let count = match reason {
         DeoptReason::NeverRan => 0,
-        DeoptReason::WrongCallTarget | DeoptReason::WrongShape => 1,
+        DeoptReason::WrongCallTarget => usize::from(kind == Some(SiteKind::Call)),
+        DeoptReason::WrongShape => usize::from(kind == Some(SiteKind::Property)),
         _ => 2,
     };
     let value_of = |wanted| match frame.registers.iter().find(|(register, _)| *register == wanted)?.1 {
         DeoptValue::Value(value) => Some(format!("`{}`", describe_value(vm, value))),
         DeoptValue::Cell(_) => Some("a new object".into()),
     };
-    let values: Vec<String> = vm.op_at(frame.point).reads().iter().copied().filter_map(value_of).take(count).collect();
+    let values: Vec<String> = op.reads().iter().copied().filter_map(value_of).take(count).collect();
     (!values.is_empty()).then(|| format!("it met {}", values.join(" and ")))
 }
 

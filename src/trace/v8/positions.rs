@@ -122,7 +122,14 @@ impl<'a> Positions<'a> {
             "" => "(anonymous)",
             name => name,
         };
-        self.bodies.push(Body { name: name.into(), starts_at: None, place: None, call_site: None, bytecode: function });
+        self.bodies.push(Body {
+            name: name.into(),
+            owner: None,
+            starts_at: None,
+            place: None,
+            call_site: None,
+            bytecode: function,
+        });
     }
 
     fn site_at(&self, position: Position) -> Option<Site> {

@@ -1,6 +1,6 @@
 //! The AVX2 instructions on whole vectors.
 
-use super::Prefix::{None as Plain, X66, XF3};
+use super::Prefix::{None as Plain, X66, XF2, XF3};
 use super::Width::{Dword, Qword};
 use super::{Assembler, Place, Vex, Width, Xmm, vex};
 
@@ -18,62 +18,73 @@ const fn packed(form: Vex) -> Packed {
     Packed { form, width: Dword, immediate: None, extension: None }
 }
 
-impl Packed {
-    pub const LOAD: Packed = packed(vex(XF3, 1, 0x6F));
-    pub const STORE: Packed = packed(vex(XF3, 1, 0x7F));
-    pub const STORE_QWORD: Packed = packed(vex(X66, 1, 0xD6));
-    pub const STORE_DWORD: Packed = packed(vex(X66, 1, 0x7E));
-    pub const FROM_DWORD: Packed = packed(vex(X66, 1, 0x6E));
-    pub const BROADCAST_WORD: Packed = packed(vex(X66, 2, 0x58));
-    pub const BROADCAST_DOUBLE: Packed = packed(vex(X66, 2, 0x19));
-    pub const JOIN_DOUBLES: Packed = packed(vex(X66, 1, 0x14));
-    pub const INSERT_WORD: Packed = packed(vex(X66, 3, 0x22));
-    pub const EXTRACT_WORD: Packed = packed(vex(X66, 3, 0x16));
-    pub const INSERT_UPPER_HALF: Packed = packed(vex(X66, 3, 0x18)).with(1);
-    pub const EXTRACT_UPPER_HALF: Packed = packed(vex(X66, 3, 0x19)).with(1);
-    pub const PERMUTE_QWORDS: Packed = Packed { width: Qword, ..packed(vex(X66, 3, 0x01)) };
+/// Each row has a name, the prefix, map and opcode of its encoding, and any other field that is not the usual.
+macro_rules! instructions {
+    ($($(#[$doc:meta])* $name:ident = $prefix:ident $map:literal $opcode:literal $(, $field:ident: $value:expr)?;)+) => {
+        impl Packed {
+            $($(#[$doc])* pub const $name: Packed = Packed { $($field: $value,)? ..packed(vex($prefix, $map, $opcode)) };)+
+        }
+    };
+}
+
+instructions! {
+    LOAD = XF3 1 0x6F;
+    STORE = XF3 1 0x7F;
+    STORE_QWORD = X66 1 0xD6;
+    STORE_DWORD = X66 1 0x7E;
+    FROM_DWORD = X66 1 0x6E;
+    BROADCAST_WORD = X66 2 0x58;
+    BROADCAST_DOUBLE = X66 2 0x19;
+    JOIN_DOUBLES = X66 1 0x14;
+    INSERT_WORD = X66 3 0x22;
+    EXTRACT_WORD = X66 3 0x16;
+    INSERT_UPPER_HALF = X66 3 0x18, immediate: Some(1);
+    EXTRACT_UPPER_HALF = X66 3 0x19, immediate: Some(1);
+    PERMUTE_QWORDS = X66 3 0x01, width: Qword;
     /// Takes the even words of both operands.
-    pub const EVEN_WORDS: Packed = packed(vex(Plain, 1, 0xC6)).with(0x88);
+    EVEN_WORDS = Plain 1 0xC6, immediate: Some(0x88);
 
-    pub const FROM_INT8: Packed = packed(vex(X66, 2, 0x21));
-    pub const FROM_UINT8: Packed = packed(vex(X66, 2, 0x31));
-    pub const FROM_INT16: Packed = packed(vex(X66, 2, 0x23));
-    pub const FROM_UINT16: Packed = packed(vex(X66, 2, 0x33));
-    pub const WORDS_TO_QWORDS: Packed = packed(vex(X66, 2, 0x25));
-    pub const NARROW_TO_UINT16: Packed = packed(vex(X66, 2, 0x2B));
-    pub const NARROW_TO_UINT8: Packed = packed(vex(X66, 1, 0x67));
-    pub const SINGLES_TO_DOUBLES: Packed = packed(vex(Plain, 1, 0x5A));
-    pub const DOUBLES_TO_SINGLES: Packed = packed(vex(X66, 1, 0x5A));
-    pub const WORDS_TO_DOUBLES: Packed = packed(vex(XF3, 1, 0xE6));
-    pub const TRUNCATE_TO_WORDS: Packed = packed(vex(X66, 1, 0xE6));
-    pub const ROUND_TO_WORDS: Packed = packed(vex(super::Prefix::XF2, 1, 0xE6));
+    FROM_INT8 = X66 2 0x21;
+    FROM_UINT8 = X66 2 0x31;
+    FROM_INT16 = X66 2 0x23;
+    FROM_UINT16 = X66 2 0x33;
+    WORDS_TO_QWORDS = X66 2 0x25;
+    NARROW_TO_UINT16 = X66 2 0x2B;
+    NARROW_TO_UINT8 = X66 1 0x67;
+    SINGLES_TO_DOUBLES = Plain 1 0x5A;
+    DOUBLES_TO_SINGLES = X66 1 0x5A;
+    WORDS_TO_DOUBLES = XF3 1 0xE6;
+    TRUNCATE_TO_WORDS = X66 1 0xE6;
+    ROUND_TO_WORDS = XF2 1 0xE6;
 
-    pub const ROUND: Packed = packed(vex(X66, 3, 0x09));
-    pub const DOUBLES_EQUAL: Packed = packed(vex(X66, 1, 0xC2)).with(0);
-    pub const DOUBLES_LESS: Packed = Packed::DOUBLES_EQUAL.with(1);
-    pub const DOUBLES_LESS_OR_EQUAL: Packed = Packed::DOUBLES_EQUAL.with(2);
+    ROUND = X66 3 0x09;
+    DOUBLES_EQUAL = X66 1 0xC2, immediate: Some(0);
+    DOUBLES_LESS = X66 1 0xC2, immediate: Some(1);
+    DOUBLES_LESS_OR_EQUAL = X66 1 0xC2, immediate: Some(2);
 
-    pub const ADD: Packed = packed(vex(X66, 1, 0xFE));
-    pub const SUBTRACT: Packed = packed(vex(X66, 1, 0xFA));
-    pub const MULTIPLY: Packed = packed(vex(X66, 2, 0x40));
-    pub const AND: Packed = packed(vex(X66, 1, 0xDB));
-    pub const OR: Packed = packed(vex(X66, 1, 0xEB));
-    pub const XOR: Packed = packed(vex(X66, 1, 0xEF));
-    pub const SHIFT_LEFT: Packed = packed(vex(X66, 2, 0x47));
-    pub const SHIFT_RIGHT: Packed = packed(vex(X66, 2, 0x45));
-    pub const SHIFT_SIGNED_RIGHT: Packed = packed(vex(X66, 2, 0x46));
-    pub const SHIFT_LEFT_BY: Packed = Packed { extension: Some(6), ..packed(vex(X66, 1, 0x72)) };
-    pub const SHIFT_RIGHT_BY: Packed = Packed { extension: Some(2), ..packed(vex(X66, 1, 0x72)) };
-    pub const SHIFT_QWORDS_RIGHT_BY: Packed = Packed { extension: Some(2), ..packed(vex(X66, 1, 0x73)) };
-    pub const EQUAL: Packed = packed(vex(X66, 1, 0x76));
-    pub const GREATER: Packed = packed(vex(X66, 1, 0x66));
-    pub const SIGNED_MIN: Packed = packed(vex(X66, 2, 0x39));
-    pub const SIGNED_MAX: Packed = packed(vex(X66, 2, 0x3D));
-    pub const UNSIGNED_MIN: Packed = packed(vex(X66, 2, 0x3B));
-    pub const UNSIGNED_MAX: Packed = packed(vex(X66, 2, 0x3F));
+    ADD = X66 1 0xFE;
+    SUBTRACT = X66 1 0xFA;
+    MULTIPLY = X66 2 0x40;
+    AND = X66 1 0xDB;
+    OR = X66 1 0xEB;
+    XOR = X66 1 0xEF;
+    SHIFT_LEFT = X66 2 0x47;
+    SHIFT_RIGHT = X66 2 0x45;
+    SHIFT_SIGNED_RIGHT = X66 2 0x46;
+    SHIFT_LEFT_BY = X66 1 0x72, extension: Some(6);
+    SHIFT_RIGHT_BY = X66 1 0x72, extension: Some(2);
+    SHIFT_QWORDS_RIGHT_BY = X66 1 0x73, extension: Some(2);
+    EQUAL = X66 1 0x76;
+    GREATER = X66 1 0x66;
+    SIGNED_MIN = X66 2 0x39;
+    SIGNED_MAX = X66 2 0x3D;
+    UNSIGNED_MIN = X66 2 0x3B;
+    UNSIGNED_MAX = X66 2 0x3F;
     /// Sets the zero flag if the operands share no bit, and the carry flag if the first has all of the second's.
-    pub const TEST: Packed = packed(vex(X66, 2, 0x17));
+    TEST = X66 2 0x17;
+}
 
+impl Packed {
     /// `op` on doubles.
     pub const fn on_doubles(op: super::FloatOp) -> Packed {
         packed(vex(X66, 1, op as u8))

@@ -1,12 +1,14 @@
 //! The Rust functions that the stubs call.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
 use super::super::assembler::{ARGUMENT_REGISTERS, RAX, SCRATCH};
 use super::super::fixed::{CALLEE, Direct, OPERANDS, THROWN};
 use super::super::sites::{Request, Task, boxed, unbox};
 use super::stack::Suspended;
 use super::stubs::EXIT_FRAME;
 use super::{Machine, PendingExit};
-use crate::heap::{Gc, JsString, Value};
+use crate::heap::{Gc, JsString, Key, Value};
 use crate::ir::{self, MathFunction, Operator, Rep};
 use crate::runtime::{Arithmetic, Call, Flow, JsResult, Thrown, Vm, number};
 
@@ -18,13 +20,26 @@ pub struct Answer {
 }
 
 impl Machine {
-    /// Lends `work` the engine, and unwinds if it throws.
+    /// Lends `work` the engine. Rust cannot unwind through generated code, so that gives `None`, now and from now on.
+    #[inline(always)]
+    fn lend<T>(&self, work: impl FnOnce(&mut Vm) -> T) -> Option<T> {
+        // SAFETY: whoever entered generated code lent it the engine, and does not touch that until it returns.
+        let vm = unsafe { &mut *self.vm.get() };
+        if cfg!(panic = "abort") {
+            return Some(work(vm));
+        } else if self.unwinding.borrow().is_some() {
+            return None;
+        }
+        catch_unwind(AssertUnwindSafe(|| work(vm))).map_err(|payload| self.unwinding.replace(Some(payload))).ok()
+    }
+
+    /// The same for a stub, which skips frames if `work` throws.
     #[inline(always)]
     fn answer(&self, work: impl FnOnce(&mut Vm) -> JsResult<u64>) -> Answer {
-        // SAFETY: whoever entered generated code lent it the engine, and does not touch that until it returns.
-        match work(unsafe { &mut *self.vm.get() }) {
-            Ok(bits) => Answer { bits, frame: self.word(EXIT_FRAME) },
-            Err(Thrown) => Answer { bits: THROWN, frame: self.unwind() },
+        match self.lend(work) {
+            Some(Ok(bits)) => Answer { bits, frame: self.word(EXIT_FRAME) },
+            Some(Err(Thrown)) => Answer { bits: THROWN, frame: self.unwind() },
+            None => Answer { bits: THROWN, frame: self.outermost_frame() },
         }
     }
 
@@ -139,14 +154,18 @@ pub fn function_for(direct: Direct) -> *const () {
         number::hypot(&[x, y, z])
     }
     extern "sysv64" fn random(machine: &Machine) -> f64 {
-        f64::from_bits(machine.answer(|vm| Ok(vm.next_random().to_bits())).bits)
+        machine.lend(|vm| vm.next_random()).unwrap_or_default()
     }
     extern "sysv64" fn concatenate(machine: &Machine, left: Gc<JsString>, right: Gc<JsString>) -> u64 {
-        machine.answer(|vm| Ok(vm.scope(|vm| vm.concat(left, right)).map_or(THROWN, |both| both.offset().into()))).bits
+        machine
+            .lend(|vm| vm.scope(|vm| vm.concat(left, right)).ok())
+            .flatten()
+            .map_or(THROWN, |both| both.offset().into())
     }
     extern "sysv64" fn number_to_string(machine: &Machine, number: Value) -> u64 {
         let number = number.as_number().unwrap_or(f64::NAN);
-        machine.answer(|vm| Ok(vm.scope(|vm| vm.number_to_string(number)).offset().into())).bits
+        // No script sees the stand-in, since its code cannot call the runtime or return any more.
+        machine.lend(|vm| vm.scope(|vm| vm.number_to_string(number))).unwrap_or(Key::NAN.text()).offset().into()
     }
     match direct {
         Direct::NumberToString => number_to_string as *const (),

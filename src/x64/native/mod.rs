@@ -11,6 +11,7 @@ mod patterns;
 mod stack;
 mod stubs;
 
+use std::any::Any;
 use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -62,6 +63,8 @@ pub struct Machine {
     /// The return addresses that lazy deoptimization has replaced, by the frame that holds them.
     redirected: RefCell<FxHashMap<u64, u64>>,
     pending_exit: Cell<Option<PendingExit>>,
+    /// What Rust was unwinding with when it reached generated code. It goes on where that code was entered.
+    unwinding: RefCell<Option<Box<dyn Any + Send>>>,
     pattern_workspace: patterns::Workspace,
     on_exit: ExitHook,
     perf_map: Option<File>,
@@ -89,6 +92,7 @@ impl Machine {
             activations: RefCell::default(),
             redirected: RefCell::default(),
             pending_exit: Cell::new(None),
+            unwinding: RefCell::default(),
             pattern_workspace: Rc::default(),
             on_exit,
             perf_map,
@@ -182,6 +186,11 @@ impl Machine {
         let result = unsafe { (self.routines().trampoline)(self.base, receiver, callee, count, address) };
         self.vm.set(outer_vm);
         self.set_word(EXIT_FRAME, self.activations.borrow_mut().pop().expect("it was pushed above"));
+        if cfg!(panic = "unwind")
+            && let Some(payload) = self.unwinding.take()
+        {
+            std::panic::resume_unwind(payload);
+        }
         vm.pop_frame();
         match result {
             THROWN => self.pending_exit.take().map_or(Flow::Throw, |exit| self.rebuild(vm, exit)),

@@ -97,6 +97,13 @@ impl Machine {
         read(frame, RETURN_ADDRESS) == self.routines().return_to_rust
     }
 
+    /// The frame of this activation that returns to Rust.
+    #[cold]
+    pub(super) fn outermost_frame(&self) -> u64 {
+        let mut frames = std::iter::successors(Some(self.word(EXIT_FRAME)), |&callee| Some(read(callee, 0)));
+        frames.find(|&frame| self.is_outermost(frame)).expect("the trampoline called one")
+    }
+
     pub(super) fn is_redirected(&self, callee: u64) -> bool {
         read(callee, RETURN_ADDRESS) == self.routines().lazy_exit
     }

@@ -3,27 +3,14 @@
 use fanlight::bytecode::Span;
 use fanlight::trace::link::{Link, View};
 use fanlight::trace::profile::{CodeHeat, Heat};
+use fanlight::trace::quoting::shorten;
 use fanlight::trace::saved::SavedRun;
-use fanlight::trace::text::shorten;
 use fanlight::trace::v8::TurboFile;
 use fanlight::trace::{Compilation, Place, Trace, Trigger};
 use wasm_bindgen::prelude::*;
 
-use crate::page::{CURRENT, PINNED, Page};
+use crate::page::{CURRENT, Content, OpenFile, PINNED, Page, with_plain_line_breaks};
 use crate::run::Run;
-
-/// A file whose trace is on show, in place of the user's run.
-pub struct OpenFile {
-    pub name: String,
-    pub content: Content,
-}
-
-pub enum Content {
-    /// The timing is how long the run took, in milliseconds, and where that time went.
-    Saved { error: Option<String>, timing: Option<(u64, Heat)> },
-    /// The pinned run is then Fanlight's, of the script in the editor.
-    V8(TurboFile),
-}
 
 #[wasm_bindgen]
 impl Page {
@@ -74,7 +61,7 @@ impl Page {
 
     /// Beside V8's file, a script that holds its function gives Fanlight the same feedback.
     fn open_script(&mut self, text: &str) {
-        let source = crate::page::with_plain_line_breaks(text);
+        let source = with_plain_line_breaks(text);
         if self.v8().is_some_and(|file| file.is_in(&source)) {
             self.act("edit", &source);
         } else {
@@ -94,7 +81,7 @@ impl Page {
             self.link.view = View { function: self.wanted_function.clone(), ..View::default() };
         }
         if self.file.take().is_some() {
-            self.link.source = crate::page::with_plain_line_breaks(&self.link.source);
+            self.link.source = with_plain_line_breaks(&self.link.source);
             (self.runs[CURRENT], self.script) = Default::default();
             self.unsettle();
         }

@@ -5,11 +5,12 @@ use std::cell::{OnceCell, RefCell};
 use fanlight::trace::drawing::{Drawing, SeaLayout};
 use fanlight::trace::link::{Link, LinkError};
 use fanlight::trace::outline::Moment;
-use fanlight::trace::text::shorten;
+use fanlight::trace::profile::Heat;
+use fanlight::trace::quoting::shorten;
+use fanlight::trace::v8::TurboFile;
 use fanlight::trace::{Compilation, Cursor, Replay, Selection, Site, Trace};
 use wasm_bindgen::prelude::*;
 
-use crate::files::OpenFile;
 use crate::run::{Run, Status};
 use crate::worker::{Ending, Message, Request};
 
@@ -42,6 +43,19 @@ pub struct Page {
     pub(crate) is_settled: bool,
     pub(crate) cache: Cache,
     pub(crate) wants_reveal: bool,
+}
+
+/// A file whose trace is on show, in place of the user's run.
+pub struct OpenFile {
+    pub name: String,
+    pub content: Content,
+}
+
+pub enum Content {
+    /// The timing is how long the run took, in milliseconds, and where that time went.
+    Saved { error: Option<String>, timing: Option<(u64, Heat)> },
+    /// The pinned run is then Fanlight's, of the script in the editor.
+    V8(TurboFile),
 }
 
 /// What holds for one compilation.

@@ -1,13 +1,12 @@
 //! The panes of an open file: where a saved run's time went, and V8's phases beside Fanlight's graph.
 
 use fanlight::trace::profile::{percent, tint};
-use fanlight::trace::text::shorten;
+use fanlight::trace::quoting::shorten;
 use fanlight::trace::{Compilation, Place, Selection, Trigger, v8};
 use maud::{Markup, html};
 
 use super::{count_of, source_value};
-use crate::files::{Content, OpenFile};
-use crate::page::{PINNED, Page};
+use crate::page::{Content, OpenFile, PINNED, Page};
 use crate::run::Status;
 
 /// How many compilations, and how many operations, the time is listed for.

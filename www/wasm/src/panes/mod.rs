@@ -9,7 +9,7 @@ mod story;
 
 use fanlight::trace::Place;
 use fanlight::trace::explain::DISCLAIMER;
-use fanlight::trace::text::shorten;
+use fanlight::trace::quoting::{count_of, shorten};
 use maud::{Markup, html};
 use wasm_bindgen::prelude::*;
 
@@ -162,9 +162,4 @@ fn sentence(text: &str) -> Markup {
             @if index % 2 == 1 { code.inline { (piece) } } @else { (piece) }
         }
     }
-}
-
-/// "1 node" or "2 nodes".
-fn count_of(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

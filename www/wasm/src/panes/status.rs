@@ -5,8 +5,7 @@ use fanlight::trace::{Event, EventKind};
 use maud::{Markup, html};
 
 use super::count_of;
-use crate::files::Content;
-use crate::page::{CURRENT, INTERPRETER, PINNED, Page};
+use crate::page::{CURRENT, Content, INTERPRETER, PINNED, Page};
 use crate::run::Status;
 
 impl Page {

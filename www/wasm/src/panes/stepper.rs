@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use fanlight::trace::outline::Moment;
-use fanlight::trace::text::shorten;
-use fanlight::trace::{Compilation, Difference, Step, StepKind, Trigger, history};
+use fanlight::trace::quoting::shorten;
+use fanlight::trace::{Difference, Step, StepKind, Trigger, history};
 use maud::{Markup, html};
 
 use super::{count_of, sentence};
@@ -74,9 +74,9 @@ impl Page {
 
     fn compilation_menu(&self) -> Markup {
         let trace = self.trace();
-        let compiled: BTreeSet<&str> = trace.compilations.iter().map(Compilation::function).collect();
-        let names = trace.functions.iter().map(|function| function.name.as_str());
-        let others: BTreeSet<&str> = names.filter(|name| !compiled.contains(name)).collect();
+        let compiled: BTreeSet<_> = trace.compilations.iter().map(|compilation| trace.name_of(compilation)).collect();
+        let others =
+            trace.names().into_iter().filter(|(name, _)| !compiled.contains(name)).map(|(_, spelling)| spelling);
         html! {
             select #compilation data-action="compilation" aria-label="Function and compilation" {
                 @for (index, compilation) in trace.compilations.iter().enumerate() {
@@ -85,7 +85,7 @@ impl Page {
                         @if compilation.bodies[0].place.is_none() { " · built in" }
                     }
                 }
-                @for name in others { option value={ "?" (name) } { (shorten(name, 40)) " · compile it now" } }
+                @for name in others { option value={ "?" (name) } { (shorten(&name, 40)) " · compile it now" } }
             }
         }
     }

@@ -2,7 +2,7 @@
 
 use fanlight::pipeline::Order;
 use fanlight::trace::StepKind;
-use fanlight::trace::text::shorten;
+use fanlight::trace::quoting::shorten;
 use maud::{Markup, html};
 
 use super::stepper::outcome;

@@ -1,47 +1,43 @@
 //! Each limit gives a clear refusal, and nothing ends the command with a panic or a signal.
 
-mod support;
-
 use std::fs;
 use std::io::Read;
 use std::path::Path;
 
 use fanlight::limits;
 use fanlight::trace::link::Link;
-use fanlight::trace::text::is_unprintable;
-use support::{Ending, fanlight, finish, link_to, temporary};
+use fanlight::trace::quoting::is_unprintable;
+
+use crate::support::*;
 
 const OVER_THE_LIMIT: &str = "error: The script needs more memory than the heap's limit of 8 MiB (--max-heap)";
 
 /// Runs `source` from a file that is named after the test.
-fn run(arguments: &str, source: &str) -> Ending {
-    let name = format!("{}.js", std::thread::current().name().unwrap());
-    fs::write(temporary(&name), source).unwrap();
-    finish(&mut fanlight(&format!(
-        "{arguments} {name}{}",
-        if arguments.contains("--timeout") { "" } else { " --timeout 600" }
-    )))
+fn run(arguments: &str, source: &str) -> Outcome {
+    let name = format!("{}.js", std::thread::current().name().unwrap().replace(':', "-"));
+    file(&name, source);
+    fanlight(&format!("{arguments} {name}{}", if arguments.contains("--timeout") { "" } else { " --timeout 600" }), "")
 }
 
 /// One of the scripts in `tests/limits`, which check themselves.
 fn passes(script: &str, options: &str) {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/limits").join(script);
-    let ending = finish(fanlight(&format!("run --timeout 600 {options}")).arg(path));
-    assert_eq!((ending.status, ending.stdout.as_str(), ending.stderr.as_str()), (Some(0), "ok\n", ""), "{options}");
+    let outcome = finish(command(&format!("run --timeout 600 {options}")).arg(path), "");
+    assert_eq!((outcome.status, outcome.stdout.as_str(), outcome.stderr.as_str()), (Some(0), "ok\n", ""), "{options}");
 }
 
 #[test]
 fn deep_nesting_is_a_syntax_error() {
     passes("nesting.js", "");
-    run("run", &"[".repeat(100_000)).is_refusal(1, "SyntaxError: This code is nested too deeply");
+    run("run", &"[".repeat(100_000)).says(1, "SyntaxError: This code is nested too deeply");
 }
 
 #[test]
 fn nesting_just_below_the_limit_compiles() {
     let depth = limits::NESTING as usize / 4 - 10;
     for [open, close] in [["(", ")"], ["[", "]"], ["x=>", ""], ["!!!!", ""], ["1+1*1-1/", ""], ["{", "}"]] {
-        let ending = run("run", &format!("{}1{}", open.repeat(depth), close.repeat(depth)));
-        assert_eq!(ending.status, Some(0), "{open}: {}", ending.stderr);
+        let outcome = run("run", &format!("{}1{}", open.repeat(depth), close.repeat(depth)));
+        assert_eq!(outcome.status, Some(0), "{open}: {}", outcome.stderr);
     }
 }
 
@@ -50,9 +46,9 @@ fn nesting_just_below_the_limit_compiles() {
 fn nesting_that_misleads_the_estimate_is_still_refused() {
     // The estimate takes the division for a regular expression, and so what follows the next one for a string.
     let source = format!("print('before'); eval(\"x = {{}} / '/' + \" + '('.repeat({}))", 1 << 20);
-    let ending = run("run", &source);
-    ending.is_refusal(1, "nested too deeply for the engine's stack");
-    assert_eq!(ending.stdout, "before\n");
+    let outcome = run("run", &source);
+    outcome.says(1, "nested too deeply for the engine's stack");
+    assert_eq!(outcome.stdout, "before\n");
 }
 
 #[test]
@@ -73,14 +69,14 @@ fn no_builtin_crashes_on_extreme_arguments() {
 #[cfg(unix)]
 #[test]
 fn an_endless_source_is_refused() {
-    finish(&mut fanlight("run /dev/zero")).is_refusal(2, "a script may have at most 256 MiB");
+    fanlight("run /dev/zero", "").says(2, "a script may have at most 256 MiB");
 }
 
 #[test]
 fn huge_functions_are_refused_by_name() {
     let names = |count| (0..count).map(|index| format!("v{index}")).collect::<Vec<_>>().join(",");
-    run("run", &format!("function f({}) {{}}", names(5_000))).is_refusal(1, "at most 4096 parameters");
-    run("run", &format!("function f() {{ let {} }}", names(61_000))).is_refusal(1, "too many variables");
+    run("run", &format!("function f({}) {{}}", names(5_000))).says(1, "at most 4096 parameters");
+    run("run", &format!("function f() {{ let {} }}", names(61_000))).says(1, "too many variables");
 }
 
 #[test]
@@ -112,7 +108,7 @@ fn the_heap_limit_holds_however_the_memory_is_asked_for() {
         &format!("{ROPES} print(...ropes)"),
     ] {
         // It cannot be caught.
-        run("run --max-heap 8", &format!("try {{ {source} }} catch {{}}")).is_refusal(1, OVER_THE_LIMIT);
+        run("run --max-heap 8", &format!("try {{ {source} }} catch {{}}")).says(1, OVER_THE_LIMIT);
     }
 }
 
@@ -133,7 +129,7 @@ fn a_system_with_less_memory_gives_a_message() {
         (libc::RLIMIT_DATA, "Array(500).fill('a'.repeat(1e6)).join()", "than the system will give"),
         (libc::RLIMIT_AS, "", "8 GiB of address space"),
     ] {
-        let mut command = fanlight(&format!("run {}", link_to(source)));
+        let mut command = command(&format!("run {}", link_to(source)));
         let limit = libc::rlimit { rlim_cur: 256 << 20, rlim_max: 256 << 20 };
         let restrict = move || {
             // SAFETY: the limit is a valid one.
@@ -144,7 +140,7 @@ fn a_system_with_less_memory_gives_a_message() {
             }
         };
         // SAFETY: the child makes one system call, and allocates nothing.
-        finish(unsafe { command.pre_exec(restrict) }).is_refusal(1, message);
+        finish(unsafe { command.pre_exec(restrict) }, "").says(1, message);
     }
 }
 
@@ -159,7 +155,7 @@ fn the_timeout_ends_whatever_runs() {
         "(function again() { Promise.resolve().then(again) })()",
         "setTimeout(print, 1e9)",
     ] {
-        run("run --timeout 0.1", source).is_refusal(1, "timed out");
+        run("run --timeout 0.1", source).says(1, "timed out");
     }
 }
 
@@ -167,7 +163,7 @@ fn the_timeout_ends_whatever_runs() {
 fn a_closed_pipe_is_quiet() {
     let hot = "function f(x) { return x + 1 } for (let i = 0; i < 1e4; i++) f(i);";
     for call in [format!("run {}", link_to("for (;;) print('line')")), format!("trace {}", link_to(&hot.repeat(30)))] {
-        let mut child = fanlight(&call).spawn().unwrap();
+        let mut child = start(&mut command(&call), "");
         child.stdout.take().unwrap().read_exact(&mut [0]).unwrap();
         let output = child.wait_with_output().unwrap();
         assert_eq!((output.status.code(), output.stderr), (Some(0), Vec::new()));
@@ -177,31 +173,30 @@ fn a_closed_pipe_is_quiet() {
 #[test]
 fn a_closed_or_stalled_standard_error_does_not_keep_the_script_going() {
     let flood = link_to("for (;;) console.error('a line that soon fills the pipe'.repeat(99))");
-    let mut closed = fanlight(&format!("run --timeout 600 {flood}")).spawn().unwrap();
+    let mut closed = start(&mut command(&format!("run --timeout 600 {flood}")), "");
     drop(closed.stderr.take());
     assert_eq!(closed.wait().unwrap().code(), Some(0));
-    assert_eq!(fanlight(&format!("run --timeout 0.5 {flood}")).spawn().unwrap().wait().unwrap().code(), Some(1));
+    assert_eq!(start(&mut command(&format!("run --timeout 0.5 {flood}")), "").wait().unwrap().code(), Some(1));
 }
 
 #[test]
 fn a_link_on_standard_input_is_a_link() {
-    fs::write(temporary("piped-link"), link_to("print('\\x1b')") + "\n").unwrap();
-    assert_eq!(finish(fanlight("run -").stdin(fs::File::open(temporary("piped-link")).unwrap())).stdout, "\\u{1b}\n");
+    assert_eq!(fanlight("run -", link_to("print('\\x1b')") + "\n").success(), "\\u{1b}\n");
 }
 
 #[test]
 fn a_refusal_states_its_limit() {
-    run("run", &"1+".repeat(30_000)).is_refusal(1, "This expression is too long: the limit is 20000");
-    run("run", "new RegExp('a'.repeat(9000) + '(')").is_refusal(1, "a…/: ");
-    run("run --max-heap 4096", "").is_refusal(2, "1..=2047");
-    run("run --hot-after 0", "").is_refusal(2, "from 1 to 65535");
+    run("run", &"1+".repeat(30_000)).says(1, "This expression is too long: the limit is 20000");
+    run("run", "new RegExp('a'.repeat(9000) + '(')").says(1, "a…/: ");
+    run("run --max-heap 4096", "").says(2, "1..=2047");
+    run("run --hot-after 0", "").says(2, "from 1 to 65535");
 }
 
 #[test]
 fn a_broken_link_names_its_fault() {
     let link = link_to("print('a link that is long enough to be cut')");
-    finish(&mut fanlight(&format!("run {}", &link[..link.len() - 9]))).is_refusal(2, "cut short");
-    finish(&mut fanlight(&format!("run {}", link.replace("#v1.", "#v9.")))).is_refusal(2, "needs a later Fanlight");
+    fanlight(&format!("run {}", &link[..link.len() - 9]), "").says(2, "cut short");
+    fanlight(&format!("run {}", link.replace("#v1.", "#v9.")), "").says(2, "needs a later Fanlight");
 }
 
 #[test]
@@ -209,12 +204,12 @@ fn a_link_cannot_raise_a_limit() {
     for limit in fanlight::trace::settings::LIMITS {
         let mut link = Link::default();
         link.pipeline.limits.insert(limit.name.into(), limit.most + 1);
-        finish(&mut fanlight(&format!("run #{}", link.to_fragment().unwrap()))).is_refusal(2, "can be at most");
+        fanlight(&format!("run #{}", link.to_fragment().unwrap()), "").says(2, "can be at most");
     }
     let mut link = Link::default();
     link.pipeline.limits.insert("max-heap".into(), 9_999);
-    finish(&mut fanlight(&format!("run #{}", link.to_fragment().unwrap()))).is_refusal(2, "no limit named");
-    finish(&mut fanlight(&format!("run {}", link_to("%Call(print, 0)")))).is_refusal(1, "SyntaxError");
+    fanlight(&format!("run #{}", link.to_fragment().unwrap()), "").says(2, "no limit named");
+    fanlight(&format!("run {}", link_to("%Call(print, 0)")), "").says(1, "SyntaxError");
 }
 
 #[test]
@@ -237,7 +232,7 @@ fn no_text_of_a_link_can_steer_the_terminal() {
     let mut calls = vec!["run --stats steering.json".to_owned(), "explain".to_owned(), "check".to_owned()];
     calls.extend(formats.map(|format| format!("trace --format {format}")));
     for (link, call) in links.iter().flat_map(|link| calls.iter().map(move |call| (link, call))) {
-        let Ending { stdout, stderr, .. } = finish(&mut fanlight(&format!("{call} #{}", link.to_fragment().unwrap())));
+        let Outcome { stdout, stderr, .. } = fanlight(&format!("{call} #{}", link.to_fragment().unwrap()), "");
         let all = stdout + &stderr + &fs::read_to_string(temporary("steering.json")).unwrap();
         assert!(
             !all.is_empty() && !all.contains(is_unprintable),
@@ -245,6 +240,6 @@ fn no_text_of_a_link_can_steer_the_terminal() {
             all.lines().find(|line| line.contains(is_unprintable))
         );
     }
-    let trusted = finish(&mut fanlight(&format!("run --trust-link {}", link_to("print('\\x1b[1m')"))));
+    let trusted = fanlight(&format!("run --trust-link {}", link_to("print('\\x1b[1m')")), "");
     assert_eq!(trusted.stdout, "\u{1b}[1m\n");
 }

@@ -1,9 +1,7 @@
 //! A link runs without files, network or new processes. Each test uses only its own files and child processes.
-#![cfg(target_os = "linux")]
 
-#[path = "../src/containment.rs"]
-mod containment;
-mod support;
+#[path = "../../src/containment.rs"]
+mod filter;
 
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Read, Write};
@@ -16,7 +14,8 @@ use std::time::{Duration, Instant};
 use std::{env, thread};
 
 use seccompiler::{BpfProgram, SeccompAction, SeccompFilter};
-use support::{fanlight, finish, link_to, temporary};
+
+use crate::support::*;
 
 /// Each thread's number of filters, and whether it can gain no privileges.
 fn filters_of(process: u32) -> Vec<(u32, bool)> {
@@ -35,9 +34,9 @@ fn inherited_filters() -> u32 {
 
 #[test]
 fn every_subcommand_that_executes_a_link_is_contained() {
-    let link = link_to("setTimeout(() => {}, 1e6)");
+    let link = link_to("for (;;);");
     for subcommand in ["run", "explain", "trace", "check"] {
-        let mut child = fanlight(&format!("{subcommand} --timeout 60 {link}")).spawn().unwrap();
+        let mut child = start(&mut command(&format!("{subcommand} --timeout 60 {link}")), "");
         let deadline = Instant::now() + Duration::from_secs(60);
         // The second thread is the watchdog, which starts with the script.
         while filters_of(child.id()).len() < 2 && Instant::now() < deadline {
@@ -55,7 +54,7 @@ fn every_subcommand_that_executes_a_link_is_contained() {
 fn only_trust_lifts_the_containment() {
     let link = link_to("print('started'); setTimeout(() => {}, 6e4)");
     for (options, added) in [("", 1), ("--trust-link", 0)] {
-        let mut child = fanlight(&format!("run {options} {link}")).spawn().unwrap();
+        let mut child = start(&mut command(&format!("run {options} {link}")), "");
         BufReader::new(child.stdout.take().unwrap()).read_line(&mut String::new()).unwrap();
         let threads = filters_of(child.id());
         child.kill().unwrap();
@@ -72,11 +71,11 @@ fn a_contained_link_can_do_all_that_a_script_may() {
          for (let i = 0; i < 200; i++) print(i, /a+b/.test('aab'), eval('[[[1]]]').length, Math.random() < 1);
          setTimeout(() => print(Date.now() > 0, performance.now() > 0, new Date(0).getTimezoneOffset()), 5)",
     );
-    let ending = finish(fanlight(&format!("run --timeout 60 --stats contained.json {link}")).env("TZ", "UTC"));
-    assert_eq!((ending.status, ending.stderr.as_str()), (Some(0), ""));
-    assert!(ending.stdout.ends_with("199 true 1 true\ntrue true 0\n"), "{}", ending.stdout);
+    let outcome = finish(command(&format!("run --timeout 60 --stats contained.json {link}")).env("TZ", "UTC"), "");
+    assert_eq!((outcome.status, outcome.stderr.as_str()), (Some(0), ""));
+    assert!(outcome.stdout.ends_with("199 true 1 true\ntrue true 0\n"), "{}", outcome.stdout);
     assert!(fs::read_to_string(temporary("contained.json")).unwrap().contains("code_bytes"));
-    let saved = finish(&mut fanlight(&format!("trace --output contained.trace {link}")));
+    let saved = fanlight(&format!("trace --output contained.trace {link}"), "");
     assert!(saved.status == Some(0) && saved.stderr.starts_with("Saved"), "{saved:?}");
     assert!(fs::metadata(temporary("contained.trace")).unwrap().len() > 0);
 }
@@ -87,14 +86,14 @@ fn a_link_is_refused_where_it_cannot_be_contained() {
     let filter =
         SeccompFilter::new(calls, SeccompAction::Allow, SeccompAction::Errno(libc::EPERM as u32), architecture);
     let without_seccomp = BpfProgram::try_from(filter.unwrap()).unwrap();
-    let mut command = fanlight(&format!("run {}", link_to("print('ran')")));
+    let mut command = command(&format!("run {}", link_to("print('ran')")));
     // SAFETY: applying a filter makes two system calls, and allocates nothing.
     unsafe {
         command.pre_exec(move || seccompiler::apply_filter(&without_seccomp).map_err(|_| io::ErrorKind::Other.into()))
     };
-    let ending = finish(&mut command);
-    ending.is_refusal(2, "does not let it be contained");
-    assert_eq!(ending.stdout, "");
+    let outcome = finish(&mut command, "");
+    outcome.says(2, "does not let it be contained");
+    assert_eq!(outcome.stdout, "");
 }
 
 /// No script can make a system call, so a copy of this test plays the engine that went wrong.
@@ -105,8 +104,8 @@ fn the_filter_denies_files_network_and_processes() {
         try_everything();
     }
     let mut command = Command::new(env::current_exe().unwrap());
-    let ending = finish(command.args(["--exact", NAME, "--nocapture"]).env(NAME, "1"));
-    assert!(ending.status == Some(0) && ending.stdout.contains("all were denied"), "{ending:?}");
+    let outcome = finish(command.args(["--exact", &format!("containment::{NAME}"), "--nocapture"]).env(NAME, "1"), "");
+    assert!(outcome.status == Some(0) && outcome.stdout.contains("all were denied"), "{outcome:?}");
     assert_eq!(fs::read_to_string(temporary("contained-output")).unwrap(), "written");
     assert_eq!(fs::read_to_string(temporary("contained-secret")).unwrap(), "secret");
 }
@@ -124,7 +123,7 @@ fn try_everything() -> ! {
     let (proceed, contained) = mpsc::channel();
     let earlier_thread = thread::spawn(move || contained.recv().map(|secret| fs::read(secret).map(drop)).unwrap());
 
-    containment::enter().unwrap();
+    filter::enter().unwrap();
     proceed.send(secret.clone()).unwrap();
     let attempts = [
         ("reading", fs::read(&secret).map(drop)),
