@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use crate::bytecode::{FunctionKind, Source, compile_dynamic_function, compile_eval};
+use crate::bytecode::{FunctionKind, Source, compile_dynamic_function};
 use crate::heap::Value;
 use crate::runtime::family::native;
 use crate::runtime::{Args, Family, Intrinsic, JsResult, Vm};
@@ -10,9 +10,7 @@ use crate::runtime::{Args, Family, Intrinsic, JsResult, Vm};
 pub static EVAL: Family = Family::LOOSE.globals(&[native("eval", 1, eval)]);
 
 fn eval(vm: &mut Vm, args: Args) -> JsResult<Value> {
-    let Some(text) = args.get(0).as_string() else { return Ok(args.get(0)) };
-    let compiled = compile_eval(vm.eval_source(text), None);
-    vm.run_dynamic_code(compiled)
+    args.get(0).as_string().map_or(Ok(args.get(0)), |text| vm.eval(text))
 }
 
 /// What `Function` and its kin do, for functions of this kind.

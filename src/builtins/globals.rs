@@ -57,9 +57,9 @@ fn parse_int(vm: &mut Vm, args: Args) -> JsResult<Value> {
 
 /// Builds a string from the argument's text. `None` from `convert` means that the text is malformed.
 fn rewrite(vm: &mut Vm, args: Args, convert: fn(Chars, &mut StringBuilder) -> Option<()>) -> JsResult<Value> {
-    let (text, mut out) = (vm.to_string(args.get(0))?, StringBuilder::default());
+    let (text, mut out) = (vm.to_string(args.get(0))?, vm.borrow_builder());
     convert(vm.chars(text), &mut out).ok_or_else(|| vm.uri_error("URI malformed"))?;
-    vm.build_string(&out).map(Value::string)
+    vm.build_borrowed(out).map(Value::string)
 }
 
 /// The value of the `count` hexadecimal digits at `start`.

@@ -61,6 +61,7 @@ fn this_number(vm: &mut Vm, args: Args) -> JsResult<f64> {
     this_primitive(vm, args, CellKind::NumberObject, Value::as_number)
 }
 
+#[inline(always)]
 fn check_range(vm: &mut Vm, value: f64, least: u8, most: u8, what: &str) -> JsResult<u8> {
     if (f64::from(least)..=f64::from(most)).contains(&value) {
         return Ok(value as u8);
@@ -69,6 +70,7 @@ fn check_range(vm: &mut Vm, value: f64, least: u8, most: u8, what: &str) -> JsRe
 }
 
 /// The argument of a `toString`.
+#[inline(always)]
 pub(super) fn to_radix(vm: &mut Vm, value: Value) -> JsResult<u32> {
     let radix = if value.is_undefined() { 10.0 } else { vm.to_integer(value)? };
     check_range(vm, radix, 2, 36, "toString() radix argument").map(u32::from)
@@ -78,10 +80,37 @@ fn signed(vm: &mut Vm, value: f64, magnitude: String) -> JsResult<Value> {
     Ok(vm.new_string(&if value < 0.0 { format!("-{magnitude}") } else { magnitude }).into())
 }
 
+/// The exact magnitude of `value` times 10^`places`: its whole part, and whether the rest is at least a half.
+fn scaled(value: f64, places: u32) -> Option<(i64, bool)> {
+    let (bits, factor) = (value.to_bits(), 10u64.checked_pow(places)?);
+    let shift = 1075u64.checked_sub(bits >> 52 & 0x7FF).filter(|shift| (1..128).contains(shift))?;
+    let halves = (u128::from(bits & ((1 << 52) - 1) | 1 << 52) * u128::from(factor)) >> (shift - 1);
+    i64::try_from(halves).ok().map(|halves| (halves / 2, halves % 2 == 1))
+}
+
+/// `units` of 10^-`places`, with all those places.
+fn fixed_text(vm: &mut Vm, is_negative: bool, units: i64, places: usize) -> Value {
+    let mut text = [b'0'; 24];
+    let (point, mut start, mut rest) = (text.len() - 1 - places, text.len(), units as u64);
+    while rest != 0 || start >= point + usize::from(places == 0) {
+        start -= 1;
+        if start == point && places > 0 {
+            text[start] = b'.';
+        } else {
+            (text[start], rest) = (b'0' + (rest % 10) as u8, rest / 10);
+        }
+    }
+    text[start - 1] = b'-';
+    vm.new_string_from(Chars::Latin1(&text[start - usize::from(is_negative)..])).into()
+}
+
 fn to_fixed(vm: &mut Vm, args: Args) -> JsResult<Value> {
     let (value, places) = (this_number(vm, args)?, vm.to_integer(args.get(0))?);
     let places = check_range(vm, places, 0, 100, "toFixed() digits argument")?;
-    Ok(vm.new_string(ryu_js::Buffer::new().format_to_fixed(value, places)).into())
+    Ok(match scaled(value, places.into()) {
+        Some((units, rounds_up)) => fixed_text(vm, value < 0.0, units + i64::from(rounds_up), places.into()),
+        None => vm.new_string(ryu_js::Buffer::new().format_to_fixed(value, places)).into(),
+    })
 }
 
 /// The first `count` significant digits of a finite number, or the fewest that identify it, and their exponent.
@@ -127,6 +156,14 @@ fn to_precision(vm: &mut Vm, args: Args) -> JsResult<Value> {
         return Ok(vm.number_to_string(value).into());
     }
     let count = check_range(vm, count, 1, 100, "toPrecision() argument")?;
+    // The guess at the exponent is right if it gives as many digits as are wanted, before and after rounding.
+    let guess = value.abs().log10().floor().max(-7.0) as i32;
+    if let Ok(places) = u32::try_from(i32::from(count) - 1 - guess)
+        && let Some((units @ 1.., rounds_up)) = scaled(value, places).filter(|_| guess >= -6)
+        && [units, units + i64::from(rounds_up)].iter().all(|units| units.ilog10() + 1 == u32::from(count))
+    {
+        return Ok(fixed_text(vm, value < 0.0, units + i64::from(rounds_up), places as usize));
+    }
     let (digits, exponent) = significant_digits(value, Some(count));
     let magnitude = match exponent {
         -6..0 => format!("0.{}{digits}", "0".repeat((-exponent - 1) as usize)),

@@ -1,7 +1,7 @@
 //! `Object`.
 
 use super::receiver::{entry_parts, object_argument, require_receiver};
-use crate::heap::{Attributes, CellKind, ElementsKind, Gc, Key, Object, Storage, Value};
+use crate::heap::{Attributes, CellKind, ElementsKind, Gc, Key, Object, Value};
 use crate::runtime::family::{getter, native, script, setter};
 use crate::runtime::{Args, Descriptor, Family, Integrity, Intrinsic, JsResult, Vm};
 
@@ -118,11 +118,7 @@ fn own_keys(vm: &mut Vm, args: Args, wants_symbols: bool) -> JsResult<Value> {
 #[inline(always)]
 fn quickly_has(vm: &mut Vm, object: Value, name: Value) -> Option<Value> {
     let (object, key) = (vm.object_of_kind(object, CellKind::Object)?, vm.string_key(name.as_string()?));
-    let shape = vm[object].shape();
-    Some(Value::boolean(match vm[shape].storage {
-        Storage::Fields if key.as_index().is_none() => vm.find_field(shape, key).is_some(),
-        _ => vm.own_property(object, key).is_some(),
-    }))
+    key.as_string().map(|_| vm.named_property(object, key).is_some().into())
 }
 
 fn has_own(vm: &mut Vm, args: Args) -> JsResult<Value> {
@@ -212,7 +208,7 @@ fn keys(vm: &mut Vm, args: Args) -> JsResult<Value> {
 
 fn entry(vm: &mut Vm, key: Key, value: Value) -> Value {
     let name = vm.key_value(key);
-    vm.new_array(&[name, value]).into()
+    vm.new_array_of_cells(&[name, value]).into()
 }
 
 fn list(vm: &mut Vm, args: Args, make: impl Fn(&mut Vm, Key, Value) -> Value) -> JsResult<Value> {
@@ -281,7 +277,11 @@ fn to_string(vm: &mut Vm, args: Args) -> JsResult<Value> {
         _ => "[object Object]",
     };
     let Some(tag) = vm.get_cached(object.into(), Key::SYMBOL_TO_STRING_TAG)?.as_string() else {
-        return Ok(vm.intern(text).into());
+        return Ok(match vm[object].kind() {
+            CellKind::Object => Key::OBJECT_TAG.raw(),
+            CellKind::Array => Key::ARRAY_TAG.raw(),
+            _ => vm.intern(text).into(),
+        });
     };
     super::string::enclose(vm, "[object ", tag, "]")
 }

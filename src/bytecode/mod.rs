@@ -7,6 +7,7 @@ mod liveness;
 mod loops;
 mod op;
 mod operands;
+mod pattern_syntax;
 mod runtime_function;
 mod source;
 
@@ -19,5 +20,6 @@ pub use liveness::{Liveness, RegSet};
 pub use loops::{Loop, Loops};
 pub use op::*;
 pub use operands::{BinaryOp, UnaryOp};
+pub use pattern_syntax::parse_pattern;
 pub use runtime_function::RuntimeFunction;
 pub use source::{Position, Source, Span};

@@ -46,7 +46,7 @@ impl Evaluator {
     }
 
     /// Pushes a frame for `call`.
-    pub fn enter(&self, vm: &mut Vm, program: &Rc<Program>, call: Call) -> Flow {
+    pub fn enter(&self, vm: &mut Vm, program: &Rc<Program>, call: &Call) -> Flow {
         let Some(frame) = self.new_activation(program) else { return vm.slow_path(Vm::stack_overflow).into() };
         let root = &program.graph.functions[0];
         frame.receive(|register| match register {

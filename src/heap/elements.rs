@@ -132,7 +132,7 @@ impl Heap {
     }
 
     /// An array of `values`. The kind of `shape` covers [`ElementsKind::for_values`].
-    #[inline]
+    #[inline(always)]
     pub fn new_array_with_shape(
         &mut self,
         shape: Gc<Shape>,
@@ -359,11 +359,12 @@ impl Heap {
         }
         let count = self[table].len();
         if count > count_before && count >= 16 && count.is_power_of_two() {
-            self.make_dense_if_full_enough(object, table);
+            self.make_dense_if_full_enough(object, count);
         }
     }
 
-    fn make_dense_if_full_enough(&mut self, object: Gc<Object>, table: Gc<Table>) {
+    /// Makes sparse elements dense, if they are plain and `count` of them would not leave too many holes.
+    pub fn make_dense_if_full_enough(&mut self, object: Gc<Object>, count: u32) {
         let shape = self.shape_of(object);
         if shape.kind.has_exotic_elements()
             || shape.is_prototype
@@ -371,13 +372,11 @@ impl Heap {
         {
             return;
         }
+        let table = self.sparse_table(object).unwrap_or_else(|| self.new_table(0));
         let end = self.table_entries(table).map(|(_, key, _)| key.payload() + 1).max().unwrap_or(0);
         let length = self.as_array(object).map_or(end, |array| self[array].length);
         let is_plain = self.table_properties(table).all(|(_, property)| property.attributes == Attributes::DEFAULT);
-        if !is_plain
-            || length / 16 > self[table].len()
-            || length > ValueList::MAX_CAPACITY
-            || !self.has_room(8 * u64::from(length))
+        if !is_plain || length / 16 > count || length > ValueList::MAX_CAPACITY || !self.has_room(8 * u64::from(length))
         {
             return;
         }

@@ -126,7 +126,7 @@ impl Heap {
         string.flags |= flags;
     }
 
-    #[inline]
+    #[inline(always)]
     fn find_interned(&self, chars: Chars, hash: u32) -> Option<Gc<JsString>> {
         if chars.len() == 1 && !chars.needs_wide() {
             return Some(JsString::single(chars.at(0) as u8));
@@ -199,8 +199,14 @@ impl Heap {
     }
 
     /// The key that a string stands for. The string keeps it alive.
-    #[inline]
+    #[inline(always)]
     pub fn string_key(&mut self, string: Gc<JsString>) -> Key {
+        let is_name = self[string].flags & (JsString::INTERNED | JsString::ARRAY_INDEX) == JsString::INTERNED;
+        if is_name { Key::name(string) } else { self.key_of_other_string(string) }
+    }
+
+    #[inline(never)]
+    fn key_of_other_string(&mut self, string: Gc<JsString>) -> Key {
         let hash = self.string_hash(string);
         if self[string].has(JsString::ARRAY_INDEX) { Key::index(hash) } else { Key::name(self.intern_string(string)) }
     }
@@ -229,8 +235,21 @@ impl Heap {
     }
 
     /// The string or symbol that scripts see for `key`.
+    #[inline]
     pub fn key_value(&mut self, key: Key) -> Value {
-        key.as_index().map_or(key.raw(), |index| self.new_string(&index.to_string()).into())
+        key.as_index().map_or(key.raw(), |index| self.index_string(index).into())
+    }
+
+    fn index_string(&mut self, index: u32) -> Gc<JsString> {
+        self.number_string(Value::uint32(index), |heap| {
+            let (mut text, count, mut rest) = ([0; 10], index.max(1).ilog10() as usize + 1, index);
+            for digit in text[..count].iter_mut().rev() {
+                (*digit, rest) = (b'0' + (rest % 10) as u8, rest / 10);
+            }
+            let string = heap.new_string_from(Chars::Latin1(&text[..count]));
+            heap.set_hash(string, index, JsString::HASHED | JsString::ARRAY_INDEX);
+            string
+        })
     }
 
     /// A key as messages show it.

@@ -121,7 +121,7 @@ well_known! { NAMES, name_key;
     CONSTRUCT = "construct", DEFAULT = "default", GLOBAL_THIS = "globalThis", EVAL = "eval",
     UNDEFINED = "undefined", NULL = "null", TRUE = "true", FALSE = "false", NAN = "NaN", INFINITY = "Infinity",
     OBJECT = "object", FUNCTION = "function", NUMBER = "number", STRING = "string", BOOLEAN = "boolean",
-    SYMBOL = "symbol", BIGINT = "bigint",
+    SYMBOL = "symbol", BIGINT = "bigint", OBJECT_TAG = "[object Object]", ARRAY_TAG = "[object Array]",
 }
 
 well_known! { SYMBOLS, symbol_key;

@@ -180,22 +180,6 @@ impl Heap {
         value
     }
 
-    /// Pins the cells among two lists of values, without a branch for each.
-    #[inline(always)]
-    pub fn pin_values<const COUNT: usize>(&mut self, first: [Value; COUNT], more: &[Value]) {
-        self.pins.reserve(COUNT + more.len());
-        let (start, mut length) = (self.pins.as_mut_ptr(), self.pins.len());
-        let mut add = |value: Value| {
-            // SAFETY: there is room for all the values.
-            unsafe { start.add(length).write(value.payload()) };
-            length += usize::from(value.is_cell());
-        };
-        first.into_iter().for_each(&mut add);
-        more.iter().copied().for_each(add);
-        // SAFETY: all up to the length were written.
-        unsafe { self.pins.set_len(length) };
-    }
-
     /// Whoever starts a builtin or a slow path takes a mark first, and releases to it afterwards.
     #[inline(always)]
     pub fn pin_mark(&self) -> PinMark {

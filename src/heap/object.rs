@@ -2,7 +2,7 @@
 //!
 //! Nothing here runs code, looks at prototypes, or checks attributes or extensibility: the runtime does that.
 
-use super::shape::RootShape;
+use super::shape::{Edge, RootShape};
 use super::{
     AccessorPair, Attributes, Cell, CellKind, Context, Field, Function, Gc, Heap, Key, Object, Place, PropertyCell,
     Shape, ShapeFlags, Storage, Table, Value, ValueList, Wrapper,
@@ -188,14 +188,21 @@ impl Heap {
     /// The stored property for `key`. An array's `length` and the elements of exotic objects are not stored.
     #[inline]
     pub fn own_property(&self, object: Gc<Object>, key: Key) -> Option<Property> {
-        if let Some(index) = key.as_index() {
-            return self.own_element(object, index);
-        }
-        let shape = self[object].shape();
-        match self[shape].storage {
-            Storage::Fields => self.find_field(shape, key).map(|field| self.field_property(object, field)),
-            Storage::Dictionary => self.table_property(self.cell_table(object), key),
-            Storage::Watched => self.cell_property(self.find_cell(object, key)?),
+        key.as_index().map_or_else(|| self.named_property(object, key), |index| self.own_element(object, index))
+    }
+
+    /// The same for a key that is no index.
+    #[inline(always)]
+    pub fn named_property(&self, object: Gc<Object>, key: Key) -> Option<Property> {
+        let shape = &self[self[object].shape()];
+        let table = if shape.storage == Storage::Fields { shape.fields? } else { self.cell_table(object) };
+        let entry = self.table_find_key(table, key)?;
+        let value = self.table_value(table, entry);
+        match shape.storage {
+            Storage::Fields if entry >= u32::from(shape.field_count) => None,
+            Storage::Fields => Some(self.field_property(object, Gc::at(value.payload()))),
+            Storage::Dictionary => Some(Property::new(value, self.table_attributes(table, entry))),
+            Storage::Watched => self.cell_property(value.as_internal()?),
         }
     }
 
@@ -210,39 +217,59 @@ impl Heap {
         Some(Property::new(self.table_value(table, entry), self.table_attributes(table, entry)))
     }
 
+    #[inline(always)]
     fn cell_property(&self, cell: Gc<PropertyCell>) -> Option<Property> {
         (!self[cell].is_absent()).then(|| Property::new(self[cell].value, self[cell].attributes))
     }
 
     /// Every stored property but the elements, oldest first, private ones included.
     pub fn named_properties(&self, object: Gc<Object>) -> Vec<(Key, Property)> {
-        let (shape, table) = (self[object].shape(), self.cell_table(object));
-        match self[shape].storage {
-            Storage::Fields => {
-                self.fields(shape).map(|field| (self[field].key, self.field_property(object, field))).collect()
-            }
-            Storage::Dictionary => self.table_properties(table).collect(),
-            Storage::Watched => self
-                .table_entries(table)
-                .filter_map(|(_, key, cell)| Some((Key::from_raw(key), self.cell_property(cell.as_internal()?)?)))
-                .collect(),
+        let count = self.shape_of(object).field_count;
+        let mut all = Vec::with_capacity(count.max(8).into());
+        self.for_each_named(object, |key, property| all.push((key, property)));
+        all
+    }
+
+    /// Tells `visit` of the same.
+    #[inline(always)]
+    pub fn for_each_named(&self, object: Gc<Object>, mut visit: impl FnMut(Key, Property)) {
+        let shape = self[object].shape();
+        if self[shape].storage == Storage::Fields {
+            return self.fields(shape).for_each(|field| visit(self[field].key, self.field_property(object, field)));
         }
+        for (key, stored) in self.table_properties(self.cell_table(object)) {
+            let property = match self[shape].storage {
+                Storage::Watched => stored.value.as_internal().and_then(|cell| self.cell_property(cell)),
+                _ => Some(stored),
+            };
+            property.into_iter().for_each(|property| visit(key, property));
+        }
+    }
+
+    /// Gives a plain object without properties those of `source`, if that is a large dictionary of plain ones.
+    pub fn copy_dictionary(&mut self, object: Gc<Object>, source: Gc<Object>) -> bool {
+        let is_plain =
+            |(key, property): (Key, Property)| key.as_string().is_some() && property.attributes == Attributes::DEFAULT;
+        let (shape, table) = (self[object].shape(), self.cell_table(source));
+        let is_copied = (self.shape_of(source).storage, self[source].kind()) == (Storage::Dictionary, CellKind::Object)
+            && (self[shape].storage, self[shape].field_count) == (Storage::Fields, 0)
+            && self[table].len() > MAX_COMPUTED_OUTLINE_FIELDS.into()
+            && !self.has_stored_elements(source)
+            && self.table_properties(table).all(is_plain);
+        if is_copied {
+            self.make_dictionary(object);
+            self.collection_copy(self.cell_table(object), table);
+        }
+        is_copied
     }
 
     /// Whether the object stores any element, or any enumerable property with a name.
     pub fn has_enumerable_property(&self, object: Gc<Object>) -> bool {
-        let is_listed =
-            |key: Key, attributes: Attributes| attributes.contains(Attributes::ENUMERABLE) && key.as_string().is_some();
-        self.has_stored_elements(object)
-            || match self.shape_of(object).storage {
-                Storage::Watched => self
-                    .table_entries(self.cell_table(object))
-                    .filter_map(|(_, _, cell)| cell.as_internal::<PropertyCell>())
-                    .any(|cell| is_listed(self[cell].key, self[cell].attributes)),
-                _ => {
-                    self.named_properties(object).into_iter().any(|(key, property)| is_listed(key, property.attributes))
-                }
-            }
+        let mut has_one = self.has_stored_elements(object);
+        self.for_each_named(object, |key, property| {
+            has_one |= property.attributes.contains(Attributes::ENUMERABLE) && key.as_string().is_some()
+        });
+        has_one
     }
 
     pub(super) fn table_properties(&self, table: Gc<Table>) -> impl Iterator<Item = (Key, Property)> {
@@ -340,8 +367,30 @@ impl Heap {
             let cell = self.ensure_cell(object, key);
             return self.delete_cell(object, cell);
         }
-        self.make_dictionary(object);
-        self.table_remove_key(self.cell_table(object), key);
+        if self.remove_field(object, key).is_none() {
+            self.make_dictionary(object);
+            self.table_remove_key(self.cell_table(object), key);
+        }
+    }
+
+    /// Moves a small record to the shape that lacks `key`, if others of its shape have lost that key before.
+    fn remove_field(&mut self, object: Gc<Object>, key: Key) -> Option<()> {
+        let shape = self[object].shape();
+        let target = self.shape_without(shape, key)?;
+        let start = self.fields(shape).position(|field| self[field].key == key)? as u32;
+        for position in start..u32::from(self[shape].field_count) {
+            // The object may come back to this shape, with other values.
+            let field = self.field_at(shape, position);
+            self.note_replacement(field);
+            let value = self.load(object, self[field].place);
+            if position > start {
+                self.store_field(object, self.field_at(target, position - 1), value);
+            }
+        }
+        let (owner, slot) = self.locate(object, self[self.last_field(shape)].place);
+        self.write_value(owner, slot, Value::UNDEFINED);
+        self.set_shape(object, target);
+        Some(())
     }
 
     /// Called before a key that the program computed is added: many of those mean that the object is a hash table.
@@ -445,6 +494,31 @@ impl Heap {
 
     /// Makes the object not extensible, and takes `removed` from the attributes of all its public properties.
     pub fn restrict(&mut self, object: Gc<Object>, removed: Attributes) {
+        let shape = self[object].shape();
+        let Shape { kind, storage, root, field_count, .. } = self[shape];
+        // While spare slots are counted, objects of one shape differ in size.
+        if (kind, storage) != (CellKind::Object, Storage::Fields)
+            || self[object].elements != ValueList::EMPTY
+            || self[root].slack_countdown != 0
+        {
+            return self.restrict_each_property(object, removed);
+        }
+        let Some(target) = self.follow(shape, Edge::restrict(removed)) else {
+            self.restrict_each_property(object, removed);
+            let target = self[object].shape();
+            if target != shape && self[target].storage == Storage::Fields {
+                self.add_edge(shape, Edge::restrict(removed), target);
+            }
+            return;
+        };
+        for position in 0..field_count.into() {
+            let field = self.field_at(target, position);
+            self.note_initialization(field, self.load(object, self[field].place));
+        }
+        self.set_shape(object, target);
+    }
+
+    fn restrict_each_property(&mut self, object: Gc<Object>, removed: Attributes) {
         let mut flags = self.shape_of(object).flags | ShapeFlags::NOT_EXTENSIBLE;
         if self[object].kind() == CellKind::Array && removed.contains(Attributes::WRITABLE) {
             flags |= ShapeFlags::READ_ONLY_LENGTH;

@@ -143,6 +143,14 @@ impl Edge {
         Edge(1 << 56 | u64::from(attributes.bits()) << 32 | u64::from(key.raw().payload()))
     }
 
+    fn remove(key: Key) -> Edge {
+        Edge(5 << 56 | u64::from(key.raw().payload()))
+    }
+
+    pub(super) fn restrict(removed: Attributes) -> Edge {
+        Edge(6 << 56 | u64::from(removed.bits()))
+    }
+
     fn vary(elements_kind: ElementsKind, flags: ShapeFlags) -> Edge {
         Edge(u64::from_le_bytes([elements_kind as u8, flags.bits(), 0, 0, 0, 0, 0, 2]))
     }
@@ -281,6 +289,38 @@ impl Heap {
         Some(target)
     }
 
+    /// The shape with the fields of `shape` but for `key`, or `None` if the object should become a dictionary.
+    ///
+    /// The first to lose a key does, so an object that serves as a hash table makes no trail of shapes.
+    pub(super) fn shape_without(&mut self, shape: Gc<Shape>, key: Key) -> Option<Gc<Shape>> {
+        const MAX_MOVED_FIELDS: u16 = 32;
+        let Shape { kind, storage, flags, field_count, .. } = self[shape];
+        if (kind, storage) != (CellKind::Object, Storage::Fields) || !flags.is_empty() || field_count > MAX_MOVED_FIELDS
+        {
+            return None;
+        }
+        let edge = Edge::remove(key);
+        let Some(known) = self.follow(shape, edge) else {
+            self.leave_shape(shape);
+            self.add_edge(shape, edge, shape);
+            return None;
+        };
+        if known != shape {
+            return Some(known);
+        }
+        let position = self.fields(shape).position(|field| self[field].key == key)? as u16;
+        let mut target = shape;
+        for count in (position..field_count).rev() {
+            target = self[target].parent.filter(|&parent| self[parent].field_count == count)?;
+        }
+        for later in position + 1..field_count {
+            let Field { key, attributes, .. } = self[self.field_at(shape, later.into())];
+            target = self.transition(target, key, attributes)?;
+        }
+        self.add_edge(shape, edge, target);
+        Some(target)
+    }
+
     /// The shape that differs from `shape` only in its elements kind. Objects may then be moved to it in place.
     pub fn shape_with_elements(&mut self, shape: Gc<Shape>, elements_kind: ElementsKind) -> Gc<Shape> {
         self.vary_shape(shape, elements_kind, self[shape].flags)
@@ -307,8 +347,7 @@ impl Heap {
         } else {
             self.new_child(shape, varied)
         };
-        self.record_transition(shape.offset(), edge, target);
-        self.cache_edge(shape, edge, target);
+        self.add_edge(shape, edge, target);
         target
     }
 
@@ -406,7 +445,7 @@ impl Heap {
     }
 
     #[inline]
-    fn follow(&self, shape: Gc<Shape>, edge: Edge) -> Option<Gc<Shape>> {
+    pub(super) fn follow(&self, shape: Gc<Shape>, edge: Edge) -> Option<Gc<Shape>> {
         match &self[shape] {
             cached if cached.last_edge == edge => cached.last_target,
             stable if stable.is_stable => None,
@@ -417,6 +456,12 @@ impl Heap {
     fn cache_edge(&mut self, shape: Gc<Shape>, edge: Edge, target: Gc<Shape>) {
         let shape = &mut self[shape];
         (shape.last_edge, shape.last_target) = (edge, Some(target));
+    }
+
+    /// Remembers a transition from a shape that has been left.
+    pub(super) fn add_edge(&mut self, shape: Gc<Shape>, edge: Edge, target: Gc<Shape>) {
+        self.record_transition(shape.offset(), edge, target);
+        self.cache_edge(shape, edge, target);
     }
 
     fn record_transition(&mut self, from: u32, edge: Edge, target: Gc<Shape>) {
@@ -459,10 +504,16 @@ impl Heap {
     /// Widens `field` for a value that replaces another.
     #[inline(always)]
     pub fn note_overwrite(&mut self, field: Gc<Field>, value: Value) {
+        self.note_replacement(field);
+        self.note_initialization(field, value);
+    }
+
+    /// Notes that some object's value for `field` is not its only one.
+    #[inline(always)]
+    pub(super) fn note_replacement(&mut self, field: Gc<Field>) {
         if !self[field].is_overwritten {
             self.mark_overwritten(field);
         }
-        self.note_initialization(field, value);
     }
 
     #[cold]

@@ -6,7 +6,7 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use super::fixed::{SINGLE_CHARACTER_STRIDE, SINGLE_CHARACTER_STRINGS};
-use super::{Bytes, CellKind, Gc, Heap, JsString, Key, Value};
+use super::{Bytes, CellKind, Gc, Heap, JsString, Key, Value, ValueList};
 
 /// A shorter part of a string is copied, and a longer one shares its characters.
 const MIN_SLICE_LENGTH: u32 = 17;
@@ -70,6 +70,7 @@ impl<'text> Chars<'text> {
     /// The text, with U+FFFD for each lone surrogate.
     pub fn to_string_lossy(self) -> String {
         match self {
+            Chars::Latin1(units) if units.is_ascii() => String::from_utf8_lossy(units).into_owned(),
             Chars::Latin1(units) => units.iter().map(|&unit| char::from(unit)).collect(),
             Chars::Utf16(units) => String::from_utf16_lossy(units),
         }
@@ -78,7 +79,8 @@ impl<'text> Chars<'text> {
     /// Whether some unit is beyond Latin-1.
     #[inline]
     pub fn needs_wide(self) -> bool {
-        matches!(self, Chars::Utf16(units) if units.iter().any(|&unit| unit > 0xFF))
+        let has_wide = |run: &[u16]| run.iter().fold(0, |bits, unit| bits | unit) > 0xFF;
+        matches!(self, Chars::Utf16(units) if units.chunks(64).any(has_wide))
     }
 
     /// # Safety
@@ -89,9 +91,7 @@ impl<'text> Chars<'text> {
         unsafe {
             match (self, is_wide) {
                 (Chars::Latin1(units), false) => copy_bytes(units, target),
-                (Chars::Utf16(units), true) => {
-                    target.cast::<u16>().copy_from_nonoverlapping(units.as_ptr(), units.len())
-                }
+                (Chars::Utf16(units), true) => copy_bytes(bytemuck::cast_slice(units), target),
                 (Chars::Latin1(units), true) => {
                     units
                         .iter()
@@ -205,7 +205,8 @@ impl StringBuilder {
     pub fn push(&mut self, unit: u16) {
         match u8::try_from(unit) {
             Ok(unit) if self.wide.is_empty() => self.narrow.push(unit),
-            _ => self.push_chars(Chars::Utf16(&[unit])),
+            _ if self.wide.is_empty() => self.push_chars(Chars::Utf16(&[unit])),
+            _ => self.wide.push(unit),
         }
     }
 
@@ -317,6 +318,16 @@ impl Heap {
         }
     }
 
+    /// The same, with nothing to test if `width` says that the string is narrow.
+    #[inline(always)]
+    fn chars_as(&self, string: Gc<JsString>, width: u32) -> Chars<'_> {
+        if width == 0 {
+            Chars::Latin1(self.slice(self[string].data, self[string].length()))
+        } else {
+            self.flat_chars(string)
+        }
+    }
+
     /// The flat pieces of any string, from left to right.
     pub fn pieces(&self, string: Gc<JsString>) -> impl Iterator<Item = Chars<'_>> {
         let mut pending: SmallVec<[Gc<JsString>; 8]> = smallvec::smallvec![string];
@@ -354,24 +365,53 @@ impl Heap {
 
     #[inline(never)]
     fn flatten_rope(&mut self, rope: Gc<JsString>) {
-        let (length, is_wide) = (self[rope].length(), self[rope].has(JsString::WIDE));
         let (bytes, kept) = self.buffer_for(rope);
         let data = bytes.offset() + Bytes::DATA_OFFSET;
-        // Filling from the right needs no stack for the ropes that `+=` builds.
-        let mut pending: SmallVec<[Gc<JsString>; 16]> = smallvec::smallvec![rope];
-        let mut end = length;
-        while let Some(mut piece) = pending.pop().filter(|_| end > kept) {
-            while self[piece].has(JsString::ROPE) {
-                pending.push(Gc::at(self[piece].data));
-                piece = Gc::at(self[piece].owner);
-            }
-            end -= self[piece].length();
-            // SAFETY: the pieces add up to the rope's length, and a narrow rope has only narrow pieces.
-            unsafe { self.flat_chars(piece).copy_to(self.address(data + (end << u32::from(is_wide))), is_wide) };
-        }
+        // SAFETY: the buffer has room for the rope, and no piece lies beyond what is kept.
+        unsafe { self.copy_rope(rope, kept, self.address(data), self[rope].has(JsString::WIDE)) };
         let flat = &mut self[rope];
         (flat.data, flat.owner) = (data, bytes.offset());
         flat.flags = flat.flags & !JsString::ROPE | JsString::ENDS_BUFFER;
+    }
+
+    /// Writes the pieces of `rope` to `target`, but for those that make up its first `kept` units.
+    ///
+    /// # Safety
+    /// As for [`Chars::copy_to`], with each piece that is written.
+    unsafe fn copy_rope(&self, rope: Gc<JsString>, kept: u32, target: *mut u8, is_wide: bool) {
+        // Filling from the right needs no stack for the ropes that `+=` builds.
+        let mut pending: SmallVec<[Gc<JsString>; 16]> = SmallVec::new();
+        let (mut piece, mut end) = (rope, self[rope].length());
+        while end > kept {
+            let mut left = None;
+            while self[piece].has(JsString::ROPE) {
+                if let Some(earlier) = left.replace(Gc::at(self[piece].data)) {
+                    pending.push(earlier);
+                }
+                piece = Gc::at(self[piece].owner);
+            }
+            end -= self[piece].length();
+            // SAFETY: the pieces add up to the rope's length, and the caller promises the rest.
+            unsafe { self.flat_chars(piece).copy_to(target.add((end << u32::from(is_wide)) as usize), is_wide) };
+            let Some(next) = left.or_else(|| pending.pop()) else { break };
+            piece = next;
+        }
+    }
+
+    /// Writes any string to `target`, and gives the address after it.
+    ///
+    /// # Safety
+    /// As for [`Chars::copy_to`].
+    #[inline(always)]
+    unsafe fn copy_string(&self, string: Gc<JsString>, target: *mut u8, is_wide: bool) -> *mut u8 {
+        // SAFETY: the caller promises it.
+        unsafe {
+            match self[string].has(JsString::ROPE) {
+                true => self.copy_rope(string, 0, target, is_wide),
+                false => self.flat_chars(string).copy_to(target, is_wide),
+            }
+            target.add((self[string].length() << u32::from(is_wide)) as usize)
+        }
     }
 
     /// Where to flatten `rope`, and how many of its characters are there already.
@@ -456,6 +496,10 @@ impl Heap {
         }
         let is_wide = self.chars(string).needs_wide();
         let repeated = self.allocate_string(length, is_wide);
+        if let Chars::Latin1(&[only]) = self.flat_chars(string) {
+            self.slice_mut(self[repeated].data, length).fill(only);
+            return self.pin(repeated);
+        }
         self.fill_string(repeated, 0, self.flat_chars(string));
         while filled < length {
             let (count, shift) = (filled.min(length - filled), u32::from(is_wide));
@@ -518,8 +562,12 @@ impl Heap {
         let width = (self[left].flags | self[right].flags) & JsString::WIDE;
         if length < JsString::MIN_ROPE_LENGTH {
             let string = self.allocate_string(length, width != 0);
-            self.fill_string(string, 0, self.flat_chars(left));
-            self.fill_string(string, left_length, self.flat_chars(right));
+            let (target, count) = (self.address(string.offset() + JsString::CHARACTERS_OFFSET), left_length << width);
+            // SAFETY: the fresh string has room for both.
+            unsafe {
+                self.chars_as(left, width).copy_to(target, width != 0);
+                self.chars_as(right, width).copy_to(target.add(count as usize), width != 0);
+            }
             return Ok(self.pin(string));
         }
         if length > JsString::MAX_LENGTH || (length << width) as usize > self.collector.max_bytes {
@@ -531,20 +579,52 @@ impl Heap {
     /// Joins strings: at once if the result is short, or else as a rope.
     pub fn concat_all(&mut self, parts: &[Value]) -> Result<Gc<JsString>, StringTooLong> {
         const MAX_COPIED: u64 = 200;
-        let mut strings = parts.iter().filter_map(|part| part.as_string());
-        let (length, flags) = strings
-            .clone()
-            .fold((0, 0), |(length, flags), part| (length + u64::from(self[part].length()), flags | self[part].flags));
-        if !(2..=MAX_COPIED).contains(&length) {
-            return strings.try_fold(Key::EMPTY.text(), |left, right| self.concat(left, right));
+        match self.measure_strings(parts) {
+            Some((length @ 2..=MAX_COPIED, is_wide)) => {
+                Ok(self.join_measured(parts, Key::EMPTY.text(), length as u32, is_wide))
+            }
+            _ => parts
+                .iter()
+                .filter_map(|part| part.as_string())
+                .try_fold(Key::EMPTY.text(), |left, right| self.concat(left, right)),
         }
-        let (joined, mut position) = (self.allocate_string(length as u32, flags & JsString::WIDE != 0), 0);
-        for part in strings {
-            self.flatten(part);
-            self.fill_string(joined, position, self.flat_chars(part));
-            position += self[part].length();
+    }
+
+    /// The first `count` values of `list` with `separator` between them, if they are strings and not too long.
+    pub fn join_strings(&mut self, list: Gc<ValueList>, count: u32, separator: Gc<JsString>) -> Option<Gc<JsString>> {
+        let (length, is_wide) = self.measure_strings(&self.list(list)[..count as usize])?;
+        let length = length + u64::from(count.checked_sub(1)?) * u64::from(self[separator].length());
+        let is_wide = is_wide || self[separator].has(JsString::WIDE);
+        (length > 1 && self.check_string_length(length << u32::from(is_wide)).is_ok()).then(|| {
+            let parts = &raw const self.list(list)[..count as usize];
+            // SAFETY: allocating neither moves nor changes the list.
+            self.join_measured(unsafe { &*parts }, separator, length as u32, is_wide)
+        })
+    }
+
+    /// The length of all `parts` and whether any is wide, if they are all strings.
+    #[inline(always)]
+    fn measure_strings(&self, parts: &[Value]) -> Option<(u64, bool)> {
+        parts.iter().try_fold((0, false), |(length, is_wide), part| {
+            let part = &self[part.as_string()?];
+            Some((length + u64::from(part.length()), is_wide | part.has(JsString::WIDE)))
+        })
+    }
+
+    #[inline(always)]
+    fn join_measured(&mut self, parts: &[Value], separator: Gc<JsString>, length: u32, is_wide: bool) -> Gc<JsString> {
+        let joined = self.allocate_string(length, is_wide);
+        let (mut target, has_separator) = (self.address(self[joined].data), self[separator].length() > 0);
+        for (index, part) in parts.iter().enumerate() {
+            // SAFETY: the fresh string was measured for these strings.
+            unsafe {
+                if has_separator && index > 0 {
+                    target = self.copy_string(separator, target, is_wide);
+                }
+                target = self.copy_string(Gc::at(part.payload()), target, is_wide);
+            }
         }
-        Ok(self.pin(joined))
+        self.pin(joined)
     }
 
     #[inline(always)]
@@ -569,6 +649,17 @@ impl Heap {
         match length {
             0 => Key::EMPTY.text(),
             1 => self.unit_string(self.flat_chars(string).at(start as usize)),
+            2..MIN_SLICE_LENGTH if flags & JsString::WIDE == 0 => {
+                let copy = self.allocate_string(length, false);
+                // SAFETY: the fresh string has room for the units.
+                unsafe {
+                    copy_bytes(
+                        self.slice(data + start, length),
+                        self.address(copy.offset() + JsString::CHARACTERS_OFFSET),
+                    )
+                };
+                self.pin(copy)
+            }
             2..MIN_SLICE_LENGTH => {
                 let copy = self.allocate_string(length, self.flat_chars(string).slice(range.clone()).needs_wide());
                 self.fill_string(copy, 0, self.flat_chars(string).slice(range));

@@ -163,7 +163,7 @@ impl Heap {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn table_find_key(&self, table: Gc<Table>, key: Key) -> Option<u32> {
         self.find_entry(table, || mix(key.raw().bits()), |candidate| candidate == key.raw())
     }
@@ -195,7 +195,7 @@ impl Heap {
         self.write_value(self[table].entries.offset(), self[table].key_slot(entry) + 8, value);
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn table_attributes(&self, table: Gc<Table>, entry: u32) -> Attributes {
         Attributes::from_bits_retain(self[table].attributes.map_or(0, |bytes| self.bytes(bytes)[entry as usize]))
     }
@@ -342,10 +342,11 @@ impl Heap {
 
     /// Gives a fresh table the entries of `source`.
     pub fn collection_copy(&mut self, table: Gc<Table>, source: Gc<Table>) {
-        let Table { entries, index, used, first, .. } = self[source];
+        let Table { entries, index, attributes, used, first, .. } = self[source];
         let capacity = self[entries].capacity();
         let (entries, length) = (self.copy_list(entries, 0..capacity, capacity), self[source].len());
         let index = index.map(|index| self.copy_bytes(index));
+        self[table].attributes = attributes.map(|attributes| self.copy_bytes(attributes));
         let copy = &mut self[table];
         (copy.entries, copy.index, copy.used, copy.first, copy.header.word) = (entries, index, used, first, length);
     }

@@ -16,9 +16,9 @@ pub fn execute(vm: &mut Vm, op: &Operator, point: CodePoint, inputs: &[Value]) -
     let object = || -> Gc<Object> { inputs[0].as_object().expect("the input is an object") };
     let done = Value::UNDEFINED;
     Flow::Value(match *op {
-        JSCall(_) => return vm.begin_call(Call::plain(inputs[0], inputs[1], &inputs[2..])),
+        JSCall(_) => return vm.begin_call(&Call::plain(inputs[0], inputs[1], &inputs[2..])),
         JSConstruct(_) => {
-            return vm.begin_call(Call {
+            return vm.begin_call(&Call {
                 callee: inputs[0],
                 new_target: inputs[1],
                 this: inputs[2],

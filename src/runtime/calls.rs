@@ -4,9 +4,9 @@ use std::ptr;
 
 use smallvec::SmallVec;
 
-use super::{Body, Code, Flow, JsResult, SharedCode, Vm};
+use super::{Body, Code, Flow, JsResult, SharedCode, Thrown, Vm};
 use crate::bytecode::Reg;
-use crate::heap::{ARGUMENT_BUFFER_LENGTH, Function, Gc, Value};
+use crate::heap::{ARGUMENT_BUFFER_LENGTH, Function, Gc, Tracer, Value};
 use crate::limits;
 
 /// A function written in Rust. Its arguments stay alive, and what it pins is released when it returns.
@@ -70,6 +70,23 @@ pub(super) struct TailCall {
     values: SmallVec<[Value; 8]>,
 }
 
+/// A call that a native function is serving. It lies on the machine stack, where the collector finds it.
+pub(super) struct Serving {
+    call: Call<'static>,
+    outer: *const Serving,
+}
+
+impl Serving {
+    /// Marks the values of `innermost`, and of the calls around it.
+    pub fn trace(innermost: *const Serving, tracer: &mut Tracer) {
+        // SAFETY: each is unlinked before the function that holds it returns.
+        let follow = |serving: *const Serving| unsafe { serving.as_ref() };
+        for Serving { call, .. } in std::iter::successors(follow(innermost), |serving| follow(serving.outer)) {
+            [call.callee, call.this, call.new_target].iter().chain(call.values).for_each(|&value| tracer.value(value));
+        }
+    }
+}
+
 /// Writes all the registers of a fresh frame.
 ///
 /// # Safety
@@ -124,9 +141,10 @@ impl Vm {
     }
 
     /// Calls `callee` and waits for it. The result is pinned.
+    #[inline]
     pub fn call(&mut self, callee: Value, this: Value, values: &[Value]) -> JsResult<Value> {
         self.require_callable(callee)?;
-        self.complete_call(Call::plain(callee, this, values))
+        self.complete_call(&Call::plain(callee, this, values))
     }
 
     /// Does what `new` does. The result is pinned.
@@ -134,14 +152,19 @@ impl Vm {
         self.require_constructor(callee)?;
         [callee, new_target].iter().chain(values).for_each(|&value| _ = self.pin_value(value));
         let this = self.receiver_for_new(callee, new_target)?;
-        let result = self.complete_call(Call { callee, this, new_target, values })?;
+        let result = self.complete_call(&Call { callee, this, new_target, values })?;
         Ok(if result.is_object() { result } else { this })
     }
 
     /// Throws a `TypeError` unless `value` can be called.
     #[inline]
     pub fn require_callable(&mut self, value: Value) -> JsResult<Gc<Function>> {
-        self.as_callable(value).ok_or_else(|| self.type_error(format!("{} is not a function", self.describe(value))))
+        self.as_callable(value).ok_or_else(|| self.not_a_function(value))
+    }
+
+    #[cold]
+    fn not_a_function(&mut self, value: Value) -> Thrown {
+        self.type_error(format!("{} is not a function", self.describe(value)))
     }
 
     /// Throws a `TypeError` unless `value` works with `new`.
@@ -176,10 +199,12 @@ impl Vm {
     /// Throws a `RangeError` if no call can have `count` arguments.
     #[inline]
     pub fn check_argument_count(&mut self, count: usize) -> JsResult<()> {
-        if count <= ARGUMENT_BUFFER_LENGTH {
-            return Ok(());
-        }
-        Err(self.range_error(format!("Too many arguments in a call: the limit is {ARGUMENT_BUFFER_LENGTH}")))
+        if count <= ARGUMENT_BUFFER_LENGTH { Ok(()) } else { Err(self.too_many_arguments()) }
+    }
+
+    #[cold]
+    fn too_many_arguments(&mut self) -> Thrown {
+        self.range_error(format!("Too many arguments in a call: the limit is {ARGUMENT_BUFFER_LENGTH}"))
     }
 
     /// What the back end's stub calls, with all `count` arguments in the argument buffer. The result is not pinned.
@@ -191,10 +216,10 @@ impl Vm {
         count: usize,
     ) -> JsResult<Value> {
         let values: SmallVec<[Value; 8]> = SmallVec::from_slice(&self.fixed().argument_buffer[..count]);
-        self.run_call(Call { callee, this, new_target, values: &values })
+        self.run_call(&Call { callee, this, new_target, values: &values })
     }
 
-    fn complete_call(&mut self, call: Call) -> JsResult<Value> {
+    fn complete_call(&mut self, call: Args) -> JsResult<Value> {
         self.check_argument_count(call.len())?;
         self.deliver_invalidations();
         let result = self.run_call(call)?;
@@ -202,20 +227,32 @@ impl Vm {
     }
 
     /// Makes a call and runs it to its end. The result is not pinned.
-    pub fn run_call(&mut self, call: Call) -> JsResult<Value> {
+    #[inline(always)]
+    fn run_call(&mut self, call: Args) -> JsResult<Value> {
         let (depth, realm) = (self.frame_depth(), self.realm);
-        let result = self.recurse(|vm| {
-            let flow = vm.begin_call(call);
-            vm.run_frames(depth, flow)
-        });
+        let result = self.recurse(
+            #[inline(always)]
+            |vm| {
+                let flow = vm.begin_call(call);
+                vm.finish_frames(depth, flow)
+            },
+        );
         self.realm = realm;
         result
     }
 
     /// Starts a call on behalf of the top frame. A function written in JavaScript gets a frame, for the driver to
     /// run; any other runs at once. Nothing needs to root `call`.
-    #[inline]
-    pub fn begin_call(&mut self, call: Call) -> Flow {
+    #[inline(always)]
+    pub fn begin_call(&mut self, call: Args) -> Flow {
+        match self.as_callable(call.callee).and_then(|function| self[self.entry_of(function)].optimized) {
+            Some(optimized) => self.optimizer().enter(self, optimized, call),
+            None => self.begin_other_call(call),
+        }
+    }
+
+    #[inline(never)]
+    fn begin_other_call(&mut self, call: Args) -> Flow {
         let flow = self.dispatch(call);
         self.follow_tail_calls(flow)
     }
@@ -228,14 +265,14 @@ impl Vm {
     fn make_tail_calls(&mut self, mut flow: Flow) -> Flow {
         for _ in 0..limits::CHAIN_LENGTH {
             let Some(TailCall { callee, this, new_target, values }) = self.tail_call.take() else { return flow };
-            flow = self.dispatch(Call { callee, this, new_target, values: &values });
+            flow = self.dispatch(&Call { callee, this, new_target, values: &values });
         }
         self.tail_call = None;
         self.stack_overflow().into()
     }
 
     #[inline(always)]
-    fn dispatch(&mut self, call: Call) -> Flow {
+    fn dispatch(&mut self, call: Args) -> Flow {
         let Some(function) = self.as_callable(call.callee) else {
             return self.slow_path(|vm| vm.misused_callee(call.callee, "function")).into();
         };
@@ -246,25 +283,34 @@ impl Vm {
             Body::Bound => Vm::call_bound,
             Body::Proxy => Vm::call_proxy,
         };
-        self.pin_and_run(native, code, &call)
+        self.root_and_run(native, code, *call).into()
     }
 
-    /// [`Vm::begin_call`] for a function that is known to be written in Rust.
+    /// Makes a call of a function that is known to be written in Rust, and runs it to its end. The result is not pinned.
     #[inline(always)]
-    pub fn call_native(&mut self, function: Gc<Function>, call: Call) -> Flow {
-        let code = self.code_of(function);
+    pub fn call_native(&mut self, call: Call) -> JsResult<Value> {
+        let code = self.code_of(Gc::at(call.callee.payload()));
         let Body::Native(native) = self[code].body else { unreachable!("the function is native") };
-        let flow = self.pin_and_run(native, code, &call);
-        self.follow_tail_calls(flow)
+        let result = self.root_and_run(native, code, call);
+        if self.tail_call.is_some() { self.complete_tail_calls() } else { result }
+    }
+
+    #[inline(never)]
+    fn complete_tail_calls(&mut self) -> JsResult<Value> {
+        let depth = self.frame_depth();
+        let flow = self.make_tail_calls(Flow::Throw);
+        self.finish_frames(depth, flow)
     }
 
     #[inline(always)]
-    fn pin_and_run(&mut self, native: NativeFn, code: Gc<SharedCode>, call: Args) -> Flow {
-        let mark = self.pin_mark();
-        self.pin_values([call.callee, call.this, call.new_target], call.values);
-        let result = self.run_native(native, code, call);
-        self.release_pins(mark);
-        result.into()
+    fn root_and_run(&mut self, native: NativeFn, code: Gc<SharedCode>, call: Call) -> JsResult<Value> {
+        // SAFETY: only the lifetime changes, and nothing refers to the copy after this function.
+        let call = unsafe { std::mem::transmute::<Call, Call<'static>>(call) };
+        let serving = Serving { call, outer: self.serving };
+        self.serving = &serving;
+        let result = self.run_native(native, code, &serving.call);
+        self.serving = serving.outer;
+        result
     }
 
     /// Runs a native function whose arguments are rooted. It may leave a tail call.
@@ -278,7 +324,7 @@ impl Vm {
         self.slow_path(|vm| vm.poll().and_then(|()| native(vm, call)))
     }
 
-    fn enter_closure(&mut self, function: Gc<Function>, code: Gc<SharedCode>, call: Call) -> Flow {
+    fn enter_closure(&mut self, function: Gc<Function>, code: Gc<SharedCode>, call: Args) -> Flow {
         let entry = self.entry_of(function);
         if self[entry].optimized.is_none() {
             if !self[code].is_prepared() {
@@ -302,7 +348,7 @@ impl Vm {
         // SAFETY: there is room above all frames, the code is prepared, and the list's register is one of its own.
         unsafe {
             let registers = self.stack.push(code, ptr::null_mut());
-            fill_frame(registers, code, context, call);
+            fill_frame(registers, code, context, *call);
             if let Some((register, list)) = list {
                 registers.add(register.index()).write(list);
             }

@@ -257,11 +257,12 @@ impl Vm {
     /// ToPropertyKey. The key is pinned.
     #[inline(always)]
     pub fn to_key(&mut self, value: Value) -> JsResult<Key> {
-        const NAME: u32 = JsString::INTERNED | JsString::HASHED;
-        let is_name = |flags: u32| flags & (NAME | JsString::ARRAY_INDEX) == NAME;
         match (value.as_int32(), value.as_string()) {
             (Some(index @ 0..), _) => Ok(Key::index(index as u32)),
-            (_, Some(string)) if is_name(self[string].flags) => Ok(Key::name(self.pin(string))),
+            (_, Some(string)) => {
+                let key = self.string_key(string);
+                Ok(Key::from_raw(self.pin_value(key.raw())))
+            }
             _ => self.convert_to_key(value),
         }
     }

@@ -221,4 +221,13 @@ impl Vm {
             Flow::Start => unreachable!("a flow starts only a frame that was pushed"),
         }
     }
+
+    /// The same, where there is mostly nothing left to run.
+    #[inline(always)]
+    pub fn finish_frames(&mut self, depth: usize, flow: Flow) -> JsResult<Value> {
+        match flow {
+            Flow::Value(value) if self.frame_depth() == depth => Ok(value),
+            _ => self.run_frames(depth, flow),
+        }
+    }
 }

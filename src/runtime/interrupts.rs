@@ -95,7 +95,7 @@ impl Vm {
     }
 
     /// Runs one level of a recursion whose depth a script controls, or throws a `RangeError`.
-    #[inline]
+    #[inline(always)]
     pub fn recurse<T>(&mut self, work: impl FnOnce(&mut Vm) -> JsResult<T>) -> JsResult<T> {
         if self.recursion_depth == 0 {
             return self.on_own_stack(|vm| vm.recurse_within(work));
@@ -114,6 +114,7 @@ impl Vm {
     /// Runs `work` on a machine stack of known size, whatever the host's thread has.
     #[cfg(not(target_arch = "wasm32"))]
     #[cold]
+    #[inline(never)]
     fn on_own_stack<T>(&mut self, work: impl FnOnce(&mut Vm) -> T) -> T {
         /// Left for the runtime and the optimizer to work in when the usable part is full.
         const RESERVED_BYTES: usize = 2 << 20;

@@ -245,20 +245,25 @@ pub fn with_text<T>(number: f64, receive: impl FnOnce(&[u8]) -> T) -> T {
 /// Calls `receive` with the integer written in `radix`.
 #[inline(always)]
 pub fn with_digits<T>(integer: i64, radix: u64, receive: impl FnOnce(&[u8]) -> T) -> T {
-    if radix == 10 && (0..100_000_000).contains(&integer) {
-        // One store makes the digits ready for the wide loads that copy them.
-        let (mut word, mut count, mut rest) = (0, 0, integer as u32);
-        while rest != 0 || count == 0 {
-            (word, count, rest) = (word << 8 | u64::from(rest % 10) | u64::from(b'0'), count + 1, rest / 10);
-        }
-        return receive(&word.to_le_bytes()[..count]);
+    if radix == 10 && (-9_999_999..100_000_000).contains(&integer) {
+        // Each step splits every lane in two. One store then makes the digits ready for the wide loads that copy them.
+        let magnitude = integer.unsigned_abs();
+        let fours = (magnitude / 10_000) | ((magnitude % 10_000) << 32);
+        let hundreds = ((fours * 10_486) >> 20) & 0x7F_0000_007F;
+        let twos = hundreds | ((fours - 100 * hundreds) << 16);
+        let tens = ((twos * 103) >> 10) & 0xF_000F_000F_000F;
+        let digits = tens | ((twos - 10 * tens) << 8);
+        let (zeros, sign) = ((digits | 1 << 56).trailing_zeros() / 8, u32::from(integer < 0));
+        let word = (digits | 0x3030_3030_3030_3030) >> (8 * zeros) << (8 * sign) | u64::from(sign * u32::from(b'-'));
+        return receive(&word.to_le_bytes()[..(8 - zeros + sign) as usize]);
     }
     let mut text = [b'-'; 65];
     let (mut start, mut rest) = (text.len(), integer.unsigned_abs());
     loop {
         start -= 1;
-        text[start] = b"0123456789abcdefghijklmnopqrstuvwxyz"[(rest % radix) as usize];
-        rest /= radix;
+        let quotient = if radix.is_power_of_two() { rest >> radix.trailing_zeros() } else { rest / radix };
+        text[start] = b"0123456789abcdefghijklmnopqrstuvwxyz"[(rest - quotient * radix) as usize];
+        rest = quotient;
         if rest == 0 {
             return receive(&text[start - usize::from(integer < 0)..]);
         }

@@ -25,7 +25,7 @@ pub trait Optimizer {
     /// The evaluator pushes a frame and answers [`Flow::Start`]. Machine code runs at once, above a
     /// [`FrameKind::Native`](super::FrameKind::Native) marker that is popped afterwards. Either may answer with what
     /// [`Vm::rebuild_frames`] gave. Nothing roots `call`, so copy it before the first safepoint.
-    fn enter(&self, vm: &mut Vm, code: CodeId, call: Call) -> Flow;
+    fn enter(&self, vm: &mut Vm, code: CodeId, call: &Call) -> Flow;
 
     /// Continues the top frame, an evaluated one. The answer is for whichever frame is then on top:
     /// - to return or throw, pop the frame and answer [`Flow::Value`] or [`Flow::Throw`];

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 use strum::EnumCount;
 
+use super::intrinsics::RecentEvals;
 use super::{Intrinsic, JsResult, SharedCode, Vm};
 use crate::heap::{Array, CellKind, Context, ElementsKind, Field, Gc, Key, Object, Shape, Tracer, Value};
 
@@ -34,6 +35,7 @@ pub struct Realm {
     object_shape: Option<Gc<Shape>>,
     /// What regular expressions remember between matches.
     pub regexp_memory: Option<Gc<crate::heap::Cell>>,
+    pub(super) recent_evals: RecentEvals,
     /// For sloppy and then strict code.
     pub(super) arguments_templates: [Option<Gc<Object>>; 2],
     /// For bound functions and then proxies, each without and with `new`.
@@ -72,6 +74,7 @@ impl Realm {
         self.forwarding_codes.iter().for_each(|&code| tracer.optional(code));
         tracer.optional(self.object_shape);
         tracer.optional(self.regexp_memory);
+        self.recent_evals.trace(tracer);
     }
 }
 
@@ -89,6 +92,7 @@ impl Vm {
                     array_shapes: Default::default(),
                     object_shape: None,
                     regexp_memory: None,
+                    recent_evals: RecentEvals::default(),
                     arguments_templates: Default::default(),
                     forwarding_codes: Default::default(),
                 });
@@ -166,6 +170,13 @@ impl Vm {
     #[inline]
     pub fn new_array(&mut self, values: &[Value]) -> Gc<Array> {
         let shape = self.plain_array_shape(ElementsKind::for_values(values));
+        self.new_array_with_shape(shape, values, None)
+    }
+
+    /// The same for values that are not all numbers, and of which none is the hole.
+    #[inline(always)]
+    pub fn new_array_of_cells(&mut self, values: &[Value]) -> Gc<Array> {
+        let shape = self.plain_array_shape(ElementsKind::PackedAny);
         self.new_array_with_shape(shape, values, None)
     }
 

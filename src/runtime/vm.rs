@@ -4,7 +4,7 @@ use std::ops::{Deref, DerefMut};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::calls::TailCall;
+use super::calls::{Serving, TailCall};
 use super::errors::Exception;
 use super::feedback::MegamorphicCache;
 use super::frames::Stack;
@@ -35,6 +35,8 @@ pub struct Vm {
     pub(super) library: &'static Library,
     pub(super) exception: Exception,
     pub(super) tail_call: Option<TailCall>,
+    /// The innermost call that a native function is serving, or null.
+    pub(super) serving: *const Serving,
     pub(super) termination: Arc<Termination>,
     pub(super) jobs: Jobs,
     /// How deeply Rust has re-entered JavaScript, or recursed on a script's behalf.
@@ -75,6 +77,7 @@ impl Drop for Vm {
 /// Everything outside the heap that refers to cells.
 struct VmRoots<'vm> {
     stack: &'vm Stack,
+    serving: *const Serving,
     realms: &'vm [Realm],
     exception: &'vm Exception,
     jobs: &'vm Jobs,
@@ -86,6 +89,7 @@ struct VmRoots<'vm> {
 impl Roots for VmRoots<'_> {
     fn trace_roots(&mut self, heap: &Heap, tracer: &mut Tracer) {
         self.stack.trace(tracer);
+        Serving::trace(self.serving, tracer);
         self.realms.iter().for_each(|realm| realm.trace(tracer));
         self.exception.trace(tracer);
         self.jobs.trace(tracer);
@@ -122,6 +126,7 @@ impl Vm {
             library,
             exception: Exception::default(),
             tail_call: None,
+            serving: std::ptr::null(),
             termination,
             jobs: Jobs::default(),
             recursion_depth: 0,
@@ -202,6 +207,7 @@ impl Vm {
     pub fn collect_garbage(&mut self, is_full: bool) -> JsResult<()> {
         let mut roots = VmRoots {
             stack: &self.stack,
+            serving: self.serving,
             realms: &self.realms,
             exception: &self.exception,
             jobs: &self.jobs,

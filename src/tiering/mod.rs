@@ -286,7 +286,7 @@ impl Optimizer for Tiering {
     }
 
     #[inline]
-    fn enter(&self, vm: &mut Vm, code: CodeId, call: Call) -> Flow {
+    fn enter(&self, vm: &mut Vm, code: CodeId, call: &Call) -> Flow {
         self.entries.set(self.entries.get() + 1);
         if let Some(machine) = &self.machine {
             return machine.enter(vm, code, call);

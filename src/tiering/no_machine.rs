@@ -29,7 +29,7 @@ macro_rules! absent {
 absent! {
     fn call_stub() -> u64;
     fn install(&mut Vm, CodeId, Assembled, Rc<Graph>) -> u64;
-    fn enter(&mut Vm, CodeId, Call) -> Flow;
+    fn enter(&mut Vm, CodeId, &Call) -> Flow;
     fn enter_loop(&mut Vm, CodeId) -> Option<Flow>;
     fn invalidate(CodeId);
     fn compile_pattern(&Pattern, bool) -> Box<dyn CompiledPattern>;

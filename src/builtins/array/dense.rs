@@ -31,7 +31,7 @@ with_generic_twins! {
     slice = dense_slice or "genericSlice";
     splice = dense_splice or "genericSplice";
     concat = dense_concat or "genericConcat";
-    fill = dense_fill or "genericFill";
+    fill_as_it_is = dense_fill or "genericFill";
     reverse = dense_reverse or "genericReverse";
     index_of = dense_index_of or "genericIndexOf";
     last_index_of = dense_last_index_of or "genericLastIndexOf";
@@ -146,6 +146,16 @@ fn dense_fill(vm: &mut Vm, array: Gc<Array>, args: Args) -> Option<Value> {
     Some(args.this)
 }
 
+/// An array that was too long to get its room at once gets it here, if the range is much of it.
+pub fn fill(vm: &mut Vm, args: Args) -> JsResult<Value> {
+    if let Some(array) = vm.downcast::<Array>(args.this).filter(|&array| vm.dense_elements(array.as_object()).is_none())
+        && let Some(range) = relative_range(args.get(1), args.get(2), vm[array].length)
+    {
+        vm.make_dense_if_full_enough(array.as_object(), range.len() as u32);
+    }
+    fill_as_it_is(vm, args)
+}
+
 fn dense_reverse(vm: &mut Vm, array: Gc<Array>, args: Args) -> Option<Value> {
     vm.reverse_elements(array);
     Some(args.this)
@@ -229,6 +239,10 @@ pub fn primitive_text(vm: &mut Vm, value: Value) -> Option<Gc<JsString>> {
 
 fn dense_join(vm: &mut Vm, array: Gc<Array>, args: Args) -> Option<Value> {
     let separator = if args.get(0).is_undefined() { JsString::single(b',') } else { primitive_text(vm, args.get(0))? };
+    let (list, length) = (vm[array].object.elements, vm[array].length);
+    if let Some(joined) = vm.join_strings(list, length, separator) {
+        return Some(joined.into());
+    }
     if elements(vm, array).iter().any(|value| value.is_object() || value.is_symbol()) {
         return None;
     }

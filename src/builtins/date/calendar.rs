@@ -32,17 +32,28 @@ pub(super) fn compose(parts: Parts) -> f64 {
 }
 
 /// The parts of a valid time.
+#[inline(always)]
 pub(super) fn decompose(time: f64) -> Parts {
     let (days, rest) = (
         (time as i64).div_euclid(MILLISECONDS_PER_DAY) + DAYS_TO_EPOCH,
         (time as i64).rem_euclid(MILLISECONDS_PER_DAY),
     );
-    let (era, day) = (days.div_euclid(DAYS_PER_ERA), days.rem_euclid(DAYS_PER_ERA));
+    let (era, day) = (days.div_euclid(DAYS_PER_ERA), days.rem_euclid(DAYS_PER_ERA) as u32);
     let year = (day - day / 1460 + day / 36_524 - day / 146_096) / 365;
     let day = day - (year * 365 + year / 4 - year / 100);
     let month = (5 * day + 2) / 153;
-    let (year, month, day) = (era * 400 + year + (month + 2) / 12, (month + 2) % 12, day - (153 * month + 2) / 5 + 1);
-    [year, month, day, rest / 3_600_000, rest / 60_000 % 60, rest / 1000 % 60, rest % 1000].map(|part| part as f64)
+    let (year, month, day) =
+        (era * 400 + i64::from(year + (month + 2) / 12), (month + 2) % 12, day - (153 * month + 2) / 5 + 1);
+    let (rest, part) = (rest as u32, f64::from);
+    [
+        year as f64,
+        month as f64,
+        day as f64,
+        part(rest / 3_600_000),
+        part(rest / 60_000 % 60),
+        part(rest / 1000 % 60),
+        part(rest % 1000),
+    ]
 }
 
 /// From 0 for Sunday.

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::backtracking::splits_pair;
 use super::flags::Flags;
-use super::program::{Bounds, Plain, captures, find, last_match};
+use super::program::{Plain, captures, find, last_match};
 use super::results::{captured, groups, match_array};
 use crate::builtins::string::{Piece, read_template};
 use crate::heap::{Gc, JsString, StringBuilder, Value};
@@ -147,24 +147,30 @@ impl Plain {
 
     /// All matches are found before the first call.
     fn replace_by_function(self, vm: &mut Vm, subject: Gc<JsString>, function: Value) -> JsResult<Value> {
-        let (mut all, program) = (Bounds::new(), vm.pin(self.program));
+        let (mut all, program) = (SmallVec::<[[u32; 2]; 32]>::new(), self.program);
         self.for_each_match(vm, subject, |vm, _| {
-            all.extend_from_slice(last_match(vm, program));
-            vm.check_list_length(all.len() as u64 / 2)
+            last_match(vm, program).as_chunks().0.iter().for_each(|&pair| all.push(pair));
+            vm.check_list_length(all.len() as u64)
         })?;
-        let (mut splicer, mut values) = (Splicer::new(subject), SmallVec::<[Value; 12]>::new());
-        for bounds in all.chunks_exact(vm[program].matcher.bound_count()) {
-            let out = splicer.cut(vm, bounds[0]..bounds[1])?;
+        if all.is_empty() {
+            return Ok(subject.into());
+        }
+        vm.pin(program);
+        let (count, has_groups) = (vm[program].matcher.bound_count() / 2, !vm[program].names.is_empty());
+        let (mut splicer, mut values) = (Splicer::new(subject), SmallVec::from_buf([Value::from(subject); 12]));
+        values.resize(count + 2 + usize::from(has_groups), subject.into());
+        let values = &mut values[..];
+        for pairs in all.chunks_exact(count) {
+            let out = splicer.cut(vm, pairs[0][0]..pairs[0][1])?;
             vm.scope(|vm| {
-                values.clear();
-                captures(bounds).for_each(|range| values.push(captured(vm, subject, range)));
-                let groups = groups(vm, program, &values);
-                values.push(Value::int32(bounds[0] as i32));
-                values.push(subject.into());
-                if !groups.is_undefined() {
-                    values.push(groups);
+                for (value, range) in values.iter_mut().zip(captures(pairs.as_flattened())) {
+                    *value = captured(vm, subject, range);
                 }
-                vm.call(function, Value::UNDEFINED, &values).and_then(|result| vm.append_string(out, result))
+                values[count] = Value::int32(pairs[0][0] as i32);
+                if has_groups {
+                    values[count + 2] = groups(vm, program, values);
+                }
+                vm.call(function, Value::UNDEFINED, values).and_then(|result| vm.append_string(out, result))
             })?;
         }
         splicer.finish(vm)

@@ -1,15 +1,14 @@
 //! From the source of a pattern, by way of oxc's tree, to its terms.
 
-use std::fmt::Write;
-
 use oxc_allocator::Allocator;
+use oxc_regular_expression::ast;
 use oxc_regular_expression::visit::{Visit, walk};
-use oxc_regular_expression::{LiteralParser, Options, ast};
 
 use super::classes::{self, Members};
 use super::flags::Flags;
+use crate::bytecode::parse_pattern;
 use crate::heap::Chars;
-use crate::limits::{PATTERN_NESTING, PATTERN_RANGES, PATTERN_TERMS};
+use crate::limits::{PATTERN_RANGES, PATTERN_TERMS};
 use crate::runtime::pattern::{Assertion, CharacterSet, Counts, Pattern, Term, UNLIMITED};
 
 /// No text is long enough to tell a greater count from this one.
@@ -20,9 +19,8 @@ pub type GroupNames = indexmap::IndexMap<String, Vec<u32>, rustc_hash::FxBuildHa
 
 /// The structure of `source`, or what is wrong with it.
 pub fn read(source: Chars, flags: Flags) -> Result<(Pattern, GroupNames), String> {
-    let (text, letters, allocator) = (spell(source, flags)?, flags.letters(), Allocator::default());
-    let parsed = LiteralParser::new(&allocator, &text, Some(&letters), Options::default()).parse();
-    let tree = parsed.map_err(|fault| fault.message.trim_start_matches("Invalid regular expression: ").to_owned())?;
+    let allocator = Allocator::default();
+    let tree = parse_pattern(&allocator, source.iter(), &flags.letters())?;
     let mut reader = Reader::default();
     reader.visit_pattern(&tree);
     reader.has_ended = vec![false; reader.group_starts.len() + 1];
@@ -30,55 +28,6 @@ pub fn read(source: Chars, flags: Flags) -> Result<(Pattern, GroupNames), String
     let Reader { group_starts, names, has_back_references, size, .. } = reader;
     let capture_count = group_starts.len() as u32;
     Ok((Pattern { term, capture_count, is_unicode: flags.is_unicode(), has_back_references, size }, names))
-}
-
-/// The source in UTF-8, unless it nests too deeply. Lone surrogates and what oxc misreads get other spellings.
-fn spell(source: Chars, flags: Flags) -> Result<String, String> {
-    let (mut text, mut groups, mut classes) = (String::new(), 0usize, 0usize);
-    let decoded = char::decode_utf16(source.iter()).map(|decoded| decoded.map_err(|lone| lone.unpaired_surrogate()));
-    let all: Vec<Result<char, u16>> = decoded.collect();
-    // With fewer, an escape of three digits is no back reference.
-    let has_few_groups = all.iter().filter(|&&character| character == Ok('(')).count() < 400;
-    let (is_unicode, mut rest) = (flags.is_unicode(), &all[..]);
-    while let Some(&first) = rest.first() {
-        let (code, length) = match *rest {
-            [Ok('\\'), Ok('c'), Ok(letter), ..]
-                if classes > 0
-                    && (letter.is_ascii_alphabetic() || (!is_unicode && matches!(letter, '0'..='9' | '_'))) =>
-            {
-                (letter as u16 % 32, 3)
-            }
-            [Ok('\\'), Ok('c'), ..] if classes > 0 && is_unicode => return Err("Invalid escape".into()),
-            [Ok('\\'), Ok(high @ '4'..='7'), Ok(low @ '0'..='7'), Ok('0'..='7'), ..]
-                if !is_unicode && (classes > 0 || has_few_groups) =>
-            {
-                (high as u16 % 8 * 8 + low as u16 % 8, 3)
-            }
-            [Ok('\\')] => return Err("\\ at end of pattern".into()),
-            [Ok('\\'), Err(_), ..] if is_unicode => return Err("Invalid escape".into()),
-            [Ok('\\'), Err(unit), ..] => (unit, 2),
-            [Err(unit), ..] => (unit, 1),
-            _ => {
-                match first {
-                    Ok('(') if classes == 0 => groups += 1,
-                    Ok(')') if classes == 0 => groups = groups.saturating_sub(1),
-                    Ok('[') if classes == 0 || flags.contains(Flags::UNICODE_SETS) => classes += 1,
-                    Ok(']') => classes = classes.saturating_sub(1),
-                    _ => {}
-                }
-                if groups + classes > PATTERN_NESTING {
-                    return Err(format!("Groups are nested more than {PATTERN_NESTING} deep"));
-                }
-                let length = if first == Ok('\\') { rest.len().min(2) } else { 1 };
-                text.extend(rest[..length].iter().flatten());
-                rest = &rest[length..];
-                continue;
-            }
-        };
-        _ = if is_unicode { write!(text, "\\u{{{code:x}}}") } else { write!(text, "\\u{code:04x}") };
-        rest = &rest[length..];
-    }
-    Ok(text)
 }
 
 /// A group's name without its escapes, which are well formed.

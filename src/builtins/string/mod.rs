@@ -123,13 +123,15 @@ fn value_of(vm: &mut Vm, args: Args) -> JsResult<Value> {
 }
 
 fn from_char_code(vm: &mut Vm, args: Args) -> JsResult<Value> {
-    let units: JsResult<smallvec::SmallVec<[u16; 16]>> =
-        args.values.iter().map(|&code| Ok(vm.to_int32(code)? as u16)).collect();
-    Ok(vm.new_string_utf16(&units?).into())
+    let mut out = vm.borrow_builder();
+    for &code in args.values {
+        out.push(vm.to_int32(code)? as u16);
+    }
+    vm.build_borrowed(out).map(Value::string)
 }
 
 fn from_code_point(vm: &mut Vm, args: Args) -> JsResult<Value> {
-    let mut out = StringBuilder::default();
+    let mut out = vm.borrow_builder();
     for &value in args.values {
         let code = vm.to_number(value)?;
         if f64::from(code as u32) != code || code as u32 > char::MAX.into() {
@@ -137,7 +139,7 @@ fn from_code_point(vm: &mut Vm, args: Args) -> JsResult<Value> {
         }
         out.push_code_point(code as u32);
     }
-    vm.build_string(&out).map(Value::string)
+    vm.build_borrowed(out).map(Value::string)
 }
 
 fn raw(vm: &mut Vm, args: Args) -> JsResult<Value> {

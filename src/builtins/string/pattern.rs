@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use super::search::index_of;
+use super::search::{find_byte, index_of};
 use crate::builtins::receiver::{name_of, require_receiver};
 use crate::builtins::regexp::{Plain, create_regexp, is_regexp};
-use crate::heap::{Chars, Gc, JsString, Key, StringBuilder, Value};
+use crate::heap::{Chars, Gc, JsString, Key, Object, StringBuilder, Value};
 use crate::runtime::{Args, JsResult, Vm};
 
 /// One match, as a replacement sees it.
@@ -125,9 +125,19 @@ fn plain_operands(vm: &Vm, args: Args) -> Option<(Plain, Gc<JsString>)> {
 }
 
 /// The method of the first argument that takes over, if it has one.
+#[inline(always)]
 fn delegate(vm: &mut Vm, args: Args, symbol: Key, must_be_global: bool) -> JsResult<Option<Value>> {
     require_receiver(vm, args)?;
-    let Some(pattern) = args.get(0).as_object() else { return Ok(None) };
+    args.get(0).as_object().map_or(Ok(None), |pattern| method_of(vm, args, pattern, symbol, must_be_global))
+}
+
+fn method_of(
+    vm: &mut Vm,
+    args: Args,
+    pattern: Gc<Object>,
+    symbol: Key,
+    must_be_global: bool,
+) -> JsResult<Option<Value>> {
     if must_be_global && is_regexp(vm, pattern.into())? {
         let flags = vm.get(pattern, Key::FLAGS)?;
         vm.to_object(flags)?;
@@ -169,7 +179,8 @@ pub(super) fn replace(vm: &mut Vm, args: Args, replaces_all: bool) -> JsResult<V
     let (subject, needle) = (vm.to_string(args.this)?, vm.to_string(args.get(0))?);
     let replacement = if vm.is_callable(args.get(1)) { args.get(1) } else { vm.to_string(args.get(1))?.into() };
     let (length, needle_length) = (vm.chars(subject).len(), vm.chars(needle).len());
-    let (mut out, mut copied, mut start) = (vm.borrow_builder(), 0, 0);
+    let Some(mut start) = index_of(vm.flat_chars(subject), vm.flat_chars(needle), 0) else { return Ok(subject.into()) };
+    let (mut out, mut copied) = (vm.borrow_builder(), 0);
     let plain = replacement.as_string().filter(|&text| index_of(vm.chars(text), Chars::Latin1(b"$"), 0).is_none());
     while let Some(position) = index_of(vm.flat_chars(subject), vm.flat_chars(needle), start) {
         out.push_chars(vm.flat_chars(subject).slice(copied..position));
@@ -181,10 +192,6 @@ pub(super) fn replace(vm: &mut Vm, args: Args, replaces_all: bool) -> JsResult<V
         }
         copied = position + needle_length;
         start = if replaces_all { copied.max(position + 1) } else { length + 1 };
-    }
-    if start == 0 {
-        vm.give_back_builder(out);
-        return Ok(subject.into());
     }
     out.push_chars(vm.flat_chars(subject).slice(copied..length));
     vm.build_borrowed(out).map(Value::string)
@@ -203,16 +210,23 @@ pub(super) fn split(vm: &mut Vm, args: Args) -> JsResult<Value> {
     let separator = vm.to_string(args.get(0))?;
     let (length, separator_length) = (vm.chars(subject).len(), vm.chars(separator).len());
     let (mut pieces, mut start) = (SmallVec::<[Value; 16]>::new(), 0);
-    while pieces.len() < limit && start <= length {
-        let end = match separator_length {
-            0 if start == length => break,
-            0 => start + 1,
+    let byte = match vm.flat_chars(separator) {
+        Chars::Latin1(&[byte]) => Some(byte),
+        _ => None,
+    };
+    for count in 0..limit {
+        let end = match (vm.flat_chars(subject), byte) {
+            _ if start + usize::from(separator_length == 0) > length => break,
+            (Chars::Latin1(text), Some(byte)) => find_byte(&text[start..], byte).map_or(length, |found| start + found),
+            _ if separator_length == 0 => start + 1,
             _ if args.get(0).is_undefined() => length,
-            _ => index_of(vm.flat_chars(subject), vm.flat_chars(separator), start).unwrap_or(length),
+            (text, _) => index_of(text, vm.flat_chars(separator), start).unwrap_or(length),
         };
         pieces.push(vm.substring(subject, start as u32, end as u32).into());
-        vm.check_list_length(pieces.len() as u64)?;
+        if count % 1024 == 1023 {
+            vm.check_list_length(count as u64 + 1024)?;
+        }
         start = end + separator_length;
     }
-    Ok(vm.new_array(&pieces).into())
+    Ok(vm.new_array_of_cells(&pieces).into())
 }

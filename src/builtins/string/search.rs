@@ -30,7 +30,7 @@ fn as_bytes(
 
 /// What is near is found sooner than `memchr` could be called.
 #[inline(always)]
-fn find_byte(bytes: &[u8], wanted: u8) -> Option<usize> {
+pub(super) fn find_byte(bytes: &[u8], wanted: u8) -> Option<usize> {
     const ONES: u64 = u64::MAX / 255;
     const NEAR: usize = 32;
     let (near, far) = bytes.split_at(bytes.len().min(NEAR));
@@ -46,6 +46,13 @@ fn find_byte(bytes: &[u8], wanted: u8) -> Option<usize> {
         [] => Some(8 * words.len() + rest.iter().position(|&byte| byte == wanted)?),
         _ => Some(NEAR + memchr::memchr(wanted, far)?),
     }
+}
+
+/// Looks at several units in each step, which the compiler turns into vector instructions.
+fn find_unit(units: &[u16], wanted: u16) -> Option<usize> {
+    let lacks = |run: &&[u16; 8]| run.iter().fold(true, |lacks, &unit| lacks & (unit != wanted));
+    let passed = 8 * units.as_chunks().0.iter().take_while(lacks).count();
+    Some(passed + units[passed..].iter().position(|&unit| unit == wanted)?)
 }
 
 /// The first position of `needle`, from `start` on.
@@ -64,7 +71,7 @@ pub(super) fn index_of(haystack: Chars, needle: Chars, start: usize) -> Option<u
                 position += 1;
             }
         }
-        (Chars::Utf16(rest), _) if needle.len() == 1 => rest.iter().position(|&unit| unit == needle.at(0)),
+        (Chars::Utf16(rest), _) if needle.len() == 1 => find_unit(rest, needle.at(0)),
         (Chars::Utf16(units), _)
             if units.len() <= MAX_SHORT_HAYSTACK
                 && let Some(first) = needle.get(0) =>

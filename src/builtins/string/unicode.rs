@@ -1,5 +1,6 @@
 //! The methods of strings that know about code points: case, normalization and collation.
 
+use std::cmp::Ordering;
 use unicode_normalization::char::is_combining_mark;
 
 use super::this_string;
@@ -88,18 +89,57 @@ pub(super) fn normalize(vm: &mut Vm, args: Args) -> JsResult<Value> {
         vm.to_string(args.get(0)).map(|form| vm.string_text(form))?
     };
     match form.as_str() {
+        "NFC" | "NFD" | "NFKC" | "NFKD" if matches!(vm.chars(string), Chars::Latin1(text) if form == "NFC" || text.is_ascii()) => {
+            Ok(string.into())
+        }
         "NFC" | "NFD" | "NFKC" | "NFKD" => convert_runs(vm, string, |run| normalized(run, &form)),
         _ => Err(vm.range_error("The normalization form should be one of NFC, NFD, NFKC, NFKD.")),
     }
 }
 
+/// What sorts before the digits, in order.
+const BEFORE_DIGITS: &str = "\t\n\u{b}\u{c}\r _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$";
+
 /// Where a character without its accents sorts: space and punctuation, then digits, then letters of either case.
 fn rank(character: char) -> (usize, char) {
-    const BEFORE_DIGITS: &str = "\t\n\u{b}\u{c}\r _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$";
     match character {
-        '0'..='9' | 'a'..='z' | 'A'..='Z' => (usize::MAX, character.to_ascii_lowercase()),
         _ if character.is_alphanumeric() => (usize::MAX, character.to_lowercase().next().unwrap_or(character)),
         _ => (BEFORE_DIGITS.find(character).unwrap_or(BEFORE_DIGITS.len()), character),
+    }
+}
+
+/// The same order for the common characters of Latin-1, of which an accented letter sorts as the plain one. Others have 0.
+const LATIN1_RANKS: [u8; 256] = {
+    const FROM_C0: &[u8; 32] = b"aaaaaa ceeeeiiii nooooo  uuuuy  ";
+    let (mut ranks, mut code) = ([0; 256], 0);
+    while code < ranks.len() {
+        if code < BEFORE_DIGITS.len() {
+            ranks[BEFORE_DIGITS.as_bytes()[code] as usize] = code as u8 + 1;
+        }
+        let plain = if code < 0xC0 { code as u8 } else { FROM_C0[code % 32] };
+        if plain.is_ascii_alphanumeric() {
+            ranks[code] = plain.to_ascii_lowercase();
+        }
+        code += 1;
+    }
+    ranks
+};
+
+/// The order of two texts, if the letters or else the cases of their common characters settle it.
+#[inline(always)]
+fn compare_latin1(left: &[u8], right: &[u8]) -> Option<Ordering> {
+    let same = left.iter().zip(right).take_while(|(left, right)| left == right).count();
+    let (left, right) = (&left[same..], &right[same..]);
+    let rank = |byte: &u8| Some(LATIN1_RANKS[usize::from(*byte)]).filter(|&rank| rank != 0);
+    for (left, right) in left.iter().zip(right) {
+        if let order @ (Ordering::Less | Ordering::Greater) = rank(left)?.cmp(&rank(right)?) {
+            return Some(order);
+        }
+    }
+    match left.len().cmp(&right.len()) {
+        Ordering::Equal if left.is_empty() => Some(Ordering::Equal),
+        Ordering::Equal => (left.is_ascii() && right.is_ascii()).then(|| right.cmp(left)),
+        shorter_first => Some(shorter_first),
     }
 }
 
@@ -107,20 +147,24 @@ fn rank(character: char) -> (usize, char) {
 pub(super) fn locale_compare(vm: &mut Vm, args: Args) -> JsResult<Value> {
     let strings = [this_string(vm, args)?, vm.to_string(args.get(0))?];
     let options = Options::read(vm, args.get(1), args.get(2), "numeric sensitivity")?;
+    vm.flatten(strings[0]);
+    vm.flatten(strings[1]);
+    if let (Chars::Latin1(left), Chars::Latin1(right)) = (vm.flat_chars(strings[0]), vm.flat_chars(strings[1]))
+        && args.get(2).is_undefined()
+        && let Some(order) = compare_latin1(left, right)
+    {
+        return Ok(Value::int32(order as i32));
+    }
+    collate(vm, strings, options)
+}
+
+#[inline(never)]
+fn collate(vm: &mut Vm, strings: [Gc<JsString>; 2], options: Options) -> JsResult<Value> {
     let is_numeric = options.flag(vm, "numeric")? == Some(true);
     let sensitivity = options.choice(vm, "sensitivity", "base accent case variant")?.unwrap_or("variant");
-    strings.into_iter().for_each(|string| vm.flatten(string));
-    if let [Chars::Latin1(left), Chars::Latin1(right)] = strings.map(|string| vm.flat_chars(string))
-        && (!is_numeric && sensitivity == "variant")
-        && left.is_ascii()
-        && right.is_ascii()
-    {
-        let same = left.iter().zip(right).take_while(|(left, right)| left == right).count();
-        let [left, right] = [left, right].map(|text| text[same..].iter().map(|&byte| char::from(byte)));
-        let order = left.clone().map(rank).cmp(right.clone().map(rank));
-        return Ok(Value::int32(order.then_with(|| right.cmp(left)) as i32));
-    }
-    let texts = strings.map(|string| normalized(&vm.string_text(string), "NFD"));
+    let texts = strings
+        .map(|string| vm.string_text(string))
+        .map(|text| if text.is_ascii() { text } else { normalized(&text, "NFD") });
     let [left, right] = if is_numeric { with_sortable_numbers(texts) } else { texts };
     fn letters(text: &str) -> impl Iterator<Item = (usize, char)> {
         text.chars().filter(|&character| !is_combining_mark(character)).map(rank)

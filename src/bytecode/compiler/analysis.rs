@@ -11,7 +11,7 @@ use super::CompileError;
 use super::natives::Native;
 use super::scopes::*;
 use super::syntax::*;
-use crate::bytecode::{Declaration as GlobalDeclaration, DeclarationKind, Reg, Span};
+use crate::bytecode::{Declaration as GlobalDeclaration, DeclarationKind, Reg, Span, parse_pattern};
 use crate::limits;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -326,6 +326,16 @@ impl<'a> Analyzer<'a> {
 impl<'a> Visit<'a> for Analyzer<'a> {
     fn visit_identifier_reference(&mut self, it: &IdentifierReference<'a>) {
         self.add_use(it.name.as_str(), it, UseKind::Read);
+    }
+
+    fn visit_reg_exp_literal(&mut self, it: &RegExpLiteral<'a>) {
+        let (source, letters) = (it.regex.pattern.text.encode_utf16(), it.regex.flags.to_string());
+        if let Err(fault) = parse_pattern(self.allocator, source, &letters) {
+            self.error.get_or_insert(CompileError {
+                message: format!("Invalid regular expression: {fault}"),
+                span: span_of(it),
+            });
+        }
     }
 
     fn visit_simple_assignment_target(&mut self, it: &SimpleAssignmentTarget<'a>) {

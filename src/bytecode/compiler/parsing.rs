@@ -36,27 +36,17 @@ const CALLER_DEPENDENT: [&str; 5] = [
     "an enclosing class",
 ];
 
-fn parse_as<'a>(
-    allocator: &'a Allocator,
-    text: &'a str,
-    source_type: SourceType,
-    check_patterns: bool,
-) -> ParserReturn<'a> {
-    let options = ParseOptions {
-        parse_regular_expression: check_patterns,
-        preserve_parens: false,
-        allow_v8_intrinsics: true,
-        ..ParseOptions::default()
-    };
+fn parse_as<'a>(allocator: &'a Allocator, text: &'a str, source_type: SourceType) -> ParserReturn<'a> {
+    let options = ParseOptions { preserve_parens: false, allow_v8_intrinsics: true, ..ParseOptions::default() };
     Parser::new(allocator, text, source_type).with_options(options).parse()
 }
 
 pub fn parse<'a>(allocator: &'a Allocator, source: &'a Source, goal: Goal) -> Result<&'a Program<'a>, CompileError> {
     let source_type = if matches!(goal, Goal::Module { .. }) { SourceType::mjs() } else { SourceType::script() };
-    let mut parsed = parse_as(allocator, &source.text, source_type, !source.is_builtin);
+    let mut parsed = parse_as(allocator, &source.text, source_type);
     if goal == (Goal::Eval { is_strict: true }) {
         // oxc learns of strictness only from a directive. This one has no place in the source.
-        let mut inherited = parse_as(allocator, "'use strict'", SourceType::script(), false).program.directives;
+        let mut inherited = parse_as(allocator, "'use strict'", SourceType::script()).program.directives;
         inherited.iter_mut().for_each(|directive| (directive.span, directive.expression.span) = (SPAN, SPAN));
         parsed.program.directives.extend(inherited);
     }
@@ -86,7 +76,7 @@ pub fn parse<'a>(allocator: &'a Allocator, source: &'a Source, goal: Goal) -> Re
 
 /// Whether a text uses `import`, `export` or `await` as only a module may.
 pub fn has_module_syntax(text: &str) -> bool {
-    parse_as(&Allocator::default(), text, SourceType::unambiguous(), false).program.source_type.is_module()
+    parse_as(&Allocator::default(), text, SourceType::unambiguous()).program.source_type.is_module()
 }
 
 /// The language in which a text that is not JavaScript would parse.
@@ -98,6 +88,6 @@ fn dialect(allocator: &Allocator, text: &str) -> Option<&'static str> {
         (plain.with_typescript(true), Some("TypeScript")),
         (plain.with_typescript(true).with_jsx(true), Some("TypeScript with JSX")),
     ];
-    let parses = |source_type| parse_as(allocator, text, source_type, true).diagnostics.is_empty();
+    let parses = |source_type| parse_as(allocator, text, source_type).diagnostics.is_empty();
     dialects.into_iter().find(|(source_type, _)| parses(*source_type))?.1
 }

@@ -2,7 +2,7 @@
 
 use super::{Call, Reason};
 use crate::heap::{Key, Value};
-use crate::ir::{DeoptReason, MinusZero, Operator, Type};
+use crate::ir::{DeoptReason, Hint, MinusZero, NodeId, Operator, Type};
 use crate::reducers::properties::if_within;
 use crate::reducers::{Reducing, Rewrite};
 
@@ -13,7 +13,6 @@ pub(super) fn character(cx: &mut Reducing, call: Call) -> Option<Rewrite> {
     if !cx.may_expect(call.node, string, Type::STRING, DeoptReason::NotString)
         || !cx.may_expect(call.node, index, Type::SIGNED32, DeoptReason::NotInt32)
         || !cx.compilation.may_deoptimize
-        || (wants_code_point && !cx.may_speculate(call.node, DeoptReason::WrongValue))
     {
         return cx.refuse(Reason::UnusualArguments);
     }
@@ -26,17 +25,39 @@ pub(super) fn character(cx: &mut Reducing, call: Call) -> Option<Rewrite> {
     let code = cx.emit(Operator::StringCharCodeAt, &[string, index]);
     let (found, missing) = match wants_string {
         true => (cx.emit(Operator::StringFromSingleCharCode, &[code]), Key::EMPTY.raw()),
-        false if wants_code_point => {
-            let [mask, lead] = [0xFC00, 0xD800].map(|bits: u16| cx.number(bits));
-            let upper_bits = cx.emit(Operator::Word32And, &[code, mask]);
-            let starts_pair = cx.emit(Operator::NumberEqual, &[upper_bits, lead]);
-            cx.emit(Operator::DeoptimizeIf(DeoptReason::WrongValue), &[starts_pair]);
-            (code, Value::UNDEFINED)
-        }
+        false if wants_code_point => (code_point(cx, call, [string, length, index, code]), Value::UNDEFINED),
         false => (code, Value::NAN),
     };
     let arms = [(cx.path(), found), (outside, cx.constant(missing))];
     Some(Rewrite::to(cx.join(&arms)).because(Reason::StringOperator))
+}
+
+/// The code point that starts with the unit `code` at `index`. It bets that there is no pair, until it has met one.
+fn code_point(cx: &mut Reducing, call: Call, [string, length, index, code]: [NodeId; 4]) -> NodeId {
+    let with = |cx: &mut Reducing, op: Operator, left: NodeId, right: i32| {
+        let right = cx.number(right);
+        cx.emit(op, &[left, right])
+    };
+    let is_half = |cx: &mut Reducing, unit: NodeId, first: i32| {
+        let upper_bits = with(cx, Operator::Word32And, unit, 0xFC00);
+        with(cx, Operator::NumberEqual, upper_bits, first)
+    };
+    let starts_pair = is_half(cx, code, 0xD800);
+    if cx.may_speculate(call.node, DeoptReason::WrongValue) {
+        cx.emit(Operator::DeoptimizeIf(DeoptReason::WrongValue), &[starts_pair]);
+        return code;
+    }
+    let single = cx.branch(starts_pair, Hint::None);
+    let next = with(cx, Operator::NumberAdd, index, 1);
+    let (next, at_end) = if_within(cx, next, length, true);
+    let trail = cx.emit(Operator::StringCharCodeAt, &[string, next]);
+    let ends_pair = is_half(cx, trail, 0xDC00);
+    let lone = cx.branch(ends_pair, Hint::True);
+    let upper = with(cx, Operator::NumberMultiply, code, 0x400);
+    let sum = cx.emit(Operator::NumberAdd, &[upper, trail]);
+    let pair = with(cx, Operator::NumberAdd, sum, 0x1_0000 - 0xD800 * 0x400 - 0xDC00);
+    let arms = [(cx.path(), pair), (single, code), (at_end, code), (lone, code)];
+    cx.join(&arms)
 }
 
 /// `String.fromCharCode(number)` → the string of its low 16 bits.

@@ -98,10 +98,10 @@ fn call(vm: &mut Vm, cursor: Cursor, callee: Value, new_target: Value, list: Reg
     let known = vm.as_callable(callee).map(|function| (function, vm.code_of(function)));
     let Some((_, code)) = known.filter(|&(function, code)| slot.covers(function, code)) else {
         vm.record_call(cursor.point(), callee);
-        return vm.begin_call(call);
+        return vm.begin_call(&call);
     };
     slot.count = slot.count.saturating_add(1);
-    let Body::Native(native) = vm[code].body else { return vm.begin_call(call) };
+    let Body::Native(native) = vm[code].body else { return vm.begin_call(&call) };
     let flow = vm.run_native(native, code, &call).into();
     vm.follow_tail_calls(flow)
 }

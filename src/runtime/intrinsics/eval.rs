@@ -1,26 +1,98 @@
 //! Compiling text while a script runs: `eval`, and the constructors of functions.
 
+use rustc_hash::FxHashMap;
 use std::rc::Rc;
 
 use crate::bytecode::{CompileError, Script, Source, compile_eval};
-use crate::heap::{Attributes, Chars, Context, Gc, JsString, Value};
-use crate::runtime::{Builtin, Intrinsic, JsResult, Vm};
+use crate::heap::{Attributes, Chars, Context, Gc, JsString, Tracer, Value};
+use crate::runtime::{Builtin, Intrinsic, JsResult, SharedCode, Vm};
+
+#[derive(Clone)]
+struct Loaded {
+    script: Rc<Script>,
+    code: Gc<SharedCode>,
+}
+
+/// An interned text, and for a direct `eval` the code and the scope of its call.
+type EvalKey = (Gc<JsString>, Option<(Gc<SharedCode>, u32)>);
+
+/// What a realm has lately evaluated. It is emptied when it is full.
+#[derive(Default)]
+pub(in crate::runtime) struct RecentEvals {
+    codes: FxHashMap<EvalKey, Loaded>,
+    /// The length of all the texts.
+    units: u32,
+}
+
+impl RecentEvals {
+    const MAX_COUNT: usize = 128;
+    const MAX_UNITS: u32 = 1 << 19;
+
+    pub fn trace(&self, tracer: &mut Tracer) {
+        for (&(text, caller), loaded) in &self.codes {
+            tracer.cell(text);
+            tracer.optional(caller.map(|(code, _)| code));
+            tracer.cell(loaded.code);
+        }
+    }
+}
 
 impl Vm {
-    /// The function that runs freshly compiled code inside `context`, after making its global declarations.
-    fn load_dynamic_code(&mut self, compiled: Result<Script, CompileError>, context: Gc<Context>) -> JsResult<Value> {
+    /// The function that runs `loaded` inside `context`, after making its global declarations.
+    fn instantiate(&mut self, loaded: &Loaded, context: Gc<Context>) -> JsResult<Value> {
+        if !loaded.script.declarations.is_empty() {
+            self.declare_globals(&loaded.script, Attributes::DEFAULT)?;
+        }
+        Ok(self.create_closure(loaded.code, context).into())
+    }
+
+    fn load_dynamic_code(&mut self, compiled: Result<Script, CompileError>) -> JsResult<Loaded> {
         let script = compiled.map_err(|error| self.syntax_error(error.message))?;
         // About what its text and its bytecode take.
         self.charge_outside(script.top_level.source.text.len().saturating_mul(8).saturating_add(1024));
-        self.declare_globals(&script, Attributes::DEFAULT)?;
-        let code = self.new_shared_code(script.top_level);
-        Ok(self.create_closure(code, context).into())
+        Ok(Loaded { code: self.new_shared_code(script.top_level.clone()), script: Rc::new(script) })
+    }
+
+    /// The code for `text` as `caller` evaluates it, which `compile` makes unless that has lately been done.
+    fn load_eval(
+        &mut self,
+        text: Gc<JsString>,
+        caller: Option<(Gc<SharedCode>, u32)>,
+        compile: impl FnOnce(&Vm) -> Result<Script, CompileError>,
+    ) -> JsResult<Loaded> {
+        let length = self[text].length();
+        let key = (length <= RecentEvals::MAX_UNITS / 2).then(|| (self.intern_string(text), caller));
+        if let Some(loaded) = key.and_then(|key| self.realm(self.realm).recent_evals.codes.get(&key)).cloned() {
+            self.pin(loaded.code);
+            return Ok(loaded);
+        }
+        let loaded = self.load_dynamic_code(compile(self))?;
+        // Each evaluation of a tagged template must get an array of its own.
+        if let Some(key) = key.filter(|_| !loaded.script.top_level.source.text.contains('`')) {
+            let recent = &mut self.current_realm_mut().recent_evals;
+            if recent.codes.len() == RecentEvals::MAX_COUNT || recent.units + length > RecentEvals::MAX_UNITS {
+                *recent = RecentEvals::default();
+            }
+            recent.units += length;
+            recent.codes.insert(key, loaded.clone());
+        }
+        Ok(loaded)
+    }
+
+    fn run_in_global_scope(&mut self, loaded: &Loaded) -> JsResult<Value> {
+        let function = self.instantiate(loaded, self.realm(self.realm).native_context)?;
+        self.call(function, self.global_object().into(), &[])
+    }
+
+    /// An indirect `eval`.
+    pub fn eval(&mut self, text: Gc<JsString>) -> JsResult<Value> {
+        let loaded = self.load_eval(text, None, |vm| compile_eval(vm.eval_source(text), None))?;
+        self.run_in_global_scope(&loaded)
     }
 
     /// Runs freshly compiled code in the global scope.
     pub fn run_dynamic_code(&mut self, compiled: Result<Script, CompileError>) -> JsResult<Value> {
-        let function = self.load_dynamic_code(compiled, self.realm(self.realm).native_context)?;
-        self.call(function, self.global_object().into(), &[])
+        self.load_dynamic_code(compiled).and_then(|loaded| self.run_in_global_scope(&loaded))
     }
 
     /// A string as source text. A lone surrogate, which only a literal or a comment can hold, becomes an escape.
@@ -61,11 +133,13 @@ impl Vm {
         else {
             return Ok(callee);
         };
-        let caller = self[self.code_of(caller)].bytecode();
-        // The name keeps the caller's folder, from which `import()` starts.
-        let name = format!("{} (eval)", caller.source.name.trim_end_matches(" (eval)"));
-        let source = Rc::new(Source::new(name, self.source_text(text)));
-        let compiled = compile_eval(source, Some(&caller.eval_scopes[scope as usize]));
-        self.load_dynamic_code(compiled, context)
+        let code = self.code_of(caller);
+        let loaded = self.load_eval(text, Some((code, scope)), |vm| {
+            let caller = vm[code].bytecode();
+            // The name keeps the caller's folder, from which `import()` starts.
+            let name = format!("{} (eval)", caller.source.name.trim_end_matches(" (eval)"));
+            compile_eval(Rc::new(Source::new(name, vm.source_text(text))), Some(&caller.eval_scopes[scope as usize]))
+        })?;
+        self.instantiate(&loaded, context)
     }
 }

@@ -51,7 +51,10 @@ impl Vm {
         excluded: Value,
     ) -> JsResult<()> {
         let excluded = self.downcast(excluded).map(|keys| self.values_of(keys)).unwrap_or_default();
-        let keys: Vec<Key> = excluded.into_iter().map(|key| self.to_key(key)).collect::<JsResult<_>>()?;
+        let mut keys = smallvec::SmallVec::<[Key; 8]>::new();
+        for &key in &excluded {
+            keys.push(self.to_key(key)?);
+        }
         self.copy_data_properties(target, source, &keys)
     }
 }

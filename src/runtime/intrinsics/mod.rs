@@ -6,6 +6,8 @@ mod classes;
 mod eval;
 mod literals;
 
+pub(super) use eval::RecentEvals;
+
 use super::{JsResult, Vm};
 use crate::bytecode::RuntimeFunction;
 use crate::heap::{Array, Gc, Key, Object, Value};

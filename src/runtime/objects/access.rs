@@ -77,6 +77,7 @@ impl Vm {
     }
 
     /// The function `base[key]`, or `None` if that is `undefined` or `null`.
+    #[inline]
     pub fn get_method(&mut self, base: Value, key: Key) -> JsResult<Option<Value>> {
         let method = self.get_cached(base, key)?;
         if method.is_nullish() { Ok(None) } else { self.require_callable(method).map(|_| Some(method)) }
@@ -107,8 +108,48 @@ impl Vm {
         }
     }
 
+    /// The first property for a public name or symbol along the chain from `object`, unless that meets an object
+    /// which may have properties that it does not store.
+    #[inline(always)]
+    fn peek_chain(&self, mut holder: Option<Gc<Object>>, key: Key) -> Option<Option<Property>> {
+        while let Some(object) = holder {
+            let shape = self.shape_of(object);
+            if shape.kind > CellKind::Array || (shape.kind == CellKind::Array && key == Key::LENGTH) {
+                return None;
+            }
+            if let Some(property) = self.named_property(object, key) {
+                return Some(Some(property));
+            }
+            holder = shape.prototype;
+        }
+        Some(None)
+    }
+
+    /// What reading a public name or symbol gives, if that takes no more than looking. The value is not pinned.
+    #[inline(always)]
+    pub fn peek_data(&self, object: Gc<Object>, key: Key) -> Option<Value> {
+        match self.peek_chain(Some(object), key)? {
+            Some(found) => {
+                (!found.attributes.intersects(Attributes::ACCESSOR | Attributes::LAZY)).then_some(found.value)
+            }
+            None => Some(Value::UNDEFINED),
+        }
+    }
+
+    /// Assigns a name to a plain object if neither that nor its prototypes have it, and gives whether it did.
+    pub(in crate::runtime) fn add_if_absent(&mut self, object: Gc<Object>, key: Key, value: Value) -> bool {
+        let is_added = self.shape_of(object).is_extensible() && self.peek_chain(Some(object), key) == Some(None);
+        if is_added {
+            self.add_property(object, key, value, Attributes::DEFAULT);
+        }
+        is_added
+    }
+
     #[inline]
     fn look_up(&mut self, mut object: Gc<Object>, key: Key, receiver: Value) -> JsResult<Access> {
+        if let Some(value) = key.as_string().and_then(|_| self.peek_data(object, key)) {
+            return Ok(Access::Done(value));
+        }
         loop {
             if self.is_trapped(object, key) {
                 return self.proxy_get(object, key, receiver).map(Access::Done);

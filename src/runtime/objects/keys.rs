@@ -1,8 +1,11 @@
 //! Listing properties, and copying those that are enumerable.
 
 use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
 
-use crate::heap::{Array, Attributes, CellKind, ElementsKind, Field, Gc, Key, Object, Storage, TypedArray, Value};
+use crate::heap::{
+    Array, Attributes, CellKind, ElementsKind, Field, Gc, Key, Object, Property, Storage, TypedArray, Value,
+};
 use crate::runtime::{JsResult, Vm};
 
 impl Vm {
@@ -11,11 +14,12 @@ impl Vm {
         if self[object].kind().is_proxy() {
             return self.proxy_own_keys(object);
         }
-        Ok(self.own_keys_with_attributes(object)?.into_iter().map(|(key, _)| key).collect())
+        self.keys_where(object, |_, _| true)
     }
 
-    /// The keys of an object that is no proxy, each with its attributes. No lazy value is made.
-    fn own_keys_with_attributes(&mut self, object: Gc<Object>) -> JsResult<Vec<(Key, Attributes)>> {
+    /// Tells `visit` of the keys of an object that is no proxy, in order, with their attributes. No lazy value is made.
+    #[inline(always)]
+    fn for_each_key(&mut self, object: Gc<Object>, mut visit: impl FnMut(Key, Attributes)) -> JsResult<()> {
         self.settle(object);
         let kind = self[object].kind();
         let implicit = match kind {
@@ -24,23 +28,31 @@ impl Vm {
             _ => 0,
         };
         self.check_list_length(implicit.into())?;
-        let mut keys: Vec<_> = (0..implicit).map(|index| (Key::index(index), Attributes::ENUMERABLE)).collect();
-        let elements = self.element_indices(object).into_iter();
-        keys.extend(
-            elements.filter_map(|index| Some((Key::index(index), self.own_element(object, index)?.attributes))),
-        );
+        (0..implicit).for_each(|index| visit(Key::index(index), Attributes::ENUMERABLE));
+        for index in self.element_indices(object) {
+            self.own_element(object, index)
+                .into_iter()
+                .for_each(|element| visit(Key::index(index), element.attributes));
+        }
         if kind == CellKind::Array {
-            keys.push((Key::LENGTH, Attributes::empty()));
+            visit(Key::LENGTH, Attributes::empty());
         }
-        let named = self.named_properties(object);
-        for wants_symbols in [false, true] {
-            for &(key, property) in &named {
-                if key.as_symbol().is_some() == wants_symbols && !self.is_private(key) {
-                    self.pin_value(key.raw());
-                    keys.push((key, property.attributes));
-                }
-            }
-        }
+        let mut symbols = Vec::new();
+        self.for_each_named(object, |key, Property { attributes, .. }| match key.as_symbol() {
+            None => visit(key, attributes),
+            Some(_) if self.is_private(key) => {}
+            Some(_) => symbols.push((key, attributes)),
+        });
+        symbols.into_iter().for_each(|(key, attributes)| visit(key, attributes));
+        Ok(())
+    }
+
+    /// Those keys of an object that is no proxy which are `wanted`. They are pinned.
+    #[inline(always)]
+    fn keys_where(&mut self, object: Gc<Object>, wanted: impl Fn(Key, Attributes) -> bool) -> JsResult<Vec<Key>> {
+        let mut keys = Vec::with_capacity(32);
+        self.for_each_key(object, |key, attributes| keys.extend(wanted(key, attributes).then_some(key)))?;
+        keys.iter().for_each(|key| _ = self.pin_value(key.raw()));
         Ok(keys)
     }
 
@@ -51,33 +63,31 @@ impl Vm {
             .is_some_and(|property| property.attributes.contains(Attributes::ENUMERABLE)))
     }
 
+    /// The pinned value of `key`, if that is so.
+    fn get_if_enumerable(&mut self, object: Gc<Object>, key: Key) -> JsResult<Option<Value>> {
+        match self.get_own_property(object, key)?.filter(|found| found.attributes.contains(Attributes::ENUMERABLE)) {
+            Some(found) if found.accessors().is_some() || self[object].kind().is_proxy() => {
+                self.get(object, key).map(Some)
+            }
+            found => Ok(found.map(|found| found.value)),
+        }
+    }
+
     /// The own keys that are not symbols, each with whether it is enumerable.
     fn own_names(&mut self, object: Gc<Object>) -> JsResult<Vec<(Key, bool)>> {
-        if !self[object].kind().is_proxy() {
-            let names = self.own_keys_with_attributes(object)?.into_iter().filter(|(key, _)| key.as_symbol().is_none());
-            return Ok(names.map(|(key, attributes)| (key, attributes.contains(Attributes::ENUMERABLE))).collect());
-        }
         let names = self.own_keys(object)?.into_iter().filter(|key| key.as_symbol().is_none());
         names.map(|key| Ok((key, self.is_enumerable(object, key)?))).collect()
     }
 
     /// The keys that `Object.keys` lists. They are pinned.
     pub fn enumerable_own_names(&mut self, object: Gc<Object>) -> JsResult<Vec<Key>> {
-        if !self.has_only_fields(object) {
-            return Ok(self
-                .own_names(object)?
-                .into_iter()
-                .filter_map(|(key, is_enumerable)| is_enumerable.then_some(key))
-                .collect());
+        if self[object].kind().is_proxy() {
+            let names = self.own_names(object)?.into_iter();
+            return Ok(names.filter_map(|(key, is_enumerable)| is_enumerable.then_some(key)).collect());
         }
-        let shape = self[object].shape();
-        self.pin(shape);
-        let mut names = Vec::with_capacity(self[shape].field_count.into());
-        let fields = self.fields(shape).map(|field| &self[field]);
-        let listed =
-            fields.filter(|field| field.attributes.contains(Attributes::ENUMERABLE) && field.key.as_string().is_some());
-        names.extend(listed.map(|field| field.key));
-        Ok(names)
+        self.keys_where(object, |key, attributes| {
+            key.as_symbol().is_none() && attributes.contains(Attributes::ENUMERABLE)
+        })
     }
 
     /// The enumerable names of an object that has only fields, in an array that its shape keeps and no script sees.
@@ -120,15 +130,25 @@ impl Vm {
 
     /// The keys that `for`-`in` visits, unless they are deleted first. They are pinned.
     pub fn for_in_keys(&mut self, object: Gc<Object>) -> JsResult<Vec<Key>> {
+        /// The first objects of a chain are asked whether they hide a key, and the keys of any others are gathered.
+        const MAX_ASKED: usize = 8;
         if !self[object].kind().is_proxy() && self.inherits_nothing_enumerable(object) {
             return self.enumerable_own_names(object);
         }
-        let (mut keys, mut seen, mut proxies) = (Vec::new(), FxHashSet::default(), 0);
-        let mut holder = Some(object);
+        let (mut keys, mut asked, mut seen) = (Vec::new(), SmallVec::<[_; MAX_ASKED]>::new(), FxHashSet::default());
+        let (mut holder, mut proxies) = (Some(object), 0);
         while let Some(object) = holder {
             self.count_proxy(object, &mut proxies)?;
-            let names = self.own_names(object)?.into_iter();
-            keys.extend(names.filter_map(|(key, is_enumerable)| (seen.insert(key) && is_enumerable).then_some(key)));
+            let is_asked = proxies == 0 && asked.len() < MAX_ASKED;
+            let mut names = if is_asked {
+                self.enumerable_own_names(object)?
+            } else {
+                let names = self.own_names(object)?.into_iter();
+                names.filter_map(|(key, is_enumerable)| (seen.insert(key) && is_enumerable).then_some(key)).collect()
+            };
+            names.retain(|&key| asked.iter().all(|&below| self.peek_own_property(below, key).is_none()));
+            keys.append(&mut names);
+            asked.extend(is_asked.then_some(object));
             holder = self.get_prototype_of(object)?;
         }
         Ok(keys)
@@ -145,8 +165,10 @@ impl Vm {
         self.pin(shape);
         if !self.has_only_fields(object) || self.fields(shape).any(|field| self[field].key.as_string().is_none()) {
             for key in self.own_keys(object)? {
-                if !excluded(key) && self.is_enumerable(object, key)? {
-                    self.get(object, key).and_then(|value| visit(self, key, value))?;
+                if !excluded(key)
+                    && let Some(value) = self.get_if_enumerable(object, key)?
+                {
+                    visit(self, key, value)?;
                 }
             }
             return Ok(());
@@ -160,7 +182,7 @@ impl Vm {
                     let value = self.load(object, place);
                     self.pin_value(value)
                 }
-                false if self.is_enumerable(object, key)? => self.get(object, key)?,
+                false if let Some(value) = self.get_if_enumerable(object, key)? => value,
                 false => continue,
             };
             visit(self, key, value)?;
@@ -174,6 +196,10 @@ impl Vm {
             return Ok(());
         }
         let source = self.to_object(source)?;
+        if self.copy_dictionary(target, source) {
+            excluded.iter().filter(|key| key.as_index().is_none()).for_each(|&key| self.remove_property(target, key));
+            return Ok(());
+        }
         self.for_each_enumerable(
             source,
             |key| excluded.contains(&key),

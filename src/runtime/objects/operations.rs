@@ -36,11 +36,14 @@ impl Vm {
     /// Throws a `RangeError` if a list of this many values would be too large to gather.
     #[inline]
     pub fn check_list_length(&mut self, length: u64) -> JsResult<()> {
-        if length <= limits::LIST_LENGTH && self.has_room(8 * length) {
-            Ok(())
-        } else {
-            Err(self.range_error("Invalid array length"))
-        }
+        const SURELY_FITS: u64 = 256;
+        if length <= SURELY_FITS { Ok(()) } else { self.check_long_list(length) }
+    }
+
+    #[inline(never)]
+    fn check_long_list(&mut self, length: u64) -> JsResult<()> {
+        let fits = length <= limits::LIST_LENGTH && self.has_room(8 * length);
+        if fits { Ok(()) } else { Err(self.range_error("Invalid array length")) }
     }
 
     /// IsArray, which looks through proxies.

@@ -74,10 +74,12 @@ impl Vm {
     /// `[[GetOwnProperty]]`.
     #[inline]
     pub fn get_own_property(&mut self, object: Gc<Object>, key: Key) -> JsResult<Option<Property>> {
-        if self.is_trapped(object, key) {
-            return self.proxy_get_own_property(object, key);
-        }
-        Ok(self.peek_own_property(object, key).inspect(|property| _ = self.pin_value(property.value)))
+        let property = match self[object].kind() {
+            CellKind::Object => self.own_property(object, key),
+            _ if self.is_trapped(object, key) => return self.proxy_get_own_property(object, key),
+            _ => self.peek_own_property(object, key),
+        };
+        Ok(property.inspect(|property| _ = self.pin_value(property.value)))
     }
 
     #[inline]

@@ -30,6 +30,7 @@ impl Vm {
     }
 
     /// The target and the handler, unless the proxy was revoked. It runs no code.
+    #[inline(always)]
     pub fn proxy_contents(&self, proxy: Gc<Object>) -> Option<(Gc<Object>, Value)> {
         let parts = self.list(self[proxy.cast::<Function>()].data?.cast());
         Some((parts[0].as_object()?, parts[1]))
@@ -40,14 +41,21 @@ impl Vm {
     }
 
     /// The pinned target and handler, for `operation`.
+    #[inline(always)]
     pub fn proxy_parts(&mut self, proxy: Gc<Object>, operation: &str) -> JsResult<(Gc<Object>, Value)> {
         match self.proxy_contents(proxy) {
             Some((target, handler)) => Ok((self.pin(target), self.pin_value(handler))),
-            None => Err(self.type_error(format!("Cannot perform '{operation}' on a proxy that has been revoked"))),
+            None => Err(self.revoked(operation)),
         }
     }
 
+    #[cold]
+    fn revoked(&mut self, operation: &str) -> Thrown {
+        self.type_error(format!("Cannot perform '{operation}' on a proxy that has been revoked"))
+    }
+
     /// Runs `trapped` if the handler has the trap `name`, and otherwise `forwarded` on the target.
+    #[inline(always)]
     fn through_proxy<T>(
         &mut self,
         proxy: Gc<Object>,
@@ -71,13 +79,15 @@ impl Vm {
     }
 
     /// Calls the trap with the target, then any key, then `rest`.
+    #[inline(always)]
     fn spring(&mut self, trap: Trap, key: Option<Key>, rest: &[Value]) -> JsResult<Value> {
-        let mut arguments: smallvec::SmallVec<[Value; 4]> = smallvec::smallvec![trap.target.into()];
-        arguments.extend(key.map(|key| self.key_value(key)));
-        arguments.extend_from_slice(rest);
-        self.call(trap.method, trap.handler, &arguments)
+        let (mut arguments, start) = ([trap.target.into(); 4], 1 + usize::from(key.is_some()));
+        key.into_iter().for_each(|key| arguments[1] = self.key_value(key));
+        arguments[start..start + rest.len()].copy_from_slice(rest);
+        self.call(trap.method, trap.handler, &arguments[..start + rest.len()])
     }
 
+    #[inline(always)]
     fn ask(&mut self, trap: Trap, key: Option<Key>, rest: &[Value]) -> JsResult<bool> {
         self.spring(trap, key, rest).map(|answer| self.to_boolean(answer))
     }
@@ -239,16 +249,18 @@ impl Vm {
     }
 
     /// Everything about the target's property for `key`, if that can never change.
-    fn fixed_property(&mut self, trap: Trap, key: Key) -> JsResult<Descriptor> {
+    #[inline(always)]
+    fn fixed_property(&mut self, trap: Trap, key: Key) -> JsResult<Option<Descriptor>> {
         let present = self.get_own_property(trap.target, key)?;
         let fixed = present.filter(|property| !property.attributes.intersects(Attributes::HIDDEN));
-        Ok(fixed.map(|property| self.descriptor_of(property)).unwrap_or_default())
+        Ok(fixed.map(|property| self.descriptor_of(property)))
     }
 
     pub(super) fn proxy_get(&mut self, proxy: Gc<Object>, key: Key, receiver: Value) -> JsResult<Value> {
         let forwarded = |vm: &mut Vm, target| vm.get_with_receiver(target, key, receiver);
         self.through_proxy(proxy, "get", forwarded, |vm, trap| {
-            let (answer, fixed) = (vm.spring(trap, Some(key), &[receiver])?, vm.fixed_property(trap, key)?);
+            let answer = vm.spring(trap, Some(key), &[receiver])?;
+            let Some(fixed) = vm.fixed_property(trap, key)? else { return Ok(answer) };
             if fixed.value.or(fixed.getter.filter(|getter| getter.is_undefined())).is_some_and(|actual| !vm.same_value(actual, answer)) {
                 let complaint = "property '{}' is read-only and non-configurable on the proxy target but the proxy did not return its actual value";
                 return Err(vm.violation(trap, Some(key), complaint));
@@ -263,7 +275,7 @@ impl Vm {
             if !vm.ask(trap, Some(key), &[value, receiver])? {
                 return Ok(false);
             }
-            let fixed = vm.fixed_property(trap, key)?;
+            let Some(fixed) = vm.fixed_property(trap, key)? else { return Ok(true) };
             if fixed.setter == Some(Value::UNDEFINED) || fixed.value.is_some_and(|actual| !vm.same_value(actual, value)) {
                 let complaint = "trap returned truish for property '{}' which is read-only and non-configurable in the proxy target";
                 return Err(vm.violation(trap, Some(key), complaint));

@@ -24,7 +24,7 @@ pub(super) struct Caches {
 
 impl Vm {
     /// The cache of the instruction at `point`, which is noted to have run.
-    #[inline]
+    #[inline(always)]
     pub(super) fn cache_at(&mut self, point: CodePoint) -> Cache {
         let cache = Cache { code: point.code, site: self.site_at(point) };
         self.observe(cache, Observed::RAN);
@@ -123,7 +123,7 @@ impl Vm {
     }
 
     /// From now on the site's entries are only about indices.
-    #[inline]
+    #[inline(always)]
     pub(super) fn note_many_keys(&mut self, cache: Cache) {
         if self.cache_slot(cache).only_key(self).is_some() {
             let slot: &mut PropertySlot = self[cache.code].slot_mut(cache.site);

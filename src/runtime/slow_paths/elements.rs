@@ -71,14 +71,47 @@ impl Vm {
         Some(())
     }
 
-    /// No cache describes a dictionary, so a site with many keys goes straight to its table.
+    /// The receiver and the name, if the one is a plain dictionary and the site is known to see many keys. No cache
+    /// describes a dictionary, so such an access goes straight to its table.
     #[inline(always)]
-    fn is_dictionary(&self, receiver: Value) -> bool {
-        receiver.as_object().is_some_and(|object| self.shape_of(object).storage == Storage::Dictionary)
+    fn dictionary_access(&mut self, point: CodePoint, receiver: Value, key: Value) -> Option<(Gc<Object>, Key)> {
+        let (object, name) = (self.object_of_kind(receiver, CellKind::Object)?, key.as_string()?);
+        let observed = |vm: &Vm| vm[point.code].slot::<PropertySlot>(vm.site_at(point)).first.observed;
+        if self.shape_of(object).storage != Storage::Dictionary || !observed(self).contains(Observed::MANY_KEYS) {
+            return None;
+        }
+        Some((object, self.string_key(name))).filter(|(_, key)| key.as_index().is_none())
+    }
+
+    #[inline(always)]
+    fn is_uncacheable(&self, receiver: Value) -> bool {
+        let shape = receiver.as_object().map(|object| self.shape_of(object));
+        shape.is_some_and(|shape| shape.storage == Storage::Dictionary || shape.kind.is_proxy())
+    }
+
+    /// `GetKeyed`, if it finds data or nothing by a name in a dictionary. It pins nothing and breaks no assumption.
+    #[inline(always)]
+    pub fn load_from_dictionary(&mut self, point: CodePoint, receiver: Value, key: Value) -> Option<Value> {
+        let (object, key) = self.dictionary_access(point, receiver, key)?;
+        self.peek_data(object, key)
+    }
+
+    /// The same for `SetKeyed`, if it replaces a value, or adds a name that no prototype has.
+    #[inline(always)]
+    pub fn store_to_dictionary(
+        &mut self,
+        point: CodePoint,
+        receiver: Value,
+        key: Value,
+        value: Value,
+    ) -> Option<Value> {
+        let (object, key) = self.dictionary_access(point, receiver, key)?;
+        (self.replace_own_value(object, key, value) || self.add_if_absent(object, key, value))
+            .then_some(Value::UNDEFINED)
     }
 
     /// Converts the key of an access to `receiver`, which is not nullish, and records it.
-    #[inline]
+    #[inline(always)]
     fn note_key(&mut self, cache: Cache, receiver: Value, key: Value) -> JsResult<(Key, Option<Cache>)> {
         if let Some(integer) = key.normalized().as_int32() {
             self.note_indexed(cache, receiver);
@@ -112,6 +145,9 @@ impl Vm {
 
     /// `GetKeyed`.
     pub fn get_keyed(&mut self, point: CodePoint, receiver: Value, key: Value) -> JsResult<Outcome> {
+        if let Some(value) = self.load_from_dictionary(point, receiver, key) {
+            return Ok(Outcome::Value(value));
+        }
         self.at(point, |vm| {
             let cache = vm.cache_at(point);
             if receiver.is_nullish() {
@@ -122,7 +158,7 @@ impl Vm {
             let (key, site) = vm.note_key(cache, receiver, key)?;
             match key.as_index() {
                 Some(index) => vm.load_by_index(cache, receiver, index),
-                None if site.is_none() && vm.is_dictionary(receiver) => vm.load_generically(receiver, key, receiver),
+                None if site.is_none() && vm.is_uncacheable(receiver) => vm.load_generically(receiver, key, receiver),
                 None => {
                     vm.load_by_name(Caches { site, shared: Some(MegamorphicCache::Loads) }, receiver, key, receiver)
                 }
@@ -155,6 +191,9 @@ impl Vm {
 
     /// `SetKeyed`.
     pub fn set_keyed(&mut self, point: CodePoint, receiver: Value, key: Value, value: Value) -> JsResult<Outcome> {
+        if let Some(done) = self.store_to_dictionary(point, receiver, key, value) {
+            return Ok(Outcome::Value(done));
+        }
         self.store_keyed(point, StoreMode::Set, receiver, key, value)
     }
 
@@ -183,13 +222,7 @@ impl Vm {
             let store = Store { point, mode, object, key, value };
             match key.as_index() {
                 Some(index) => vm.store_by_index(cache, store, index),
-                None if site.is_none()
-                    && mode == StoreMode::Set
-                    && vm.is_dictionary(object)
-                    && vm.replace_own_value(Gc::at(object.payload()), key, value) =>
-                {
-                    Ok(Outcome::Value(value))
-                }
+
                 None if site.is_none() && mode == StoreMode::Define && object.is_object() && !vm.is_private(key) => {
                     vm.expect_computed_key(Gc::at(object.payload()));
                     vm.store_generically(store)

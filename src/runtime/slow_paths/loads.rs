@@ -11,6 +11,8 @@ use crate::runtime::{
 };
 
 const TYPED_ARRAY_LENGTH: Builtin = Builtin { holder: Some(Intrinsic::TypedArrayPrototype), name: "get length" };
+const SHARED_LOADS: Caches = Caches { site: None, shared: Some(MegamorphicCache::Loads) };
+
 pub(super) const UNCACHED: CacheEntry = CacheEntry::new(Handler::Uncached, 0, None);
 
 /// The entry for a field, with one of two handlers as its place is inline or not.
@@ -40,19 +42,22 @@ impl Vm {
     /// Reads a name or symbol of any value by way of the megamorphic cache. The result is pinned.
     #[inline]
     pub fn get_cached(&mut self, object: Value, key: Key) -> JsResult<Value> {
-        let caches = Caches { site: None, shared: Some(MegamorphicCache::Loads) };
-        let entry = self.probe(caches, object, key);
-        if let Some(value) = entry.and_then(|entry| self.load_data(&entry, object)) {
-            return Ok(self.pin_value(value));
+        match self.probe(SHARED_LOADS, object, key).and_then(|entry| self.load_data(&entry, object)) {
+            Some(value) => Ok(self.pin_value(value)),
+            None => self.get_after_miss(object, key),
         }
-        let outcome = self.load_by_name(caches, object, key, object)?;
+    }
+
+    #[inline(never)]
+    fn get_after_miss(&mut self, object: Value, key: Key) -> JsResult<Value> {
+        let outcome = self.load_by_name(SHARED_LOADS, object, key, object)?;
         self.complete_outcome(outcome)
     }
 
     /// Whether `object` has or inherits `key`, if the megamorphic cache tells.
     pub(in crate::runtime) fn has_cached(&mut self, object: Gc<Object>, key: Key) -> Option<bool> {
         key.as_string().filter(|_| self.shape_of(object).storage == Storage::Fields)?;
-        let (caches, object) = (Caches { site: None, shared: Some(MegamorphicCache::Loads) }, Value::from(object));
+        let (caches, object) = (SHARED_LOADS, Value::from(object));
         let entry = self.probe(caches, object, key).unwrap_or_else(|| {
             let entry = self.plan_load(object, key, true);
             self.remember_entry(caches, object, key, entry);

@@ -44,7 +44,7 @@ impl Vm {
         values.into_iter().for_each(|value| _ = self.pin_value(value));
     }
 
-    #[inline]
+    #[inline(always)]
     fn site_at(&self, point: CodePoint) -> Site {
         self.op_at(point).site().expect("the instruction has a site")
     }
@@ -65,7 +65,7 @@ impl Vm {
         match outcome {
             Outcome::Value(value) => Flow::Value(value),
             Outcome::Call { function, receiver, argument } => {
-                self.begin_call(Call::plain(function, receiver, argument.as_slice()))
+                self.begin_call(&Call::plain(function, receiver, argument.as_slice()))
             }
         }
     }
@@ -95,7 +95,7 @@ impl Vm {
             many = elements.iter().map(|value| value.or_undefined().normalized()).collect();
             &many
         };
-        self.begin_call(Call { callee, this, new_target, values })
+        self.begin_call(&Call { callee, this, new_target, values })
     }
 
     /// `CallRuntime`.

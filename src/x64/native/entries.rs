@@ -48,10 +48,8 @@ impl Machine {
     fn complete(&self, work: impl FnOnce(&mut Vm) -> Flow) -> Answer {
         self.answer(|vm| {
             let depth = vm.frame_depth();
-            match work(vm) {
-                Flow::Value(value) if vm.frame_depth() == depth => Ok(value.bits()),
-                flow => vm.run_frames(depth, flow).map(Value::bits),
-            }
+            let flow = work(vm);
+            vm.finish_frames(depth, flow).map(Value::bits)
         })
     }
 }
@@ -85,16 +83,29 @@ pub extern "sysv64" fn call_builtin(
     count: u64,
     first: &[Value; 4],
 ) -> Answer {
-    let (count, new_target) = split_count(count);
-    machine.complete(|vm| {
-        let mut spilled = None;
-        let values = all_arguments(vm, first, count, &mut spilled);
-        vm.call_native(Gc::at(callee as u32), Call { callee: boxed(callee, Rep::OBJECT), this, new_target, values })
-    })
+    let (length, new_target) = split_count(count);
+    let Some(values) = first.get(..length) else { return call_builtin_with_many(machine, this, callee, count, first) };
+    let call = Call { callee: boxed(callee, Rep::OBJECT), this, new_target, values };
+    machine.answer(|vm| vm.call_native(call).map(Value::bits))
+}
+
+#[inline(never)]
+extern "sysv64" fn call_builtin_with_many(
+    machine: &Machine,
+    this: Value,
+    callee: u64,
+    count: u64,
+    first: &[Value; 4],
+) -> Answer {
+    _ = machine.answer(|vm| {
+        vm.fixed_mut().argument_buffer[..first.len()].copy_from_slice(first);
+        Ok(0)
+    });
+    call_interpreted(machine, this, callee, count)
 }
 
 pub extern "sysv64" fn not_callable(machine: &Machine) -> Answer {
-    machine.complete(|vm| vm.begin_call(Call::plain(Value::from_bits(machine.word(CALLEE)), Value::UNDEFINED, &[])))
+    machine.complete(|vm| vm.begin_call(&Call::plain(Value::from_bits(machine.word(CALLEE)), Value::UNDEFINED, &[])))
 }
 
 pub extern "sysv64" fn run_operator(
@@ -106,6 +117,17 @@ pub extern "sysv64" fn run_operator(
     fourth: Value,
 ) -> Answer {
     let Task::Generic { op, point, count } = &request.task else { unreachable!("only generic nodes come here") };
+    let quick = machine.answer(|vm| {
+        let result = match op {
+            Operator::JSLoadProperty => vm.load_from_dictionary(*point, first, second),
+            Operator::JSStoreProperty => vm.store_to_dictionary(*point, first, second, third),
+            _ => None,
+        };
+        Ok(result.map_or(THROWN, Value::bits))
+    });
+    if quick.bits != THROWN {
+        return quick;
+    }
     if first.is_bigint()
         && let Some(operator) = op.opcode().as_binary().and_then(Arithmetic::of)
     {

@@ -150,7 +150,8 @@ impl Machine {
     }
 
     /// Calls a function's code.
-    pub fn enter(&self, vm: &mut Vm, id: CodeId, call: Call) -> Flow {
+    #[inline]
+    pub fn enter(&self, vm: &mut Vm, id: CodeId, call: &Call) -> Flow {
         let activation = self.activations.borrow().len();
         if vm.push_frame(FrameKind::Native(activation)).is_err() {
             return Flow::Throw;
@@ -176,7 +177,7 @@ impl Machine {
     }
 
     /// Runs an activation whose marker is the top frame, and pops that.
-    #[inline]
+    #[inline(always)]
     fn run(&self, vm: &mut Vm, id: CodeId, [receiver, callee, count]: [u64; 3]) -> Flow {
         let address = self.addresses.borrow()[id.0 as usize];
         vm.fixed_mut().poll_limit = vm.fixed().stack_limit << 16;

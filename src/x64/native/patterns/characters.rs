@@ -65,6 +65,18 @@ impl Writer {
         self.has_pairs && set.meets_pairs()
     }
 
+    /// The set for each code unit of a character of `set`, if they all have one unit, or all the same first of two.
+    pub fn units_of(&self, set: &CharacterSet) -> Option<Vec<CharacterSet>> {
+        if !self.is_paired(set) {
+            return Some(vec![set.clone()]);
+        }
+        let block = set.edges()[0].checked_sub(0x1_0000)? >> 10;
+        let (start, lead) = (0x1_0000 + (block << 10), LEAD as u32 + block);
+        let trail = |edge: u32| edge - start + TRAIL as u32;
+        let trails = || set.ranges().map(|range| trail(range.start)..trail(range.end)).collect();
+        (!set.meets(start + 0x400..CODE_POINTS + 1)).then(|| vec![CharacterSet::range(lead..lead + 1), trails()])
+    }
+
     /// Jumps to `fail` unless the code unit at `offset`, which exists, is in `set`.
     pub fn require(&mut self, set: &CharacterSet, offset: i32, fail: Label) {
         let set = set.within(0..self.unit_limit());
@@ -87,6 +99,12 @@ impl Writer {
             [] => return self.asm.jump(fail),
             [start, end] => (start, end, AboveOrEqual),
             [0, start, end, last] if last == limit => (start, end, Below),
+            // A set within one alphabet has a table of its own.
+            [start, .., end] if start >= 256 && end - start <= 256 => {
+                self.require_loaded(&CharacterSet::range(start..end), limit, fail);
+                let moved = set.ranges().map(|range| range.start - start..range.end - start).collect();
+                return self.look_up(&moved, 256, fail);
+            }
             _ => return self.look_up(set, limit, fail),
         };
         self.asm.alu_immediate(Alu::Subtract, Dword, RAX, start as i32);

@@ -3,7 +3,7 @@
 //! A vector may be read beyond the end of the text, but never beyond the page of a character that is in it.
 
 use super::writer::{END, LAST_START, POSITION, SPARE, Writer};
-use crate::runtime::pattern::{CharacterSet, Pattern, RoughSet, Term};
+use crate::runtime::pattern::{CODE_POINTS, CharacterSet, Pattern, RoughSet, Term};
 use crate::x64::assembler::Condition::*;
 use crate::x64::assembler::Width::{Dword, Qword};
 use crate::x64::assembler::{Alu, BytesOp, Gpr, Label, Memory, RAX, RCX, Unary, Xmm};
@@ -11,8 +11,10 @@ use crate::x64::assembler::{Alu, BytesOp, Gpr, Label, Memory, RAX, RCX, Unary, X
 const LANES: i32 = 16;
 const PAGE_BYTES: i32 = 4096;
 /// How many of a match's first characters the search knows, and how many of those it looks at.
-const PREFIX_LENGTH: usize = 6;
+const PREFIX_LENGTH: usize = 8;
 const PROBE_COUNT: usize = 2;
+/// The same for a pattern that starts with a choice, whose arms it tells apart.
+const ARM_PROBE_COUNT: usize = 5;
 
 /// What can stand at each of the first positions of a match.
 type Prefix = [RoughSet; PREFIX_LENGTH];
@@ -51,10 +53,47 @@ fn prefix_of(term: &Term, follow: Prefix, has_pairs: bool) -> Prefix {
     }
 }
 
+/// The same for each arm of the choice that `term` starts with.
+fn prefixes_of_arms(term: &Term, follow: Prefix, has_pairs: bool) -> Vec<Prefix> {
+    match term {
+        Term::Choice(arms) => arms.iter().map(|arm| prefix_of(arm, follow, has_pairs)).collect(),
+        Term::Capture { body, .. } => prefixes_of_arms(body, follow, has_pairs),
+        Term::Sequence(terms) => {
+            let mut rest = terms.iter().skip_while(|term| matches!(term, Term::Assert(_)));
+            let Some(first) = rest.next() else { return Vec::new() };
+            let rest: Vec<&Term> = rest.collect();
+            let follow = rest.into_iter().rfold(follow, |follow, term| prefix_of(term, follow, has_pairs));
+            prefixes_of_arms(first, follow, has_pairs)
+        }
+        _ => Vec::new(),
+    }
+}
+
+/// For one offset, the arms that each low and each high half of a byte allows. Every eighth arm has the same bit.
+type ArmProbe = (i32, [[u8; 16]; 2]);
+
+/// The offsets at which each arm allows only a few characters, all in ASCII, if there are enough of them to pay.
+fn arm_probes(arms: &[Prefix]) -> Vec<ArmProbe> {
+    const MAX_MEMBERS: u32 = 12;
+    let probe = |offset: usize| {
+        let mut tables = [[0; 16]; 2];
+        for (number, arm) in arms.iter().enumerate() {
+            let set = Some(arm[offset]).filter(|set| set.ascii_count() <= MAX_MEMBERS)?.characters();
+            for member in Some(set).filter(|set| !set.meets(0x80..CODE_POINTS))?.ranges().flatten() {
+                tables[0][member as usize % 16] |= 1 << (number % 8);
+                tables[1][member as usize / 16] |= 1 << (number % 8);
+            }
+        }
+        Some((offset as i32, tables))
+    };
+    let probes: Vec<ArmProbe> = (0..PREFIX_LENGTH).filter_map(probe).take(ARM_PROBE_COUNT).collect();
+    if arms.len() > 1 && probes.len() > 1 { probes } else { Vec::new() }
+}
+
 impl Writer {
-    /// Sets a bit in `target` for each of the sixteen units from `offset` on that is no ASCII member of `set`.
-    fn mask_others(&mut self, target: Gpr, set: &CharacterSet, offset: i32) {
-        let [units, rows, columns] = [Xmm(0), Xmm(1), Xmm(2)];
+    /// Puts the sixteen units from `offset` on in `xmm0`, each as a byte of at most 255. It overwrites `xmm1`.
+    fn load_units(&mut self, offset: i32) {
+        let [units, rows] = [Xmm(0), Xmm(1)];
         if self.unit == 1 {
             self.asm.load_bytes(units, self.unit_at(offset));
         } else {
@@ -63,6 +102,34 @@ impl Writer {
             self.asm.on_bytes(BytesOp::MinWords, rows, rows, self.unit_at(offset + LANES / 2));
             self.asm.on_bytes(BytesOp::PackWords, units, units, rows);
         }
+    }
+
+    /// Sets a bit in `rax` for each of the next sixteen positions at which some arm passes all of `probes`.
+    fn mask_arms(&mut self, probes: &[ArmProbe]) {
+        let [units, allowed, arms] = [Xmm(0), Xmm(1), Xmm(2)];
+        self.asm.on_bytes(BytesOp::Equal, arms, arms, arms);
+        for &(offset, tables) in probes {
+            self.load_units(offset);
+            for (half, table) in tables.into_iter().enumerate() {
+                if half == 1 {
+                    self.asm.shift_words_right(units, units, 4);
+                    self.asm.on_bytes(BytesOp::And, units, units, self.tables.vector([7; 16]));
+                }
+                self.asm.load_bytes(allowed, self.tables.vector(table));
+                self.asm.on_bytes(BytesOp::Shuffle, allowed, allowed, units);
+                self.asm.on_bytes(BytesOp::And, arms, arms, allowed);
+            }
+        }
+        self.asm.clear_float(units);
+        self.asm.on_bytes(BytesOp::Equal, arms, arms, units);
+        self.asm.mask_of_bytes(RAX, arms);
+        self.asm.unary(Unary::Not, Dword, RAX);
+    }
+
+    /// Sets a bit in `target` for each of the sixteen units from `offset` on that is no ASCII member of `set`.
+    fn mask_others(&mut self, target: Gpr, set: &CharacterSet, offset: i32) {
+        let [units, rows, columns] = [Xmm(0), Xmm(1), Xmm(2)];
+        self.load_units(offset);
         let ascii = set.within(0..0x80);
         if let [only, end] = *ascii.edges()
             && end == only + 1
@@ -167,6 +234,11 @@ impl Writer {
         self.asm.jump(found);
         self.asm.bind(rejected);
         self.advance(1);
+        let by_arm = arm_probes(&prefixes_of_arms(&pattern.term, UNKNOWN, self.has_pairs));
+        if let Some(&(reach, _)) = by_arm.last() {
+            self.skip_vectors(RCX, reach, [again, found], |writer| writer.mask_arms(&by_arm));
+            return self.asm.bind(found);
+        }
         let goes_beyond_ascii = |set: &CharacterSet| set.meets(0x80..self.unit_limit());
         let inverted: Vec<bool> = probes.iter().map(|(_, set)| goes_beyond_ascii(set)).collect();
         self.skip_vectors(RCX, reach, [again, found], |writer| {

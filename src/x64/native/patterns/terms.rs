@@ -14,6 +14,8 @@ use crate::x64::assembler::{Alu, Extension, Gpr, Label, Memory, Place, RAX, RCX}
 
 /// A longer minimum is matched by a loop.
 const MAX_UNROLLED: u32 = 8;
+/// How much of an arm is looked at before the way back from it is remembered.
+const MAX_LEADING_UNITS: usize = 4;
 
 /// What a term needs to know of the pattern around it.
 #[derive(Clone, Copy)]
@@ -83,15 +85,15 @@ impl Writer {
         let mut index = 0;
         while let Some(term) = terms.get(index) {
             let singles = terms[index..].iter().map_while(|term| match term {
-                Term::Characters(set, Counts::ONCE) if !self.is_paired(set) => Some(set),
+                Term::Characters(set, Counts::ONCE) => self.units_of(set),
                 _ => None,
             });
-            let run: Vec<&CharacterSet> = singles.collect();
+            let run: Vec<Vec<CharacterSet>> = singles.collect();
             if run.is_empty() {
                 let is_last = around.is_last && index + 1 == terms.len();
                 fail = self.term(term, Surroundings { follow: follows[index], is_last, ..around }, fail);
             } else {
-                self.fixed_run(&run, fail);
+                self.fixed_run(&run.concat(), fail);
             }
             index += run.len().max(1);
         }
@@ -106,12 +108,31 @@ impl Writer {
     }
 
     /// One code unit of each set in turn.
-    fn fixed_run(&mut self, sets: &[&CharacterSet], fail: Label) {
+    fn fixed_run(&mut self, sets: &[CharacterSet], fail: Label) {
+        self.look_at(sets, fail);
+        self.asm.mov(Qword, POSITION, RCX);
+    }
+
+    /// The same without moving. It leaves in `rcx` the position after them.
+    fn look_at(&mut self, sets: &[CharacterSet], fail: Label) {
         self.asm.lea(Qword, RCX, self.unit_at(sets.len() as i32));
         self.asm.compare(Qword, RCX, END);
         self.asm.jump_if(Above, fail);
         (0..).zip(sets).for_each(|(offset, set)| self.require(set, offset, fail));
-        self.asm.mov(Qword, POSITION, RCX);
+    }
+
+    /// Adds the sets of the first few units that any match of `term` has, and gives whether those are all of it.
+    fn add_leading_units(&self, term: &Term, sets: &mut Vec<CharacterSet>) -> bool {
+        match term {
+            _ if sets.len() >= MAX_LEADING_UNITS => false,
+            Term::Characters(set, Counts { min, max, .. }) => self.units_of(set).is_some_and(|units| {
+                sets.extend(std::iter::repeat_n(units, MAX_LEADING_UNITS.min(*min as usize)).flatten());
+                min == max
+            }),
+            Term::Sequence(terms) => terms.iter().all(|term| self.add_leading_units(term, sets)),
+            Term::Capture { body, .. } => self.add_leading_units(body, sets),
+            _ => matches!(term, Term::Assert(_)),
+        }
     }
 
     fn previous(&mut self, set: &CharacterSet, fail: Label) {
@@ -126,6 +147,8 @@ impl Writer {
         let (is_paired, Counts { min, max, is_greedy }) = (self.is_paired(set), counts);
         if is_paired && (min > MAX_UNROLLED || (max != min && max != UNLIMITED)) {
             return self.repeat(&Term::Characters(set.clone(), Counts::ONCE), counts, 0..0, around.follow, fail);
+        } else if let Some(units) = self.units_of(set).filter(|_| (1..=MAX_UNROLLED).contains(&min)) {
+            self.fixed_run(&vec![units; min as usize].concat(), fail);
         } else if is_paired {
             for _ in 0..min {
                 self.jump_if_at(END, fail);
@@ -137,8 +160,6 @@ impl Writer {
             self.scan(set, RCX);
             self.asm.compare(Qword, POSITION, RCX);
             self.asm.jump_if(NotEqual, fail);
-        } else if min > 0 {
-            self.fixed_run(&vec![set; min as usize], fail);
         }
         if min == max || (around.is_last && !is_greedy) {
             return fail;
@@ -285,10 +306,16 @@ impl Writer {
         let mut exits = Vec::new();
         for (index, arm) in arms.iter().enumerate() {
             let [next, exit] = [(); 2].map(|()| self.asm.label());
-            if index + 1 < arms.len() {
+            let (is_only_way, mut leading) = (firsts[index].is_disjoint(later[index]), Vec::new());
+            if !is_only_way {
+                self.add_leading_units(arm, &mut leading);
+            }
+            if !leading.is_empty() {
+                self.look_at(&leading[..leading.len().min(MAX_LEADING_UNITS)], next);
+            } else if index + 1 < arms.len() {
                 self.guard(firsts[index], next);
             }
-            let failed = if firsts[index].is_disjoint(later[index]) { fail } else { self.fork(next) };
+            let failed = if is_only_way { fail } else { self.fork(next) };
             exits.push((exit, self.term(arm, around, failed)));
             self.asm.jump(exit);
             self.asm.bind(next);
