@@ -26,10 +26,10 @@ fn convert(vm: &mut Vm, args: Args) -> JsResult<Value> {
         return Err(vm.type_error("BigInt is not a constructor"));
     }
     let primitive = vm.to_primitive(args.get(0), Hint::Number)?;
-    if let Some(integer) = primitive.as_int32() {
-        return Ok(vm.new_small_bigint(integer.into()).into());
-    }
     let Some(value) = primitive.as_number() else { return vm.to_bigint(primitive).map(Value::bigint) };
+    if value.abs() <= number::MAX_SAFE_INTEGER && number::is_integer(value) {
+        return Ok(vm.new_small_bigint((value as i64).into()).into());
+    }
     match BigInt::from_f64(value).filter(|_| number::is_integer(value)) {
         Some(integer) => Ok(vm.new_bigint(&integer).into()),
         None => {

@@ -1,8 +1,6 @@
 //! Indirect `eval`, and the constructors that make functions from text.
 
-use std::rc::Rc;
-
-use crate::bytecode::{FunctionKind, Source, compile_dynamic_function};
+use crate::bytecode::FunctionKind;
 use crate::heap::Value;
 use crate::runtime::family::native;
 use crate::runtime::{Args, Family, Intrinsic, JsResult, Vm};
@@ -25,8 +23,7 @@ pub fn dynamic_function(vm: &mut Vm, args: Args, kind: FunctionKind) -> JsResult
     let mut parameters: Vec<String> = texts.collect::<JsResult<_>>()?;
     let body = parameters.pop().unwrap_or_default();
     let head = format!("{keywords} anonymous({}\n) ", parameters.join(","));
-    let source = Rc::new(Source::new("<function>", format!("{head}{{\n{body}\n}}")));
-    let function = vm.run_dynamic_code(compile_dynamic_function(source, head.len() as u32))?;
+    let function = vm.function_from_text(format!("{head}{{\n{body}\n}}"), head.len() as u32)?;
     if args.is_construct() && args.new_target != args.callee {
         let (object, prototype) = (vm.to_object(function)?, vm.prototype_from_constructor(args.new_target, fallback)?);
         vm.set_prototype_or_throw(object, Some(prototype))?;

@@ -64,14 +64,16 @@ fn bind(vm: &mut Vm, call: Args) -> JsResult<Value> {
     let binding = Binding { target: call.this, this: call.get(0), arguments: call.from(1) };
     let bound = vm.new_bound_function(binding, prototype).as_object();
 
-    let length =
-        if vm.has_own_property(target, Key::LENGTH)? { vm.get(target, Key::LENGTH)?.as_number() } else { None };
+    let length = match vm.get_own_property(target, Key::LENGTH)? {
+        Some(own) if own.accessors().is_none() && !vm[target].kind().is_proxy() => own.value.as_number(),
+        Some(_) => vm.get(target, Key::LENGTH)?.as_number(),
+        None => None,
+    };
     let length = (number::to_integer(length.unwrap_or(0.0)) - binding.arguments.len() as f64).max(0.0);
     vm.add_property(bound, Key::LENGTH, length.into(), Attributes::CONFIGURABLE);
 
-    let name = vm.get(target, Key::NAME)?.as_string().unwrap_or(Key::EMPTY.text());
-    let prefix = vm.intern("bound ");
-    let name = vm.concat_strings(prefix, name)?;
+    let name = vm.get_cached(call.this, Key::NAME)?.as_string().unwrap_or(Key::EMPTY.text());
+    let name = vm.concat_strings(Key::BOUND.text(), name)?;
     vm.add_property(bound, Key::NAME, name.into(), Attributes::CONFIGURABLE);
     Ok(bound.into())
 }

@@ -213,6 +213,10 @@ fn entry(vm: &mut Vm, key: Key, value: Value) -> Value {
 
 fn list(vm: &mut Vm, args: Args, make: impl Fn(&mut Vm, Key, Value) -> Value) -> JsResult<Value> {
     let (object, mut items) = (vm.to_object(args.get(0))?, smallvec::SmallVec::<[Value; 16]>::new());
+    if let Some(entries) = vm.dictionary_entries(object) {
+        let items: Vec<Value> = entries.into_iter().map(|(key, value)| make(vm, key, value)).collect();
+        return Ok(vm.new_array(&items).into());
+    }
     let visit = |vm: &mut Vm, key, value| {
         items.push(make(vm, key, value));
         Ok(())
@@ -261,27 +265,23 @@ fn is_prototype_of(vm: &mut Vm, args: Args) -> JsResult<Value> {
 
 fn to_string(vm: &mut Vm, args: Args) -> JsResult<Value> {
     if args.this.is_nullish() {
-        return Ok(vm.intern(if args.this.is_null() { "[object Null]" } else { "[object Undefined]" }).into());
+        return Ok(if args.this.is_null() { Key::NULL_TAG } else { Key::UNDEFINED_TAG }.raw());
     }
     let object = vm.to_object(args.this)?;
     let text = match vm[object].kind() {
-        _ if vm.is_array(object.into())? => "[object Array]",
-        CellKind::Arguments | CellKind::MappedArguments => "[object Arguments]",
-        CellKind::Error => "[object Error]",
-        CellKind::BooleanObject => "[object Boolean]",
-        CellKind::NumberObject => "[object Number]",
-        CellKind::StringObject => "[object String]",
-        CellKind::Date => "[object Date]",
-        CellKind::RegExp => "[object RegExp]",
-        kind if kind.is_callable() => "[object Function]",
-        _ => "[object Object]",
+        _ if vm.is_array(object.into())? => Key::ARRAY_TAG,
+        CellKind::Arguments | CellKind::MappedArguments => Key::ARGUMENTS_TAG,
+        CellKind::Error => Key::ERROR_TAG,
+        CellKind::BooleanObject => Key::BOOLEAN_TAG,
+        CellKind::NumberObject => Key::NUMBER_TAG,
+        CellKind::StringObject => Key::STRING_TAG,
+        CellKind::Date => Key::DATE_TAG,
+        CellKind::RegExp => Key::REGEXP_TAG,
+        kind if kind.is_callable() => Key::FUNCTION_TAG,
+        _ => Key::OBJECT_TAG,
     };
     let Some(tag) = vm.get_cached(object.into(), Key::SYMBOL_TO_STRING_TAG)?.as_string() else {
-        return Ok(match vm[object].kind() {
-            CellKind::Object => Key::OBJECT_TAG.raw(),
-            CellKind::Array => Key::ARRAY_TAG.raw(),
-            _ => vm.intern(text).into(),
-        });
+        return Ok(text.raw());
     };
     super::string::enclose(vm, "[object ", tag, "]")
 }

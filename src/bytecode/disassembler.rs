@@ -40,6 +40,7 @@ impl Display for Constant {
             Constant::Number(number) if *number == 0.0 && number.is_sign_negative() => out.write_str("-0"),
             Constant::Number(number) => out.write_str(ryu_js::Buffer::new().format(*number)),
             Constant::String(text) => write!(out, "{:?}", String::from_utf16_lossy(text)),
+            Constant::Numbers(numbers) => write!(out, "[{} numbers]", numbers.len()),
             Constant::BigInt(integer) => write!(out, "{integer}n"),
             Constant::InternalName(name) => write!(out, "$${name}"),
             Constant::WellKnownSymbol(name) => write!(out, "Symbol.{name}"),

@@ -11,6 +11,8 @@ pub type Text = Box<[u16]>;
 #[derive(Clone, Debug, PartialEq)]
 pub enum Constant {
     Number(f64),
+    /// A run of a long literal, as an array that no script sees.
+    Numbers(Box<[f64]>),
     String(Text),
     BigInt(num_bigint::BigInt),
     /// The key of an internal slot, which builtins spell `object.$$name`. As the name of a global, it is the

@@ -153,6 +153,22 @@ impl Heap {
         self.new_array_around(shape, elements, length, site)
     }
 
+    /// An array of what `make` gives for each index, which is not the hole. The kind of `shape` is packed and any.
+    #[inline(always)]
+    pub fn new_array_by(
+        &mut self,
+        shape: Gc<Shape>,
+        length: u32,
+        mut make: impl FnMut(&mut Heap, u32) -> Value,
+    ) -> Gc<Array> {
+        let elements = self.allocate_list(length);
+        for index in 0..length {
+            let value = make(self, index);
+            self.slice_mut(elements.offset() + ValueList::VALUES_OFFSET, length)[index as usize] = value;
+        }
+        self.new_array_around(shape, elements, length, None)
+    }
+
     /// An array of `length` holes, with room for `capacity` elements. Unless `length` is 0, `shape` is holey.
     #[inline]
     pub fn new_array_with_capacity(&mut self, shape: Gc<Shape>, length: u32, capacity: u32) -> Gc<Array> {
@@ -310,7 +326,8 @@ impl Heap {
         }
         let length = self.dense_length(object);
         if index >= length {
-            if index > self[self[object].elements].capacity() + MAX_GAP || !self.reserve_elements(object, index + 1) {
+            let capacity = self[self[object].elements].capacity();
+            if (index > capacity && self.would_be_thin(object, index)) || !self.reserve_elements(object, index + 1) {
                 return false;
             }
             if let Some(array) = self.as_array(object) {
@@ -323,6 +340,13 @@ impl Heap {
         let value = self.admit_element(object, value);
         self.set_list_value(self[object].elements, index, value);
         true
+    }
+
+    /// Whether dense elements would be nearly all holes if they grew to hold `index`, which is beyond their capacity.
+    fn would_be_thin(&self, object: Gc<Object>, index: u32) -> bool {
+        let values = self.list(self[object].elements);
+        let count = || values.iter().filter(|value| !value.is_hole()).count() as u32;
+        index > values.len() as u32 + MAX_GAP || (index > 2 * MAX_GAP && count() < index / 64)
     }
 
     /// Appends to an array that is extensible and has a writable `length` below the maximum.

@@ -121,7 +121,11 @@ well_known! { NAMES, name_key;
     CONSTRUCT = "construct", DEFAULT = "default", GLOBAL_THIS = "globalThis", EVAL = "eval",
     UNDEFINED = "undefined", NULL = "null", TRUE = "true", FALSE = "false", NAN = "NaN", INFINITY = "Infinity",
     OBJECT = "object", FUNCTION = "function", NUMBER = "number", STRING = "string", BOOLEAN = "boolean",
-    SYMBOL = "symbol", BIGINT = "bigint", OBJECT_TAG = "[object Object]", ARRAY_TAG = "[object Array]",
+    SYMBOL = "symbol", BIGINT = "bigint", BOUND = "bound ",
+    NULL_TAG = "[object Null]", UNDEFINED_TAG = "[object Undefined]", ARRAY_TAG = "[object Array]",
+    ARGUMENTS_TAG = "[object Arguments]", ERROR_TAG = "[object Error]", BOOLEAN_TAG = "[object Boolean]",
+    NUMBER_TAG = "[object Number]", STRING_TAG = "[object String]", DATE_TAG = "[object Date]",
+    REGEXP_TAG = "[object RegExp]", FUNCTION_TAG = "[object Function]", OBJECT_TAG = "[object Object]",
 }
 
 well_known! { SYMBOLS, symbol_key;

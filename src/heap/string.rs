@@ -144,13 +144,22 @@ unsafe fn copy_bytes(bytes: &[u8], target: *mut u8) {
 }
 
 impl PartialEq for Chars<'_> {
-    #[inline]
+    #[inline(always)]
     fn eq(&self, other: &Self) -> bool {
         match (*self, *other) {
             (Chars::Latin1(left), Chars::Latin1(right)) => bytes_equal(left, right),
-            (Chars::Utf16(left), Chars::Utf16(right)) => left == right,
-            (left, right) => left.len() == right.len() && left.iter().eq(right.iter()),
+            (left, right) => left.len() == right.len() && wide_equal(left, right),
         }
+    }
+}
+
+#[inline(never)]
+fn wide_equal(left: Chars, right: Chars) -> bool {
+    match (left, right) {
+        (Chars::Utf16(left), Chars::Utf16(right)) => {
+            bytes_equal(bytemuck::cast_slice(left), bytemuck::cast_slice(right))
+        }
+        _ => left.iter().eq(right.iter()),
     }
 }
 

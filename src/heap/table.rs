@@ -36,6 +36,11 @@ impl Table {
 
     /// The index of the first key in the list of entries.
     pub const FIRST_KEY: u32 = PREFIX;
+    /// Where generated code finds the hash index and the attributes.
+    pub const INDEX_OFFSET: usize = std::mem::offset_of!(Table, index);
+    pub const ATTRIBUTES_OFFSET: usize = std::mem::offset_of!(Table, attributes);
+    /// A key's hash is the upper half of its product with this, once its own upper half is mixed into its lower.
+    pub const MULTIPLIER: u64 = 0x9E37_79B9_7F4A_7C15;
 
     #[inline(always)]
     pub fn len(&self) -> u32 {
@@ -77,7 +82,7 @@ pub enum CursorPart {
 
 #[inline(always)]
 fn mix(bits: u64) -> u32 {
-    ((bits ^ bits >> 32).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32) as u32
+    ((bits ^ bits >> 32).wrapping_mul(Table::MULTIPLIER) >> 32) as u32
 }
 
 fn link(slots: &mut [u64], hash: u32, entry: u32) {

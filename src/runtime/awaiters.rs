@@ -23,7 +23,9 @@ impl Vm {
     fn next_reaction(&mut self, reaction: Gc<Object>) -> Option<Gc<Object>> {
         let paths: [&[&str]; 3] = [&["promise"], &["capability", "promise"], &["first", "promise"]];
         let promise = paths.iter().find_map(|path| self.follow(reaction, path))?;
-        let key = self.internal_key("reactions");
+        let (state, pending) = (self.internal_key("promiseState"), self.key("pending"));
+        self.own_property(promise, state).filter(|state| state.value == pending.raw())?;
+        let key = self.internal_key("promiseResult");
         let next = self.own_property(promise, key)?.value.as_object()?;
         self.follow(next, &["next"]).is_none().then_some(next)
     }

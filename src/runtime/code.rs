@@ -414,6 +414,9 @@ impl Vm {
         match constant {
             Constant::Number(number) => Value::number(*number),
             Constant::String(text) => self.intern_utf16(text).into(),
+            Constant::Numbers(numbers) => {
+                self.new_array(&numbers.iter().map(|&number| Value::number(number)).collect::<Vec<_>>()).into()
+            }
             Constant::BigInt(integer) => self.new_bigint(integer).into(),
             Constant::InternalName(name) => self.internal_key_for(name).raw(),
             Constant::WellKnownSymbol(name) => super::library::well_known_symbol(name).raw(),

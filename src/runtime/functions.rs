@@ -106,8 +106,11 @@ impl Vm {
     pub fn new_bound_function(&mut self, binding: Binding, prototype: Option<Gc<Object>>) -> Gc<Function> {
         let shape = self.root_shape(CellKind::BoundFunction, prototype, 2);
         let function = self.new_forwarding_function(shape, self.is_constructor(binding.target));
-        self[function].data =
-            Some(self.new_list_from(&[&[binding.target, binding.this], binding.arguments].concat()).erase());
+        let list = self.new_list(2 + binding.arguments.len() as u32);
+        for (index, &value) in (0..).zip([binding.target, binding.this].iter().chain(binding.arguments)) {
+            self.set_list_value(list, index, value);
+        }
+        self[function].data = Some(list.erase());
         function
     }
 
@@ -121,7 +124,8 @@ impl Vm {
     pub(super) fn call_bound(&mut self, call: Args) -> JsResult<Value> {
         let Binding { target, this, arguments } =
             self.binding_of(call.callee).expect("only a bound function has this body");
-        let values: SmallVec<[Value; 8]> = arguments.iter().chain(call.values).copied().collect();
+        let mut values = SmallVec::<[Value; 8]>::new();
+        arguments.iter().chain(call.values).for_each(|&value| values.push(value));
         match call.new_target {
             Value::UNDEFINED => self.tail_call(target, this, &values),
             new_target => {

@@ -111,10 +111,19 @@ impl Vm {
     }
 
     /// The function that builtin source calls `name`.
-    pub fn library_function(&mut self, name: &str) -> Value {
-        let (scope, key) = (self.intrinsic(Intrinsic::BuiltinScope), self.key(name));
-        self.materialize_builtin_name(key);
-        self.own_property(scope, key).expect("the library defines it").value
+    pub fn library_function(&mut self, name: &'static str) -> Value {
+        // The scope also keeps it under the internal key, which is found without reading the name.
+        let (scope, alias) = (self.intrinsic(Intrinsic::BuiltinScope), self.internal_key(name));
+        self.named_property(scope, alias).map_or_else(
+            || {
+                let key = self.key(name);
+                self.materialize_builtin_name(key);
+                let function = self.own_property(scope, key).expect("the library defines it").value;
+                self.add_property(scope, alias, function, Attributes::empty());
+                function
+            },
+            |known| known.value,
+        )
     }
 
     fn find_builtin_name(&mut self, key: Key) -> Option<Value> {

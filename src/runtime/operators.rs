@@ -90,7 +90,8 @@ impl Arithmetic {
             Self::BitwiseXor => Some(left ^ right),
             Self::ShiftLeft => (0..127).contains(&right).then(|| left.checked_mul(1 << right))?,
             Self::ShiftRight => (0..127).contains(&right).then(|| left >> right),
-            Self::Exponentiate | Self::ShiftRightLogical => None,
+            Self::Exponentiate => left.checked_pow(u8::try_from(right).ok()?.into()),
+            Self::ShiftRightLogical => None,
         }
     }
 

@@ -137,3 +137,21 @@ for (const depth of [1, 7, 12]) {
   for (const key in Object.setPrototypeOf([5], object)) keys.push(key);
   console.log(keys.join());
 }
+
+// The same names again and again, which machine code finds by itself.
+const has = (object, key) => key in object;
+for (const count of [4, 40, 3000]) {
+  const [dictionary, symbol] = [table(count), Symbol()];
+  const keys = ["k0", "k1", "k2", "k3", "k" + (count - 1), "toString", symbol];
+  dictionary[symbol] = 1;
+  const visit = (turn) => keys.map((key) => (has(dictionary, key) && store(dictionary, key, [turn]), String(load(dictionary, key))));
+  for (let turn = 0; turn < 200; turn++) visit(turn);
+  Object.defineProperty(dictionary, "k0", { writable: false });
+  Object.defineProperty(dictionary, "k2", { get: () => "got", set() {} });
+  delete dictionary.k3;
+  console.log(visit("last").join(), Object.values(dictionary).length, Object.entries(table(count))[1]);
+}
+
+const thin = {};
+for (let index = 0; index < 40; index++) thin[index * 900] = index;
+console.log(Object.keys(thin).slice(-2), thin[900], thin[901]);

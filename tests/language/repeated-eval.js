@@ -48,3 +48,6 @@ console.log(declares(), declares());
 let sum = 0;
 for (let turn = 0; turn < 400; turn++) sum += inScope("x + " + (turn % 150), turn);
 console.log(sum);
+
+const twins = [0, 1].map(() => new Function("a", "return a + 1"));
+console.log(twins[0] === twins[1], twins[1](1), (0, eval)(String(twins[0])), typeof anonymous);

@@ -57,3 +57,12 @@ for (const list of [pieces, [...pieces, ...cards, ...cards]]) {
 }
 line("a1b22".replace(/(?<digits>\d+)|(x)/g, (...values) => JSON.stringify(values)));
 line("abcdefghijkl".replace(/(.)(.)(.)(.)(.)(.)(.)(.)(.)(.)(.)/, (...values) => values.join()));
+
+line("Café Straße µÿ Привет Ёж ǅ 日本 İ".toUpperCase(), "CAFÉ ×Þ ПРИВЕТ ЁЖ İ".toLowerCase(), "ΟΔΟΣ ΣΑ 𐐀".toLowerCase());
+line(["мир", "Мир", "миру", "май", "мак", "maк", "mir", "e\u0301", "e", "ea"].sort((left, right) => left.localeCompare(right)));
+for (const filler of ["ab", "аб"]) {
+  const places = [0, 1, 7, 8, 127, 128, 129, 400];
+  const textAt = (place) => filler.repeat(place) + "axb" + filler + "ayb";
+  line(...places.map((place) => ["ayb", "y", "aяb", "ayb!", "š"].map((needle) => textAt(place).indexOf(needle, 1))));
+  line(...places.map((place) => ["axb", "", filler].map((needle) => textAt(place).lastIndexOf(needle, 300))));
+}

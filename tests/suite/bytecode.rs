@@ -275,7 +275,7 @@ fn a_refusal_names_its_cause_and_its_place() {
     2:5 Identifier `a` has already been declared
     1:6 Expected a semicolon or an implicit semicolon after a statement, but found none. This looks like TypeScript, and Fanlight runs only plain JavaScript
     1:5 Unexpected JSX expression. This looks like JSX, and Fanlight runs only plain JavaScript
-    1:2 Invalid regular expression: Unterminated capturing group
+    1:1 Invalid regular expression: Unterminated capturing group
     1:1 %CreateRest is not one of the V8 natives that Fanlight offers
     1:1 Decorators are not part of ECMAScript 2025, which is what Fanlight runs
     1:3 `using` declarations are not part of ECMAScript 2025, which is what Fanlight runs

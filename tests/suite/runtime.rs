@@ -262,3 +262,11 @@ fn testing_natives_are_safe_on_any_argument() {
         %DebugPrint({x: 1});";
     assert_eq!(script(source).run().output, "DebugPrint: #<Object> ({x})\n");
 }
+
+#[test]
+fn filling_a_very_long_array_takes_no_more_than_its_elements() {
+    let mut session = script("").start();
+    session.vm.run_source(Rc::new(Source::new("test.js", "Array(3.4e7).fill(0, 3e7)[3.1e7] = 1"))).unwrap();
+    session.vm.collect_garbage(true).unwrap();
+    assert!(session.vm.collector_stats().allocated_bytes < 8 * 35_000_000);
+}

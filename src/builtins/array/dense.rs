@@ -2,17 +2,17 @@
 
 use std::ops::Range;
 
-use crate::heap::{Array, Chars, Gc, JsString, Protector, Value};
-use crate::runtime::{Args, JsResult, Vm, number};
+use crate::heap::{Array, CellKind, Chars, ElementsKind, Gc, JsString, Key, Object, Protector, Storage, Value};
+use crate::runtime::{Args, Intrinsic, JsResult, Vm, number};
 
 /// An array up to this long gets its room at once. Growing a longer one checks that the heap has room.
 pub const MOST_RESERVED: i32 = 4096;
 
 /// Defines a native function that tries `$dense`, which gives `None` before it has changed anything.
 macro_rules! with_generic_twins {
-    ($($name:ident = $dense:ident or $generic:literal;)*) => {$(
+    ($($name:ident = $dense:ident of $subject:ident or $generic:literal;)*) => {$(
         pub fn $name(vm: &mut Vm, args: Args) -> JsResult<Value> {
-            match dense_array(vm, args.this).and_then(|array| $dense(vm, array, args)) {
+            match $subject(vm, args.this).and_then(|array| $dense(vm, array, args)) {
                 Some(result) => Ok(result),
                 None => {
                     let generic = vm.library_function($generic);
@@ -24,19 +24,19 @@ macro_rules! with_generic_twins {
 }
 
 with_generic_twins! {
-    push = dense_push or "genericPush";
-    pop = dense_pop or "genericPop";
-    shift = dense_shift or "genericShift";
-    unshift = dense_unshift or "genericUnshift";
-    slice = dense_slice or "genericSlice";
-    splice = dense_splice or "genericSplice";
-    concat = dense_concat or "genericConcat";
-    fill_as_it_is = dense_fill or "genericFill";
-    reverse = dense_reverse or "genericReverse";
-    index_of = dense_index_of or "genericIndexOf";
-    last_index_of = dense_last_index_of or "genericLastIndexOf";
-    includes = dense_includes or "genericIncludes";
-    join = dense_join or "genericJoin";
+    push = dense_push of dense_array or "genericPush";
+    pop = dense_pop of dense_array or "genericPop";
+    shift = dense_shift of dense_array or "genericShift";
+    unshift = dense_unshift of dense_array or "genericUnshift";
+    slice = dense_slice of any_object or "genericSlice";
+    splice = dense_splice of dense_array or "genericSplice";
+    concat = dense_concat of dense_array or "genericConcat";
+    fill_as_it_is = dense_fill of dense_array or "genericFill";
+    reverse = dense_reverse of dense_array or "genericReverse";
+    index_of = dense_index_of of readable_array or "genericIndexOf";
+    last_index_of = dense_last_index_of of readable_array or "genericLastIndexOf";
+    includes = dense_includes of readable_array or "genericIncludes";
+    join = dense_join of readable_array or "genericJoin";
 }
 
 /// The value as an array whose elements are plain, and whose holes read as `undefined`.
@@ -46,16 +46,32 @@ fn dense_array(vm: &Vm, value: Value) -> Option<Gc<Array>> {
     (vm.elements_kind(array.as_object()).is_dense() && vm.is_intact(Protector::NoPrototypeElements)).then_some(array)
 }
 
+/// The same, or a frozen one.
+#[inline]
+fn readable_array(vm: &Vm, value: Value) -> Option<Gc<Array>> {
+    let is_frozen = |array: &Gc<Array>| vm.elements_kind(array.as_object()) == ElementsKind::Frozen;
+    dense_array(vm, value).or_else(|| vm.downcast(value).filter(is_frozen))
+}
+
+fn any_object(_: &Vm, value: Value) -> Option<Gc<Object>> {
+    value.as_object()
+}
+
+/// Those of a dense or frozen array.
 #[inline]
 pub fn elements(vm: &Vm, array: Gc<Array>) -> &[Value] {
-    vm.dense_elements(array.as_object()).unwrap_or_default()
+    &vm.list(vm[array].object.elements)[..vm[array].length as usize]
 }
 
 /// Whether the arrays derived from this one are plain arrays, and `concat` spreads it.
 #[inline]
 fn has_plain_species(vm: &mut Vm, array: Gc<Array>) -> bool {
-    let plain = vm.plain_array_shape(vm.elements_kind(array.as_object()));
-    vm[array].object.shape() == plain && vm.is_intact(Protector::ArraySpecies)
+    let (object, prototype) = (array.as_object(), vm.intrinsic(Intrinsic::ArrayPrototype));
+    let (shape, lacks) = (vm.shape_of(object), |key| vm.named_property(object, key).is_none());
+    let is_bare = shape.storage == Storage::Fields && shape.field_count == 0;
+    shape.prototype == Some(prototype)
+        && (is_bare || (lacks(Key::CONSTRUCTOR) && lacks(Key::SYMBOL_IS_CONCAT_SPREADABLE)))
+        && vm.is_intact(Protector::ArraySpecies)
 }
 
 /// An index that counts from the end if it is negative, unless converting it could run code.
@@ -73,7 +89,7 @@ fn relative_range(start: Value, end: Value, length: u32) -> Option<Range<u32>> {
 }
 
 pub fn copy_range(vm: &mut Vm, array: Gc<Array>, range: Range<u32>) -> Gc<Array> {
-    let shape = vm[array].object.shape();
+    let shape = vm.plain_array_shape(vm.elements_kind(array.as_object()));
     vm.new_array_slice(shape, array, range)
 }
 
@@ -103,9 +119,22 @@ fn dense_unshift(vm: &mut Vm, array: Gc<Array>, args: Args) -> Option<Value> {
     vm.splice_elements(array, 0, 0, args.values).then(|| Value::uint32(vm[array].length))
 }
 
-fn dense_slice(vm: &mut Vm, array: Gc<Array>, args: Args) -> Option<Value> {
+fn dense_slice(vm: &mut Vm, object: Gc<Object>, args: Args) -> Option<Value> {
+    let Some(array) = dense_array(vm, args.this) else { return slice_array_like(vm, object, args) };
     let range = relative_range(args.get(0), args.get(1), vm[array].length)?;
     has_plain_species(vm, array).then(|| copy_range(vm, array, range).into())
+}
+
+/// The same for `arguments`, or a plain object with a `length` and room for that many elements.
+fn slice_array_like(vm: &mut Vm, object: Gc<Object>, args: Args) -> Option<Value> {
+    let is_plain = matches!(vm[object].kind(), CellKind::Object | CellKind::Arguments);
+    (is_plain && vm.is_intact(Protector::NoPrototypeElements)).then_some(())?;
+    let length = usize::try_from(vm.named_property(object, Key::LENGTH)?.value.as_int32()?).ok()?;
+    let range = relative_range(args.get(0), args.get(1), length as u32)?;
+    let values = &vm.dense_elements(object)?.get(..length)?[range.start as usize..range.end as usize];
+    // A hole could lead to a proxy.
+    let values = (!values.contains(&Value::HOLE)).then(|| smallvec::SmallVec::<[Value; 8]>::from_slice(values))?;
+    Some(vm.new_array(&values).into())
 }
 
 fn dense_splice(vm: &mut Vm, array: Gc<Array>, args: Args) -> Option<Value> {
@@ -124,11 +153,12 @@ fn dense_concat(vm: &mut Vm, array: Gc<Array>, args: Args) -> Option<Value> {
     has_plain_species(vm, array).then_some(())?;
     let length_of = |&item: &Value| vm.downcast::<Array>(item).map_or(1, |part| u64::from(vm[part].length));
     let length = u64::from(vm[array].length) + args.values.iter().map(length_of).sum::<u64>();
-    let shape = vm[array].object.shape();
+    let shape = vm.plain_array_shape(vm.elements_kind(array.as_object()));
     let result = vm.new_array_with_capacity(shape, 0, if length <= MOST_RESERVED as u64 { length as u32 } else { 0 });
     vm.append_elements(result, array).then_some(())?;
     for &item in args.values {
-        let fits = if item.is_object() {
+        let is_plain = |object| vm.peek_data(object, Key::SYMBOL_IS_CONCAT_SPREADABLE) == Some(Value::UNDEFINED);
+        let fits = if item.is_object() && !vm.object_of_kind(item, CellKind::Object).is_some_and(is_plain) {
             let part = dense_array(vm, item).filter(|&part| has_plain_species(vm, part))?;
             vm.append_elements(result, part)
         } else {

@@ -3,11 +3,10 @@
 
 function constructPromise(executor) {
   if (new.target === undefined) throw new TypeError("Promise constructor cannot be invoked without 'new'");
+  // Later it is "fulfilled" or "rejected", or "unhandled" while a rejected one has never had a reaction.
   this.$$promiseState = "pending";
+  // The result, or until there is one the latest reaction, which links to the earlier ones.
   this.$$promiseResult = undefined;
-  // The latest reaction, which links to the earlier ones.
-  this.$$reactions = undefined;
-  this.$$isHandled = false;
   if (executor === createPromise) return;
   if (typeof executor !== "function") {
     throw new TypeError(`Promise resolver ${describeValue(executor)} is not a function`);
@@ -45,11 +44,10 @@ function runResolver(promise, resolver, receiver) {
 }
 
 function settlePromise(promise, mode, value) {
-  let reaction = promise.$$reactions;
-  promise.$$promiseState = mode === NEXT ? "fulfilled" : "rejected";
+  let reaction = promise.$$promiseResult;
+  promise.$$promiseState = mode === NEXT ? "fulfilled" : reaction === undefined ? "unhandled" : "rejected";
   promise.$$promiseResult = value;
-  promise.$$reactions = undefined;
-  if (mode === THROW && !promise.$$isHandled) noteUnhandledRejection(promise, value);
+  if (mode === THROW && reaction === undefined) noteUnhandledRejection(promise, value);
   let first;
   while (reaction !== undefined) {
     const earlier = reaction.next;
@@ -72,20 +70,35 @@ function finishPromise(promise, mode, value) {
   } catch (error) {
     return settlePromise(promise, THROW, error);
   }
-  if (typeof then === "function") enqueueJob(runResolver, promise, then, value);
-  else settlePromise(promise, NEXT, value);
+  if (typeof then !== "function") settlePromise(promise, NEXT, value);
+  else if (then === originalThen && isPromise(value)) enqueueJob(followPromise, promise, NEXT, value);
+  else enqueueJob(runResolver, promise, then, value);
+}
+
+// Among plain promises nothing can see the functions that `then` would be given, or the promise that it would make.
+function followPromise(promise, mode, leader) {
+  let species;
+  try {
+    species = speciesConstructor(leader, Promise);
+  } catch (error) {
+    return settlePromise(promise, THROW, error);
+  }
+  if (species !== Promise) return runResolver(promise, thenWith(leader, species), undefined);
+  addReaction(leader, { run: runHandler, next: undefined, onFulfilled: undefined, onRejected: undefined, promise });
 }
 
 function addReaction(promise, reaction) {
   const state = promise.$$promiseState;
   if (state === "pending") {
-    reaction.next = promise.$$reactions;
-    promise.$$reactions = reaction;
-  } else {
-    if (state === "rejected" && !promise.$$isHandled) noteHandledRejection(promise);
-    enqueueJob(reaction.run, reaction, state === "fulfilled" ? NEXT : THROW, promise.$$promiseResult);
+    reaction.next = promise.$$promiseResult;
+    promise.$$promiseResult = reaction;
+    return;
   }
-  promise.$$isHandled = true;
+  if (state === "unhandled") {
+    promise.$$promiseState = "rejected";
+    noteHandledRejection(promise);
+  }
+  enqueueJob(reaction.run, reaction, state === "fulfilled" ? NEXT : THROW, promise.$$promiseResult);
 }
 
 // A promise made by any constructor, with the functions that settle it.

@@ -21,17 +21,21 @@ const ZONES: [(&str, i32); 12] = [
     ("pst", -8),
 ];
 
-fn year_text(year: f64) -> String {
-    if year < 0.0 { format!("-{:04}", -year) } else { format!("{year:04}") }
+fn whole_parts(time: f64) -> [i32; 7] {
+    decompose(time).map(|part| part as i32)
+}
+
+fn year_text(year: i32) -> String {
+    if year < 0 { format!("-{:04}", -year) } else { format!("{year:04}") }
 }
 
 pub(super) fn clock(time: f64) -> String {
-    let [.., hour, minute, second, _] = decompose(time);
+    let [.., hour, minute, second, _] = whole_parts(time);
     format!("{hour:02}:{minute:02}:{second:02}")
 }
 
 pub(super) fn date(time: f64) -> String {
-    let [year, month, day, ..] = decompose(time);
+    let [year, month, day, ..] = whole_parts(time);
     format!("{} {} {day:02} {}", WEEKDAYS[weekday(time)], MONTHS[month as usize], year_text(year))
 }
 
@@ -40,13 +44,13 @@ pub(super) fn full(time: f64) -> String {
 }
 
 pub(super) fn universal(time: f64) -> String {
-    let [year, month, day, ..] = decompose(time);
+    let [year, month, day, ..] = whole_parts(time);
     format!("{}, {day:02} {} {} {} GMT", WEEKDAYS[weekday(time)], MONTHS[month as usize], year_text(year), clock(time))
 }
 
 /// A valid time in the format of ISO 8601.
 pub(super) fn iso(time: f64) -> String {
-    let [year, month, day, hour, minute, second, millisecond] = decompose(time).map(|part| part as i32);
+    let [year, month, day, hour, minute, second, millisecond] = whole_parts(time);
     let mut text = String::with_capacity(32);
     let is_plain = (0..=9999).contains(&year);
     text.extend((!is_plain).then_some(if year < 0 { '-' } else { '+' }));
@@ -85,7 +89,7 @@ impl<'text> Reader<'text> {
     }
 
     fn exactly(&mut self, count: usize) -> Option<f64> {
-        Some(self.digits()).filter(|digits| digits.len() == count)?.parse().ok()
+        Some(self.digits()).filter(|digits| digits.len() == count)?.parse::<u32>().ok().map(f64::from)
     }
 
     fn sign(&mut self) -> Option<f64> {
@@ -150,7 +154,9 @@ impl<'text> Reader<'text> {
         while !self.0.is_empty() {
             let is_spaced = !self.run(|character| character.is_whitespace() || ",/.".contains(character)).is_empty();
             let word = self.run(char::is_alphabetic);
-            if let Some(position) = MONTHS.iter().position(|name| word.starts_with(&name.to_lowercase())) {
+            if let Some(position) =
+                MONTHS.iter().position(|name| word.get(..3).is_some_and(|start| start.eq_ignore_ascii_case(name)))
+            {
                 month = Some(position as f64);
             } else if let Some((_, hours)) = ZONES.iter().find(|(name, _)| *name == word) {
                 (offset, has_clock) = (Some(f64::from(hours * 60)), true);

@@ -258,7 +258,12 @@ impl<'parse, U: Unit> Parser<'parse, U> {
             _ = self.accept(b'+') || self.accept(b'-');
             self.digits("Exponent part is missing a number in")?;
         }
-        Ok(number::parse(U::chars(&self.text[start..self.position])).into())
+        let text = U::chars(&self.text[start..self.position]);
+        let parse = || match text {
+            Chars::Latin1(bytes) => str::from_utf8(bytes).ok()?.parse().ok(),
+            Chars::Utf16(_) => None,
+        };
+        Ok(number::parse_short(text).or_else(parse).unwrap_or_else(|| number::parse(text)).into())
     }
 
     /// The rest of a string whose quote is passed.
@@ -268,7 +273,10 @@ impl<'parse, U: Unit> Parser<'parse, U> {
         if self.accept(b'"') {
             Ok(make(self.vm, run))
         } else {
-            self.escaped_string(run).map(|text| make(self.vm, text.chars()))
+            let text = self.escaped_string(run)?;
+            let made = make(self.vm, text.chars());
+            self.vm.give_back_builder(text);
+            Ok(made)
         }
     }
 
@@ -281,7 +289,7 @@ impl<'parse, U: Unit> Parser<'parse, U> {
 
     #[inline(never)]
     fn escaped_string(&mut self, mut run: Chars<'parse>) -> JsResult<StringBuilder> {
-        let mut unescaped = StringBuilder::default();
+        let mut unescaped = self.vm.borrow_builder();
         loop {
             unescaped.push_chars(run);
             match self.peek() {

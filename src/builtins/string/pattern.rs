@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::search::{find_byte, index_of};
 use crate::builtins::receiver::{name_of, require_receiver};
 use crate::builtins::regexp::{Plain, create_regexp, is_regexp};
-use crate::heap::{Chars, Gc, JsString, Key, Object, StringBuilder, Value};
+use crate::heap::{Chars, ElementsKind, Gc, Heap, JsString, Key, Object, StringBuilder, Value};
 use crate::runtime::{Args, JsResult, Vm};
 
 /// One match, as a replacement sees it.
@@ -209,6 +209,12 @@ pub(super) fn split(vm: &mut Vm, args: Args) -> JsResult<Value> {
     let limit = if args.get(1).is_undefined() { u32::MAX } else { vm.to_uint32(args.get(1))? } as usize;
     let separator = vm.to_string(args.get(0))?;
     let (length, separator_length) = (vm.chars(subject).len(), vm.chars(separator).len());
+    if separator_length == 0 {
+        let (shape, count) = (vm.plain_array_shape(ElementsKind::PackedAny), length.min(limit) as u32);
+        vm.check_list_length(count.into())?;
+        let character = |heap: &mut Heap, index| heap.unit_string(heap.flat_chars(subject).at(index as usize)).into();
+        return Ok(vm.new_array_by(shape, count, character).into());
+    }
     let (mut pieces, mut start) = (SmallVec::<[Value; 16]>::new(), 0);
     let byte = match vm.flat_chars(separator) {
         Chars::Latin1(&[byte]) => Some(byte),
@@ -216,9 +222,8 @@ pub(super) fn split(vm: &mut Vm, args: Args) -> JsResult<Value> {
     };
     for count in 0..limit {
         let end = match (vm.flat_chars(subject), byte) {
-            _ if start + usize::from(separator_length == 0) > length => break,
+            _ if start > length => break,
             (Chars::Latin1(text), Some(byte)) => find_byte(&text[start..], byte).map_or(length, |found| start + found),
-            _ if separator_length == 0 => start + 1,
             _ if args.get(0).is_undefined() => length,
             (text, _) => index_of(text, vm.flat_chars(separator), start).unwrap_or(length),
         };

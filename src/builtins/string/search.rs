@@ -8,8 +8,8 @@ use crate::builtins::regexp::is_regexp;
 use crate::heap::{Chars, Gc, JsString, Value};
 use crate::runtime::{Args, JsResult, Vm};
 
-/// Up to this length, trying each position is quicker than preparing a search.
-const MAX_SHORT_HAYSTACK: usize = 128;
+/// Trying this many positions is quicker than preparing a search.
+const NEAR_POSITIONS: usize = 256;
 
 /// Calls `search` with both texts as bytes in the haystack's encoding, and with the size of a unit.
 fn as_bytes(
@@ -48,48 +48,70 @@ pub(super) fn find_byte(bytes: &[u8], wanted: u8) -> Option<usize> {
     }
 }
 
-/// Looks at several units in each step, which the compiler turns into vector instructions.
-fn find_unit(units: &[u16], wanted: u16) -> Option<usize> {
-    let lacks = |run: &&[u16; 8]| run.iter().fold(true, |lacks, &unit| lacks & (unit != wanted));
-    let passed = 8 * units.as_chunks().0.iter().take_while(lacks).count();
-    Some(passed + units[passed..].iter().position(|&unit| unit == wanted)?)
+/// The first position from which `units` has `first`, and `last` at `distance` after that. It takes a word at a time.
+#[inline(always)]
+fn find_ends<Unit: bytemuck::Pod + Into<u16>>(
+    units: &[Unit],
+    [first, last]: [u16; 2],
+    distance: usize,
+) -> Option<usize> {
+    let (bits, lanes) = (8 * size_of::<Unit>(), 8 / size_of::<Unit>());
+    let ones = u64::MAX / ((1 << bits) - 1);
+    let (heads, tails) = (&units[..units.len().checked_sub(distance)?], &units[distance..]);
+    let words =
+        |units| bytemuck::cast_slice::<Unit, u8>(units).as_chunks().0.iter().map(|&word| u64::from_le_bytes(word));
+    for (number, (head, tail)) in words(heads).zip(words(tails)).enumerate() {
+        let differences = (head ^ ones.wrapping_mul(first.into())) | (tail ^ ones.wrapping_mul(last.into()));
+        let zeros = differences.wrapping_sub(ones) & !differences & (ones << (bits - 1));
+        if zeros != 0 {
+            return Some(lanes * number + zeros.trailing_zeros() as usize / bits);
+        }
+    }
+    (heads.len() / lanes * lanes..heads.len())
+        .find(|&index| heads[index].into() == first && tails[index].into() == last)
+}
+
+/// The first position of `needle`, which is not empty, by way of a search that is prepared for it.
+#[inline(never)]
+fn search_far(haystack: Chars, needle: Chars) -> Option<usize> {
+    as_bytes(haystack, needle, |haystack, needle, size| {
+        let mut start = 0;
+        loop {
+            start += memmem::find(&haystack[start..], needle)?;
+            if start % size == 0 {
+                return Some(start / size);
+            }
+            start += 1;
+        }
+    })
 }
 
 /// The first position of `needle`, from `start` on.
 #[inline]
 pub(super) fn index_of(haystack: Chars, needle: Chars, start: usize) -> Option<usize> {
-    let rest = (start + needle.len() <= haystack.len()).then(|| haystack.slice(start..haystack.len()))?;
-    let position = match (rest, needle) {
-        (Chars::Latin1(rest), Chars::Latin1(&[byte])) => find_byte(rest, byte),
-        (Chars::Latin1(bytes), Chars::Latin1(&[first, ..])) if bytes.len() <= MAX_SHORT_HAYSTACK => {
-            let (starts, mut position) = (&bytes[..=bytes.len() - needle.len()], 0);
-            loop {
-                position += find_byte(&starts[position..], first)?;
-                if Chars::Latin1(&bytes[position..][..needle.len()]) == needle {
-                    break Some(position);
-                }
-                position += 1;
-            }
+    match (haystack, needle) {
+        _ if start + needle.len() > haystack.len() => None,
+        (Chars::Latin1(bytes), Chars::Latin1(&[byte])) => Some(start + find_byte(&bytes[start..], byte)?),
+        _ => search_near(haystack, needle, start),
+    }
+}
+
+#[inline(never)]
+fn search_near(haystack: Chars, needle: Chars, mut start: usize) -> Option<usize> {
+    let Some(distance) = needle.len().checked_sub(1) else { return Some(start) };
+    let (ends, end) = ([needle.at(0), needle.at(distance)], haystack.len().min(start + NEAR_POSITIONS + distance));
+    while let Some(found) = match haystack.slice(start..end) {
+        Chars::Latin1(units) => find_ends(units, ends, distance),
+        Chars::Utf16(units) => find_ends(units, ends, distance),
+    } {
+        start += found;
+        if haystack.slice(start..start + needle.len()) == needle {
+            return Some(start);
         }
-        (Chars::Utf16(rest), _) if needle.len() == 1 => find_unit(rest, needle.at(0)),
-        (Chars::Utf16(units), _)
-            if units.len() <= MAX_SHORT_HAYSTACK
-                && let Some(first) = needle.get(0) =>
-        {
-            units.windows(needle.len()).position(|window| window[0] == first && Chars::Utf16(window) == needle)
-        }
-        _ => as_bytes(rest, needle, |haystack, needle, size| {
-            let mut start = 0;
-            loop {
-                start += memmem::find(&haystack[start..], needle)?;
-                if start % size == 0 {
-                    return Some(start / size);
-                }
-                start += 1;
-            }
-        }),
-    };
-    Some(start + position?)
+        start += 1;
+    }
+    let rest = Some(end - distance..haystack.len()).filter(|_| end < haystack.len())?;
+    Some(rest.start + search_far(haystack.slice(rest), needle)?)
 }
 
 /// The last position of `needle` that is at most `limit`.
@@ -97,7 +119,11 @@ fn last_index_of(haystack: Chars, needle: Chars, limit: usize) -> Option<usize> 
     if let (Chars::Latin1(bytes), Chars::Latin1(&[byte])) = (haystack, needle) {
         return memchr::memrchr(byte, &bytes[..bytes.len().min(limit + 1)]);
     }
-    as_bytes(haystack.slice(0..haystack.len().min(limit + needle.len())), needle, |mut haystack, needle, size| {
+    let last = haystack.len().checked_sub(needle.len())?.min(limit);
+    if last < NEAR_POSITIONS / 4 {
+        return (0..=last).rfind(|&start| haystack.slice(start..start + needle.len()) == needle);
+    }
+    as_bytes(haystack.slice(0..last + needle.len()), needle, |mut haystack, needle, size| {
         loop {
             let start = memmem::rfind(haystack, needle)?;
             if start % size == 0 {

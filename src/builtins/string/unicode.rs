@@ -33,7 +33,7 @@ fn convert_runs(vm: &mut Vm, string: Gc<JsString>, convert: impl Fn(&str) -> Str
 }
 
 #[inline]
-fn change_case(vm: &mut Vm, args: Args, of_ascii: impl Fn(&u8) -> u8, of_text: fn(&str) -> String) -> JsResult<Value> {
+fn change_case(vm: &mut Vm, args: Args, of_ascii: impl Fn(&u8) -> u8) -> JsResult<Value> {
     let string = this_string(vm, args)?;
     match vm.chars(string) {
         Chars::Latin1(bytes) if bytes.iter().all(|byte| byte.is_ascii() && of_ascii(byte) == *byte) => {
@@ -41,16 +41,38 @@ fn change_case(vm: &mut Vm, args: Args, of_ascii: impl Fn(&u8) -> u8, of_text: f
         }
         Chars::Latin1(&[byte @ ..0x80]) => Ok(JsString::single(of_ascii(&byte)).into()),
         Chars::Latin1(bytes) if bytes.is_ascii() => Ok(vm.map_latin1(string, of_ascii).into()),
-        _ => convert_runs(vm, string, of_text),
+        _ => change_each_case(vm, string, of_ascii(&b'a') == b'A'),
     }
 }
 
+#[inline(never)]
+fn change_each_case(vm: &mut Vm, string: Gc<JsString>, is_upper: bool) -> JsResult<Value> {
+    let mut out = vm.borrow_builder();
+    let is_done = vm.flat_chars(string).iter().all(|unit| {
+        match (unit, is_upper, char::from_u32(unit.into())) {
+            (0x41..=0x5A | 0xC0..=0xD6 | 0xD8..=0xDE | 0x410..=0x42F, false, _) => out.push(unit + 0x20),
+            (0x61..=0x7A | 0xE0..=0xF6 | 0xF8..=0xFE | 0x430..=0x44F, true, _) => out.push(unit - 0x20),
+            (..0xB5 | 0x410..=0x44F | 0x3000..0xA000, ..) | (..0x100, false, _) => out.push(unit),
+            // A capital sigma and a surrogate depend on their neighbours.
+            (0x3A3, false, _) | (.., None) => return false,
+            (_, true, Some(other)) => other.to_uppercase().for_each(|changed| out.push_code_point(changed.into())),
+            (_, false, Some(other)) => other.to_lowercase().for_each(|changed| out.push_code_point(changed.into())),
+        }
+        true
+    });
+    if is_done {
+        return vm.build_borrowed(out).map(Value::string);
+    }
+    vm.give_back_builder(out);
+    convert_runs(vm, string, if is_upper { str::to_uppercase } else { str::to_lowercase })
+}
+
 pub(super) fn to_lower_case(vm: &mut Vm, args: Args) -> JsResult<Value> {
-    change_case(vm, args, u8::to_ascii_lowercase, str::to_lowercase)
+    change_case(vm, args, u8::to_ascii_lowercase)
 }
 
 pub(super) fn to_upper_case(vm: &mut Vm, args: Args) -> JsResult<Value> {
-    change_case(vm, args, u8::to_ascii_uppercase, str::to_uppercase)
+    change_case(vm, args, u8::to_ascii_uppercase)
 }
 
 pub(super) fn is_well_formed(vm: &mut Vm, args: Args) -> JsResult<Value> {
@@ -125,21 +147,35 @@ const LATIN1_RANKS: [u8; 256] = {
     ranks
 };
 
+/// The rank of a common character, in the order of [`rank`].
+#[inline(always)]
+fn common_rank(unit: u16) -> Option<u16> {
+    match unit {
+        ..0x100 => Some(LATIN1_RANKS[usize::from(unit)].into()).filter(|&rank| rank != 0),
+        0x410..=0x418 | 0x41A..=0x42F => Some(unit + 0x20),
+        0x430..=0x438 | 0x43A..=0x44F | 0x4E00..0xA000 => Some(unit),
+        _ => None,
+    }
+}
+
 /// The order of two texts, if the letters or else the cases of their common characters settle it.
 #[inline(always)]
-fn compare_latin1(left: &[u8], right: &[u8]) -> Option<Ordering> {
-    let same = left.iter().zip(right).take_while(|(left, right)| left == right).count();
-    let (left, right) = (&left[same..], &right[same..]);
-    let rank = |byte: &u8| Some(LATIN1_RANKS[usize::from(*byte)]).filter(|&rank| rank != 0);
-    for (left, right) in left.iter().zip(right) {
-        if let order @ (Ordering::Less | Ordering::Greater) = rank(left)?.cmp(&rank(right)?) {
-            return Some(order);
+fn compare_common<Left: Copy + Into<u16>, Right: Copy + Into<u16>>(left: &[Left], right: &[Right]) -> Option<Ordering> {
+    let (mut by_case, mut is_ascii) = (Ordering::Equal, true);
+    for (left, right) in left.iter().zip(right).map(|(&left, &right)| (left.into(), right.into())) {
+        if left != right {
+            match common_rank(left)?.cmp(&common_rank(right)?) {
+                Ordering::Equal => {
+                    (by_case, is_ascii) = (by_case.then(right.cmp(&left)), is_ascii && left | right < 0x80)
+                }
+                order => return Some(order),
+            }
         }
     }
     match left.len().cmp(&right.len()) {
-        Ordering::Equal if left.is_empty() => Some(Ordering::Equal),
-        Ordering::Equal => (left.is_ascii() && right.is_ascii()).then(|| right.cmp(left)),
-        shorter_first => Some(shorter_first),
+        Ordering::Equal => is_ascii.then_some(by_case),
+        Ordering::Less => common_rank(right[left.len()].into()).map(|_| Ordering::Less),
+        Ordering::Greater => common_rank(left[right.len()].into()).map(|_| Ordering::Greater),
     }
 }
 
@@ -149,13 +185,14 @@ pub(super) fn locale_compare(vm: &mut Vm, args: Args) -> JsResult<Value> {
     let options = Options::read(vm, args.get(1), args.get(2), "numeric sensitivity")?;
     vm.flatten(strings[0]);
     vm.flatten(strings[1]);
-    if let (Chars::Latin1(left), Chars::Latin1(right)) = (vm.flat_chars(strings[0]), vm.flat_chars(strings[1]))
-        && args.get(2).is_undefined()
-        && let Some(order) = compare_latin1(left, right)
-    {
-        return Ok(Value::int32(order as i32));
-    }
-    collate(vm, strings, options)
+    let order = match (vm.flat_chars(strings[0]), vm.flat_chars(strings[1])) {
+        _ if !args.get(2).is_undefined() => None,
+        (Chars::Latin1(left), Chars::Latin1(right)) => compare_common(left, right),
+        (Chars::Latin1(left), Chars::Utf16(right)) => compare_common(left, right),
+        (Chars::Utf16(left), Chars::Latin1(right)) => compare_common(right, left).map(Ordering::reverse),
+        (Chars::Utf16(left), Chars::Utf16(right)) => compare_common(left, right),
+    };
+    order.map_or_else(|| collate(vm, strings, options), |order| Ok(Value::int32(order as i32)))
 }
 
 #[inline(never)]

@@ -6,7 +6,7 @@ use super::{
     allocate, check_same_content, construct_with, copy_array_like, copy_elements, intrinsics, require_typed_array,
     validate,
 };
-use crate::heap::{CellKind, Gc, JsString, Key, Protector, Storage, StringBuilder, TypedArray, Value};
+use crate::heap::{CellKind, Gc, JsString, Key, Protector, Storage, TypedArray, Value};
 use crate::runtime::family::{alias, getter, native, script, script_getter};
 use crate::runtime::{Args, Call, Family, Intrinsic, JsResult, Vm, number};
 
@@ -206,14 +206,21 @@ fn position(vm: &mut Vm, array: Gc<TypedArray>, wanted: Value, range: Range<u64>
     }
     // The two zeros of a floating-point array are equal.
     let ignored = if stored.as_number() == Some(0.0) { vm.encode_element(kind, Value::double(-0.0)) } else { 0 };
-    let found =
-        with_items!(vm, array, |items| find(&items[start..end], |item| (item ^ bits) & !ignored == 0, is_backward));
+    let found = with_items!(vm, array, |items| find(&items[start..end], [bits, ignored], is_backward));
     found.map(|position| start + position)
 }
 
-fn find<Item: Copy + Into<u64>>(items: &[Item], is_wanted: impl Fn(u64) -> bool, is_backward: bool) -> Option<usize> {
-    let is_wanted = |&item: &Item| is_wanted(item.into());
-    if is_backward { items.iter().rposition(is_wanted) } else { items.iter().position(is_wanted) }
+/// The position of an item that has `bits`, or has them with those that are `ignored` flipped.
+fn find<Item: bytemuck::Pod + Eq>(items: &[Item], [bits, ignored]: [u64; 2], is_backward: bool) -> Option<usize> {
+    let [one, other]: [Item; 2] = [bits, bits ^ ignored].map(|bits| bytemuck::cast_slice(&[bits])[0]);
+    let is_wanted = |&item: &Item| (item == one) | (item == other);
+    if is_backward {
+        return items.iter().rposition(is_wanted);
+    }
+    // The compiler turns the test of a whole run into vector instructions.
+    let lacks = |run: &&[Item; 32]| run.iter().fold(true, |lacks, item| lacks & !is_wanted(item));
+    let passed = 32 * items.as_chunks().0.iter().take_while(lacks).count();
+    Some(passed + items[passed..].iter().position(is_wanted)?)
 }
 
 /// The receiver, and the indices that a search for the first argument covers.
@@ -252,7 +259,7 @@ fn join_with(
     separator: Gc<JsString>,
     convert: impl Fn(&mut Vm, Value) -> JsResult<Value>,
 ) -> JsResult<Value> {
-    let mut out = StringBuilder::default();
+    let mut out = vm.borrow_builder();
     for index in 0..length as u32 {
         if index > 0 {
             vm.append_string(&mut out, separator.into())?;
@@ -261,7 +268,7 @@ fn join_with(
             vm.scope(|vm| convert(vm, item).and_then(|text| vm.append_string(&mut out, text)))?;
         }
     }
-    vm.build_string(&out).map(Value::string)
+    vm.build_borrowed(out).map(Value::string)
 }
 
 fn join(vm: &mut Vm, args: Args) -> JsResult<Value> {

@@ -112,9 +112,12 @@ fn copy_elements(
         copy_elements(vm, (target, to), (copy, 0), count)?;
     } else {
         check_same_content(vm, kind, vm.kind_of(target))?;
-        for index in 0..count {
+        let mut values = [Value::UNDEFINED; 32];
+        for done in (0..count).step_by(values.len()) {
+            let values = &mut values[..(count - done).min(32) as usize];
             vm.scope(|vm| {
-                vm.typed_element(source, from + index).map(|value| vm.store_typed_element(target, to + index, value))
+                vm.read_typed_elements(source, from + done, values);
+                vm.write_typed_elements(target, to + done, values);
             });
         }
     }
@@ -123,16 +126,14 @@ fn copy_elements(
 
 /// Stores the first `count` elements of any object, from `offset` on.
 fn copy_array_like(vm: &mut Vm, target: Gc<TypedArray>, offset: u32, source: Gc<Object>, count: u64) -> JsResult<()> {
-    let (kind, mut copied) = (vm.kind_of(target), 0);
     // Plain numbers need no conversion that could run code.
-    while let Some(&number) = vm.dense_elements(source).and_then(|elements| elements.get(copied as usize))
-        && number.is_number()
-        && copied < count
-        && !kind.holds_bigints()
-    {
-        vm.store_typed_element(target, offset + copied as u32, number);
-        copied += 1;
-    }
+    let values = vm.dense_elements(source).filter(|_| !vm.kind_of(target).holds_bigints()).unwrap_or_default();
+    let copied =
+        values.iter().take(count.try_into().unwrap_or(usize::MAX)).take_while(|value| value.is_number()).count();
+    let numbers = &raw const values[..copied];
+    // SAFETY: only the bytes of the typed array change.
+    vm.write_typed_elements(target, offset, unsafe { &*numbers });
+    let copied = copied as u64;
     (copied..count).try_for_each(|index| {
         vm.scope(|vm| {
             vm.get_index(source, index).and_then(|value| vm.set_typed_element(target, offset + index as u32, value))

@@ -7,7 +7,9 @@ use super::functions::Naming;
 use super::references::Key;
 use super::scopes::{HOME, ScopeKind};
 use super::syntax::*;
-use crate::bytecode::{BinaryOp, Constant, Literal, Op, Reg, RegList, RuntimeFunction, Span, Text, UnaryOp};
+use crate::bytecode::{
+    BinaryOp, Constant, ConstantIndex, Literal, Op, Reg, RegList, RuntimeFunction, Span, Text, UnaryOp,
+};
 
 /// A longer array is built in parts of this many elements, so that it needs no more registers.
 const ELEMENTS_AT_ONCE: usize = 64;
@@ -38,6 +40,18 @@ impl<'a> Element<'a> {
             ArrayExpressionElement::SpreadElement(spread) => Self::Spread(&spread.argument),
             ArrayExpressionElement::Elision(_) => Self::Ready(Literal::Hole.into()),
             _ => Self::Expression(element.to_expression()),
+        }
+    }
+
+    /// Its value, if it is a number that is spelled out.
+    fn as_number(&self) -> Option<f64> {
+        match self {
+            Self::Expression(Expression::NumericLiteral(literal)) => Some(literal.value),
+            Self::Expression(Expression::UnaryExpression(unary)) => match (unary.operator, &unary.argument) {
+                (UnaryOperator::UnaryNegation, Expression::NumericLiteral(literal)) => Some(-literal.value),
+                _ => None,
+            },
+            _ => None,
         }
     }
 }
@@ -124,6 +138,14 @@ impl<'a> Emitter<'a> {
             this.emit(Op::CreateArray { dst: array, elements, site: SITE });
         });
         while let Some(next) = rest.first() {
+            let numbers: Box<[f64]> = rest.iter().map_while(Element::as_number).collect();
+            if numbers.len() >= ELEMENTS_AT_ONCE {
+                rest = &rest[numbers.len()..];
+                let run = ConstantIndex(self.code.constants.len() as u32);
+                self.code.constants.push(Constant::Numbers(numbers));
+                self.perform(RuntimeFunction::AppendSpread, &[array.into(), run.into()]);
+                continue;
+            }
             let count = next_run(rest).max(1);
             self.with_temporaries(|this| match next {
                 Element::Spread(iterable) => this.spread_into(array, iterable),

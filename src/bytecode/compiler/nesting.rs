@@ -74,8 +74,13 @@ pub fn measure(text: &str) -> Result<u32, CompileError> {
         after_newline: false,
         deepest: 0,
     };
-    while let Some(character) = scanner.rest().chars().next() {
+    while let Some(&byte) = text.as_bytes().get(scanner.position) {
         let start = scanner.position as u32;
+        let character = if byte.is_ascii() { Some(byte.into()) } else { scanner.rest().chars().next() };
+        let Some(character) = character.filter(|&character| character != ' ') else {
+            scanner.position += 1;
+            continue;
+        };
         scanner.token(character);
         scanner.deepest = scanner.deepest.max(scanner.depth());
         if scanner.deepest > limits::NESTING {
@@ -92,8 +97,18 @@ pub fn measure(text: &str) -> Result<u32, CompileError> {
     Ok(scanner.deepest)
 }
 
+const IS_ASCII_WORD_PART: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], 0u8);
+    while byte.is_ascii() {
+        table[byte as usize] = byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | b'#' | b'\\');
+        byte += 1;
+    }
+    table
+};
+
+#[inline(always)]
 fn is_word_part(character: char) -> bool {
-    character.is_alphanumeric() || matches!(character, '_' | '$' | '#' | '\\')
+    if character.is_ascii() { IS_ASCII_WORD_PART[character as usize] } else { character.is_alphanumeric() }
 }
 
 impl<'a> Scanner<'a> {
@@ -111,24 +126,18 @@ impl<'a> Scanner<'a> {
         skipped
     }
 
+    #[inline(always)]
     fn token(&mut self, first: char) {
-        let rest = self.rest();
         if first.is_whitespace() || first == '\u{feff}' {
             self.after_newline |= ends_line(first);
             self.position += first.len_utf8();
             return;
         }
-        let is_html_comment = rest.starts_with("<!--") || self.after_newline && rest.starts_with("-->");
-        if rest.starts_with("//") || rest.starts_with("#!") || is_html_comment {
-            self.skip_until(rest.find(ends_line));
-            return;
-        }
-        if let Some(comment) = rest.strip_prefix("/*") {
-            self.after_newline |= self.skip_until(comment.find("*/").map(|end| end + 4)).contains(ends_line);
+        if matches!(first, '/' | '#' | '<' | '-') && self.skip_comment() {
             return;
         }
         self.last = if is_word_part(first) {
-            let word = self.skip_until(rest.find(|character| !is_word_part(character)));
+            let word = self.skip_word();
             self.word(word)
         } else {
             if self.last == Last::Semicolon {
@@ -140,11 +149,35 @@ impl<'a> Scanner<'a> {
         self.after_newline = false;
     }
 
+    /// Gives whether there was one.
+    fn skip_comment(&mut self) -> bool {
+        let rest = self.rest();
+        let is_html_comment = rest.starts_with("<!--") || self.after_newline && rest.starts_with("-->");
+        if rest.starts_with("//") || rest.starts_with("#!") || is_html_comment {
+            self.skip_until(rest.find(ends_line));
+        } else if let Some(comment) = rest.strip_prefix("/*") {
+            let end = memchr::memmem::find(comment.as_bytes(), b"*/");
+            self.after_newline |= self.skip_until(end.map(|end| end + 4)).contains(ends_line);
+        }
+        self.rest().len() < rest.len()
+    }
+
+    #[inline(always)]
+    fn skip_word(&mut self) -> &'a str {
+        let rest = self.rest();
+        let plain = rest.bytes().take_while(|&byte| IS_ASCII_WORD_PART[usize::from(byte)]).count();
+        self.skip_until(match rest.as_bytes().get(plain) {
+            Some(0x80..) => rest.find(|character| !is_word_part(character)),
+            _ => Some(plain),
+        })
+    }
+
     fn end_statement(&mut self) {
         self.level.statements = 0;
         self.level.operators = 0;
     }
 
+    #[inline(always)]
     fn word(&mut self, word: &str) -> Last {
         if self.last == Last::Dot {
             return Last::Operand;
@@ -188,6 +221,7 @@ impl<'a> Scanner<'a> {
         Last::Operator
     }
 
+    #[inline(always)]
     fn punctuator(&mut self, character: char) -> Last {
         match character {
             '(' if self.last == Last::HeadKeyword => self.open(Opener::StatementHead),

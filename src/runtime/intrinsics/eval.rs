@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
 
-use crate::bytecode::{CompileError, Script, Source, compile_eval};
+use crate::bytecode::{CompileError, Script, Source, compile_dynamic_function, compile_eval};
 use crate::heap::{Attributes, Chars, Context, Gc, JsString, Tracer, Value};
 use crate::runtime::{Builtin, Intrinsic, JsResult, SharedCode, Vm};
 
@@ -13,13 +13,20 @@ struct Loaded {
     code: Gc<SharedCode>,
 }
 
-/// An interned text, and for a direct `eval` the code and the scope of its call.
-type EvalKey = (Gc<JsString>, Option<(Gc<SharedCode>, u32)>);
+/// How a text is compiled.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Origin {
+    IndirectEval,
+    /// With the code and the scope of the call.
+    DirectEval(Gc<SharedCode>, u32),
+    /// With where the body starts.
+    Function(u32),
+}
 
 /// What a realm has lately evaluated. It is emptied when it is full.
 #[derive(Default)]
 pub(in crate::runtime) struct RecentEvals {
-    codes: FxHashMap<EvalKey, Loaded>,
+    codes: FxHashMap<(Gc<JsString>, Origin), Loaded>,
     /// The length of all the texts.
     units: u32,
 }
@@ -29,9 +36,11 @@ impl RecentEvals {
     const MAX_UNITS: u32 = 1 << 19;
 
     pub fn trace(&self, tracer: &mut Tracer) {
-        for (&(text, caller), loaded) in &self.codes {
+        for (&(text, origin), loaded) in &self.codes {
             tracer.cell(text);
-            tracer.optional(caller.map(|(code, _)| code));
+            if let Origin::DirectEval(caller, _) = origin {
+                tracer.cell(caller);
+            }
             tracer.cell(loaded.code);
         }
     }
@@ -53,15 +62,15 @@ impl Vm {
         Ok(Loaded { code: self.new_shared_code(script.top_level.clone()), script: Rc::new(script) })
     }
 
-    /// The code for `text` as `caller` evaluates it, which `compile` makes unless that has lately been done.
-    fn load_eval(
+    /// The code for `text` and `origin`, which `compile` makes unless that has lately been done.
+    fn load_text(
         &mut self,
         text: Gc<JsString>,
-        caller: Option<(Gc<SharedCode>, u32)>,
+        origin: Origin,
         compile: impl FnOnce(&Vm) -> Result<Script, CompileError>,
     ) -> JsResult<Loaded> {
         let length = self[text].length();
-        let key = (length <= RecentEvals::MAX_UNITS / 2).then(|| (self.intern_string(text), caller));
+        let key = (length <= RecentEvals::MAX_UNITS / 2).then(|| (self.intern_string(text), origin));
         if let Some(loaded) = key.and_then(|key| self.realm(self.realm).recent_evals.codes.get(&key)).cloned() {
             self.pin(loaded.code);
             return Ok(loaded);
@@ -86,13 +95,15 @@ impl Vm {
 
     /// An indirect `eval`.
     pub fn eval(&mut self, text: Gc<JsString>) -> JsResult<Value> {
-        let loaded = self.load_eval(text, None, |vm| compile_eval(vm.eval_source(text), None))?;
+        let loaded = self.load_text(text, Origin::IndirectEval, |vm| compile_eval(vm.eval_source(text), None))?;
         self.run_in_global_scope(&loaded)
     }
 
-    /// Runs freshly compiled code in the global scope.
-    pub fn run_dynamic_code(&mut self, compiled: Result<Script, CompileError>) -> JsResult<Value> {
-        self.load_dynamic_code(compiled).and_then(|loaded| self.run_in_global_scope(&loaded))
+    /// The function that `source` is the text of. Its body starts at `body_start`.
+    pub fn function_from_text(&mut self, source: String, body_start: u32) -> JsResult<Value> {
+        let text = self.new_string(&source);
+        let compile = |_: &Vm| compile_dynamic_function(Rc::new(Source::new("<function>", source)), body_start);
+        self.load_text(text, Origin::Function(body_start), compile).and_then(|loaded| self.run_in_global_scope(&loaded))
     }
 
     /// A string as source text. A lone surrogate, which only a literal or a comment can hold, becomes an escape.
@@ -134,7 +145,7 @@ impl Vm {
             return Ok(callee);
         };
         let code = self.code_of(caller);
-        let loaded = self.load_eval(text, Some((code, scope)), |vm| {
+        let loaded = self.load_text(text, Origin::DirectEval(code, scope), |vm| {
             let caller = vm[code].bytecode();
             // The name keeps the caller's folder, from which `import()` starts.
             let name = format!("{} (eval)", caller.source.name.trim_end_matches(" (eval)"));

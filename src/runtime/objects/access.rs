@@ -1,7 +1,7 @@
 //! Reading and assigning properties, along the prototype chain.
 
 use super::Descriptor;
-use crate::heap::{Attributes, CellKind, Gc, Key, Object, Property, Protector, SymbolKind, Value};
+use crate::heap::{Attributes, CellKind, Gc, Key, Object, Property, Protector, Storage, SymbolKind, Value};
 use crate::runtime::{JsResult, Thrown, Vm};
 
 /// How far an access got without calling an accessor.
@@ -134,6 +134,16 @@ impl Vm {
             }
             None => Some(Value::UNDEFINED),
         }
+    }
+
+    /// Whether `object` has or inherits `name`, if the one is a plain dictionary and looking is enough.
+    #[inline(always)]
+    pub fn has_in_dictionary(&mut self, object: Value, name: Value) -> Option<Value> {
+        let object = self
+            .object_of_kind(object, CellKind::Object)
+            .filter(|&object| self.shape_of(object).storage == Storage::Dictionary)?;
+        let key = Some(self.string_key(name.as_string()?)).filter(|key| key.as_index().is_none())?;
+        self.peek_chain(Some(object), key).map(|found| found.is_some().into())
     }
 
     /// Assigns a name to a plain object if neither that nor its prototypes have it, and gives whether it did.

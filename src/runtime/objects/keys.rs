@@ -102,6 +102,22 @@ impl Vm {
         })
     }
 
+    /// The enumerable names of a plain dictionary without elements, each with its value, unless one is an accessor.
+    /// Nothing is pinned.
+    pub fn dictionary_entries(&self, object: Gc<Object>) -> Option<Vec<(Key, Value)>> {
+        let is_dictionary =
+            (self[object].kind(), self.shape_of(object).storage) == (CellKind::Object, Storage::Dictionary);
+        let mut entries = (is_dictionary && !self.has_stored_elements(object)).then(|| Vec::with_capacity(64))?;
+        let mut all = Attributes::empty();
+        self.for_each_named(object, |key, Property { value, attributes }| {
+            if key.as_string().is_some() && attributes.contains(Attributes::ENUMERABLE) {
+                all |= attributes;
+                entries.push((key, value));
+            }
+        });
+        (!all.contains(Attributes::ACCESSOR)).then_some(entries)
+    }
+
     /// Whether the object is ordinary, and its shape's fields are all of its properties.
     #[inline]
     pub fn has_only_fields(&self, object: Gc<Object>) -> bool {
@@ -132,9 +148,6 @@ impl Vm {
     pub fn for_in_keys(&mut self, object: Gc<Object>) -> JsResult<Vec<Key>> {
         /// The first objects of a chain are asked whether they hide a key, and the keys of any others are gathered.
         const MAX_ASKED: usize = 8;
-        if !self[object].kind().is_proxy() && self.inherits_nothing_enumerable(object) {
-            return self.enumerable_own_names(object);
-        }
         let (mut keys, mut asked, mut seen) = (Vec::new(), SmallVec::<[_; MAX_ASKED]>::new(), FxHashSet::default());
         let (mut holder, mut proxies) = (Some(object), 0);
         while let Some(object) = holder {
@@ -147,9 +160,14 @@ impl Vm {
                 names.filter_map(|(key, is_enumerable)| (seen.insert(key) && is_enumerable).then_some(key)).collect()
             };
             names.retain(|&key| asked.iter().all(|&below| self.peek_own_property(below, key).is_none()));
-            keys.append(&mut names);
+            if keys.is_empty() {
+                keys = names
+            } else {
+                keys.append(&mut names)
+            }
             asked.extend(is_asked.then_some(object));
-            holder = self.get_prototype_of(object)?;
+            let is_last = is_asked && self.inherits_nothing_enumerable(object);
+            holder = if is_last { None } else { self.get_prototype_of(object)? };
         }
         Ok(keys)
     }

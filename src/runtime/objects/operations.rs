@@ -1,7 +1,7 @@
 //! The specification's operations on objects that are built from the internal methods.
 
 use super::Descriptor;
-use crate::heap::{Array, Attributes, CellKind, Gc, Key, Object, Protector, Value};
+use crate::heap::{Array, Attributes, CellKind, Gc, Key, Object, Protector, TypedArray, Value};
 use crate::limits;
 use crate::runtime::{Intrinsic, JsResult, Vm};
 
@@ -72,6 +72,11 @@ impl Vm {
         };
         let length = self.length_of_array_like(object)?;
         self.check_list_length(length)?;
+        if let Some(array) = self.downcast::<TypedArray>(value).filter(|&array| length <= self[array].length.into()) {
+            let mut values = vec![Value::UNDEFINED; length as usize];
+            self.read_typed_elements(array, 0, &mut values);
+            return Ok(values);
+        }
         match self.dense_elements(object).and_then(|elements| elements.get(..length as usize)) {
             Some(elements) if self.is_intact(Protector::NoPrototypeElements) => {
                 let values: Vec<Value> = elements.iter().map(|value| value.or_undefined()).collect();

@@ -9,7 +9,7 @@ const NEVER_VALID: u32 = u32::MAX;
 /// Repeats `$body` for each common class of typed array, so that one jump settles all its questions about `$kind`.
 macro_rules! for_each_class {
     ($value:expr, |$kind:ident| $body:block) => {
-        for_each_class!($value, $kind, $body, Float64Array Int32Array Uint8Array Uint32Array Float32Array)
+        for_each_class!($value, $kind, $body, Float64Array Int32Array Uint8Array Uint32Array Float32Array Int16Array Uint16Array)
     };
     ($value:expr, $kind:ident, $body:block, $($class:ident)*) => {
         match $value {
@@ -57,34 +57,58 @@ impl Heap {
     /// The element at `index`, unless that is out of bounds. Only a BigInt is allocated, and pinned.
     #[inline(always)]
     pub fn typed_element(&mut self, array: Gc<TypedArray>, index: u32) -> Option<Value> {
-        let index = index as usize;
-        for_each_class!(self.kind_of(array), |kind| {
-            let bits = match kind.element_shift() {
-                0 => (*self.view_data::<u8>(array).get(index)?).into(),
-                1 => (*self.view_data::<u16>(array).get(index)?).into(),
-                2 => (*self.view_data::<u32>(array).get(index)?).into(),
-                _ => *self.view_data::<u64>(array).get(index)?,
-            };
-            Some(self.decode_element(kind, bits))
-        })
+        for_each_class!(self.kind_of(array), |kind| { self.element_of_class(kind, array, index as usize) })
     }
 
     /// Stores a number, or a BigInt if the array holds those. Out of bounds it does nothing.
     #[inline]
     pub fn store_typed_element(&mut self, array: Gc<TypedArray>, index: u32, numeric: Value) {
-        if index >= self[array].length {
-            return;
+        if index < self[array].length {
+            for_each_class!(self.kind_of(array), |kind| {
+                self.store_element_of_class(kind, array, index as usize, numeric)
+            })
         }
-        let index = index as usize;
+    }
+
+    /// Fills `values` with the elements from `start` on, which exist.
+    pub fn read_typed_elements(&mut self, array: Gc<TypedArray>, start: u32, values: &mut [Value]) {
         for_each_class!(self.kind_of(array), |kind| {
-            let bits = self.encode_element(kind, numeric);
-            match kind.element_shift() {
-                0 => self.view_data_mut(array)[index] = bits as u8,
-                1 => self.view_data_mut(array)[index] = bits as u16,
-                2 => self.view_data_mut(array)[index] = bits as u32,
-                _ => self.view_data_mut(array)[index] = bits,
+            for (index, value) in (start..).zip(values) {
+                *value = self.element_of_class(kind, array, index as usize).expect("it exists");
             }
         })
+    }
+
+    /// [`Heap::store_typed_element`] for each of `values`, from `start` on.
+    pub fn write_typed_elements(&mut self, array: Gc<TypedArray>, start: u32, values: &[Value]) {
+        let indices = start..self[array].length;
+        for_each_class!(self.kind_of(array), |kind| {
+            for (index, &value) in indices.zip(values) {
+                self.store_element_of_class(kind, array, index as usize, value);
+            }
+        })
+    }
+
+    #[inline(always)]
+    fn element_of_class(&mut self, kind: CellKind, array: Gc<TypedArray>, index: usize) -> Option<Value> {
+        let bits = match kind.element_shift() {
+            0 => (*self.view_data::<u8>(array).get(index)?).into(),
+            1 => (*self.view_data::<u16>(array).get(index)?).into(),
+            2 => (*self.view_data::<u32>(array).get(index)?).into(),
+            _ => *self.view_data::<u64>(array).get(index)?,
+        };
+        Some(self.decode_element(kind, bits))
+    }
+
+    #[inline(always)]
+    fn store_element_of_class(&mut self, kind: CellKind, array: Gc<TypedArray>, index: usize, numeric: Value) {
+        let bits = self.encode_element(kind, numeric);
+        match kind.element_shift() {
+            0 => self.view_data_mut(array)[index] = bits as u8,
+            1 => self.view_data_mut(array)[index] = bits as u16,
+            2 => self.view_data_mut(array)[index] = bits as u32,
+            _ => self.view_data_mut(array)[index] = bits,
+        }
     }
 }
 

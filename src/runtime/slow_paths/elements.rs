@@ -180,6 +180,8 @@ impl Vm {
         } else if let Some(text) = receiver.as_string() {
             let unit = self.chars(text).at(index as usize);
             return Ok(Outcome::Value(self.unit_string(unit).into()));
+        } else if let Some(array) = self.downcast::<TypedArray>(receiver) {
+            return Ok(Outcome::Value(self.typed_element(array, index).expect("it is within bounds")));
         } else if dense.is_some() {
             self.observe(cache, Observed::HOLES);
         }
@@ -241,6 +243,10 @@ impl Vm {
             Some(length) if index >= length => self.observe(cache, Observed::OUT_OF_BOUNDS),
             _ if dense.is_some() && !is_present => self.observe(cache, Observed::HOLES),
             _ => {}
+        }
+        if let Some(array) = self.downcast::<TypedArray>(store.object).filter(|_| store.mode == StoreMode::Set) {
+            self.pin(array);
+            return self.set_typed_element(array, index, store.value).map(|()| Outcome::DONE);
         }
         let is_plain = is_present || store.mode == StoreMode::Define || self.is_intact(Protector::NoPrototypeElements);
         if let Some(object) = dense.filter(|_| is_plain) {

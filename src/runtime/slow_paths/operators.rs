@@ -8,7 +8,7 @@ use crate::runtime::{Arithmetic, CodePoint, Hint, Intrinsic, JsResult, OperatorS
 
 impl Vm {
     /// The slot of the operator at `point`. The optimizer may also place an operator at another sort of instruction.
-    #[inline]
+    #[inline(always)]
     fn operator_slot(&mut self, point: CodePoint) -> Option<&mut OperatorSlot> {
         let op = self.op_at(point);
         let site = op.as_binary().map(|(_, operands)| operands.site).or_else(|| Some(op.as_unary()?.1.site))?;

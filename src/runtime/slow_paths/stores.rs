@@ -64,7 +64,10 @@ impl Vm {
     /// [`Vm::set`], by way of the megamorphic cache where that knows the shape.
     #[inline]
     pub fn set_cached(&mut self, object: Gc<Object>, key: Key, value: Value) -> JsResult<()> {
-        if key.as_string().is_some() && self.shape_of(object).storage == Storage::Fields {
+        if key.as_string().is_some()
+            && self.shape_of(object).storage == Storage::Fields
+            && !self[object].kind().is_callable()
+        {
             let (caches, receiver) = (Caches { site: None, shared: Some(MegamorphicCache::Stores) }, object.into());
             let entry = self.probe(caches, receiver, key).unwrap_or_else(|| {
                 let entry = self.plan_store(object, StoreMode::Set, key, false);
@@ -139,6 +142,10 @@ impl Vm {
 
     pub(super) fn store_by_name(&mut self, caches: Caches, store: Store) -> JsResult<Outcome> {
         let Store { object, key, value, .. } = store;
+        if let Some(function) = self.as_callable(object) {
+            // A function's own `length` and `name` come before whatever it is given.
+            self.materialize_function(function);
+        }
         let old = self.probe(caches, object, key);
         if let Some(outcome) = old.and_then(|entry| self.follow_store(&entry, object, value)) {
             return Ok(outcome);
@@ -167,10 +174,6 @@ impl Vm {
     }
 
     fn plan_store(&mut self, object: Gc<Object>, mode: StoreMode, key: Key, is_computed: bool) -> CacheEntry {
-        if self[object].kind().is_callable() {
-            // A function's own `length` and `name` come before whatever it is given.
-            self.materialize_function(object.cast());
-        }
         let is_set = mode == StoreMode::Set;
         let lookup = self.cache_lookup(object, key);
         // Assigning a `#name` that is missing throws, and so does defining one that is there.

@@ -9,6 +9,7 @@ use super::super::assembler::Condition::*;
 use super::super::assembler::Width::{Byte, Dword, Qword, Word};
 use super::super::assembler::*;
 use super::super::fixed::Stub;
+use super::dictionary_stubs::Entry;
 use super::stubs::StubWriter;
 use crate::heap::{
     AccessorPair, Array, Attributes, CellState, ElementsKind, Field, Function, HOST_DATA_OFFSET, Header, JsString,
@@ -23,13 +24,13 @@ const RECEIVER: Gpr = RDX;
 const KEY: Gpr = RCX;
 const SLOT: Gpr = RDI;
 /// The offset of the interned string or symbol.
-const NAME: Gpr = RAX;
-const SHAPE: Gpr = R10;
-const ENTRY: Gpr = RBX;
+pub const NAME: Gpr = RAX;
+pub const SHAPE: Gpr = R10;
+pub const ENTRY: Gpr = RBX;
 /// The offset of the cell that is read or written.
-const OWNER: Gpr = R13;
+pub const OWNER: Gpr = R13;
 /// The entry's field, cell or transition.
-const TARGET: Gpr = R12;
+pub const TARGET: Gpr = R12;
 /// What is stored.
 const VALUE: Gpr = R14;
 
@@ -93,13 +94,14 @@ impl StubWriter {
         self.asm.mov(Dword, OWNER, object);
         self.asm.mov(Dword, SHAPE, Memory::field(OWNER, offset_of!(Header, word)));
         self.name_of_string(key);
-        self.probe_shared(MegamorphicCache::Loads, Stub::RunOperator);
         let answer = |is_present: bool| {
             move |this: &mut Self| {
                 this.asm.mov_immediate(RAX, Value::boolean(is_present).bits());
                 this.asm.ret();
             }
         };
+        self.for_dictionary(key, |this, _| answer(true)(this));
+        self.probe_shared(MegamorphicCache::Loads, Stub::RunOperator);
         self.for_own_field([Handler::LoadInline, Handler::LoadOutline], answer(true));
         self.for_handler(Handler::LoadMissing, answer(false));
         self.asm.mov(Dword, TARGET, Memory::field(ENTRY, offset_of!(CacheEntry, target)));
@@ -158,7 +160,7 @@ impl StubWriter {
             this.asm.mov(Qword, RAX, element);
             this.asm.ret();
         });
-        self.find_keyed(MegamorphicCache::Loads);
+        self.find_keyed(MegamorphicCache::Loads, Self::load_entry);
         self.follow_load();
     }
 
@@ -167,7 +169,7 @@ impl StubWriter {
         self.shape_of_object();
         self.asm.compare_tag(KEY, Value::TAG_INT32);
         self.when(Equal, Self::store_element);
-        self.find_keyed(MegamorphicCache::Stores);
+        self.find_keyed(MegamorphicCache::Stores, Self::store_entry);
         self.follow_store();
     }
 
@@ -192,7 +194,7 @@ impl StubWriter {
         self.store_and_return(element);
     }
 
-    fn require_cell(&mut self, cell: Gpr) {
+    pub fn require_cell(&mut self, cell: Gpr) {
         self.asm.test(Dword, cell, cell);
         self.give_up_if(Equal);
     }
@@ -282,7 +284,7 @@ impl StubWriter {
     }
 
     /// The same for a key that is a symbol, or a string that is interned or has an interned twin.
-    fn find_keyed(&mut self, cache: MegamorphicCache) {
+    fn find_keyed(&mut self, cache: MegamorphicCache, use_entry: fn(&mut Self, Entry)) {
         let found = self.asm.label();
         self.asm.mov(Dword, NAME, KEY);
         self.asm.compare_tag(KEY, Value::TAG_SYMBOL);
@@ -300,6 +302,7 @@ impl StubWriter {
             this.give_up_if(NotEqual);
             this.probe_site(found);
         });
+        self.for_dictionary(KEY, use_entry);
         self.probe_shared(cache, Stub::RunOperator);
         self.asm.bind(found);
     }
@@ -487,7 +490,7 @@ impl StubWriter {
     }
 
     /// `place` lies in `OWNER`.
-    fn store_and_return(&mut self, place: Memory) {
+    pub fn store_and_return(&mut self, place: Memory) {
         self.asm.compare_tag(VALUE, Value::TAG_STRING);
         self.when(AboveOrEqual, Self::require_no_barrier);
         self.asm.store(Qword, place, VALUE);

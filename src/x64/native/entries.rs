@@ -9,6 +9,7 @@ use super::stack::Suspended;
 use super::stubs::EXIT_FRAME;
 use super::{Machine, PendingExit};
 use crate::heap::{Gc, JsString, Key, Value};
+use crate::bytecode::RuntimeFunction;
 use crate::ir::{self, MathFunction, Operator, Rep};
 use crate::runtime::{Arithmetic, Call, Flow, JsResult, Thrown, Vm, number};
 
@@ -121,6 +122,8 @@ pub extern "sysv64" fn run_operator(
         let result = match op {
             Operator::JSLoadProperty => vm.load_from_dictionary(*point, first, second),
             Operator::JSStoreProperty => vm.store_to_dictionary(*point, first, second, third),
+            Operator::JSHasProperty => vm.has_in_dictionary(second, first),
+            Operator::JSCallRuntime(RuntimeFunction::ForInHas) => vm.has_in_dictionary(first, second),
             _ => None,
         };
         Ok(result.map_or(THROWN, Value::bits))

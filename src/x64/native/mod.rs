@@ -4,6 +4,7 @@
 //! through a stub that notes its own frame in the fixed area, which is where a walk starts.
 
 mod cache_stubs;
+mod dictionary_stubs;
 mod entries;
 mod memory;
 mod operator_stubs;

@@ -12,7 +12,8 @@ use super::super::fixed::{self, MACHINE, SHARED_WORDS, Stub};
 use super::super::sites::Request;
 use super::entries;
 use super::memory::Placed;
-use crate::heap::{CellKind, FixedArea, Header};
+use crate::heap::{CellKind, FixedArea, Function, Header, ValueList};
+use crate::runtime::EntryData;
 
 /// The frame of the stub through which generated code last called Rust.
 pub const EXIT_FRAME: Memory = Memory::region(offset_of!(FixedArea, exit_frame) + 8 * SHARED_WORDS);
@@ -192,12 +193,32 @@ impl StubWriter {
     fn call_interpreted(&mut self) {
         self.asm.compare_immediate(Byte, Memory::field(RDI, offset_of!(Header, kind)), CellKind::NativeFunction as i32);
         self.asm.jump_if(Equal, self.label(Stub::CallBuiltin));
+        self.forward_bound_call();
         for (index, register) in ARGUMENT_REGISTERS.into_iter().enumerate() {
             self.asm.store(Qword, fixed::argument(index), register);
         }
         self.asm.mov(Dword, RDX, RDI);
         self.asm.mov(Qword, RCX, RAX);
         self.call_rust(entries::call_interpreted as *const ());
+    }
+
+    /// Goes straight to the target of a function that binds only the receiver, unless the call comes from `new`.
+    fn forward_bound_call(&mut self) {
+        let other = self.asm.label();
+        let bound = |index: u32| Memory::field(R10, (ValueList::VALUES_OFFSET + 8 * index) as usize);
+        self.asm.compare_immediate(Byte, Memory::field(RDI, offset_of!(Header, kind)), CellKind::BoundFunction as i32);
+        self.asm.jump_if(NotEqual, other);
+        self.asm.mov(Dword, R10, Memory::field(RDI, offset_of!(Function, data)));
+        self.asm.compare_immediate(Dword, Memory::field(R10, offset_of!(Header, word)), 2);
+        self.asm.jump_if(NotEqual, other);
+        self.asm.mov(Dword, SCRATCH, RAX);
+        self.asm.compare(Qword, SCRATCH, RAX);
+        self.asm.jump_if(NotEqual, other);
+        self.asm.mov(Dword, RDI, bound(0));
+        self.asm.mov(Qword, RSI, bound(1));
+        self.asm.mov(Dword, SCRATCH, Memory::field(RDI, offset_of!(Function, entry)));
+        self.asm.jump_through(Memory::field(SCRATCH, EntryData::ADDRESS_OFFSET as usize));
+        self.asm.bind(other);
     }
 
     fn call_builtin(&mut self) {

@@ -1,0 +1,63 @@
+// The short ways of arrays, typed arrays and bound functions, and what is just beyond each.
+const show = (value) => JSON.stringify(value, (_, part) => (typeof part === "bigint" ? `${part}n` : (part ?? String(part))));
+const line = (...values) => console.log(values.map(show).join(" "));
+const { slice } = Array.prototype;
+
+const frozen = Object.freeze([1, 2.5, "c", NaN]);
+line(frozen.indexOf(2.5), frozen.includes(NaN), frozen.lastIndexOf(1), frozen.join("-"), Object.freeze(["a", "b"]).join());
+
+const found = /(a)(b)?/.exec("a");
+line(found.slice(1), Object.keys(found.slice()), Object.keys(found.concat(found)), Object.keys(found.splice(0, 1)));
+found.constructor = { [Symbol.species]: function () { this.own = true; } };
+line(found.slice(0, 1));
+const unspread = Object.assign([1, 2], { [Symbol.isConcatSpreadable]: false });
+const spread = { 0: "x", length: 1, [Symbol.isConcatSpreadable]: true };
+line([0].concat({ plain: 1 }, unspread, spread, Object.create(spread)));
+
+function rest() {
+  "use strict";
+  const all = slice.call(arguments, 1);
+  arguments.length = 2;
+  const shorter = slice.call(arguments);
+  arguments.length = 5;
+  delete arguments[1];
+  return [all, shorter, Object.keys(slice.call(arguments))];
+}
+line(rest(1, 2.5, "c"), slice.call({ 0: "a", 1: "b", length: 2 }, -1), slice.call({ 0: "a", length: -1 }));
+line(slice.call(Object.setPrototypeOf({ 0: "a", length: 2 }, new Proxy({}, { has: () => true, get: () => "p" }))));
+
+const ramp = Array.from({ length: 70 }, (_, index) => index * 997 - 30000.5);
+const classes = [Int8Array, Uint8ClampedArray, Int16Array, Uint16Array, Uint32Array, Float32Array, Float64Array];
+line(classes.map((To) => classes.reduce((sum, From) => sum + new To(new From(ramp)).reduce((a, b) => a + b), 0)));
+line(classes.map((Class) => new Class(ramp).indexOf(new Class(ramp)[66])), new Float32Array(40).fill(1).fill(-0, 35).indexOf(0));
+line(new Uint8Array([1, 2, "3", { valueOf: () => 4 }, 5]).join(), String.fromCharCode.apply(null, new Uint16Array([104, 1078])));
+const wide = new BigInt64Array(2);
+wide[0] = 2n ** 63n;
+wide[1] = "5";
+wide[2] = 1n;
+line(wide[0], wide[1], wide[2], new BigUint64Array(wide)[0], (-3n) ** 79n, 3n ** 81n, BigInt(-(2 ** 53)));
+
+const literal = (last) => eval(`() => [${ramp}, -0, ${ramp.map(Math.round)}, ${last}, ${ramp}]`);
+for (const make of [literal("1e21"), literal("'text'"), literal("")]) {
+  for (let turn = 0; turn < 30; turn++) make().fill(0);
+  line(make().length, Object.is(make()[70], -0), make().slice(139, 143), 141 in make());
+}
+
+function report(...values) {
+  return new.target ? { isNew: new.target === report } : [this.name, ...values].join();
+}
+const callIt = (callee) => callee(1, 2, 3, 4, 5);
+const newIt = (callee) => new callee();
+const bounds = [report.bind({ name: "a" }), report.bind({ name: "b" }, 0), report.bind({ name: "c" }).bind(null), Math.max.bind(null)];
+for (let turn = 0; turn < 100; turn++) bounds.map(callIt), bounds.slice(0, 3).map(newIt);
+line(bounds.map(callIt), bounds.slice(0, 3).map(newIt), bounds.map((bound) => bound.name + bound.length));
+try {
+  callIt(class {}.bind(null));
+} catch (error) {
+  line(error.name);
+}
+for (let round = 0; round < 3; round++) {
+  const made = () => {};
+  made.extra = round;
+  line(Reflect.ownKeys(made), Reflect.ownKeys(Object.assign(() => {}, { extra: round })));
+}
