@@ -8,8 +8,8 @@ use super::super::sites::{Request, Task, boxed, unbox};
 use super::stack::Suspended;
 use super::stubs::EXIT_FRAME;
 use super::{Machine, PendingExit};
-use crate::heap::{Gc, JsString, Key, Value};
 use crate::bytecode::RuntimeFunction;
+use crate::heap::{Gc, JsString, Key, Value};
 use crate::ir::{self, MathFunction, Operator, Rep};
 use crate::runtime::{Arithmetic, Call, Flow, JsResult, Thrown, Vm, number};
 
