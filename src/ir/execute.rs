@@ -4,7 +4,7 @@
 
 use super::Operator;
 use crate::heap::{Context, Gc, Object, Shape, Value};
-use crate::runtime::{Call, CodePoint, Flow, JsResult, Outcome, Vm};
+use crate::runtime::{Call, CodePoint, Flow, Vm, proceed};
 
 /// Applies `op`, which came from the instruction at `point`, to boxed `inputs`. Nothing needs to root them.
 ///
@@ -82,14 +82,6 @@ pub fn execute(vm: &mut Vm, op: &Operator, point: CodePoint, inputs: &[Value]) -
             };
         }
     })
-}
-
-fn proceed(outcome: JsResult<Outcome>, vm: &mut Vm) -> Flow {
-    match outcome {
-        Ok(Outcome::Value(value)) => Flow::Value(value),
-        Ok(call) => vm.begin_outcome(call),
-        Err(thrown) => thrown.into(),
-    }
 }
 
 fn transition_elements(vm: &mut Vm, object: Gc<Object>, from: Gc<Shape>, to: Gc<Shape>) {

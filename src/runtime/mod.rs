@@ -49,5 +49,5 @@ pub use objects::{Access, Descriptor, Integrity};
 pub use operators::{Arithmetic, MAX_BIGINT_BITS};
 pub use optimizer::Optimizer;
 pub use realm::{GlobalLexical, Realm, RealmId};
-pub use slow_paths::{Construction, GlobalBinding, Outcome};
+pub use slow_paths::{Construction, GlobalBinding, Outcome, proceed};
 pub use vm::{JsResult, Thrown, Vm};

@@ -3,7 +3,7 @@
 use super::Cursor;
 use crate::bytecode::{Op, Reg, RegList, Site};
 use crate::heap::{Context, Gc, Value};
-use crate::runtime::{Body, Call, CallSlot, Flow, JsResult, Outcome, Vm};
+use crate::runtime::{Body, Call, CallSlot, Flow, Vm, proceed};
 
 /// Runs the top frame's instruction. The answer is for the driver, or `None` if the frame can go on.
 #[inline(never)]
@@ -53,8 +53,8 @@ pub(super) fn step(vm: &mut Vm) -> Option<Flow> {
 
         Op::Switch { value, table } => {
             let table = &cursor.code().bytecode().jump_tables[table as usize];
-            let position = get(value).as_number().map(|number| number - f64::from(table.first));
-            let position = position.filter(|&position| f64::from(position as u32) == position);
+            let integer = get(value).as_number().filter(|&number| f64::from(number as i32) == number);
+            let position = integer.map(|integer| (integer as i32).wrapping_sub(table.first) as u32);
             match position.and_then(|position| table.targets.get(position as usize)) {
                 Some(&target) => cursor.jump(target),
                 None => cursor.advance(),
@@ -79,15 +79,6 @@ pub(super) fn step(vm: &mut Vm) -> Option<Flow> {
     cursor.finish_with(result);
     cursor.save(vm);
     None
-}
-
-#[inline(always)]
-fn proceed(outcome: JsResult<Outcome>, vm: &mut Vm) -> Flow {
-    match outcome {
-        Ok(Outcome::Value(value)) => Flow::Value(value),
-        Ok(call) => vm.begin_outcome(call),
-        Err(thrown) => thrown.into(),
-    }
 }
 
 #[inline(always)]

@@ -31,6 +31,18 @@ impl Outcome {
     const DONE: Outcome = Outcome::Value(Value::UNDEFINED);
 }
 
+/// Starts the call that an outcome asks for, if it does, on behalf of the top frame.
+#[inline(always)]
+pub fn proceed(outcome: JsResult<Outcome>, vm: &mut Vm) -> Flow {
+    match outcome {
+        Ok(Outcome::Value(value)) => Flow::Value(value),
+        Ok(Outcome::Call { function, receiver, argument }) => {
+            vm.begin_call(&Call::plain(function, receiver, argument.as_slice()))
+        }
+        Err(thrown) => thrown.into(),
+    }
+}
+
 impl Vm {
     /// Runs the slow path of the instruction at `point`.
     #[inline(always)]
@@ -57,17 +69,6 @@ impl Vm {
 
     fn is_strict_at(&self, point: CodePoint) -> bool {
         self[point.code].bytecode().is_strict
-    }
-
-    /// Starts the call that an outcome asks for, if it does, on behalf of the top frame.
-    #[inline]
-    pub fn begin_outcome(&mut self, outcome: Outcome) -> Flow {
-        match outcome {
-            Outcome::Value(value) => Flow::Value(value),
-            Outcome::Call { function, receiver, argument } => {
-                self.begin_call(&Call::plain(function, receiver, argument.as_slice()))
-            }
-        }
     }
 
     /// Makes the call that an outcome asks for, if it does, and waits for it. The result is pinned.
