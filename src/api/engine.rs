@@ -11,9 +11,11 @@ use crate::heap::{self, Tracer};
 use crate::limits::memory;
 use crate::runtime::{Args, Failure, JsResult, Terminator, Vm};
 
+const GIVEN_UP: &str = "This engine ran out of memory or panicked earlier, and can run nothing more";
+
 /// One realm of JavaScript, with its heap, interpreter and optimizer. It stays on the thread that made it.
 pub struct Engine {
-    /// The error stands for an engine that ran out of memory in the middle of an operation.
+    /// The error stands for an engine that was given up in the middle of an operation.
     pub(super) inner: Result<engine::Engine, Error>,
     pub(super) trace: Rc<RefCell<Trace>>,
 }
@@ -69,14 +71,12 @@ impl Engine {
     }
 
     fn with_inner<T>(&mut self, work: impl FnOnce(&mut engine::Engine) -> Result<T, Failure>) -> Result<T, Error> {
-        let inner = self.inner.as_mut().map_err(|error| error.clone())?;
-        match memory::catch_exhaustion(|| work(inner)) {
-            Ok(result) => Ok(result?),
-            Err(cause) => {
-                self.inner = Err(Error::new("This engine ran out of memory earlier, and can run nothing more"));
-                Err(Error::new(cause))
-            }
-        }
+        self.inner.as_ref().map_err(Error::clone)?;
+        // It is put back only if nothing unwinds through it.
+        let mut inner = std::mem::replace(&mut self.inner, Err(Error::new(GIVEN_UP)))?;
+        let result = memory::catch_exhaustion(|| work(&mut inner)).map_err(Error::new)?;
+        self.inner = Ok(inner);
+        Ok(result?)
     }
 
     /// Gives scripts a global function that is written in Rust. An `Err` or a panic is thrown as an `Error`.

@@ -133,9 +133,45 @@ fn an_operation_that_outgrows_the_whole_heap_is_an_error_in_every_tier() {
         let error = engine.eval("a.js", SCRIPT).unwrap_err();
         assert_eq!(error.message, "The script needs more memory than the heap's limit");
         assert_eq!(*last.borrow(), 1.into(), "no `finally` runs");
-        assert!(engine.eval("b.js", "1").unwrap_err().message.contains("ran out of memory earlier"));
+        assert!(engine.eval("b.js", "1").unwrap_err().message.contains("ran out of memory"));
         assert_eq!(engine.trace().events().next().is_some(), tier != Tier::Interpreter);
         engine.stopper().stop();
     }
     assert_eq!(Engine::new().eval("c.js", "1 + 1"), Ok(2.into()));
+}
+
+#[test]
+fn a_reducer_can_ask_for_types() {
+    struct NeverHalf;
+    // SAFETY: a number that is never a fraction does not equal 0.5.
+    unsafe impl Reducer for NeverHalf {
+        fn reduce(&self, graph: &mut Graph, node: Node) -> Option<Rewrite> {
+            let [left, right] = graph.operands(node, Opcode::NumberEqual)?;
+            graph.number_type(left).filter(|ty| !ty.may_be_fraction && graph.as_number(right) == Some(0.5))?;
+            Some(Rewrite::new(graph.boolean(false), reciprocal::Reason::ExactReciprocal))
+        }
+    }
+    for (body, is_folded) in [("(x & 7) === 0.5", true), ("x * x === 0.5", false)] {
+        let mut engine = Engine::builder().reducer(NeverHalf).eager().traced().build().unwrap();
+        assert_eq!(engine.eval("a.js", &format!("const f = x => {body}; f(0.1); f(0.2); f(0.3)")), Ok(false.into()));
+        assert_eq!(engine.trace().decisions().any(|decision| decision.reducer == "added"), is_folded, "{body}");
+    }
+}
+
+#[test]
+fn a_reducers_panic_reaches_the_caller_through_machine_code_and_ends_the_engine() {
+    struct Careless;
+    // SAFETY: it rewrites nothing.
+    unsafe impl Reducer for Careless {
+        fn reduce(&self, graph: &mut Graph, node: Node) -> Option<Rewrite> {
+            graph.operands::<2>(node, Opcode::NumberDivide)?;
+            graph.add(Opcode::JSCall, &[]);
+            None
+        }
+    }
+    let mut engine = Engine::builder().reducer(Careless).disable(Part::Inlining).build().unwrap();
+    let script = "function call(f) { return f(1.5) } const same = x => x, third = x => x / 3;
+        for (let i = 0; i < 9000; i++) call(i < 5000 ? i % 2 ? same : Math.abs : third)";
+    assert!(std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| engine.eval("a.js", script))).is_err());
+    assert!(engine.eval("b.js", "1").unwrap_err().message.contains("panicked earlier"));
 }

@@ -11,7 +11,7 @@ pub fn function(body: &str, calls: &str) -> Script {
 #[track_caller]
 pub fn rule(phase: &str, reason: &str, fires: Script, twin: Script) -> Compiled {
     let (fires, twin) = (fires.after(phase), twin.after(phase));
-    assert!(fires.fired(reason), "{reason} is not among {:?} for\n{fires}", fires.reasons);
+    assert!(fires.fired(reason), "{reason} did not fire: {:#?}\n{fires}", fires.sentences);
     assert!(!twin.fired(reason), "{reason} fired in the twin:\n{twin}");
     fires
 }

@@ -155,3 +155,11 @@ fn a_table_with_a_bare_quote_costs_only_itself() {
     assert!(graph_after(&trace, "TypedLowering").contains("twice, inlined"));
     assert!(!trace.compilations[0].listing.is_empty());
 }
+
+#[test]
+fn a_file_opens_with_its_keys_sorted_and_a_byte_order_mark() {
+    let sorted = format!("\u{feff}{:#}", serde_json::from_str::<Value>(NODE_26).unwrap());
+    assert!(TurboFile::is_meant_by(sorted.as_bytes()) && !TurboFile::is_meant_by(br#"{"name": "package"}"#));
+    let [original, changed] = [NODE_26, &sorted].map(|json| open_v8(json, SCRIPT).unwrap().1.compilations);
+    assert!(original == changed);
+}

@@ -118,3 +118,16 @@ test("a large script with more hot functions than a trace holds runs to its end"
   await expect(page.locator("#output")).toHaveText(String(runInNewContext(source.replace("console.log", ""))));
   await expect(page.locator("#status")).toContainText("1000 compilations, and the trace is full");
 });
+
+test("a wide table keeps its rows whole", async ({ page }) => {
+  await open(page, { source: "console.table([{ first: 'a'.repeat(40), second: 'b'.repeat(40), third: 1 }])" });
+  const overflow = await page.locator("#output").evaluate((pane) => pane.scrollWidth - pane.clientWidth);
+  expect(overflow).toBeGreaterThan(100);
+});
+
+test("methods of one name are told apart in the menu", async ({ page }) => {
+  const source = "class A { run() { return 1 } } class B { run() { return 2 } }";
+  await open(page, { source, view: { function: "A.run" } });
+  await expect(page.locator("#compilation option:checked")).toContainText("A.run #1");
+  await expect(page.locator("#compilation")).toContainText("B.run #2");
+});

@@ -171,9 +171,11 @@ test("a slot is not named after the word that happens to come first", async ({ p
   await expect(page.locator("#story")).not.toContainText(/this is never assigned again[^.]*Symbol/);
   await open(page, { source, view: { function: "go" } });
   await expect(page.locator("#story")).toContainText("i is kept in the context while the function is suspended");
-  await expect(page.locator("#story")).toContainText("shape (coroutine state)");
+  await expect(page.locator("#story")).not.toContainText("resumePoint");
   await expect(page.locator("#compilation")).toContainText("go #1 · hot from resuming");
-  await expect(page.locator("#compilation")).toContainText(/resumeAsyncFunction #1[^#]*built in/);
+  await expect(page.locator("#compilation")).toContainText("(built-in resumeAsyncFunction) #1");
+  await tab(page, "Heap");
+  await expect(page.locator("#story")).toContainText("(i) =");
 });
 
 test("a long type stays inside its card", async ({ page }) => {

@@ -23,16 +23,22 @@ pub struct TurboFile {
     functions: Vec<positions::Function>,
 }
 
+fn without_mark(bytes: &[u8]) -> &[u8] {
+    bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)
+}
+
 impl TurboFile {
-    /// Whether `bytes` start as V8's files do.
+    /// Whether `bytes` are meant as one of V8's files, even one that a JSON tool has sorted or an editor has marked.
     pub fn is_meant_by(bytes: &[u8]) -> bool {
-        let start = bytes.iter().take(64).filter(|byte| !byte.is_ascii_whitespace());
-        start.take(12).eq(br#"{"function":"#)
+        let start = without_mark(bytes).iter().take(64).filter(|byte| !byte.is_ascii_whitespace());
+        let starts_with = |text: &[u8]| start.clone().take(text.len()).eq(text);
+        starts_with(br#"{"function":"#)
+            || (starts_with(br#"{""#) && memchr::memmem::find(bytes, br#""phases":"#).is_some())
     }
 
     /// Reads a file as far as it goes. The trace has no source until it is [placed](Self::place_in).
     pub fn parse(bytes: &[u8]) -> Result<(Self, Trace), String> {
-        let (file, shortfall) = file::read(&String::from_utf8_lossy(bytes));
+        let (file, shortfall) = file::read(&String::from_utf8_lossy(without_mark(bytes)));
         let no_graph =
             || shortfall.as_ref().map_or("it holds no graph".into(), |why| format!("{why}, before any graph"));
         let positions = Positions::new(&file).ok_or_else(no_graph)?;

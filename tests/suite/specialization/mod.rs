@@ -22,10 +22,7 @@ impl From<&str> for Script {
 /// `source` after specialization, having made sure that `reason` fires for it, and not for `twin`.
 #[track_caller]
 fn rule(reason: &str, source: impl Into<Script>, twin: impl Into<Script>) -> Compiled {
-    let (compiled, twin) = (specialized(source), specialized(twin));
-    assert!(compiled.fired(reason), "{reason} did not fire: {:#?}\n{compiled}", compiled.sentences);
-    assert!(!twin.fired(reason), "{reason} fired for the twin:\n{twin}");
-    compiled
+    crate::rules::rule("specialization", reason, source.into(), twin.into())
 }
 
 /// Makes sure that `source` is refused for `reason`, and so keeps its generic `operator`.

@@ -40,13 +40,17 @@ function show(index) {
   element("position").textContent = `${index + 1}/${steps.length}`;
   element("heading").textContent = `${step.isRefusal ? "✗ " : step.reason && "✓ "}${step.heading}`;
   element("reason").textContent = step.reason;
-  element("sentence").replaceChildren(...step.sentence.split("`").map((text, at) => (at % 2 ? make("code", text) : text)));
+  element("sentence").replaceChildren(
+    ...step.sentence.split("`").map((text, at) => (at % 2 ? make("code", text) : text)),
+  );
   for (const [phase, button] of buttons.entries()) button.setAttribute("aria-pressed", phase === step.phase);
   const [from, to] = step.at ?? [];
   const pieces = step.at ? [source.slice(0, from), make("mark", source.slice(from, to)), source.slice(to)] : [source];
   element("source").replaceChildren(...pieces);
   reveal(document.querySelector("mark"));
-  reveal(document.querySelector(".node.removed, .node.refused") ?? document.querySelector(".node.added, .node.changed"));
+  reveal(
+    document.querySelector(".node.removed, .node.refused") ?? document.querySelector(".node.added, .node.changed"),
+  );
 }
 
 const buttons = phases.map(({ name, nodes }, phase) => {
@@ -66,7 +70,9 @@ element("back").addEventListener("click", () => show(current - 1));
 element("forward").addEventListener("click", () => show(current + 1));
 addEventListener("keydown", (event) => {
   const { phase } = steps[current];
-  const next = { ArrowLeft: current - 1, ArrowRight: current + 1, "[": endOf(phase - 1), "]": endOf(phase + 1) }[event.key];
+  const next = { ArrowLeft: current - 1, ArrowRight: current + 1, "[": endOf(phase - 1), "]": endOf(phase + 1) }[
+    event.key
+  ];
   if (next === undefined || event.altKey || event.ctrlKey || event.metaKey) return;
   event.preventDefault();
   show(next);
