@@ -41,12 +41,15 @@ pub struct Answer {
     pub counts: BTreeMap<String, u64>,
 }
 
-/// Machine code, and for every third seed the evaluator after some phase, each with stresses of its own.
+/// Machine code, and for two seeds in three the evaluator, after some phase or the last. Each has its own stresses.
 pub fn choose_setups(seed: u64) -> Vec<Setup> {
     let mut random = Random::new(!seed);
     let mut setups = vec![choose_setup(&mut random, Tier::Native)];
-    if seed % 3 == 1 {
-        setups.push(choose_setup(&mut random, Tier::Graph));
+    if !seed.is_multiple_of(3) {
+        let mut setup = choose_setup(&mut random, Tier::Graph);
+        // The whole pipeline is what the page runs.
+        setup.settings.stop_after.take_if(|_| seed % 3 == 2);
+        setups.push(setup);
     }
     setups
 }
