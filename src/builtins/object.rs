@@ -118,7 +118,8 @@ fn own_keys(vm: &mut Vm, args: Args, wants_symbols: bool) -> JsResult<Value> {
 #[inline(always)]
 fn quickly_has(vm: &mut Vm, object: Value, name: Value) -> Option<Value> {
     let (object, key) = (vm.object_of_kind(object, CellKind::Object)?, vm.string_key(name.as_string()?));
-    key.as_string().map(|_| vm.named_property(object, key).is_some().into())
+    key.as_string()?;
+    Some(vm.named_property(object, key).is_some().into())
 }
 
 fn has_own(vm: &mut Vm, args: Args) -> JsResult<Value> {

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::{ArrayBuffer, Bytes, Cause, Gc, Heap, Liveness, OutOfMemory, Shape, TypedArray};
 
-/// The views of each buffer, held weakly.
+/// The views of each buffer after its first, held weakly.
 #[derive(Default)]
 pub(super) struct Views {
     /// Most views die young, and are never filed under their buffer.
@@ -72,10 +72,15 @@ impl Heap {
         (fresh.buffer, fresh.byte_offset) = (buffer, byte_offset);
         (fresh.requested_length, fresh.tracks_length) = (length.unwrap_or(0), length.is_none());
         self.update_view(view);
-        self.views.unfiled.push((buffer, view));
+        if self[buffer].first_view.is_none() {
+            self[buffer].first_view = Some(view);
+        } else {
+            self.views.unfiled.push((buffer, view));
+        }
         view
     }
 
+    #[inline(always)]
     fn update_view(&mut self, view: Gc<TypedArray>) {
         let TypedArray { buffer, byte_offset, requested_length, tracks_length, .. } = self[view];
         let ArrayBuffer { bytes, byte_length, .. } = self[buffer];
@@ -96,7 +101,7 @@ impl Heap {
             self.keep_until_full_collection(view.offset());
             self.views.by_buffer.entry(owner).or_default().push(view);
         }
-        for view in self.views.by_buffer.get(&buffer).cloned().unwrap_or_default() {
+        for view in self.views.by_buffer.get(&buffer).cloned().into_iter().flatten().chain(self[buffer].first_view) {
             self.update_view(view);
         }
         self.invalidate(buffer, |_| cause);

@@ -212,7 +212,7 @@ impl Heap {
     }
 
     /// The string of a number: a recent one, or else what `make` gives.
-    #[inline]
+    #[inline(always)]
     pub fn number_string(&mut self, number: Value, make: impl FnOnce(&mut Heap) -> Gc<JsString>) -> Gc<JsString> {
         let position = (number.payload() ^ number.tag() ^ number.tag() >> 12) as usize % NUMBER_CACHE_LENGTH;
         if let Some((_, string)) = self.interned.numbers[position].filter(|&(cached, _)| cached == number) {

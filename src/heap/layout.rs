@@ -68,6 +68,8 @@ pub struct ArrayBuffer {
     pub bytes: Option<Gc<Bytes>>,
     pub byte_length: u32,
     pub max_byte_length: u32,
+    /// Kept alive with the buffer, which spares most views a place in the heap's weak table.
+    pub first_view: Option<Gc<TypedArray>>,
     pub is_resizable: bool,
 }
 

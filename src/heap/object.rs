@@ -151,6 +151,15 @@ impl Heap {
         self.write_value(owner, slot, value);
     }
 
+    /// The same, where the caller knows the field's `place`, and that both the old value and the new are int32s.
+    #[inline(always)]
+    pub fn replace_int32(&mut self, object: Gc<Object>, field: Gc<Field>, place: Place, value: Value) {
+        debug_assert!(self[field].place == place && self.field_admits(field, value));
+        self.note_replacement(field);
+        let (owner, slot) = self.locate(object, place);
+        self.write_value(owner, slot, value);
+    }
+
     /// Gives a field its first value in this object. Fields are initialized in order.
     #[inline(always)]
     pub fn initialize_field(&mut self, object: Gc<Object>, field: Gc<Field>, value: Value) {

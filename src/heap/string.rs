@@ -77,10 +77,15 @@ impl<'text> Chars<'text> {
     }
 
     /// Whether some unit is beyond Latin-1.
-    #[inline]
+    #[inline(always)]
     pub fn needs_wide(self) -> bool {
-        let has_wide = |run: &[u16]| run.iter().fold(0, |bits, unit| bits | unit) > 0xFF;
-        matches!(self, Chars::Utf16(units) if units.chunks(64).any(has_wide))
+        #[inline(never)]
+        fn has_wide(units: &[u16]) -> bool {
+            let (runs, rest) = units.as_chunks::<16>();
+            runs.iter().any(|run| run.iter().fold(0, |bits, unit| bits | unit) > 0xFF)
+                || rest.iter().any(|&unit| unit > 0xFF)
+        }
+        matches!(self, Chars::Utf16(units) if has_wide(units))
     }
 
     /// # Safety
@@ -210,7 +215,7 @@ impl StringBuilder {
         self.wide.truncate(length);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, unit: u16) {
         match u8::try_from(unit) {
             Ok(unit) if self.wide.is_empty() => self.narrow.push(unit),
@@ -556,6 +561,7 @@ impl Heap {
         }
     }
 
+    #[inline]
     pub fn finish_string(&mut self, builder: &StringBuilder) -> Result<Gc<JsString>, StringTooLong> {
         self.check_string_length(if builder.is_too_long { u64::MAX } else { builder.chars().len() as u64 })?;
         Ok(self.new_string_from(builder.chars()))
@@ -645,44 +651,44 @@ impl Heap {
     }
 
     /// The units from `start` up to `end`, both within the string.
-    #[inline]
+    #[inline(always)]
     pub fn substring(&mut self, string: Gc<JsString>, start: u32, end: u32) -> Gc<JsString> {
         assert!(start <= end && end <= self[string].length());
-        let length = end - start;
-        if length == self[string].length() {
-            return string;
+        let (length, JsString { flags, data, .. }) = (end - start, &self[string]);
+        let (is_narrow, data) = (flags & (JsString::WIDE | JsString::ROPE) == 0, *data);
+        match length {
+            _ if length == self[string].length() => string,
+            1 if is_narrow => JsString::single(self.slice(data + start, 1)[0]),
+            2..MIN_SLICE_LENGTH if is_narrow => {
+                let copy = self.allocate_string(length, false);
+                let target = self.address(copy.offset() + JsString::CHARACTERS_OFFSET);
+                // SAFETY: the fresh string has room for the units.
+                unsafe { copy_bytes(self.slice(data + start, length), target) };
+                self.pin(copy)
+            }
+            _ => self.any_substring(string, start, length),
         }
+    }
+
+    #[inline(never)]
+    fn any_substring(&mut self, string: Gc<JsString>, start: u32, length: u32) -> Gc<JsString> {
         self.flatten(string);
         let JsString { flags, data, owner, .. } = self[string];
-        let range = start as usize..end as usize;
+        let (range, width) = (start as usize..(start + length) as usize, flags & JsString::WIDE);
         match length {
             0 => Key::EMPTY.text(),
             1 => self.unit_string(self.flat_chars(string).at(start as usize)),
-            2..MIN_SLICE_LENGTH if flags & JsString::WIDE == 0 => {
-                let copy = self.allocate_string(length, false);
-                // SAFETY: the fresh string has room for the units.
-                unsafe {
-                    copy_bytes(
-                        self.slice(data + start, length),
-                        self.address(copy.offset() + JsString::CHARACTERS_OFFSET),
-                    )
-                };
-                self.pin(copy)
-            }
             2..MIN_SLICE_LENGTH => {
                 let copy = self.allocate_string(length, self.flat_chars(string).slice(range.clone()).needs_wide());
                 self.fill_string(copy, 0, self.flat_chars(string).slice(range));
                 self.pin(copy)
             }
-            _ => {
-                let width = flags & JsString::WIDE;
-                self.new_indirect_string(
-                    length,
-                    width,
-                    data + (start << width),
-                    if owner == 0 { string.offset() } else { owner },
-                )
-            }
+            _ => self.new_indirect_string(
+                length,
+                width,
+                data + (start << width),
+                if owner == 0 { string.offset() } else { owner },
+            ),
         }
     }
 

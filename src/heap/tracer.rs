@@ -316,7 +316,11 @@ impl Tracer {
                 self.optional(function.entry);
                 self.optional(function.data);
             }
-            CellKind::ArrayBuffer => self.optional(self.at::<ArrayBuffer>(cell).bytes),
+            CellKind::ArrayBuffer => {
+                let ArrayBuffer { bytes, first_view, .. } = *self.at(cell);
+                self.optional(bytes);
+                self.optional(first_view);
+            }
             CellKind::WeakRef if self.is_full => self.weak_holders.push(cell),
             _ if kind.is_view() => self.cell(self.at::<TypedArray>(cell).buffer),
             _ => self.value(self.at::<Wrapper>(cell).value),

@@ -10,7 +10,23 @@ use crate::runtime::{Call, CodePoint, Flow, Vm, proceed};
 ///
 /// [`Flow::Start`] means that a call has begun, and the result will be that of its frame. No call is recorded as
 /// feedback, since generated code calls directly.
+#[inline(always)]
 pub fn execute(vm: &mut Vm, op: &Operator, point: CodePoint, inputs: &[Value]) -> Flow {
+    use Operator::*;
+    match *op {
+        JSCallRuntime(function) => vm.call_runtime(point, function, inputs).into(),
+        JSLoadNamed { .. } => proceed(vm.get_named(point, inputs[0], inputs[0]), vm),
+        JSStoreNamed { .. } => proceed(vm.set_named(point, inputs[0], inputs[1]), vm),
+        JSLoadProperty => proceed(vm.get_keyed(point, inputs[0], inputs[1]), vm),
+        JSStoreProperty => proceed(vm.set_keyed(point, inputs[0], inputs[1], inputs[2]), vm),
+        JSDefineKeyedOwnProperty => vm.define_keyed(point, inputs[0], inputs[1], inputs[2]).into(),
+        _ if let Some(operator) = op.opcode().as_binary() => vm.binary(point, operator, inputs[0], inputs[1]).into(),
+        _ => execute_rarer(vm, op, point, inputs),
+    }
+}
+
+#[inline(never)]
+fn execute_rarer(vm: &mut Vm, op: &Operator, point: CodePoint, inputs: &[Value]) -> Flow {
     use Operator::*;
     let context = || -> Gc<Context> { inputs[0].as_internal().expect("the input is a context") };
     let object = || -> Gc<Object> { inputs[0].as_object().expect("the input is an object") };
@@ -26,18 +42,12 @@ pub fn execute(vm: &mut Vm, op: &Operator, point: CodePoint, inputs: &[Value]) -
             });
         }
         JSCallWithArrayLike => return vm.begin_call_with_list(inputs[0], inputs[2], inputs[1], inputs[3]),
-        JSCallRuntime(function) => return vm.call_runtime(point, function, inputs).into(),
         JSCreate => return vm.create_this(point, inputs[0], inputs[1]).into(),
 
         JSLoadGlobal { .. } => return proceed(vm.load_global(point), vm),
         JSStoreGlobal { .. } => return proceed(vm.store_global(point, inputs[0]), vm),
-        JSLoadNamed { .. } => return proceed(vm.get_named(point, inputs[0], inputs[0]), vm),
         JSLoadNamedFromSuper { .. } => return proceed(vm.get_named(point, inputs[0], inputs[1]), vm),
-        JSStoreNamed { .. } => return proceed(vm.set_named(point, inputs[0], inputs[1]), vm),
         JSDefineNamedOwnProperty { .. } => return vm.define_named(point, inputs[0], inputs[1]).into(),
-        JSLoadProperty => return proceed(vm.get_keyed(point, inputs[0], inputs[1]), vm),
-        JSStoreProperty => return proceed(vm.set_keyed(point, inputs[0], inputs[1], inputs[2]), vm),
-        JSDefineKeyedOwnProperty => return vm.define_keyed(point, inputs[0], inputs[1], inputs[2]).into(),
         JSCheckInitialized { .. } if inputs[0].is_hole() => return vm.throw_uninitialized(point).into(),
         JSCheckInitialized { .. } => done,
 
@@ -75,11 +85,8 @@ pub fn execute(vm: &mut Vm, op: &Operator, point: CodePoint, inputs: &[Value]) -
         }),
 
         _ => {
-            return match (op.opcode().as_binary(), op.opcode().as_unary()) {
-                (Some(operator), _) => vm.binary(point, operator, inputs[0], inputs[1]).into(),
-                (_, Some(operator)) => vm.unary(point, operator, inputs[0]).into(),
-                _ => unreachable!("{op:?} needs no runtime"),
-            };
+            let operator = op.opcode().as_unary().unwrap_or_else(|| unreachable!("{op:?} needs no runtime"));
+            return vm.unary(point, operator, inputs[0]).into();
         }
     })
 }

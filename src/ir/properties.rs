@@ -135,6 +135,7 @@ macro_rules! generic_nodes {
         #[doc(hidden)]
         impl Opcode {
             /// The operator of the language, if this is the generic node for one.
+            #[inline]
             pub fn $view(self) -> Option<$family> {
                 match self {
                     $(Opcode::$node => Some($family::$bytecode),)*

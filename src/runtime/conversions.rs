@@ -3,7 +3,7 @@
 use num_bigint::{BigInt, BigUint, Sign};
 
 use super::{Intrinsic, JsResult, Thrown, Vm, number};
-use crate::heap::{Attributes, BigIntCell, CellKind, Chars, Gc, JsString, Key, Object, StringBuilder, Value};
+use crate::heap::{Attributes, BigIntCell, CellKind, Chars, Gc, Heap, JsString, Key, Object, StringBuilder, Value};
 
 /// Which primitive an object should rather become.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -201,8 +201,8 @@ impl Vm {
 
     /// ToString of any primitive but a symbol.
     pub fn primitive_to_string(&mut self, value: Value) -> Gc<JsString> {
-        if let Some(number) = value.as_number() {
-            return self.number_to_string(number);
+        if value.is_number() {
+            return self.number_value_to_string(value);
         }
         if let Some(bigint) = value.as_bigint() {
             let text = self.bigint(bigint).to_string();
@@ -218,9 +218,21 @@ impl Vm {
 
     #[inline]
     pub fn number_to_string(&mut self, number: f64) -> Gc<JsString> {
-        let make =
-            |heap: &mut crate::heap::Heap| number::with_text(number, |text| heap.new_string_from(Chars::Latin1(text)));
-        self.number_string(Value::number(number), make)
+        self.number_value_to_string(Value::number(number))
+    }
+
+    /// The same for a value that is a number.
+    #[inline(always)]
+    pub fn number_value_to_string(&mut self, number: Value) -> Gc<JsString> {
+        #[inline(never)]
+        fn make(heap: &mut Heap, number: Value) -> Gc<JsString> {
+            let copy = |text: &[u8]| heap.new_string_from(Chars::Latin1(text));
+            match number.as_int32() {
+                Some(integer) => number::with_digits(integer.into(), 10, copy),
+                None => number::with_text(number.as_number().unwrap_or(f64::NAN), copy),
+            }
+        }
+        self.number_string(number, |heap| make(heap, number))
     }
 
     /// Appends ToString of `value`, without making a string of a number.

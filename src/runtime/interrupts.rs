@@ -85,7 +85,7 @@ impl Vm {
     }
 
     /// Throws a `RangeError` if the machine stack is nearly full.
-    #[inline]
+    #[inline(always)]
     pub fn check_stack(&mut self) -> JsResult<()> {
         let marker = 0u8;
         if (&raw const marker as u64) < self.fixed().stack_limit || self.recursion_depth == limits::REENTRIES {
@@ -106,7 +106,7 @@ impl Vm {
     #[inline(always)]
     fn recurse_within<T>(&mut self, work: impl FnOnce(&mut Vm) -> JsResult<T>) -> JsResult<T> {
         self.recursion_depth += 1;
-        let result = self.check_stack().and_then(|()| work(self));
+        let result = if self.check_stack().is_ok() { work(self) } else { Err(Thrown) };
         self.recursion_depth -= 1;
         result
     }

@@ -179,9 +179,26 @@ impl Vm {
 
     /// The result, if the operands and it are small BigInts.
     #[inline(always)]
-    pub fn small_bigint_arithmetic(&mut self, operator: Arithmetic, left: Value, right: Value) -> Option<Value> {
+    fn small_bigint_arithmetic(&mut self, operator: Arithmetic, left: Value, right: Value) -> Option<Value> {
         let (left, right) = (self.small_bigint(left.as_bigint()?)?, self.small_bigint(right.as_bigint()?)?);
         operator.on_small_bigints(left, right).map(|result| self.new_small_bigint(result).into())
+    }
+
+    /// The same for any operator, of which the comparisons take all BigInts.
+    #[inline(always)]
+    pub fn small_bigint_operation(&mut self, operator: BinaryOp, left: Value, right: Value) -> Option<Value> {
+        if let Some(operator) = Arithmetic::of(operator) {
+            return self.small_bigint_arithmetic(operator, left, right);
+        }
+        let order = bigint::compare(self.signed_digits(left.as_bigint()?), self.signed_digits(right.as_bigint()?));
+        Some(Value::boolean(match operator {
+            BinaryOp::LessThan => order.is_lt(),
+            BinaryOp::LessThanOrEqual => order.is_le(),
+            BinaryOp::GreaterThan => order.is_gt(),
+            BinaryOp::GreaterThanOrEqual => order.is_ge(),
+            BinaryOp::Equal | BinaryOp::StrictEqual => order.is_eq(),
+            _ => return None,
+        }))
     }
 
     fn bigint_arithmetic(
@@ -365,6 +382,9 @@ impl Vm {
             return Err(self
                 .type_error(format!("Cannot use 'in' operator to search for '{key}' in {}", self.show_value(target))));
         };
+        if let Some(answer) = self.has_in_dictionary(target, key) {
+            return Ok(answer);
+        }
         self.pin(object);
         let key = self.to_key(key)?;
         self.has_cached(object, key).map_or_else(|| self.has_property(object, key), Ok)

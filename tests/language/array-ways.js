@@ -61,3 +61,10 @@ for (let round = 0; round < 3; round++) {
   made.extra = round;
   line(Reflect.ownKeys(made), Reflect.ownKeys(Object.assign(() => {}, { extra: round })));
 }
+
+const first = new Uint8Array(8);
+const second = first.subarray(4);
+first.buffer.transfer();
+const orders = (left, right) => [left < right, left <= right, left > right, left >= right, left == right, left === right].map(Number).join("");
+for (let turn = 0; turn < 100; turn++) orders(BigInt(turn), 50n);
+line(first.length, second.length, orders(-1n, 1n), orders(2n ** 200n, 2n ** 200n), orders(-(2n ** 70n), -3n), orders(1n, 1), orders(2n, "1"));

@@ -155,3 +155,22 @@ for (const count of [4, 40, 3000]) {
 const thin = {};
 for (let index = 0; index < 40; index++) thin[index * 900] = index;
 console.log(Object.keys(thin).slice(-2), thin[900], thin[901]);
+
+// What `for`-`in` and JSON have learned about a prototype does not outlast a change to it.
+const keysOf = (object) => {
+  const keys = [];
+  for (const key in object) keys.push(key);
+  return keys.join();
+};
+class Plain { own = [1]; }
+for (const change of [
+  () => {},
+  () => (Plain.prototype.added = 1),
+  () => (delete Plain.prototype.added, (Plain.prototype[0] = 1)),
+  () => (delete Plain.prototype[0], (Array.prototype.toJSON = () => "array")),
+  () => (delete Array.prototype.toJSON, Object.setPrototypeOf(Plain.prototype, { toJSON: () => "plain" })),
+]) {
+  for (let turn = 0; turn < 20; turn++) keysOf(new Plain()), show(new Plain());
+  change();
+  console.log(keysOf(new Plain()), keysOf(Object.assign(new Plain(), [1])), show(new Plain()));
+}

@@ -66,3 +66,7 @@ for (const filler of ["ab", "аб"]) {
   line(...places.map((place) => ["ayb", "y", "aяb", "ayb!", "š"].map((needle) => textAt(place).indexOf(needle, 1))));
   line(...places.map((place) => ["axb", "", filler].map((needle) => textAt(place).lastIndexOf(needle, 300))));
 }
+
+const testAt = (pattern, text, index) => ((pattern.lastIndex = index), `${pattern.test(text)}${pattern.lastIndex}`);
+line(testAt(/b|$/y, "ab", 0), testAt(/b*/y, "ab", 0), testAt(/x|$/g, "ab", 1), testAt(/(?<=b)/g, "ab", 1), testAt(/^b/gm, "a\nb", 0));
+line(testAt(/^a|b/g, "xb", 0), testAt(/😀/uy, "😀", 0), testAt(/\B/y, "ab", 1), testAt(/(?!a)/g, "a", 0), testAt(/É/iy, "é", 0));

@@ -6,10 +6,8 @@ use smallvec::SmallVec;
 
 use super::{plain_length, special_bytes};
 use crate::builtins::string::code_point_at;
-use crate::heap::{
-    Attributes, CellKind, Chars, Gc, Key, Kinds, Lookup, Object, PropertyCell, Storage, StringBuilder, Value,
-};
-use crate::runtime::{Args, Intrinsic, JsResult, Vm, number};
+use crate::heap::{Attributes, CellKind, Chars, Gc, Key, Kinds, Object, StringBuilder, Value};
+use crate::runtime::{Args, JsResult, Vm, number};
 
 const MAX_INDENT: usize = 10;
 
@@ -24,8 +22,6 @@ struct Writer {
     open: SmallVec<[Gc<Object>; 16]>,
     /// That of the value that is being written.
     latest_key: Option<Key>,
-    /// The prototypes of plain objects and of arrays, each with the cell that says that it inherits no `toJSON`.
-    roots: [Option<(Gc<Object>, Gc<PropertyCell>)>; 2],
 }
 
 #[inline(always)]
@@ -83,21 +79,13 @@ impl Writer {
     fn resolve(&mut self, vm: &mut Vm, holder: Value, key: Key, value: Value) -> JsResult<Option<Value>> {
         self.latest_key = Some(key);
         let is_plain = match value.as_object() {
-            Some(object) => self.is_unconverted(vm, object),
+            Some(object) => {
+                matches!(vm[object].kind(), CellKind::Object | CellKind::Array)
+                    && vm.has_cached(object, Key::TO_JSON) == Some(false)
+            }
             None => (Kinds::NUMBER | Kinds::STRING | Kinds::BOOLEAN | Kinds::NULL).intersects(value.kind()),
         };
         if is_plain && self.replacer.is_none() { Ok(Some(value)) } else { self.convert(vm, holder, key, value) }
-    }
-
-    /// Whether `object` is a plain object or array that is known to have no `toJSON`.
-    #[inline(always)]
-    fn is_unconverted(&mut self, vm: &mut Vm, object: Gc<Object>) -> bool {
-        let shape = vm.shape_of(object);
-        let root = if shape.kind == CellKind::Array { self.roots[1] } else { self.roots[0] };
-        matches!(shape.kind, CellKind::Object | CellKind::Array)
-            && shape.storage == Storage::Fields
-            && root.is_some_and(|(prototype, absence)| shape.prototype == Some(prototype) && vm[absence].is_absent())
-            && vm.find_field(vm[object].shape(), Key::TO_JSON).is_none()
     }
 
     #[inline(never)]
@@ -123,14 +111,17 @@ impl Writer {
         match (value.as_object(), value.as_string()) {
             (Some(object), _) => return vm.recurse(|vm| vm.scope(|vm| self.write_container(vm, object))),
             (_, Some(string)) => quote(&mut self.out, vm.chars(string)),
-            _ if value.is_int32() => number::with_digits((value.payload() as i32).into(), 10, |text| {
-                self.out.push_chars(Chars::Latin1(text))
-            }),
+            _ if let Some(integer) = value.as_int32() => self.write_integer(integer),
             _ if value.is_bigint() => return Err(vm.type_error("Do not know how to serialize a BigInt")),
             _ if value.as_double().is_some_and(|number| !number.is_finite()) => self.out.push_str("null"),
             _ => vm.append_string(&mut self.out, value)?,
         }
         Ok(())
+    }
+
+    #[inline(always)]
+    fn write_integer(&mut self, integer: i32) {
+        number::with_digits(integer.into(), 10, |text| self.out.push_chars(Chars::Latin1(text)));
     }
 
     #[inline]
@@ -178,11 +169,15 @@ impl Writer {
     fn write_elements(&mut self, vm: &mut Vm, array: Gc<Object>, start: usize) -> JsResult<()> {
         for index in 0..vm.length_of_array_like(array)? {
             self.separate(start);
-            vm.scope(|vm| {
-                let (key, value) = (vm.index_key(index), vm.get_index(array, index)?);
-                let value = self.resolve(vm, array.into(), key, value)?;
-                self.write(vm, value.unwrap_or(Value::NULL))
-            })?;
+            let present = vm.dense_elements(array).and_then(|values| values.get(index as usize).copied());
+            match present.and_then(Value::as_int32).filter(|_| self.replacer.is_none()) {
+                Some(integer) => self.write_integer(integer),
+                None => vm.scope(|vm| {
+                    let (key, value) = (vm.index_key(index), vm.get_index(array, index)?);
+                    let value = self.resolve(vm, array.into(), key, value)?;
+                    self.write(vm, value.unwrap_or(Value::NULL))
+                })?,
+            }
             if self.out.is_too_long() {
                 return Err(vm.invalid_string_length());
             }
@@ -253,12 +248,6 @@ fn allowed_keys(vm: &mut Vm, list: Gc<Object>) -> JsResult<Vec<Key>> {
 pub(super) fn stringify(vm: &mut Vm, args: Args) -> JsResult<Value> {
     let (value, replacer) = (args.get(0), args.get(1));
     let mut writer = Writer { out: vm.borrow_builder(), ..Writer::default() };
-    writer.roots = [Intrinsic::ObjectPrototype, Intrinsic::ArrayPrototype].map(|prototype| {
-        let prototype = vm.realm(vm.current_realm()).existing(prototype)?;
-        let shape = vm[prototype].shape();
-        let Lookup::Absent(absence) = vm.lookup_for_cache(shape, Key::TO_JSON) else { return None };
-        Some((prototype, vm.pin(absence)))
-    });
     let mut holder = Value::UNDEFINED;
     if vm.is_callable(replacer) {
         (writer.replacer, holder) = (Some(replacer), vm.new_record(&[(Key::EMPTY, value)]).into());

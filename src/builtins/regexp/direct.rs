@@ -69,7 +69,7 @@ impl Plain {
             matches.push(captured(vm, subject, Some(range)));
             vm.check_list_length(matches.len() as u64)
         })?;
-        Ok(if matches.is_empty() { Value::NULL } else { vm.new_array(&matches).into() })
+        Ok(if matches.is_empty() { Value::NULL } else { vm.new_array_of_cells(&matches).into() })
     }
 
     pub fn search(self, vm: &mut Vm, subject: Gc<JsString>) -> JsResult<Value> {
@@ -208,14 +208,15 @@ impl Splicer {
     }
 
     #[inline(always)]
-    fn finish(self, vm: &mut Vm) -> JsResult<Value> {
-        let Some(mut out) = self.out else { return Ok(self.subject.into()) };
+    fn finish(&mut self, vm: &mut Vm) -> JsResult<Value> {
+        let Some(out) = &mut self.out else { return Ok(self.subject.into()) };
         let length = vm[self.subject].length();
         let shares_end = length - self.copied >= Splicer::MIN_SHARED.max(length / 2);
         if !shares_end {
             out.push_chars(vm.flat_chars(self.subject).slice(self.copied as usize..length as usize));
         }
-        let middle = vm.build_borrowed(out)?;
+        let middle = vm.build_string(out)?;
+        vm.give_back_builder(std::mem::take(out));
         if shares_end {
             let end = vm.substring(self.subject, self.copied, length);
             let start = vm.substring(self.subject, 0, self.shared);

@@ -6,7 +6,7 @@ use super::backtracking::{self, splits_pair};
 use super::steps::Steps;
 use crate::heap::Chars;
 use crate::runtime::Vm;
-use crate::runtime::pattern::{CompiledPattern, Pattern, Query, Verdict};
+use crate::runtime::pattern::{CompiledPattern, Pattern, Query, RoughSet, Verdict};
 
 /// A pattern is compiled once its searches have cost this many characters' worth of work, and more for each term.
 const HOT_WORK: usize = 1500;
@@ -17,6 +17,9 @@ const MAX_COMPILED_SIZE: usize = 20_000;
 
 pub struct Matcher {
     pub pattern: Pattern,
+    /// What can stand where a match starts, and whether that can only be at the start of the text.
+    first: RoughSet,
+    is_anchored: bool,
     steps: OnceCell<Steps>,
     work: Cell<usize>,
     /// For Latin-1 and for UTF-16.
@@ -25,13 +28,28 @@ pub struct Matcher {
 
 impl Matcher {
     pub fn new(pattern: Pattern) -> Matcher {
-        Matcher { pattern, steps: OnceCell::new(), work: Cell::new(0), compiled: Default::default() }
+        let (first, is_anchored) = (pattern.term.first(RoughSet::ALL), pattern.first_within_text() == RoughSet::EMPTY);
+        Matcher {
+            pattern,
+            first,
+            is_anchored,
+            steps: OnceCell::new(),
+            work: Cell::new(0),
+            compiled: Default::default(),
+        }
     }
 
     /// How many bounds a match has: a start and an end for the whole and for each capture.
     #[inline(always)]
     pub fn bound_count(&self) -> usize {
         2 * (self.pattern.capture_count as usize + 1)
+    }
+
+    /// Whether one look shows that there is no match. A tokenizer's patterns mostly fail so.
+    #[inline(always)]
+    pub fn fails_at_once(&self, text: Chars, start: usize, is_sticky: bool) -> bool {
+        let is_only_start = is_sticky || self.is_anchored || start + 1 == text.len() && !self.first.has_end();
+        is_only_start && text.get(start).is_some_and(|unit| !self.first.may_contain(unit.into()))
     }
 
     /// Only on a match, it writes to `bounds`. It never declines.

@@ -10,12 +10,15 @@ use super::matcher::Matcher;
 use super::reading::{GroupNames, read};
 use super::results::Layout;
 use crate::heap::{
-    Attributes, CellKind, Field, Gc, Host, JsString, Key, Liveness, Object, Protector, Shape, Trace, Tracer, Value,
-    Wrapper,
+    Attributes, CellKind, Field, Gc, Host, JsString, Key, Liveness, Object, Place, Protector, Shape, Trace, Tracer,
+    Value, Wrapper,
 };
 use crate::limits::BACKTRACKING_BYTES;
 use crate::runtime::pattern::{Query, UNSET, Verdict};
 use crate::runtime::{Intrinsic, JsResult, Vm};
+
+/// Where a `RegExp` of the shape that it was made with has its one field.
+const LAST_INDEX: Place = Place::Inline(size_of::<Wrapper>() as u16);
 
 /// The start and end of a match and of each capture.
 pub(super) type Bounds = SmallVec<[u32; 16]>;
@@ -73,8 +76,8 @@ pub(super) struct Memory {
     bounds: Vec<u32>,
     bound_count: usize,
     pub input: Option<Gc<JsString>>,
-    /// That of the array that `exec` gives.
-    pub result: Option<Layout>,
+    /// The shape of the array that `exec` gives, and its fields.
+    pub result: Option<(Gc<Shape>, [Gc<Field>; 3])>,
     /// Where an iterator over matches keeps its state.
     pub search_key: Key,
 }
@@ -91,7 +94,7 @@ impl Trace for Memory {
         tracer.cell(self.programs);
         [self.input, self.last_subject].into_iter().for_each(|string| tracer.optional(string));
         tracer.cell(self.fresh.0);
-        tracer.optional(self.result.as_ref().map(|result| result.shape));
+        tracer.optional(self.result.map(|(shape, _)| shape));
         tracer.key(self.search_key);
     }
 }
@@ -207,6 +210,9 @@ pub(super) fn find(
     is_sticky: bool,
 ) -> JsResult<Option<Range<u32>>> {
     vm.flatten(subject);
+    if vm[program].matcher.fails_at_once(vm.flat_chars(subject), start as usize, is_sticky) {
+        return Ok(None);
+    }
     let (memory, count) = (vm[program].memory, vm[program].matcher.bound_count());
     let bounds = &raw mut vm[memory].data.bounds[..count];
     // SAFETY: the bounds lie outside the heap, and nothing else looks at them during a search.
@@ -261,8 +267,8 @@ impl Plain {
     #[inline(always)]
     pub(super) fn of(vm: &Vm, value: Value) -> Option<Plain> {
         let (regexp, program) = (value.as_object()?, program_of(vm, value)?);
-        let Program { fresh: (shape, field), flags, .. } = vm[program].data;
-        (vm[regexp].shape() == shape && vm.load(regexp, vm[field].place).is_int32()).then_some(Plain {
+        let Program { fresh: (shape, _), flags, .. } = vm[program].data;
+        (vm[regexp].shape() == shape && vm.load(regexp, LAST_INDEX).is_int32()).then_some(Plain {
             regexp,
             program,
             flags,
@@ -282,13 +288,15 @@ impl Plain {
 
     #[inline(always)]
     pub(super) fn last_index(self, vm: &Vm) -> u32 {
-        (vm.load(self.regexp, vm[vm[self.program].fresh.1].place).payload() as i32).max(0) as u32
+        (vm.load(self.regexp, LAST_INDEX).payload() as i32).max(0) as u32
     }
 
     #[inline(always)]
     pub(super) fn set_last_index(self, vm: &mut Vm, index: u32) {
-        let field = vm[self.program].fresh.1;
-        vm.store_field(self.regexp, field, Value::int32(index as i32));
+        let (field, index) = (vm[self.program].fresh.1, Value::int32(index as i32));
+        if vm.load(self.regexp, LAST_INDEX) != index {
+            vm.replace_int32(self.regexp, field, LAST_INDEX, index);
+        }
     }
 
     /// What the built-in `exec` does, short of making its result.

@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 use super::flags::Flags;
 use super::program::{Program, captures, memory};
 use crate::heap::{Attributes, CellKind, Field, Gc, Host, JsString, Key, Object, Shape, Value};
+use crate::runtime::pattern::UNSET;
 use crate::runtime::{Intrinsic, Vm};
 
 /// A shape with its fields, by which many objects are made.
@@ -60,34 +61,38 @@ fn named_groups(vm: &mut Vm, program: Gc<Host<Program>>, values: &[Value]) -> Gc
 
 /// The array that `exec` gives.
 pub(super) fn match_array(vm: &mut Vm, program: Gc<Host<Program>>, subject: Gc<JsString>, bounds: &[u32]) -> Value {
-    let (mut few, mut many) = ([Value::UNDEFINED; 10], Vec::new());
-    let values = few.get_mut(..bounds.len() / 2).unwrap_or_else(|| {
-        many.resize(bounds.len() / 2, Value::UNDEFINED);
-        &mut many
-    });
-    for (value, range) in values.iter_mut().zip(captures(bounds)) {
-        *value = captured(vm, subject, range);
-    }
-    let properties = [Value::int32(bounds[0] as i32), subject.into(), groups(vm, program, values)];
     let memory = memory(vm);
-    let (shape, fields) = loop {
-        if let Some(Layout { shape, fields }) = &vm[memory].result {
-            break (*shape, [fields[0], fields[1], fields[2]]);
-        }
-        let prototype = vm.intrinsic(Intrinsic::ArrayPrototype);
-        let shape = vm.array_shape_with_slots(prototype, properties.len() as u32);
-        let model = vm.new_array_with_shape(shape, &[], None).as_object();
-        let layout = Layout::of(vm, model, [Key::INDEX, Key::INPUT, Key::GROUPS].into_iter().zip(properties));
-        vm[memory].result = Some(layout);
+    let (shape, fields) = vm[memory].result.unwrap_or_else(|| make_result_layout(vm, subject));
+    let pairs = bounds.as_chunks().0;
+    let array = vm.new_array_by(shape, pairs.len() as u32, |heap, number| match pairs[number as usize] {
+        [_, UNSET] => Value::UNDEFINED,
+        [start, end] => heap.substring(subject, start, end).into(),
+    });
+    let (array, list) = (array.as_object(), vm[array].object.elements);
+    let groups = if vm[program].names.is_empty() {
+        Value::UNDEFINED
+    } else {
+        let values = SmallVec::<[Value; 8]>::from_slice(vm.list(list));
+        named_groups(vm, program, &values).into()
     };
-    let array = vm.new_array_with_shape(shape, values, None).as_object();
-    for index in 0..fields.len() {
-        vm.initialize_field(array, fields[index], properties[index]);
-    }
+    vm.initialize_field(array, fields[0], Value::int32(bounds[0] as i32));
+    vm.initialize_field(array, fields[1], subject.into());
+    vm.initialize_field(array, fields[2], groups);
     if vm[program].flags.contains(Flags::HAS_INDICES) {
         add_indices(vm, program, array, bounds);
     }
     array.into()
+}
+
+/// The shape of that array, with its fields.
+#[cold]
+fn make_result_layout(vm: &mut Vm, subject: Gc<JsString>) -> (Gc<Shape>, [Gc<Field>; 3]) {
+    let properties = [(Key::INDEX, Value::int32(0)), (Key::INPUT, subject.into()), (Key::GROUPS, Value::UNDEFINED)];
+    let (prototype, memory) = (vm.intrinsic(Intrinsic::ArrayPrototype), memory(vm));
+    let shape = vm.array_shape_with_slots(prototype, properties.len() as u32);
+    let model = vm.new_array_with_shape(shape, &[], None).as_object();
+    let Layout { shape, fields } = Layout::of(vm, model, properties);
+    *vm[memory].result.insert((shape, [fields[0], fields[1], fields[2]]))
 }
 
 #[cold]

@@ -175,6 +175,8 @@ pub struct Scope {
     pub entered_at: u32,
     pub loop_depth: u32,
     pub variables: Vec<VariableId>,
+    /// The [`name_bit`] of each.
+    name_bits: u64,
     pub has_context: bool,
     /// A direct `eval` lies within it.
     pub reaches_eval: bool,
@@ -236,6 +238,16 @@ impl IndexMut<VariableId> for ScopeTree<'_> {
     }
 }
 
+/// A scope's first names are searched one by one, and only later ones are hashed.
+const UNINDEXED_NAMES: usize = 12;
+
+/// A rough hash, by which most scopes are passed over.
+#[inline(always)]
+fn name_bit(name: &str) -> u64 {
+    let [first, last] = [name.bytes().next(), name.bytes().next_back()].map(|byte| usize::from(byte.unwrap_or(0)));
+    1 << ((first + 5 * last + 11 * name.len()) % 64)
+}
+
 impl<'a> ScopeTree<'a> {
     /// Adds the scope of the node that starts at `position`.
     pub fn add_scope(&mut self, kind: ScopeKind, parent: Option<ScopeId>, position: u32) -> ScopeId {
@@ -250,6 +262,7 @@ impl<'a> ScopeTree<'a> {
             entered_at: position,
             loop_depth: 0,
             variables: Vec::new(),
+            name_bits: 0,
             has_context: false,
             reaches_eval: false,
             dynamic_object: None,
@@ -271,8 +284,12 @@ impl<'a> ScopeTree<'a> {
     /// The variable called `name` in `scope`, which is added unless it is there.
     pub fn declare(&mut self, scope: ScopeId, name: &'a str, kind: VariableKind) -> VariableId {
         let fresh = VariableId(self.variables.len() as u32);
-        let id = *self.names.entry((scope, name)).or_insert(fresh);
+        let id = self.find(scope, name).unwrap_or(fresh);
         if id == fresh {
+            if self[scope].variables.len() >= UNINDEXED_NAMES {
+                self.names.insert((scope, name), id);
+            }
+            self[scope].name_bits |= name_bit(name);
             self[scope].variables.push(id);
             if name == DYNAMIC_OBJECT {
                 self[scope].dynamic_object = Some(id);
@@ -300,8 +317,14 @@ impl<'a> ScopeTree<'a> {
         std::iter::successors(Some(scope), |&scope| self[scope].parent)
     }
 
+    #[inline]
     pub fn find(&self, scope: ScopeId, name: &str) -> Option<VariableId> {
-        if self[scope].variables.is_empty() { None } else { self.names.get(&(scope, name)).copied() }
+        let Scope { name_bits, variables, .. } = &self[scope];
+        if name_bits & name_bit(name) == 0 {
+            return None;
+        }
+        let early = variables.iter().take(UNINDEXED_NAMES).find(|&&variable| self[variable].name == name);
+        early.or_else(|| variables.get(UNINDEXED_NAMES).and_then(|_| self.names.get(&(scope, name)))).copied()
     }
 
     /// Finds a variable that the compiler made up, which no object can shadow.

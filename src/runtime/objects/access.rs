@@ -138,12 +138,12 @@ impl Vm {
 
     /// Whether `object` has or inherits `name`, if the one is a plain dictionary and looking is enough.
     #[inline(always)]
-    pub fn has_in_dictionary(&mut self, object: Value, name: Value) -> Option<Value> {
+    pub fn has_in_dictionary(&mut self, object: Value, name: Value) -> Option<bool> {
         let object = self
             .object_of_kind(object, CellKind::Object)
             .filter(|&object| self.shape_of(object).storage == Storage::Dictionary)?;
         let key = Some(self.string_key(name.as_string()?)).filter(|key| key.as_index().is_none())?;
-        self.peek_chain(Some(object), key).map(|found| found.is_some().into())
+        self.peek_chain(Some(object), key).map(|found| found.is_some())
     }
 
     /// Assigns a name to a plain object if neither that nor its prototypes have it, and gives whether it did.

@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use crate::heap::{
-    Array, Attributes, CellKind, ElementsKind, Field, Gc, Key, Object, Property, Storage, TypedArray, Value,
+    Array, Attributes, CellKind, ElementsKind, Field, Gc, Key, Object, Property, Storage, TypedArray, Value, ValueList,
 };
 use crate::runtime::{JsResult, Vm};
 
@@ -142,6 +142,18 @@ impl Vm {
             object = above;
         }
         true
+    }
+
+    /// The keys that `for`-`in` visits, if the shapes of `subject` and of its prototypes have them ready.
+    #[inline(always)]
+    pub fn known_for_in_keys(&self, subject: Value) -> Option<Gc<Array>> {
+        let mut object = subject.as_object()?;
+        let keys = self.shape_of(object).enumerated?;
+        while self[object].elements == ValueList::EMPTY {
+            let Some(above) = self.prototype_of(object) else { return Some(keys) };
+            object = Some(above).filter(|&above| self.shape_of(above).has_nothing_enumerable)?;
+        }
+        None
     }
 
     /// The keys that `for`-`in` visits, unless they are deleted first. They are pinned.

@@ -91,20 +91,14 @@ impl Vm {
 
     /// `GetKeyed`, if it finds data or nothing by a name in a dictionary. It pins nothing and breaks no assumption.
     #[inline(always)]
-    pub fn load_from_dictionary(&mut self, point: CodePoint, receiver: Value, key: Value) -> Option<Value> {
+    fn load_from_dictionary(&mut self, point: CodePoint, receiver: Value, key: Value) -> Option<Value> {
         let (object, key) = self.dictionary_access(point, receiver, key)?;
         self.peek_data(object, key)
     }
 
     /// The same for `SetKeyed`, if it replaces a value, or adds a name that no prototype has.
     #[inline(always)]
-    pub fn store_to_dictionary(
-        &mut self,
-        point: CodePoint,
-        receiver: Value,
-        key: Value,
-        value: Value,
-    ) -> Option<Value> {
+    fn store_to_dictionary(&mut self, point: CodePoint, receiver: Value, key: Value, value: Value) -> Option<Value> {
         let (object, key) = self.dictionary_access(point, receiver, key)?;
         (self.replace_own_value(object, key, value) || self.add_if_absent(object, key, value))
             .then_some(Value::UNDEFINED)
@@ -144,10 +138,16 @@ impl Vm {
     }
 
     /// `GetKeyed`.
+    #[inline]
     pub fn get_keyed(&mut self, point: CodePoint, receiver: Value, key: Value) -> JsResult<Outcome> {
         if let Some(value) = self.load_from_dictionary(point, receiver, key) {
             return Ok(Outcome::Value(value));
         }
+        self.load_keyed(point, receiver, key)
+    }
+
+    #[inline(never)]
+    fn load_keyed(&mut self, point: CodePoint, receiver: Value, key: Value) -> JsResult<Outcome> {
         self.at(point, |vm| {
             let cache = vm.cache_at(point);
             if receiver.is_nullish() {
@@ -192,6 +192,7 @@ impl Vm {
     }
 
     /// `SetKeyed`.
+    #[inline]
     pub fn set_keyed(&mut self, point: CodePoint, receiver: Value, key: Value, value: Value) -> JsResult<Outcome> {
         if let Some(done) = self.store_to_dictionary(point, receiver, key, value) {
             return Ok(Outcome::Value(done));

@@ -55,16 +55,27 @@ impl Vm {
     }
 
     /// Whether `object` has or inherits `key`, if the megamorphic cache tells.
-    pub(in crate::runtime) fn has_cached(&mut self, object: Gc<Object>, key: Key) -> Option<bool> {
+    #[inline(always)]
+    pub fn has_cached(&mut self, object: Gc<Object>, key: Key) -> Option<bool> {
         key.as_string().filter(|_| self.shape_of(object).storage == Storage::Fields)?;
-        let (caches, object) = (SHARED_LOADS, Value::from(object));
-        let entry = self.probe(caches, object, key).unwrap_or_else(|| {
-            let entry = self.plan_load(object, key, true);
-            self.remember_entry(caches, object, key, entry);
-            entry
-        });
-        self.load_data(&entry, object)?;
-        Some(!matches!(entry.handler, Handler::LoadAbsent | Handler::LoadMissing))
+        let object = Value::from(object);
+        let is_fresh =
+            |entry: &CacheEntry| entry.handler != Handler::LoadAbsent || self.load_data(entry, object).is_some();
+        let entry = self
+            .probe(SHARED_LOADS, object, key)
+            .filter(is_fresh)
+            .unwrap_or_else(|| self.plan_shared_load(object, key));
+        match entry.handler {
+            Handler::LoadAbsent | Handler::LoadMissing => Some(false),
+            _ => self.load_data(&entry, object).map(|_| true),
+        }
+    }
+
+    #[inline(never)]
+    fn plan_shared_load(&mut self, object: Value, key: Key) -> CacheEntry {
+        let entry = self.plan_load(object, key, true);
+        self.remember_entry(SHARED_LOADS, object, key, entry);
+        entry
     }
 
     /// What a named site's own entries give, without running code or changing anything.

@@ -100,7 +100,24 @@ impl Vm {
     }
 
     /// `CallRuntime`.
+    #[inline]
     pub fn call_runtime(&mut self, point: CodePoint, function: RuntimeFunction, values: &[Value]) -> JsResult<Value> {
+        let known = match function {
+            RuntimeFunction::ForInKeys => self.known_for_in_keys(values[0]).map(Value::from),
+            RuntimeFunction::ForInHas => self.has_in_dictionary(values[0], values[1]).map(Value::from),
+            RuntimeFunction::Concatenate => self.scope(|vm| vm.concat_all(values)).ok().map(Value::from),
+            _ => None,
+        };
+        known.map_or_else(|| self.pin_and_call_runtime(point, function, values), Ok)
+    }
+
+    #[inline(never)]
+    fn pin_and_call_runtime(
+        &mut self,
+        point: CodePoint,
+        function: RuntimeFunction,
+        values: &[Value],
+    ) -> JsResult<Value> {
         self.at(point, |vm| {
             values.iter().for_each(|&value| _ = vm.pin_value(value));
             vm.run_runtime_function(function, values)

@@ -8,10 +8,9 @@ use super::super::sites::{Request, Task, boxed, unbox};
 use super::stack::Suspended;
 use super::stubs::EXIT_FRAME;
 use super::{Machine, PendingExit};
-use crate::bytecode::RuntimeFunction;
 use crate::heap::{Gc, JsString, Key, Value};
 use crate::ir::{self, MathFunction, Operator, Rep};
-use crate::runtime::{Arithmetic, Call, Flow, JsResult, Thrown, Vm, number};
+use crate::runtime::{Call, Flow, JsResult, Thrown, Vm, number};
 
 /// What a stub returns, and which frame it returns from: its own, unless an exception skips some.
 #[repr(C)]
@@ -118,23 +117,10 @@ pub extern "sysv64" fn run_operator(
     fourth: Value,
 ) -> Answer {
     let Task::Generic { op, point, count } = &request.task else { unreachable!("only generic nodes come here") };
-    let quick = machine.answer(|vm| {
-        let result = match op {
-            Operator::JSLoadProperty => vm.load_from_dictionary(*point, first, second),
-            Operator::JSStoreProperty => vm.store_to_dictionary(*point, first, second, third),
-            Operator::JSHasProperty => vm.has_in_dictionary(second, first),
-            Operator::JSCallRuntime(RuntimeFunction::ForInHas) => vm.has_in_dictionary(first, second),
-            _ => None,
-        };
-        Ok(result.map_or(THROWN, Value::bits))
-    });
-    if quick.bits != THROWN {
-        return quick;
-    }
     if first.is_bigint()
-        && let Some(operator) = op.opcode().as_binary().and_then(Arithmetic::of)
+        && let Some(operator) = op.opcode().as_binary()
     {
-        let small = |vm: &mut Vm| vm.small_bigint_arithmetic(operator, first, second).map_or(THROWN, Value::bits);
+        let small = |vm: &mut Vm| vm.small_bigint_operation(operator, first, second).map_or(THROWN, Value::bits);
         let answer = machine.answer(|vm| Ok(vm.scope(small)));
         if answer.bits != THROWN {
             return answer;
@@ -188,9 +174,8 @@ pub fn function_for(direct: Direct) -> *const () {
             .map_or(THROWN, |both| both.offset().into())
     }
     extern "sysv64" fn number_to_string(machine: &Machine, number: Value) -> u64 {
-        let number = number.as_number().unwrap_or(f64::NAN);
         // No script sees the stand-in, since its code cannot call the runtime or return any more.
-        machine.lend(|vm| vm.scope(|vm| vm.number_to_string(number))).unwrap_or(Key::NAN.text()).offset().into()
+        machine.lend(|vm| vm.scope(|vm| vm.number_value_to_string(number))).unwrap_or(Key::NAN.text()).offset().into()
     }
     match direct {
         Direct::NumberToString => number_to_string as *const (),
