@@ -221,6 +221,8 @@ pub struct Symbol {
     pub kind: SymbolKind,
     /// It is the private name that marks the objects which have a class's private methods.
     pub is_brand: bool,
+    /// It is an internal slot that will hold all sorts of values, so its fields start as wide as they can get.
+    pub holds_anything: bool,
 }
 
 /// A BigInt. The header's word counts the 64-bit digits that follow, least first, with no leading zero.

@@ -417,6 +417,9 @@ impl Heap {
         self[shape].transition_count += 1;
 
         let field = self.new_field(key, attributes);
+        if key.as_symbol().is_some_and(|symbol| self[symbol].holds_anything) {
+            (self[field].kinds, self[field].is_overwritten) = (Kinds::all() - Kinds::HOLE - Kinds::INTERNAL, true);
+        }
         self[field].place = match field_count.checked_sub(u16::from(self[root].inline_capacity)) {
             Some(index) => Place::Outline(index),
             None => {

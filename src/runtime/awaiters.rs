@@ -10,31 +10,33 @@ impl Vm {
         /// Bounds the walk along a chain of `then`, which has no frames and may be a circle.
         const MOST_LINKS: usize = 256;
         let mut points = Vec::new();
-        let mut reaction = self.microtask_queue().and_then(|queue| self.follow(queue, &["running"]));
+        let mut subject = self.microtask_queue().and_then(|queue| self.slot(queue, "subject")?.as_object());
         for _ in 0..MOST_LINKS {
-            reaction = reaction.filter(|_| points.len() < limit).and_then(|earlier| self.next_reaction(earlier));
-            let Some(reaction) = reaction else { break };
-            points.extend(self.suspension_point(reaction));
+            subject = subject.filter(|_| points.len() < limit).and_then(|earlier| self.next_subject(earlier));
+            let Some(subject) = subject else { break };
+            points.extend(self.suspension_point(subject));
         }
         points
     }
 
-    /// The one reaction to the promise that `reaction` settles.
-    fn next_reaction(&mut self, reaction: Gc<Object>) -> Option<Gc<Object>> {
-        let paths: [&[&str]; 3] = [&["promise"], &["capability", "promise"], &["first", "promise"]];
-        let promise = paths.iter().find_map(|path| self.follow(reaction, path))?;
-        let (state, pending) = (self.internal_key("promiseState"), self.key("pending"));
-        self.own_property(promise, state).filter(|state| state.value == pending.raw())?;
-        let key = self.internal_key("promiseResult");
-        let next = self.own_property(promise, key)?.value.as_object()?;
-        self.follow(next, &["next"]).is_none().then_some(next)
+    /// The subject of the one reaction to the promise that a job about `subject` settles.
+    fn next_subject(&mut self, subject: Gc<Object>) -> Option<Gc<Object>> {
+        let paths: [&[&str]; 2] = [&["promise"], &["first", "promise"]];
+        let is_promise = self.slot(subject, "promiseState").is_some();
+        let promise = if is_promise { subject } else { paths.iter().find_map(|path| self.follow(subject, path))? };
+        let pending = self.key("pending").raw();
+        self.slot(promise, "promiseState").filter(|&state| state == pending)?;
+        let job = self.slot(promise, "promiseResult")?.as_object()?;
+        if self.follow(job, &["later"]).is_some() { None } else { self.slot(job, "subject")?.as_object() }
+    }
+
+    fn slot(&mut self, record: Gc<Object>, name: &'static str) -> Option<Value> {
+        let key = self.internal_key(name);
+        Some(self.own_property(record, key)?.value)
     }
 
     fn suspension_point(&mut self, record: Gc<Object>) -> Option<CodePoint> {
-        let point_key = self.internal_key(crate::heap::RESUME_POINT);
-        let body_key = self.internal_key("body");
-        let body = self.own_property(record, body_key)?.value;
-        let point = self.own_property(record, point_key)?.value.as_int32()?;
+        let (body, point) = (self.slot(record, "body")?, self.slot(record, crate::heap::RESUME_POINT)?.as_int32()?);
         let code = self.code_of(self.as_callable(body)?);
         let bytecode = self[code].bytecode();
         let Op::Switch { table, .. } = bytecode.op(Pc(0)) else { return None };

@@ -1,20 +1,20 @@
-// Async functions and async generators. The record of each is also the reaction by which it awaits.
+// Async functions and async generators. The record of each is the subject of the job by which it awaits.
 
-function awaitValue(record, value) {
+function awaitValue(resume, record, value) {
   // Nothing can tell a primitive from a promise that is fulfilled with it.
-  if (!%IsReceiver(value)) return enqueueJob(record.run, record, NEXT, value);
+  if (!%IsReceiver(value)) return enqueueJob(resume, record, NEXT, value);
   let promise;
   try {
     promise = toPromise(Promise, value);
   } catch (error) {
-    return %Call(record.run, undefined, record, THROW, error);
+    return %Call(resume, undefined, record, THROW, error);
   }
-  addReaction(promise, record);
+  addReaction(promise, resume, record);
 }
 
 function startAsyncFunction(body) {
   const promise = createPromise();
-  resumeAsyncFunction({ run: resumeAsyncFunction, next: undefined, $$resumePoint: UNSTARTED, $$body: body, promise }, NEXT, undefined);
+  resumeAsyncFunction({ $$resumePoint: UNSTARTED, $$body: body, promise }, NEXT, undefined);
   return promise;
 }
 
@@ -27,14 +27,12 @@ function resumeAsyncFunction(record, mode, value) {
     return settlePromise(record.promise, THROW, error);
   }
   if (record.$$resumePoint === RUNNING) finishPromise(record.promise, NEXT, value);
-  else awaitValue(record, value);
+  else awaitValue(resumeAsyncFunction, record, value);
 }
 
 // Its requests wait in a queue, from `first` to `last`.
 function AsyncGenerator(body) {
   this.$$asyncGenerator = {
-    run: resumeAsyncGenerator,
-    next: undefined,
     $$resumePoint: UNSTARTED,
     $$body: body,
     first: undefined,
@@ -67,7 +65,7 @@ function serveRequests(record) {
     if (record.$$resumePoint !== FINISHED) {
       if (!runAsyncGenerator(record, mode, value)) return;
     } else if (mode === RETURN) {
-      return awaitValue(record, value);
+      return awaitValue(resumeAsyncGenerator, record, value);
     } else {
       answerRequest(record, mode, mode === THROW ? value : undefined);
     }
@@ -95,7 +93,7 @@ function runAsyncGenerator(record, mode, value) {
   if (record.$$resumePoint === RUNNING) {
     record.$$resumePoint = FINISHED;
   } else if (record.$$resumePoint & 1) {
-    awaitValue(record, value);
+    awaitValue(resumeAsyncGenerator, record, value);
     return false;
   }
   answerRequest(record, mode, value);

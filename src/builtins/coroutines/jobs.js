@@ -2,13 +2,21 @@
 // generated code.
 
 function createJobQueue() {
-  return (enqueueJob.$$queue = shareJobQueue({ first: undefined, last: undefined, running: undefined, isDue: false }));
+  return (enqueueJob.$$queue = shareJobQueue({ first: undefined, last: undefined, $$subject: undefined, isDue: false }));
 }
 
-// Calls `run(subject, mode, value)` once the running script and all earlier jobs are done.
-function enqueueJob(run, subject, mode, value) {
+// A call of `run(subject, mode, value, handler)` that is yet to be made.
+function createJob(run, subject, mode, value, handler) {
+  return { run, $$subject: subject, mode, $$value: value, $$handler: handler, later: undefined };
+}
+
+// Makes that call once the running script and all earlier jobs are done.
+function enqueueJob(run, subject, mode, value, handler) {
+  appendJob(createJob(run, subject, mode, value, handler));
+}
+
+function appendJob(job) {
   const queue = enqueueJob.$$queue ?? createJobQueue();
-  const job = { run, subject, mode, value, later: undefined };
   if (queue.first === undefined) queue.first = job;
   else queue.last.later = job;
   queue.last = job;
@@ -23,10 +31,10 @@ function runJobs(queue) {
     // Or else one job that has grown old would keep all later ones through a minor collection.
     job.later = undefined;
     // A stack trace goes on from here.
-    queue.running = job.subject;
-    %Call(job.run, undefined, job.subject, job.mode, job.value);
+    queue.$$subject = job.$$subject;
+    %Call(job.run, undefined, job.$$subject, job.mode, job.$$value, job.$$handler);
   }
-  queue.last = queue.running = undefined;
+  queue.last = queue.$$subject = undefined;
   queue.isDue = false;
 }
 
@@ -36,5 +44,5 @@ function runCallback(callback) {
 
 function enqueueCallback(callback) {
   requireCallable(callback);
-  enqueueJob(runCallback, callback);
+  enqueueJob(runCallback, callback, NEXT);
 }

@@ -94,7 +94,10 @@ pub static PROMISE: Family =
             native("noteHandledRejection", 1, note_handled_rejection),
         ])
         .sources(&[include_str!("promise.js"), include_str!("jobs.js")])
-        .finish(name_original_then);
+        .finish(|vm| {
+            name_original_then(vm);
+            open_slots(vm);
+        });
 
 /// Lets builtin source recognize `Promise.prototype.then`, whatever a script later puts there.
 fn name_original_then(vm: &mut Vm) {
@@ -102,6 +105,14 @@ fn name_original_then(vm: &mut Vm) {
     let (key, name) = (vm.key("then"), vm.key("originalThen"));
     let then = vm.peek(prototype, key).expect("it has just been installed");
     vm.add_property(scope, name, then, Attributes::empty());
+}
+
+/// Every program's promises and jobs pass through the same few fields. Learning what those hold would only discard code.
+fn open_slots(vm: &mut Vm) {
+    for name in ["promiseResult", "subject", "value", "handler"] {
+        let symbol = vm.internal_key(name).as_symbol().expect("an internal key is a symbol");
+        vm[symbol].holds_anything = true;
+    }
 }
 
 fn share_job_queue(vm: &mut Vm, args: Args) -> JsResult<Value> {

@@ -1,5 +1,5 @@
-// Promises. A reaction is any record with `run` and `next`: once the promise is settled, a job calls
-// `run(reaction, mode, value)`, with NEXT if it was fulfilled and THROW if it was rejected.
+// Promises. A reaction is a job that waits in a promise. Once that is settled the job gets its mode and its value: NEXT if
+// it was fulfilled, and THROW if it was rejected.
 
 function constructPromise(executor) {
   if (new.target === undefined) throw new TypeError("Promise constructor cannot be invoked without 'new'");
@@ -50,12 +50,20 @@ function settlePromise(promise, mode, value) {
   if (mode === THROW && reaction === undefined) noteUnhandledRejection(promise, value);
   let first;
   while (reaction !== undefined) {
-    const earlier = reaction.next;
-    reaction.next = first;
+    const earlier = reaction.later;
+    reaction.later = first;
     first = reaction;
     reaction = earlier;
   }
-  for (; first !== undefined; first = first.next) enqueueJob(first.run, first, mode, value);
+  while (first !== undefined) {
+    const job = first;
+    first = job.later;
+    if (mode === THROW) job.$$handler = job.$$value;
+    job.mode = mode;
+    job.$$value = value;
+    job.later = undefined;
+    appendJob(job);
+  }
 }
 
 // Rejects the promise, or resolves it: fulfills it, unless the value is a thenable for it to follow.
@@ -72,7 +80,11 @@ function finishPromise(promise, mode, value) {
   }
   if (typeof then !== "function") settlePromise(promise, NEXT, value);
   else if (then === originalThen && isPromise(value)) enqueueJob(followPromise, promise, NEXT, value);
-  else enqueueJob(runResolver, promise, then, value);
+  else enqueueJob(followThenable, promise, NEXT, value, then);
+}
+
+function followThenable(promise, mode, thenable, then) {
+  runResolver(promise, then, thenable);
 }
 
 // Among plain promises nothing can see the functions that `then` would be given, or the promise that it would make.
@@ -84,21 +96,25 @@ function followPromise(promise, mode, leader) {
     return settlePromise(promise, THROW, error);
   }
   if (species !== Promise) return runResolver(promise, thenWith(leader, species), undefined);
-  addReaction(leader, { run: runHandler, next: undefined, onFulfilled: undefined, onRejected: undefined, promise });
+  addReaction(leader, finishPromise, promise);
 }
 
-function addReaction(promise, reaction) {
+// The job's handler will be one of the last two arguments. Until that is known, its value holds the other.
+function addReaction(promise, run, subject, onFulfilled, onRejected) {
   const state = promise.$$promiseState;
+  const result = promise.$$promiseResult;
   if (state === "pending") {
-    reaction.next = promise.$$promiseResult;
-    promise.$$promiseResult = reaction;
+    const job = createJob(run, subject, NEXT, onRejected, onFulfilled);
+    job.later = result;
+    promise.$$promiseResult = job;
     return;
   }
   if (state === "unhandled") {
     promise.$$promiseState = "rejected";
     noteHandledRejection(promise);
   }
-  enqueueJob(reaction.run, reaction, state === "fulfilled" ? NEXT : THROW, promise.$$promiseResult);
+  const isFulfilled = state === "fulfilled";
+  enqueueJob(run, subject, isFulfilled ? NEXT : THROW, result, isFulfilled ? onFulfilled : onRejected);
 }
 
 // A promise made by any constructor, with the functions that settle it.
@@ -130,8 +146,8 @@ function finishCapability(capability, mode, value) {
   return capability.promise;
 }
 
-function runHandler(reaction, mode, value) {
-  const handler = mode === NEXT ? reaction.onFulfilled : reaction.onRejected;
+// `derived` is a plain promise, or else a capability.
+function runHandler(derived, mode, value, handler) {
   if (typeof handler === "function") {
     try {
       value = handler(value);
@@ -141,20 +157,14 @@ function runHandler(reaction, mode, value) {
       mode = THROW;
     }
   }
-  if (reaction.promise === undefined) finishCapability(reaction.capability, mode, value);
-  else finishPromise(reaction.promise, mode, value);
+  if (derived.$$promiseState === undefined) finishCapability(derived, mode, value);
+  else finishPromise(derived, mode, value);
 }
 
 function addHandlers(promise, constructor, onFulfilled, onRejected) {
-  if (constructor === Promise) {
-    const derived = createPromise();
-    addReaction(promise, { run: runHandler, next: undefined, onFulfilled, onRejected, promise: derived });
-    return derived;
-  }
-  const capability = createCapability(constructor);
-  const reaction = { run: runHandler, next: undefined, onFulfilled, onRejected, promise: undefined, capability };
-  addReaction(promise, reaction);
-  return capability.promise;
+  const derived = constructor === Promise ? createPromise() : createCapability(constructor);
+  addReaction(promise, runHandler, derived, onFulfilled, onRejected);
+  return constructor === Promise ? derived : derived.promise;
 }
 
 function promiseThen(onFulfilled, onRejected) {
@@ -230,10 +240,10 @@ function combinePromises(constructor, iterable, describeFulfilled, describeRejec
     const onRejected = describeRejected === undefined ? capability.reject : collector(describeRejected);
     %Call(then, promise, onFulfilled, onRejected);
   };
-  const run = (reaction, mode, value) => {
+  const run = (_, mode, value, index) => {
     const describe = mode === NEXT ? describeFulfilled : describeRejected;
     if (describe === undefined) finishCapability(capability, mode, value);
-    else collect(reaction.index, describe, value);
+    else collect(index, describe, value);
   };
   try {
     const resolve = constructor.resolve;
@@ -251,7 +261,7 @@ function combinePromises(constructor, iterable, describeFulfilled, describeRejec
       }
       // Among plain promises nothing can see the handlers, or the promise that `then` would make.
       const species = speciesConstructor(promise, Promise);
-      if (species === Promise) addReaction(promise, { run, next: undefined, index, capability });
+      if (species === Promise) addReaction(promise, run, capability, index, index);
       else subscribe(promise, thenWith(promise, species), index);
     }
     // If nothing is left to wait for, the error of `any` takes the path of all others.

@@ -85,7 +85,7 @@ function evaluateDepthFirst(module, stack, ownIndex) {
 function executeModule(module) {
   if (!module.hasAwait) return %Call(module.body, undefined, NEXT, undefined, UNSTARTED);
   const run = (_, mode, error) => (mode === THROW ? rejectModule(module, error) : resumeWaitingModules(module));
-  addReaction(startAsyncFunction(module.body), { run, next: undefined });
+  addReaction(startAsyncFunction(module.body), run);
 }
 
 function fulfillModule(module) {

@@ -205,7 +205,7 @@ function importDynamically(referrer, specifier, options) {
     const module = loadRequest(referrer, request);
     linkModule(module);
     const run = (_, mode, error) => finishPromise(promise, mode, mode === THROW ? error : namespaceReader(module)());
-    addReaction(evaluateModule(module), { run, next: undefined });
+    addReaction(evaluateModule(module), run);
   };
   settle(() => {
     const request = { specifier: `${specifier}`, type: "javascript" };
