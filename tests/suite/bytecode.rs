@@ -86,7 +86,7 @@ fn the_library_keeps_the_rules_and_defines_every_name_that_it_uses() {
         let library = compile_script(Rc::new(Source::builtin(name, text))).unwrap().top_level;
         check_rules(&library);
         for name in free_names(&library) {
-            assert!(session.vm.library_function(&name).is_object(), "{name}");
+            assert!(session.vm.library_function(name.clone().leak()).is_object(), "{name}");
         }
     }
 }
