@@ -9,7 +9,7 @@ use clap::Args;
 use clap::builder::{PossibleValue, PossibleValuesParser, StringValueParser, TypedValueParser};
 use fanlight::engine::Tier;
 use fanlight::limits;
-use fanlight::pipeline::{Order, Part, Pipeline, Probes};
+use fanlight::pipeline::{Order, Part, Pipeline, Probes, SecondThread};
 use fanlight::trace::link::Settings;
 use fanlight::trace::settings::LIMITS;
 use strum::{EnumMessage, VariantArray};
@@ -47,6 +47,9 @@ pub struct Options {
     /// Optimize a function after the work of this many calls [default: 400]
     #[arg(long, value_name = "N", value_parser = count)]
     hot_after: Option<NonZeroU16>,
+    /// Which compilations a second thread finishes while the script goes on
+    #[arg(long, value_name = "WHEN", default_value_t, value_parser = names::<SecondThread>().try_map(|name| name.parse::<SecondThread>()))]
+    second_thread: SecondThread,
     /// End the script when its live objects need more than this
     #[arg(long, value_name = "MIB", value_parser = clap::value_parser!(u32).range(1..=(limits::HEAP_BYTES >> 20) as i64))]
     pub max_heap: Option<u32>,
@@ -66,7 +69,7 @@ pub struct Options {
 
 impl Options {
     pub fn probes(&self) -> Probes {
-        Probes { check_types: self.check_types, deopt_every: self.deopt_every, hot_after: self.hot_after }
+        Probes { check_types: self.check_types, deopt_every: self.deopt_every, hot_after: self.hot_after, second_thread: self.second_thread }
     }
 
     pub fn max_heap_bytes(&self) -> Option<usize> {

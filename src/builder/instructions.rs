@@ -42,7 +42,7 @@ impl Builder<'_> {
             || self.osr_end.is_some_and(|end| self.pc > end) && self.loops.around(self.pc).next().is_none();
         self.prunes
             && self.vm.has_run(CodePoint { code: self.code, pc: self.pc }) == Some(false)
-            && !self.vm[self.code].has_failed_check(self.pc, DeoptReason::NeverRan as u32)
+            && !self.vm[self.code].failed_checks.contains(self.pc, DeoptReason::NeverRan as u32)
             && !follows_osr_loop()
     }
 

@@ -6,7 +6,7 @@ use std::num::NonZeroU16;
 use serde::{Deserialize, Serialize};
 use strum::VariantArray;
 
-use crate::pipeline::{Part, Pipeline, Probes};
+use crate::pipeline::{Part, Pipeline, Probes, SecondThread};
 use crate::tiering::Tier;
 use crate::trace::link::Settings;
 
@@ -58,7 +58,9 @@ impl Setup {
         let mut all = vec![self.clone()];
         all.extend(self.phases().into_iter().map(|phase| checked.evaluated_after(phase)));
         let leaving = Probes { deopt_every: NonZeroU16::new(97), ..early.probes };
-        for setup in [early.clone(), Setup { probes: leaving, ..early.clone() }, Setup { gc_stress: true, ..early }] {
+        let beside = Probes { second_thread: SecondThread::Always, ..early.probes };
+        let probed = [early.probes, leaving, beside].map(|probes| Setup { probes, ..early.clone() });
+        for setup in probed.into_iter().chain([Setup { gc_stress: true, ..early }]) {
             if !all.contains(&setup) {
                 all.push(setup);
             }
@@ -68,7 +70,8 @@ impl Setup {
 
     /// Narrows down why this setup differs, by asking `differs` about others.
     pub fn blame(&self, mut differs: impl FnMut(&Setup) -> bool) -> Blame {
-        let plainer: [fn(&mut Setup); 6] = [
+        let plainer: [fn(&mut Setup); 7] = [
+|setup| setup.probes.second_thread = SecondThread::default(),
             |setup| setup.gc_stress = false,
             |setup| setup.probes.deopt_every = None,
             |setup| setup.settings.disable.clear(),
@@ -108,6 +111,8 @@ impl fmt::Display for Setup {
         options.extend(settings.limits.iter().map(|(name, value)| format!("--limit {name}={value}")));
         options.extend(probes.hot_after.map(|calls| format!("--hot-after {calls}")));
         options.extend(probes.deopt_every.map(|checks| format!("--deopt-every {checks}")));
+        let second_thread = Some(probes.second_thread).filter(|&when| when != SecondThread::default());
+        options.extend(second_thread.map(|when| format!("--second-thread {when}")));
         options.extend(probes.check_types.then(|| "--check-types".to_owned()));
         options.extend(gc_stress.then(|| "--gc-stress".to_owned()));
         out.write_str(&options.join(" "))

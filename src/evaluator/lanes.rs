@@ -33,7 +33,7 @@ pub(super) unsafe fn apply(vm: &mut Vm, graph: &Graph, node: NodeId, inputs: &[V
         let result = match op {
             Operator::VectorPack => Some(operands[lane]),
             Operator::VectorBroadcast | Operator::VectorResize => Some(operands[0]),
-            _ if op.opcode().is_pure() => ir::meaning(vm, op, &operands),
+            _ if op.opcode().is_pure() => ir::meaning(|| vm, op, &operands),
             _ => {
                 let index = &mut operands[values.len() - 1 - usize::from(!op.opcode().has_value())];
                 *index = Value::int32(ir::held_as(Rep::Int32, *index).payload() as i32 + lane as i32);

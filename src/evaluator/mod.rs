@@ -205,7 +205,7 @@ impl Activation {
         let successors = || schedule.successors(step.block);
         let value = match step.op {
             op if step.has_meaning => {
-                let value = vm.scope(|vm| ir::meaning(vm, op, inputs)).ok_or(Stop::Deoptimize(step.node, None))?;
+                let value = vm.scope(|vm| ir::meaning(|| vm, op, inputs)).ok_or(Stop::Deoptimize(step.node, None))?;
                 // This check may also wrap its number to 32 bits, which only its representation tells.
                 if op == Operator::CheckNumber { ir::held_as(graph.rep(step.node), value) } else { value }
             }

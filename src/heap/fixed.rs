@@ -43,6 +43,10 @@ pub struct FixedArea {
 impl FixedArea {
     /// In `interrupt`: the allocator has used up its budget.
     pub const COLLECTION_WANTED: u32 = 1;
+    /// In `interrupt`: the script is to be ended.
+    pub const TERMINATION_WANTED: u32 = 2;
+    /// In `interrupt`: the optimizer's second thread wants the heap, or has finished some code.
+    pub const OPTIMIZER_WAITS: u32 = 4;
     pub const CARD_BYTES: u32 = super::space::LINE;
 }
 

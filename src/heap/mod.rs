@@ -186,6 +186,11 @@ impl Heap {
         PinMark(self.pins.len())
     }
 
+    /// The cells that were pinned since `mark`.
+    pub fn pinned_since(&self, mark: PinMark) -> impl Iterator<Item = Gc<Cell>> {
+        self.pins[mark.0..].iter().map(|&cell| Gc::at(cell))
+    }
+
     /// Unpins everything that was pinned since `mark`.
     #[inline(always)]
     pub fn release_pins(&mut self, mark: PinMark) {
@@ -279,7 +284,7 @@ impl Drop for Heap {
 }
 
 /// Whether work that is given to another thread would run at the same time.
-fn has_second_core() -> bool {
+pub fn has_second_core() -> bool {
     static ANSWER: std::sync::LazyLock<bool> =
         std::sync::LazyLock::new(|| std::thread::available_parallelism().is_ok_and(|cores| cores.get() > 1));
     *ANSWER

@@ -21,10 +21,15 @@ const KIND_TYPES: [(Kinds, Type); 11] = [
 impl Type {
     /// The narrowest type that holds `value`.
     pub fn of_value(heap: &Heap, value: Value) -> Type {
+        match value.as_object() {
+            Some(object) => Type::of_object(object, heap[object].kind().is_callable()),
+            None => Type::of_primitive(value),
+        }
+    }
+
+    fn of_primitive(value: Value) -> Type {
         if let Some(number) = value.as_number() {
             Type::of_number(number)
-        } else if let Some(object) = value.as_object() {
-            Type::of_object(object, heap[object].kind().is_callable())
         } else if let Some(truth) = value.as_boolean() {
             if truth { Type::TRUE } else { Type::FALSE }
         } else {
@@ -80,9 +85,17 @@ impl Rep {
 impl Graph {
     /// The one node for the constant `value`.
     pub fn value_constant(&mut self, heap: &Heap, value: Value) -> NodeId {
+        match value.is_object() {
+            true => self.constant(Operator::HeapConstant(value), Type::of_value(heap, value)),
+            false => self.primitive_constant(value),
+        }
+    }
+
+    /// The same for a value that is no object, which needs no look at the heap.
+    pub fn primitive_constant(&mut self, value: Value) -> NodeId {
         match value.as_number() {
             Some(number) => self.number(number),
-            None => self.constant(Operator::HeapConstant(value), Type::of_value(heap, value)),
+            None => self.constant(Operator::HeapConstant(value), Type::of_primitive(value)),
         }
     }
 }

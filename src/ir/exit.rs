@@ -158,11 +158,11 @@ impl Graph {
     }
 
     /// Visits the cells that the graph's functions and operators name, which must live as long as its code.
-    pub fn for_each_cell(&self, mut visit: impl FnMut(Gc<Cell>)) {
+    pub fn for_each_cell(&self, nodes: impl Iterator<Item = NodeId>, mut visit: impl FnMut(Gc<Cell>)) {
         let mut visit = |cell: Option<Gc<Cell>>| cell.into_iter().for_each(&mut visit);
         self.functions.iter().for_each(|function| visit(Some(function.code.erase())));
         self.object_layouts.iter().for_each(|layout| visit(layout.allocation.shape().map(Gc::erase)));
-        for node in self.live_nodes() {
+        for node in nodes {
             match self.op(node) {
                 Operator::HeapConstant(value)
                 | Operator::CellConstant(value)

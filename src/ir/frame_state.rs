@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 use super::{Allocation, FieldAccess, Graph, Inputs, NodeId, Operator};
 use crate::bytecode::{FunctionCode, Liveness, Op, Pc, Reg, Site};
 use crate::heap::Gc;
-use crate::runtime::SharedCode;
+use crate::runtime::{FailedChecks, SharedCode};
 
 /// The function being compiled, or one inlining of a callee.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
@@ -35,6 +35,7 @@ pub struct GraphFunction {
     pub code: Gc<SharedCode>,
     pub bytecode: Rc<FunctionCode>,
     pub liveness: Rc<Liveness>,
+    pub failed_checks: FailedChecks,
     /// The call that it replaces, unless it is the root.
     pub call_site: Option<Origin>,
 }

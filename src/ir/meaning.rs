@@ -62,7 +62,9 @@ fn safe_integer(result: f64, minus_zero: MinusZero) -> Option<Value> {
 }
 
 /// The value of `op` on `inputs`, or `None` if it deoptimizes. A check without a value gives `undefined`.
-pub fn meaning(vm: &mut Vm, op: Operator, inputs: &[Value]) -> Option<Value> {
+///
+/// Only an operator that looks at cells asks for `vm`.
+pub fn meaning<'a>(vm: impl FnOnce() -> &'a mut Vm, op: Operator, inputs: &[Value]) -> Option<Value> {
     use Operator::*;
     let (first, last) = (inputs[0], inputs[inputs.len() - 1]);
     let only_if = |holds: bool| holds.then_some(first);
@@ -78,29 +80,29 @@ pub fn meaning(vm: &mut Vm, op: Operator, inputs: &[Value]) -> Option<Value> {
         CheckString => return only_if(first.is_string()),
         CheckReceiver => return only_if(first.is_object()),
         CheckKinds(kinds) => return only_if(kinds.contains(first.kind())),
-        HasInPrototypeChain => is_in_prototype_chain(vm, first, last)?.into(),
+        HasInPrototypeChain => is_in_prototype_chain(vm(), first, last)?.into(),
         Change { from, to } => change(first, from, to),
 
-        JSToBoolean => vm.to_boolean(first).into(),
+        JSToBoolean => vm().to_boolean(first).into(),
         PlainPrimitiveToNumber if first.is_cell() && !first.is_string() => Value::NAN,
-        PlainPrimitiveToNumber => vm.plain_to_number(first).into(),
+        PlainPrimitiveToNumber => vm().plain_to_number(first).into(),
         BooleanToNumber => Value::int32((first == Value::TRUE).into()),
         BooleanNot => (first != Value::TRUE).into(),
         ReferenceEqual => (first == last).into(),
-        StrictEqual => vm.strict_equals(first, last).into(),
-        SameValue => vm.same_value(first, last).into(),
-        ObjectIs(test) => vm.passes_test(first, test).into(),
-        TypeOf => vm.type_of(first).into(),
+        StrictEqual => vm().strict_equals(first, last).into(),
+        SameValue => vm().same_value(first, last).into(),
+        ObjectIs(test) => vm().passes_test(first, test).into(),
+        TypeOf => vm().type_of(first).into(),
 
         NumberHypot => number::hypot(&[first, inputs[1], last].map(double)).into(),
-        NumberToString => vm.number_to_string(double(first)).into(),
-        StringLength => Value::uint32(vm[string(first)].length()),
-        StringCharCodeAt => Value::int32(vm.chars(string(first)).get(word(last) as u32 as usize).unwrap_or(0).into()),
-        StringFromSingleCharCode => vm.unit_string(word(first) as u16).into(),
-        StringConcat => vm.concat(string(first), string(last)).ok()?.into(),
-        StringEqual => vm.strings_equal(string(first), string(last)).into(),
-        StringLessThan => vm.compare_strings(string(first), string(last)).is_lt().into(),
-        StringLessThanOrEqual => vm.compare_strings(string(first), string(last)).is_le().into(),
+        NumberToString => vm().number_to_string(double(first)).into(),
+        StringLength => Value::uint32(vm()[string(first)].length()),
+        StringCharCodeAt => Value::int32(vm().chars(string(first)).get(word(last) as u32 as usize).unwrap_or(0).into()),
+        StringFromSingleCharCode => vm().unit_string(word(first) as u16).into(),
+        StringConcat => vm().concat(string(first), string(last)).ok()?.into(),
+        StringEqual => vm().strings_equal(string(first), string(last)).into(),
+        StringLessThan => vm().compare_strings(string(first), string(last)).is_lt().into(),
+        StringLessThanOrEqual => vm().compare_strings(string(first), string(last)).is_le().into(),
         _ if op.input(0) == super::Input::Word32 => return on_words(op, word(first), word(last)),
         _ => return on_numbers(op, double(first), double(last)),
     })

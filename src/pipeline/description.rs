@@ -79,6 +79,20 @@ pub enum Order {
     AfterInlining,
 }
 
+/// Which compilations to machine code are finished on a second thread, while the script goes on. A traced one never is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, strum::Display, strum::EnumString, strum::IntoStaticStr, strum::VariantArray, strum::EnumMessage)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum SecondThread {
+    /// All but the first few of a program, if there is a second core.
+    #[default]
+    Late,
+    /// None, so that each run makes the same compilations.
+    Never,
+    /// All. A function that gets hot again meanwhile waits for its code.
+    Always,
+}
+
 /// Ways of testing the optimizer. None of them changes what a correct program does.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Probes {
@@ -88,6 +102,7 @@ pub struct Probes {
     pub deopt_every: Option<NonZeroU16>,
     /// A function is hot once it has done the work of this many calls.
     pub hot_after: Option<NonZeroU16>,
+    pub second_thread: SecondThread,
 }
 
 /// How functions are compiled.

@@ -11,7 +11,7 @@ use crate::ir::{self, Graph, Schedule};
 use crate::limits;
 use crate::reducers::forced_exits::force_exits;
 use crate::reducers::{Compilation, Dependency, Observer, Reducing};
-use crate::runtime::{SharedCode, Vm};
+use crate::runtime::{Loan, SharedCode, Vm};
 
 /// What is to be compiled.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,6 +43,20 @@ pub struct Optimized {
     pub graph: Graph,
     pub schedule: Schedule,
     pub dependencies: Vec<Dependency>,
+}
+
+/// A graph that is specialized to the heap, and has its later phases before it.
+#[derive(Debug)]
+pub struct Specialized {
+    pub graph: Graph,
+    pub compilation: Compilation,
+}
+
+impl Specialized {
+    /// What it has become, once [`Pipeline::lower`] has given its `schedule`.
+    pub fn finish(self, schedule: Schedule) -> Optimized {
+        Optimized { graph: self.graph, schedule, dependencies: self.compilation.dependencies.into_iter().collect() }
+    }
 }
 
 /// Why a compilation gave no code.
@@ -90,8 +104,20 @@ impl Pipeline {
         &self,
         vm: &mut Vm,
         job: &Job,
-        observer: Option<&mut dyn Observer>,
+        mut observer: Option<&mut (dyn Observer + '_)>,
     ) -> Result<Optimized, Abandoned> {
+        let mut specialized = self.specialize(vm, job, observer.as_deref_mut())?;
+        let schedule = self.lower(&mut { vm }, &mut specialized, observer)?;
+        Ok(specialized.finish(schedule))
+    }
+
+    /// The first half of [`Pipeline::optimize`], which reads the heap and the feedback throughout.
+    pub fn specialize(
+        &self,
+        vm: &mut Vm,
+        job: &Job,
+        observer: Option<&mut (dyn Observer + '_)>,
+    ) -> Result<Specialized, Abandoned> {
         vm.prepare(job.code);
         let bytecode = vm[job.code].bytecode();
         let (instructions, registers) = (bytecode.ops.len(), usize::from(bytecode.register_count));
@@ -113,25 +139,42 @@ impl Pipeline {
             has_typing: self.has(Part::Typing),
             is_forced: job.is_forced,
             prunes,
-            dependencies: Default::default(),
+            may_be_stopped: vm.can_be_terminated(),
+            ..Compilation::default()
         };
         let mut graph = Graph::new(observer.is_some());
         build_root(&mut graph, vm, Root { code: job.code, osr_header: job.osr_header, prunes });
 
         let observer = observer.map(|observer| observer as &mut dyn Observer);
+        let vm = &mut { vm };
         let mut cx = Reducing::new(&mut graph, vm, &mut compilation, observer);
         end_phase(&mut cx, GRAPH_BUILDING)?;
-        for Phase { name, steps } in self.phases() {
-            steps.iter().for_each(|step| step.run(&mut cx, self));
-            if let Some(interval) = self.probes.deopt_every.filter(|_| *name == REPRESENTATION) {
-                force_exits(&mut cx, interval);
-            }
-            end_phase(&mut cx, name)?;
-        }
+        self.phases().take(self.order.specializing_phases()).try_for_each(|phase| self.run_phase(&mut cx, phase))?;
+        drop(cx);
+        Ok(Specialized { graph, compilation })
+    }
+
+    /// The second half, which seldom needs the heap, and so can run beside the script.
+    pub fn lower(
+        &self,
+        vm: &mut dyn Loan,
+        Specialized { graph, compilation }: &mut Specialized,
+        observer: Option<&mut (dyn Observer + '_)>,
+    ) -> Result<Schedule, Abandoned> {
+        let observer = observer.map(|observer| observer as &mut dyn Observer);
+        let mut cx = Reducing::new(graph, vm, compilation, observer);
+        self.phases().skip(self.order.specializing_phases()).try_for_each(|phase| self.run_phase(&mut cx, phase))?;
         drop(cx);
         graph.shrink();
-        let schedule = Schedule::new(&graph);
-        Ok(Optimized { graph, schedule, dependencies: compilation.dependencies.into_iter().collect() })
+        Ok(Schedule::new(graph))
+    }
+
+    fn run_phase(&self, cx: &mut Reducing, Phase { name, steps }: &Phase) -> Result<(), Abandoned> {
+        steps.iter().for_each(|step| step.run(cx, self));
+        if let Some(interval) = self.probes.deopt_every.filter(|_| *name == REPRESENTATION) {
+            force_exits(cx, interval);
+        }
+        end_phase(cx, name)
     }
 }
 

@@ -5,6 +5,6 @@ mod driver;
 mod names;
 mod phases;
 
-pub use description::{Order, Part, Pipeline, Probes};
-pub use driver::{Abandoned, Caution, Job, Optimized};
+pub use description::{Order, Part, Pipeline, Probes, SecondThread};
+pub use driver::{Abandoned, Caution, Job, Optimized, Specialized};
 pub use names::unknown;

@@ -145,6 +145,12 @@ impl Order {
         };
         first.iter().chain(LOWERING)
     }
+
+    /// How many phases it takes until specialization and inlining are over.
+    pub(super) fn specializing_phases(self) -> usize {
+        let positions = self.phases().zip(1..).filter(|(phase, _)| [SPECIALIZE.name, INLINE.name].contains(&phase.name));
+        positions.last().map_or(0, |(_, position)| position)
+    }
 }
 
 impl Step {
@@ -155,6 +161,7 @@ impl Step {
                 cx.reducer = part.map_or("", Into::into);
                 cx.graph.trim();
                 pass(cx);
+                cx.vm.give_back();
             }
             Step::Pass(..) => {}
             Step::Then(first, second) => {

@@ -1,12 +1,12 @@
 //! What all reducers of one compilation share: its settings, and the assumptions made so far.
 
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::Reducing;
 use crate::heap::{
-    AllocationSite, ArrayBuffer, Cell, Field, Function, Gc, Heap, PropertyCell, Protector, Shape, Storage,
+    AllocationSite, ArrayBuffer, Cell, CodeId, Field, Function, Gc, Heap, PropertyCell, Protector, Shape, Storage,
 };
-use crate::ir::{DeoptReason, NodeId, Origin};
+use crate::ir::{DeoptReason, NodeId, Origin, ShapeSet};
 
 /// How much the inliner takes on. Sizes are counts of bytecode instructions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -115,7 +115,7 @@ impl Dependency {
 }
 
 /// One run of a pipeline over one function.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Compilation {
     /// The closure that the code will belong to, if it is specialized to one.
     pub closure: Option<Gc<Function>>,
@@ -126,15 +126,33 @@ pub struct Compilation {
     pub is_forced: bool,
     /// Whether code that never ran becomes an exit.
     pub prunes: bool,
+    /// Whether someone can end the script from outside.
+    pub may_be_stopped: bool,
+    /// Set once the script goes on beside the compilation. Each new dependency then tells this code of a change at once.
+    pub unfinished_code: Option<CodeId>,
+    /// Which shapes were stable at that moment. Stability never returns, so it can be checked at the end instead.
+    pub stability: FxHashMap<Gc<Shape>, bool>,
     pub dependencies: indexmap::IndexSet<Dependency, FxBuildHasher>,
 }
 
 impl Reducing<'_> {
     /// Makes the code depend on `dependency`. Gives `None` if it may not deoptimize, or that is already untrue.
     pub fn depend_on(&mut self, dependency: Dependency) -> Option<()> {
-        (self.compilation.may_deoptimize && dependency.holds(self.vm)).then(|| {
+        if !self.compilation.dependencies.contains(&dependency) {
+            (self.compilation.may_deoptimize && dependency.holds(self.vm)).then_some(())?;
             self.compilation.dependencies.insert(dependency);
-        })
+            if let Some(id) = self.compilation.unfinished_code {
+                self.vm.depend(dependency.cell(), id);
+            }
+        }
+        Some(())
+    }
+
+    /// Makes the code depend on no object leaving any of `shapes`, if none has so far.
+    pub fn depend_on_stability(&mut self, shapes: ShapeSet) -> Option<()> {
+        let Compilation { may_deoptimize, stability, dependencies, .. } = self.compilation;
+        let is_stable = |shape| stability.get(&shape).copied().unwrap_or_else(|| self.vm[shape].is_stable);
+        (*may_deoptimize && shapes.iter().all(is_stable)).then(|| dependencies.extend(shapes.iter().map(Dependency::StableShape)))
     }
 
     /// Whether a check for `reason` may be put at `node`: it has not failed at that instruction before.
@@ -143,7 +161,7 @@ impl Reducing<'_> {
     }
 
     pub fn may_speculate_at(&self, origin: Origin, reason: DeoptReason) -> bool {
-        let code = self.graph.function(origin.function).code;
-        self.compilation.may_deoptimize && !self.vm[code].has_failed_check(origin.pc, reason as u32)
+        let failed = &self.graph.function(origin.function).failed_checks;
+        self.compilation.may_deoptimize && !failed.contains(origin.pc, reason as u32)
     }
 }

@@ -7,7 +7,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::memory_effects::{LoopWrites, Memory, is_value_check, owner, without_checks};
-use super::{Dependency, Outcome, Reducing};
+use super::{Outcome, Reducing};
 use crate::bytecode::{Op, Pc};
 use crate::ir::{BlockId, ControlFlow, EdgeKind, Graph, Inputs, NodeId, Opcode, Operator, Origin, Slot};
 
@@ -175,8 +175,7 @@ impl Hoisting<'_> {
         let (is_stored, has_calls) = (self.writes.stores_to(header, memory), self.writes.has_calls(header));
         match op {
             Operator::CheckMaps(shapes) if is_stored || has_calls => {
-                shapes.iter().all(|shape| cx.vm[shape].is_stable)
-                    && shapes.iter().all(|shape| cx.depend_on(Dependency::StableShape(shape)).is_some())
+                cx.depend_on_stability(shapes).is_some()
             }
             Operator::CompareMaps(_) => false,
             Operator::LoadField(access) if access.is_immutable => !is_stored,

@@ -6,14 +6,16 @@ use super::driver::Worklist;
 use super::emit::Cursor;
 use super::{Change, Compilation, Decision, Explanation, Fact, Observer, Outcome, Rewrite};
 use crate::heap::Value;
-use crate::ir::{EdgeKind, Graph, NodeId, Opcode, Use};
-use crate::runtime::Vm;
+use crate::ir::{self, EdgeKind, Graph, NodeId, Opcode, Operator, Use};
+use crate::runtime::Loan;
 
 /// The state of a compilation while reducers run.
 pub struct Reducing<'a> {
     pub graph: &'a mut Graph,
     /// The live heap. A rule may intern, and make shapes or feedback, but runs no JavaScript.
-    pub vm: &'a mut Vm,
+    ///
+    /// After specialization the script may be running. It then waits from a rule's first use of this to its end.
+    pub vm: &'a mut dyn Loan,
     pub compilation: &'a mut Compilation,
     /// The name that decisions are reported under.
     pub reducer: &'static str,
@@ -29,7 +31,7 @@ pub struct Reducing<'a> {
 impl<'a> Reducing<'a> {
     pub fn new(
         graph: &'a mut Graph,
-        vm: &'a mut Vm,
+        vm: &'a mut dyn Loan,
         compilation: &'a mut Compilation,
         observer: Option<&'a mut dyn Observer>,
     ) -> Self {
@@ -50,7 +52,15 @@ impl<'a> Reducing<'a> {
 
     /// The node for the constant `value`.
     pub fn constant(&mut self, value: Value) -> NodeId {
-        self.graph.value_constant(self.vm, value)
+        match value.is_object() {
+            true => self.graph.value_constant(self.vm, value),
+            false => self.graph.primitive_constant(value),
+        }
+    }
+
+    /// The value of `op` on `inputs`, or `None` if it deoptimizes.
+    pub fn meaning(&mut self, op: Operator, inputs: &[Value]) -> Option<Value> {
+        ir::meaning(|| self.vm, op, inputs)
     }
 
     pub fn number(&mut self, number: impl Into<f64>) -> NodeId {
@@ -124,7 +134,9 @@ impl<'a> Reducing<'a> {
         self.node = node;
         self.graph.current_origin = self.graph.origin(node);
         self.facts.clear();
-        let Some(rewrite) = rule(self) else {
+        let rewrite = rule(self);
+        self.vm.give_back();
+        let Some(rewrite) = rewrite else {
             self.cursor = None;
             self.drop_unused_since(first_new);
             return None;

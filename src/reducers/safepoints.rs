@@ -43,7 +43,7 @@ pub fn remove_safepoints(cx: &mut Reducing) {
                         || has_inner_loop[header.index()]
                         || CountedLoop::find(cx.graph, &flow, header).is_none()
                 };
-                let must_stay = cx.vm.can_be_terminated() && flow[block].loop_header.is_some_and(may_not_end);
+                let must_stay = cx.compilation.may_be_stopped && flow[block].loop_header.is_some_and(may_not_end);
                 cx.rewrite(node, |cx| match must_stay {
                     true => cx.refuse(Reason::MayBeStopped),
                     false => Some(Rewrite::remove().because(Reason::NoAllocation)),

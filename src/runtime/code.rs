@@ -126,6 +126,22 @@ pub struct Footprint {
     pub work_per_call: u32,
 }
 
+/// Which checks of a function's instructions have failed. The optimizer numbers the reasons.
+#[derive(Clone, Debug, Default)]
+pub struct FailedChecks(Vec<(Pc, u32)>);
+
+impl FailedChecks {
+    pub fn insert(&mut self, pc: Pc, reason: u32) {
+        if let Err(position) = self.0.binary_search(&(pc, reason)) {
+            self.0.insert(position, (pc, reason));
+        }
+    }
+
+    pub fn contains(&self, pc: Pc, reason: u32) -> bool {
+        self.0.binary_search(&(pc, reason)).is_ok()
+    }
+}
+
 /// The contents of a [`SharedCode`].
 pub struct Code {
     pub(super) layout: Layout,
@@ -151,7 +167,7 @@ pub struct Code {
     pub(super) closure_shape: Option<Gc<Shape>>,
     pub(super) first_entry: Option<Gc<Entry>>,
     pub(super) shared_entry: Option<Gc<Entry>>,
-    failed_checks: Vec<(Pc, u32)>,
+    pub failed_checks: FailedChecks,
     /// The allocation site of each `new Array`, in the order of the instructions.
     pub(super) array_sites: Vec<(Pc, Gc<heap::AllocationSite>)>,
     /// What the inliner learned when the function was last compiled by itself.
@@ -254,18 +270,6 @@ impl Code {
         }
     }
 
-    /// Remembers that a check made for the instruction at `pc` failed. The optimizer numbers the reasons.
-    pub fn mark_failed_check(&mut self, pc: Pc, reason: u32) {
-        if let Err(position) = self.failed_checks.binary_search(&(pc, reason)) {
-            self.failed_checks.insert(position, (pc, reason));
-        }
-    }
-
-    /// Whether [`Code::mark_failed_check`] was told of this.
-    pub fn has_failed_check(&self, pc: Pc, reason: u32) -> bool {
-        self.failed_checks.binary_search(&(pc, reason)).is_ok()
-    }
-
     /// Makes the function hot again after `runs` times its usual budget: 0 at its next call.
     pub fn refill_budget(&self, runs: u32) {
         self.budget.set((-self.layout.loop_floor).saturating_mul(runs.min(i32::MAX as u32) as i32));
@@ -339,7 +343,7 @@ impl Vm {
             closure_shape: None,
             first_entry: None,
             shared_entry: None,
-            failed_checks: Vec::new(),
+            failed_checks: FailedChecks::default(),
             array_sites: Vec::new(),
             footprint: Footprint::default(),
             analyses: OnceCell::new(),

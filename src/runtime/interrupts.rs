@@ -7,9 +7,6 @@ use super::{FailureKind, JsResult, Thrown, Vm};
 use crate::heap::{FixedArea, Heap};
 use crate::limits;
 
-/// In the fixed area's `interrupt`: the script is to be ended.
-const TERMINATION_WANTED: u32 = 2;
-
 /// The address of a heap's interrupt flag, for as long as that heap lives.
 pub(super) struct Termination(Mutex<Option<usize>>);
 
@@ -37,7 +34,7 @@ impl Terminator {
         if let Some(flag) = *self.0.0.lock().unwrap_or_else(PoisonError::into_inner) {
             // SAFETY: the lock keeps the heap alive, and the flag is aligned and only ever changed atomically.
             let flag = unsafe { AtomicU32::from_ptr(std::ptr::with_exposed_provenance_mut(flag)) };
-            flag.fetch_or(TERMINATION_WANTED, Ordering::Relaxed);
+            flag.fetch_or(FixedArea::TERMINATION_WANTED, Ordering::Relaxed);
         }
     }
 }
@@ -67,8 +64,11 @@ impl Vm {
 
     #[cold]
     fn handle_interrupt(&mut self) -> JsResult<()> {
-        let wanted = self.interrupt_flag().fetch_and(!TERMINATION_WANTED, Ordering::Relaxed);
-        if wanted & TERMINATION_WANTED != 0 {
+        let wanted = self.interrupt_flag().fetch_and(FixedArea::COLLECTION_WANTED, Ordering::Acquire);
+        if wanted & FixedArea::OPTIMIZER_WAITS != 0 {
+            self.optimizer().attend(self);
+        }
+        if wanted & FixedArea::TERMINATION_WANTED != 0 {
             return Err(self.terminate(FailureKind::Terminated));
         }
         if wanted & FixedArea::COLLECTION_WANTED != 0 {

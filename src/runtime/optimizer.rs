@@ -45,7 +45,13 @@ pub trait Optimizer {
     /// Compiles a regular expression that has become hot, if this tier makes machine code.
     fn compile_pattern(&self, pattern: &Pattern, is_wide: bool) -> Option<Box<dyn CompiledPattern>>;
 
-    /// Marks what optimized frames hold.
+    /// Called at a safepoint after [`Lender::ask_for_attention`](super::Lender::ask_for_attention).
+    fn attend(&self, vm: &mut Vm);
+
+    /// `vm` is about to go. Ends any thread that could still ask for it.
+    fn shut_down(&self, vm: &mut Vm);
+
+    /// Marks what optimized frames and unfinished compilations hold.
     fn trace_roots(&self, heap: &Heap, tracer: &mut Tracer);
 
     /// Called after the marking of each collection, to drop the code of entries that died.

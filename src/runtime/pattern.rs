@@ -159,7 +159,7 @@ pub struct Query<'text> {
     pub start: usize,
     /// Whether a match must be right at the start.
     pub is_sticky: bool,
-    /// The heap's interrupt flag. Anything there but a wish to collect ends the search.
+    /// The heap's interrupt flag. A wish to end the script ends the search.
     pub interrupt: &'text AtomicU32,
 }
 

@@ -71,6 +71,9 @@ impl DerefMut for Vm {
 impl Drop for Vm {
     fn drop(&mut self) {
         self.termination.detach();
+        if let Some(optimizer) = self.optimizer.clone() {
+            optimizer.shut_down(self);
+        }
     }
 }
 

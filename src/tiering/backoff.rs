@@ -68,7 +68,7 @@ fn strike(vm: &mut Vm, point: CodePoint, reason: DeoptReason, chances: u32) -> b
     let code = &mut vm[point.code];
     // Reducers look for the reason's own number. Earlier strikes are kept under higher ones.
     let mut marks = (0..chances).rev().map(|left| left << 8 | reason as u32);
-    let mark = marks.find(|&mark| !code.has_failed_check(point.pc, mark));
-    let mark = mark.filter(|_| !code.has_failed_check(point.pc, reason as u32));
-    mark.inspect(|&mark| code.mark_failed_check(point.pc, mark)).is_some()
+    let mark = marks.find(|&mark| !code.failed_checks.contains(point.pc, mark));
+    let mark = mark.filter(|_| !code.failed_checks.contains(point.pc, reason as u32));
+    mark.inspect(|&mark| code.failed_checks.insert(point.pc, mark)).is_some()
 }

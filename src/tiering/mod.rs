@@ -1,13 +1,15 @@
 //! Decides what runs hot code: compiles it, installs it, enters loops midway, and discards what no longer holds.
 //!
-//! Compilation is synchronous. Code is specialized to a closure for as long as that is its function's only one.
+//! Code is specialized to a closure for as long as that is its function's only one.
 
 mod backoff;
 mod code;
 mod compile;
+mod draft;
 mod events;
 #[cfg(not(target_arch = "x86_64"))]
 mod no_machine;
+mod second_thread;
 
 use std::cell::{Cell, RefCell};
 use std::rc::{Rc, Weak};
@@ -29,6 +31,7 @@ use code::{Compiled, Form, Record};
 pub use events::{AbandonedStats, CompilationStats, DeoptimizationStats, Event, Stats, Watcher};
 #[cfg(not(target_arch = "x86_64"))]
 use no_machine::Machine;
+use second_thread::Finisher;
 
 /// Who executes hot code.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -62,6 +65,7 @@ pub struct Tiering {
     watcher: Option<Rc<RefCell<dyn Watcher>>>,
     evaluator: Evaluator,
     machine: Option<Rc<Machine>>,
+    finisher: RefCell<Option<Finisher>>,
     /// By number, the code that is installed or may still have frames.
     codes: RefCell<Vec<Option<Rc<Compiled>>>>,
     live_codes: RefCell<Vec<CodeId>>,
@@ -100,6 +104,7 @@ impl Tiering {
                 machine: (tier == Tier::Native).then(|| Machine::new(vm, on_exit.clone(), writes_perf_map)),
                 evaluator: Evaluator::new(on_exit, pipeline.probes.check_types),
                 pipeline,
+                finisher: RefCell::default(),
                 codes: RefCell::default(),
                 live_codes: RefCell::default(),
                 spare_ids: RefCell::default(),
@@ -158,7 +163,7 @@ impl Tiering {
     /// Whether a hot function must use up another budget first. A large program has many functions that are barely
     /// hot, and compiling them all would cost more than it saves.
     fn puts_off(&self, vm: &mut Vm, job: &Job) -> bool {
-        const WORK_PER_BUDGET: usize = 15_000;
+        const WORK_PER_BUDGET: usize = 20_000;
         const MAX_BUDGETS: usize = 24;
         let record = Record::of(vm, job.code);
         let record = &mut vm[record];
@@ -170,6 +175,17 @@ impl Tiering {
             record.budgets_used = 0;
         }
         is_put_off
+    }
+
+    /// Sends the calls that `compiled` can serve to it, unless they have code.
+    fn route_calls(&self, vm: &mut Vm, compiled: &Compiled) {
+        let Job { code, closure, osr_header: None, .. } = compiled.job else { return };
+        let [first, shared] = vm[code].entries();
+        for entry in first.into_iter().chain(shared.filter(|_| closure.is_none())) {
+            if vm[entry].optimized.is_none() {
+                vm.install_code(entry, compiled.id, compiled.address());
+            }
+        }
     }
 
     /// Sends `code` back to the interpreter for a while, and for longer if `is_at_fault`.
@@ -260,8 +276,7 @@ impl Optimizer for Tiering {
             return;
         }
         if let Some(compiled) = self.code_for(vm, &job) {
-            let entries = [Some(vm.entry_of(function)), vm[job.code].entries()[1].filter(|_| job.closure.is_none())];
-            entries.into_iter().flatten().for_each(|entry| vm.install_code(entry, compiled.id, compiled.address()));
+            self.route_calls(vm, &compiled);
         }
     }
 
@@ -306,7 +321,17 @@ impl Optimizer for Tiering {
             self.tell(vm, code, Event::Invalidated { cause: Some(&cause), culprit: culprit.as_ref() });
             self.retire(vm, &compiled, (&cause).into(), true, culprit.as_ref());
             self.back_off(vm, compiled.job.code, true);
+        } else if let Some(finisher) = &mut *self.finisher.borrow_mut() {
+            finisher.invalidate(code, ((&cause).into(), culprit));
         }
+    }
+
+    fn attend(&self, vm: &mut Vm) {
+        self.attend_to_finisher(vm);
+    }
+
+    fn shut_down(&self, vm: &mut Vm) {
+        self.finisher.take().into_iter().for_each(|finisher| finisher.stop(vm));
     }
 
     fn discard(&self, vm: &mut Vm, code: Gc<SharedCode>) {
@@ -337,6 +362,7 @@ impl Optimizer for Tiering {
             machine.trace_roots(tracer);
         }
         self.evaluator.trace_roots(tracer);
+        self.finisher.borrow().iter().for_each(|finisher| finisher.trace(tracer));
     }
 
     fn sweep(&self, liveness: &Liveness) {

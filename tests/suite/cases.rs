@@ -57,6 +57,8 @@ fn check_case(name: &str, expected_reasons: &[&str]) {
     assert!(histories.iter().all(|history| *history == histories[0]), "the tiers differ: {histories:#?}");
     // Both tiers run the same graph, so the quicker one serves for the many parts.
     let quickest = optimizing_tiers().last().unwrap();
+    case.check("on the second thread", quickest, |script| script.on_second_thread().eager());
+    case.check("on the second thread, under collector stress", quickest, |script| script.on_second_thread().gc_stress());
     for &part in Part::VARIANTS {
         let run = case.check(&format!("without {part}"), quickest, |script| script.without(&[part]));
         assert!(part != Part::Deoptimization || run.deoptimizations().is_empty(), "{:?}", run.deoptimizations());

@@ -42,15 +42,8 @@ fn toy(opcodes: &'static [Opcode], rule: impl FnMut(&mut Reducing, NodeId) -> Op
 }
 
 fn reduce(graph: &mut Graph, reducers: &mut [&mut dyn Reducer]) {
-    let mut compilation = Compilation {
-        closure: None,
-        may_deoptimize: true,
-        has_typing: false,
-        is_forced: false,
-        prunes: false,
-        dependencies: Default::default(),
-    };
-    reduce_graph(&mut Reducing::new(graph, &mut script("").start().vm, &mut compilation, None), reducers);
+    let mut compilation = Compilation { may_deoptimize: true, ..Compilation::default() };
+    reduce_graph(&mut Reducing::new(graph, &mut &mut *script("").start().vm, &mut compilation, None), reducers);
 }
 
 fn give_back(graph: &mut Graph, value: NodeId, effect: NodeId, control: NodeId) -> NodeId {

@@ -24,6 +24,7 @@ mod representation;
 mod robustness;
 mod rules;
 mod runtime;
+mod second_thread;
 mod settings;
 mod sources;
 mod specialization;

@@ -8,7 +8,7 @@ use fanlight::builtins::LIBRARY;
 use fanlight::bytecode::{Op, Source};
 use fanlight::heap::{Function, Gc};
 use fanlight::ir::{self, Graph, NodeId, PrintOptions};
-use fanlight::pipeline::{Caution, Job, Order, Part, Pipeline};
+use fanlight::pipeline::{Caution, Job, Order, Part, Pipeline, Probes, SecondThread};
 use fanlight::reducers::{Decision, Observer, Outcome};
 use fanlight::runtime::{Host, Options, Vm};
 use fanlight::tiering::{Settings, Stats, Tier, Tiering};
@@ -35,7 +35,7 @@ pub fn script(source: &str) -> Script {
         osr_loop: None,
         print: PrintOptions { representations: true, ..PrintOptions::default() },
         tier: Tier::Graph,
-        pipeline: Pipeline::default(),
+        pipeline: Pipeline { probes: Probes { second_thread: SecondThread::Never, ..Probes::default() }, ..Pipeline::default() },
         options: Options { random_seed: Some(1), ..Options::default() },
     }
 }
@@ -60,6 +60,11 @@ impl Script {
 
     pub fn tier(self, tier: Tier) -> Self {
         Self { tier, ..self }
+    }
+
+    pub fn on_second_thread(mut self) -> Self {
+        self.pipeline.probes.second_thread = SecondThread::Always;
+        self
     }
 
     pub fn gc_stress(self) -> Self {
@@ -126,9 +131,9 @@ impl Script {
 
     /// The same, all the way to its machine code.
     pub fn listing(&self) -> fanlight::x64::Listing {
-        let (session, optimized) = self.optimize("code", |_| {}, &mut Compiled::default());
+        let (mut session, optimized) = self.optimize("code", |_| {}, &mut Compiled::default());
         let options = fanlight::x64::Options { is_osr: self.osr_loop.is_some(), entry: None, wants_listing: true };
-        fanlight::x64::compile(&session.vm, &optimized.graph, &optimized.schedule, options).unwrap().listing.unwrap()
+        fanlight::x64::compile(&mut &mut *session.vm, &optimized.graph, &optimized.schedule, options).unwrap().listing.unwrap()
     }
 
     fn optimize(

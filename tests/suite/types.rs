@@ -169,7 +169,7 @@ fn the_types_of_operators_on_numbers_hold_their_results() {
             [CheckSmi, CheckSafeInteger, CheckedInt32Mul, CheckedInt32Div, CheckedInt32Mod].map(|op| op(minus_zero)),
         );
     }
-    assert_sound(&operators, number, meaning);
+    assert_sound(&operators, number, |vm, op, inputs| meaning(|| vm, op, inputs));
 }
 
 #[test]
@@ -180,20 +180,20 @@ fn the_types_of_checked_operators_on_safe_integers_hold_their_results() {
     for minus_zero in [MinusZero::Deoptimize, MinusZero::Identify] {
         operators.extend([CheckedInt64Mul(minus_zero), CheckedInt64Mod(minus_zero)]);
     }
-    assert_sound(&operators, safe_integer, meaning);
+    assert_sound(&operators, safe_integer, |vm, op, inputs| meaning(|| vm, op, inputs));
 }
 
 #[test]
 fn the_types_of_operators_on_primitives_hold_their_results() {
     use Operator::*;
     let tests = [ObjectIs(ValueTest::Nullish), ObjectIs(ValueTest::Number), CheckKinds(Kinds::NULLISH), CheckNumber];
-    assert_sound(&tests, primitive, meaning);
-    assert_sound(&[JSToBoolean, PlainPrimitiveToNumber, StrictEqual, SameValue, ReferenceEqual], primitive, meaning);
+    assert_sound(&tests, primitive, |vm, op, inputs| meaning(|| vm, op, inputs));
+    assert_sound(&[JSToBoolean, PlainPrimitiveToNumber, StrictEqual, SameValue, ReferenceEqual], primitive, |vm, op, inputs| meaning(|| vm, op, inputs));
 
     let generic = [JSAdd, JSSubtract, JSMultiply, JSDivide, JSModulus, JSBitwiseAnd, JSShiftLeft, JSShiftRightLogical];
     assert_sound(&generic, primitive, |vm, op, inputs| {
         let numbers: Vec<Value> = inputs.iter().map(|&input| vm.plain_to_number(input).into()).collect();
-        meaning(vm, on_numbers(op.opcode())?.0, &numbers)
+        meaning(|| vm, on_numbers(op.opcode())?.0, &numbers)
     });
 }
 

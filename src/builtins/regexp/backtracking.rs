@@ -249,7 +249,7 @@ impl Attempt<'_> {
 
     #[inline(always)]
     fn is_interrupted(&self) -> bool {
-        self.query.interrupt.load(Ordering::Relaxed) & !FixedArea::COLLECTION_WANTED != 0
+        self.query.interrupt.load(Ordering::Relaxed) & FixedArea::TERMINATION_WANTED != 0
     }
 
     /// The step and the position of the latest alternative.

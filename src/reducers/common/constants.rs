@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::Reason;
 use crate::heap::Value;
-use crate::ir::{CellTag, Effects, NodeId, Opcode, Operator, Rep, meaning};
+use crate::ir::{CellTag, Effects, NodeId, Opcode, Operator, Rep};
 use crate::reducers::typer::on_numbers;
 use crate::reducers::{Reducing, Rewrite};
 
@@ -41,7 +41,7 @@ pub(super) fn fold(cx: &mut Reducing, node: NodeId) -> Option<Rewrite> {
     let result = match op.opcode().effects() {
         Effects::Calls => generic_result(cx, op.opcode(), operands)?,
         _ if op == Operator::StringConcat && is_long(cx, &operands) => return None,
-        _ => match meaning(cx.vm, op, &operands) {
+        _ => match cx.meaning(op, &operands) {
             Some(result) => result,
             None => return super::fail(cx, node),
         },
@@ -74,11 +74,11 @@ fn generic_result(cx: &mut Reducing, opcode: Opcode, mut operands: SmallVec<[Val
     }
     if let Some((op, constant)) = on_numbers(opcode) {
         operands.extend(constant.map(Value::number));
-        return meaning(cx.vm, op, &operands);
+        return cx.meaning(op, &operands);
     }
     let Some((op, is_swapped, is_negated)) = comparison(opcode) else { return Some(operands[0]) };
     if is_swapped {
         operands.reverse();
     }
-    Some(Value::boolean(meaning(cx.vm, op, &operands)?.as_boolean()? != is_negated))
+    Some(Value::boolean(cx.meaning(op, &operands)?.as_boolean()? != is_negated))
 }

@@ -11,8 +11,9 @@ use identity::Identities;
 use knowledge::{Knowledge, KnownValue, Location};
 
 use super::memory_effects::{LoopWrites, Memory, is_value_check};
-use super::{Dependency, Reducing, Rewrite};
-use crate::heap::{ArrayBuffer, CellKind, Gc, Heap, Shape, TypedArray, Value};
+use super::{Reducing, Rewrite};
+use crate::heap::{ArrayBuffer, CellKind, Gc, Shape, TypedArray, Value};
+use crate::runtime::Loan;
 use crate::ir::{BlockId, ControlFlow, Graph, NodeId, Opcode, Operator, ShapeSet, Slot, Type};
 
 crate::reasons! {
@@ -197,8 +198,7 @@ impl Walk {
         if !known.is_stale {
             return Some((known.shapes, Reason::KnownShape));
         }
-        known.shapes.iter().all(|shape| cx.vm[shape].is_stable).then_some(())?;
-        known.shapes.iter().try_for_each(|shape| cx.depend_on(Dependency::StableShape(shape)))?;
+        cx.depend_on_stability(known.shapes)?;
         Some((known.shapes, Reason::StableShape))
     }
 
@@ -254,7 +254,7 @@ impl Walk {
 }
 
 /// Whether two locations in the same class of memory may share bytes.
-fn may_overlap(heap: &Heap, graph: &Graph, identities: &Identities, left: Location, right: Location) -> bool {
+fn may_overlap(vm: &dyn Loan, graph: &Graph, identities: &Identities, left: Location, right: Location) -> bool {
     let indices_differ = |left: NodeId, right: NodeId| {
         let (left, right) = (graph.ty(left), graph.ty(right));
         left.is(Type::SIGNED32) && right.is(Type::SIGNED32) && !left.maybe(right)
@@ -265,7 +265,7 @@ fn may_overlap(heap: &Heap, graph: &Graph, identities: &Identities, left: Locati
             Location::TypedElement { base: other, index: at, kind: as_kind },
         ) => {
             let same_view = base == other && kind == as_kind;
-            let buffers = buffer_of(heap, graph, base).zip(buffer_of(heap, graph, other));
+            let buffers = buffer_of(vm, graph, base).zip(buffer_of(vm, graph, other));
             !(same_view && indices_differ(index, at)) && buffers.is_none_or(|(left, right)| left == right)
         }
         (Location::Element { index, .. }, Location::Element { index: other, .. }) if indices_differ(index, other) => {
@@ -277,7 +277,7 @@ fn may_overlap(heap: &Heap, graph: &Graph, identities: &Identities, left: Locati
 }
 
 /// The buffer that `data` points into, if that is a constant.
-fn buffer_of(heap: &Heap, graph: &Graph, data: NodeId) -> Option<Gc<ArrayBuffer>> {
+fn buffer_of(vm: &dyn Loan, graph: &Graph, data: NodeId) -> Option<Gc<ArrayBuffer>> {
     let Operator::DataConstant { array, .. } = graph.op(data) else { return None };
-    Some(heap[array.as_object()?.cast::<TypedArray>()].buffer)
+    Some(vm[array.as_object()?.cast::<TypedArray>()].buffer)
 }

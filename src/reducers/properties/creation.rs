@@ -80,7 +80,8 @@ pub(super) fn receiver(cx: &mut Reducing, node: NodeId) -> Option<Rewrite> {
     cx.fact("callee", |cx| cx.vm[code].display_name());
     let is_array = cx.vm.realm(cx.realm_of(node)).existing(Intrinsic::Array) == Some(function.as_object());
     if is_array && cx.identity(callee) == cx.identity(new_target) {
-        let site = cx.vm.array_site_at(cx.point_of(node));
+        let point = cx.point_of(node);
+        let site = cx.vm.array_site_at(point);
         return Some(Rewrite::to(cx.internal_constant(site)).because(Reason::NoReceiverNeeded));
     }
     if !cx.vm[code].is_base_constructor() {

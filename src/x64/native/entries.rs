@@ -210,7 +210,7 @@ pub extern "sysv64" fn serve(machine: &Machine, request: &Request) -> Answer {
     };
     machine.answer(|vm| {
         let value = vm.scope(|vm| match op.opcode().has_meaning() {
-            true => Ok(ir::meaning(vm, *op, inputs)),
+            true => Ok(ir::meaning(|| vm, *op, inputs)),
             false => match ir::execute(vm, op, *point, inputs) {
                 Flow::Value(value) => Ok(Some(value)),
                 _ => Err(Thrown),

@@ -21,11 +21,11 @@ use super::instruction::{Held, Op};
 use super::listing::Names;
 use super::program::{Instruction, Program, Span};
 use crate::ir::{BlockId, Effects, Graph, NodeId, Operator, Schedule};
-use crate::runtime::Vm;
+use crate::runtime::Loan;
 use survey::Facts;
 
 /// Turns a scheduled graph into macro instructions.
-pub fn select(vm: &Vm, graph: &Graph, schedule: &Schedule, options: Options, names: &mut Names) -> Program {
+pub fn select(vm: &mut dyn Loan, graph: &Graph, schedule: &Schedule, options: Options, names: &mut Names) -> Program {
     let mut selector = Selector {
         vm,
         graph,
@@ -63,7 +63,7 @@ struct Pending {
 }
 
 struct Selector<'a> {
-    vm: &'a Vm,
+    vm: &'a mut dyn Loan,
     graph: &'a Graph,
     schedule: &'a Schedule,
     options: Options,
@@ -98,6 +98,7 @@ impl Selector<'_> {
         if !is_selected && self.facts[node.index()].same_as == node {
             self.operate();
         }
+        self.vm.give_back();
         self.define_address(node);
         if matches!(op.opcode().effects(), Effects::Writes | Effects::Calls) {
             self.epoch += 1;

@@ -9,7 +9,7 @@ use anyhow::{Result, anyhow};
 use fanlight::bytecode::Source;
 use fanlight::check::{Program, Setup};
 use fanlight::ir::{Graph, NodeId};
-use fanlight::pipeline::{Order, Part, Pipeline};
+use fanlight::pipeline::{Order, Part, SecondThread, Pipeline};
 use fanlight::reducers::{Decision, Observer};
 use fanlight::runtime::Vm;
 use fanlight::tiering::{Event, Tier, Watcher};
@@ -60,6 +60,9 @@ fn choose_setup(random: &mut Random, tier: Tier) -> Setup {
     settings.eager = true;
     probes.hot_after = NonZeroU16::new(random.pick(&[1, 2, 3, 4, 4, 5, 6, 7]));
     probes.deopt_every = NonZeroU16::new(random.pick(&[0, 0, 0, 0, 0, 0, 0, 0, 0, 3, 8, 23, 70]));
+    if tier == Tier::Native && random.below(4) == 0 {
+        probes.second_thread = SecondThread::Always;
+    }
     let disabled = random.pick(&[0, 0, 0, 0, 0, 1, 1, 2, 5]);
     settings.disable = (0..disabled).map(|_| random.pick(Part::VARIANTS).to_string()).collect();
     let order = if random.below(4) == 0 { random.pick(Order::VARIANTS) } else { Order::default() };

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::terms::{INNER_TURNS, InnerLoop, Source, Step, Term, TermId, Turn, Variable, Variation, cost_of};
 use super::{Attempt, Reason, Refusal};
 use crate::heap::Value;
-use crate::ir::{self, EdgeKind, Effects, Graph, Hint, Inputs, Lanes, NodeId, Opcode, Operator, Output, Rep, Type};
+use crate::ir::{EdgeKind, Effects, Graph, Hint, Inputs, Lanes, NodeId, Opcode, Operator, Output, Rep, Type};
 use crate::reducers::{Path, Reducing};
 
 type Nodes = SmallVec<[NodeId; 8]>;
@@ -120,7 +120,7 @@ impl Widener<'_, '_> {
             }
             _ if op.opcode().is_pure() && matches!(rep, Rep::Int32 | Rep::Int64 | Rep::Bit) => {
                 let inputs: SmallVec<[Value; 3]> = (0..values.len()).map(known).collect::<Option<_>>()?;
-                let value = ir::meaning(self.cx.vm, op, &inputs)?;
+                let value = self.cx.meaning(op, &inputs)?;
                 Some(self.cx.constant_held_as(value, rep))
             }
             _ => None,

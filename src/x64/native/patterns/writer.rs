@@ -139,7 +139,7 @@ impl Writer {
     /// Ends the search if the script is to be stopped. Every way of trying again passes one.
     pub fn poll(&mut self) {
         self.asm.mov(Qword, RAX, Memory::at(SEARCH, offset_of!(Search, interrupt) as i32));
-        self.asm.test_immediate(Dword, Memory::at(RAX, 0), !FixedArea::COLLECTION_WANTED as i32);
+        self.asm.test_immediate(Dword, Memory::at(RAX, 0), FixedArea::TERMINATION_WANTED as i32);
         self.asm.jump_if(NotEqual, self.interrupted);
     }
 
