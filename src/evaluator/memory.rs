@@ -19,10 +19,10 @@ pub(super) unsafe fn access(heap: &mut Heap, op: &Operator, inputs: &[Value]) ->
             Operator::LoadField(field) => load(heap, cell() + field.offset, field.storage),
             Operator::LoadElement(elements) => load(heap, cell() + element(), Storage::Boxed(elements.rep)),
             Operator::StoreField(field) => {
-                store(heap, cell(), field.offset, field.storage, field.has_barrier, inputs[1])
+                store(heap, cell(), field.offset, field.written(), field.has_barrier, inputs[1])
             }
             Operator::StoreElement(elements) => {
-                store(heap, cell(), element(), Storage::Boxed(elements.rep), elements.has_barrier, inputs[2])
+                store(heap, cell(), element(), elements.written(), elements.has_barrier, inputs[2])
             }
             Operator::LoadTypedElement(kind) => load_typed(heap.address(typed_element(kind)), kind),
             Operator::StoreTypedElement(kind) => store_typed(heap.address(typed_element(kind)), kind, inputs[3]),

@@ -300,6 +300,13 @@ impl Heap {
         needed <= self[self[object].elements].capacity() || self.grow_elements(object, needed)
     }
 
+    /// The elements of `object`, with room for `index` unless memory has run out.
+    #[inline]
+    pub fn elements_with_room_at(&mut self, object: Gc<Object>, index: u32) -> Gc<ValueList> {
+        self.reserve_elements(object, index + 1);
+        self[object].elements
+    }
+
     #[inline(never)]
     fn grow_elements(&mut self, object: Gc<Object>, needed: u32) -> bool {
         let old = self[self[object].elements].capacity();

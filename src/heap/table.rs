@@ -85,6 +85,13 @@ fn mix(bits: u64) -> u32 {
     ((bits ^ bits >> 32).wrapping_mul(Table::MULTIPLIER) >> 32) as u32
 }
 
+/// The one form in which a collection holds the number `key`, if it is one.
+#[inline(always)]
+fn as_stored(key: Value) -> Value {
+    // Adding 0 turns -0 into 0.
+    key.as_double().map_or(key, |number| Value::canonical_double(number + 0.0).normalized())
+}
+
 fn link(slots: &mut [u64], hash: u32, entry: u32) {
     let mask = slots.len() - 1;
     let mut position = hash as usize & mask;
@@ -315,8 +322,7 @@ impl Heap {
                 |candidate: Value| candidate.as_bigint().is_some_and(|other| self.bigints_equal(bigint, other));
             return (key, self.find_entry(table, || self.hash_of(table, key), is_key));
         }
-        // Adding 0 turns -0 into 0.
-        let key = key.as_double().map_or(key, |number| Value::canonical_double(number + 0.0).normalized());
+        let key = as_stored(key);
         (key, self.table_find_key(table, Key::from_raw(key)))
     }
 
@@ -326,13 +332,28 @@ impl Heap {
         self.find_in_collection(table, key).1.map(|entry| self.table_value(table, entry))
     }
 
+    /// Where the value for `key` is in the list of entries, or -1.
+    #[inline(always)]
+    pub fn collection_place(&mut self, table: Gc<Table>, key: Value) -> i32 {
+        self.find_in_collection(table, key).1.map_or(-1, |entry| (PREFIX + 2 * entry + 1) as i32)
+    }
+
+    /// Adds a `key` that was just looked for in vain, with `value` or for the hole with itself. `false` if it is full.
+    #[inline]
+    pub fn collection_add(&mut self, table: Gc<Table>, key: Value, value: Value) -> bool {
+        let (key, has_room) = (as_stored(key), self[table].len() < Table::MAX_LENGTH);
+        if has_room {
+            self.append_entry(table, key, if value.is_hole() { key } else { value });
+        }
+        has_room
+    }
+
     /// Adds or replaces the value for `key`. Gives `false` if the table is full.
     #[inline]
     pub fn collection_set(&mut self, table: Gc<Table>, key: Value, value: Value) -> bool {
         match self.find_in_collection(table, key) {
             (_, Some(entry)) => self.table_set_value(table, entry, value),
-            _ if self[table].len() >= Table::MAX_LENGTH => return false,
-            (key, None) => drop(self.append_entry(table, key, value)),
+            (key, None) => return self.collection_add(table, key, value),
         }
         true
     }

@@ -74,6 +74,8 @@ pub struct FieldAccess {
     pub is_immutable: bool,
     /// Whether a store that may write a cell runs the write barrier.
     pub has_barrier: bool,
+    /// A store finds a value with the right tag there, and so writes only the payload.
+    pub keeps_tag: bool,
 }
 
 const ARRAY_LENGTH: Type = Type::integers(0.0, ValueList::MAX_CAPACITY as f64);
@@ -119,7 +121,7 @@ impl FieldAccess {
     pub const GETTER: Self = Self::boxed(Slot::Accessor, offset_of!(AccessorPair, getter)).immutable();
 
     const fn new(slot: Slot, offset: usize, storage: Storage, ty: Type) -> Self {
-        Self { slot, offset: offset as u32, storage, ty, is_immutable: false, has_barrier: true }
+        Self { slot, offset: offset as u32, storage, ty, is_immutable: false, has_barrier: true, keeps_tag: false }
     }
 
     const fn link(slot: Slot, offset: usize) -> Self {
@@ -161,6 +163,21 @@ impl FieldAccess {
         Self { storage: Storage::Boxed(rep), ty, ..self }
     }
 
+    /// As a store over a value that its storage could hold too.
+    pub fn overwriting(self) -> Self {
+        Self { keeps_tag: matches!(self.storage, Storage::Boxed(Rep::Int32 | Rep::Cell(_))), ..self }
+    }
+
+    /// As the first store to a cell that nothing else has seen yet.
+    pub fn initializing(self) -> Self {
+        Self { has_barrier: false, keeps_tag: false, ..self }
+    }
+
+    /// What a store writes.
+    pub fn written(self) -> Storage {
+        if self.keeps_tag { Storage::Bare(self.storage.rep()) } else { self.storage }
+    }
+
     pub const fn immutable(self) -> Self {
         Self { is_immutable: true, ..self }
     }
@@ -183,6 +200,20 @@ pub struct ElementAccess {
     /// What a load gives.
     pub ty: Type,
     pub has_barrier: bool,
+    /// As in [`FieldAccess`].
+    pub keeps_tag: bool,
+}
+
+impl ElementAccess {
+    /// Of elements that need no barrier, and are written whole.
+    pub const fn new(rep: Rep, ty: Type) -> Self {
+        Self { rep, ty, has_barrier: false, keeps_tag: false }
+    }
+
+    /// What a store writes.
+    pub fn written(self) -> Storage {
+        if self.keeps_tag { Storage::Bare(self.rep) } else { Storage::Boxed(self.rep) }
+    }
 }
 
 /// The parameter of Allocate. Stores fill in the rest of the cell before anything can deoptimize or collect.

@@ -3,7 +3,7 @@
 //! The evaluator does this for every such node, and machine code when it has no quicker way.
 
 use super::Operator;
-use crate::heap::{Context, Gc, Object, Shape, Value};
+use crate::heap::{Context, Gc, Object, Shape, Table, Value};
 use crate::runtime::{Call, CodePoint, Flow, Vm, proceed};
 
 /// Applies `op`, which came from the instruction at `point`, to boxed `inputs`. Nothing needs to root them.
@@ -30,6 +30,7 @@ fn execute_rarer(vm: &mut Vm, op: &Operator, point: CodePoint, inputs: &[Value])
     use Operator::*;
     let context = || -> Gc<Context> { inputs[0].as_internal().expect("the input is a context") };
     let object = || -> Gc<Object> { inputs[0].as_object().expect("the input is an object") };
+    let table = || -> Gc<Table> { inputs[0].as_internal().expect("the input is a table") };
     let done = Value::UNDEFINED;
     Flow::Value(match *op {
         JSCall(_) => return vm.begin_call(&Call::plain(inputs[0], inputs[1], &inputs[2..])),
@@ -68,15 +69,17 @@ fn execute_rarer(vm: &mut Vm, op: &Operator, point: CodePoint, inputs: &[Value])
         JSCreateLiteralArray => vm.create_array(point, inputs).into(),
         JSCreateArgumentList => vm.scope(|vm| vm.in_realm(vm[point.code].realm, |vm| vm.create_argument_list(inputs))),
 
-        CollectionGet => collection_get(vm, inputs[0], inputs[1], inputs[2]),
-        CollectionSet => collection_set(vm, inputs[0], inputs[1], inputs[2]),
-        CollectionDelete => collection_delete(vm, inputs[0], inputs[1]),
+        CollectionFind { .. } => Value::int32(vm.scope(|vm| vm.collection_place(table(), inputs[1]))),
+        CollectionAdd => vm.collection_add(table(), inputs[1], inputs[2]).into(),
+        CollectionDelete => vm.scope(|vm| vm.collection_delete(table(), inputs[1])).into(),
         NumberRandom => Value::double(vm.next_random()),
         TransitionElementsKind { from, to } => vm.slow_path(|vm| {
             transition_elements(vm, object(), from, to);
             done
         }),
-        MaybeGrowFastElements => grow_elements(vm, inputs[0], inputs[2]),
+        MaybeGrowFastElements => {
+            Value::internal(vm.elements_with_room_at(object(), super::held_as(super::Rep::Int32, inputs[2]).payload()))
+        }
         ExtendPropertiesBackingStore { index } => vm.slow_path(|vm| {
             if index >= vm[vm[object()].properties].capacity() {
                 vm.grow_properties(object(), index);
@@ -96,35 +99,4 @@ fn transition_elements(vm: &mut Vm, object: Gc<Object>, from: Gc<Shape>, to: Gc<
         let kind = vm[to].elements_kind;
         vm.widen_elements(object, kind);
     }
-}
-
-/// [`Operator::MaybeGrowFastElements`].
-#[inline(always)]
-pub fn grow_elements(vm: &mut Vm, object: Value, index: Value) -> Value {
-    let object: Gc<Object> = Gc::at(object.payload());
-    vm.reserve_elements(object, super::held_as(super::Rep::Int32, index).payload() + 1);
-    Value::internal(vm[object].elements)
-}
-
-/// [`Operator::CollectionGet`].
-#[inline(always)]
-pub fn collection_get(vm: &mut Vm, table: Value, key: Value, otherwise: Value) -> Value {
-    vm.scope(|vm| vm.collection_get(Gc::at(table.payload()), key)).unwrap_or(otherwise)
-}
-
-/// [`Operator::CollectionSet`].
-#[inline(always)]
-pub fn collection_set(vm: &mut Vm, table: Value, key: Value, value: Value) -> Value {
-    let value = match value {
-        Value::HOLE if key == Value::double(-0.0) => Value::int32(0),
-        Value::HOLE => key,
-        _ => value,
-    };
-    vm.scope(|vm| vm.collection_set(Gc::at(table.payload()), key, value)).into()
-}
-
-/// [`Operator::CollectionDelete`].
-#[inline(always)]
-pub fn collection_delete(vm: &mut Vm, table: Value, key: Value) -> Value {
-    vm.scope(|vm| vm.collection_delete(Gc::at(table.payload()), key)).into()
 }

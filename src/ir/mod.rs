@@ -21,7 +21,7 @@ mod verifier;
 pub use access::{Allocation, ElementAccess, FieldAccess, Slot, Storage};
 pub use control_flow::{Block, BlockId, ControlFlow};
 pub use deopt_reason::DeoptReason;
-pub use execute::{collection_delete, collection_get, collection_set, execute, grow_elements};
+pub use execute::execute;
 pub use exit::ExitHook;
 pub use frame_state::{FrameStateInfo, FunctionId, GraphFunction, ObjectLayout, Origin, Resume};
 pub use graph::{EdgeKind, Graph, Inputs, NodeId, TypingRule, Use};

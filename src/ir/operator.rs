@@ -419,12 +419,12 @@ operators! {
         /// Whether one string sorts before another or equals it.
         Pure StringLessThanOrEqual [CELL, CELL] -> held(Bit);
 
-        /// The value for a key in the table of a `Map` or `Set`, or else the third input. It runs no JavaScript.
-        Calls CollectionGet [TAGGED, TAGGED, TAGGED] -> VALUE;
-        /// Enters a value, or for the hole the key itself, in a table, and says whether there was room.
-        Calls CollectionSet [TAGGED, TAGGED, TAGGED] -> VALUE;
+        /// Where the value for a key is among the entries of a `Map` or `Set`, or -1.
+        Reads CollectionFind { is_weak: bool } [CELL, TAGGED] -> held(Int32);
+        /// Enters a value, or for the hole the key itself, in a table that lacks the key, and says whether there was room.
+        Writes CollectionAdd [CELL, TAGGED, TAGGED] -> held(Bit);
         /// Removes a key from a table, and says whether it was there.
-        Calls CollectionDelete [TAGGED, TAGGED] -> VALUE;
+        Writes CollectionDelete [CELL, TAGGED] -> held(Bit);
 
         /// Takes zeroed memory for a cell by bumping a pointer, and writes its header.
         Allocates Allocate(Allocation) [] -> SELECTED;

@@ -133,7 +133,7 @@ fn store_lexical(
     }
     contents.tell(cx);
     let value = contents.guard(cx, value);
-    cx.emit(Operator::StoreField(contents.storing(FieldAccess::context_slot(slot))), &[context, value]);
+    cx.emit(Operator::StoreField(contents.storing(FieldAccess::context_slot(slot)).overwriting()), &[context, value]);
     Some(Rewrite::remove().because(Reason::StoreTypedLet))
 }
 

@@ -32,6 +32,8 @@ impl Memory {
             Operator::LoadField(access) => Some(Memory::of_slot(access.slot)),
             Operator::LoadElement(_) => Some(Memory::Elements),
             Operator::LoadTypedElement(_) => Some(Memory::TypedElements),
+            // The collector may remove a weak entry whose key only a later lookup would have kept alive.
+            Operator::CollectionFind { is_weak: false } => Some(Memory::Tables),
             Operator::CheckMaps(_) | Operator::CompareMaps(_) => Some(Memory::Field(Slot::Shape)),
             _ => None,
         }
@@ -46,8 +48,8 @@ impl Memory {
             Operator::JSStoreContext { slot, .. } => Memory::Field(Slot::ContextSlot(*slot)),
             // Rewriting int32s as doubles changes no element's value.
             Operator::TransitionElementsKind { .. } => Memory::Field(Slot::Shape),
-            Operator::NumberRandom | Operator::CollectionGet => return None,
-            Operator::CollectionSet | Operator::CollectionDelete => Memory::Tables,
+            Operator::NumberRandom => return None,
+            Operator::CollectionAdd | Operator::CollectionDelete => Memory::Tables,
             Operator::MaybeGrowFastElements => Memory::Field(Slot::Elements),
             Operator::ExtendPropertiesBackingStore { .. } => Memory::Field(Slot::Properties),
             _ if matches!(op.opcode().effects(), Effects::Writes | Effects::Calls) => Memory::Anything,

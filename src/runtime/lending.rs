@@ -6,6 +6,9 @@ use std::ptr;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32};
 use std::thread::{self, Thread};
+use std::time::Duration;
+
+use web_time::Instant;
 
 use super::Vm;
 use crate::heap::FixedArea;
@@ -67,6 +70,11 @@ fn wait_until(is_ready: impl Fn() -> bool) {
 pub trait Loan: DerefMut<Target = Vm> {
     /// Lets the script go on, if it is waiting. What was read from the heap may then change.
     fn give_back(&mut self) {}
+
+    /// How long its holder has waited for it so far.
+    fn waited(&self) -> Duration {
+        Duration::ZERO
+    }
 }
 
 impl Loan for &mut Vm {}
@@ -75,24 +83,31 @@ impl Loan for &mut Vm {}
 pub struct Borrower<'a> {
     vm: Cell<*mut Vm>,
     lender: &'a Lender,
+    waited: Cell<Duration>,
 }
 
 impl<'a> Borrower<'a> {
     /// # Safety
     /// It is the only one of `lender`, and nothing that belongs to one thread, such as an `Rc`, is taken out of it.
     pub unsafe fn new(lender: &'a Lender) -> Self {
-        Borrower { vm: Cell::new(ptr::null_mut()), lender }
+        Borrower { vm: Cell::new(ptr::null_mut()), lender, waited: Cell::default() }
     }
 
     fn pointer(&self) -> *mut Vm {
         if self.vm.get().is_null() {
+            let asked = Instant::now();
             self.vm.set(self.lender.borrow());
+            self.waited.update(|waited| waited + asked.elapsed());
         }
         self.vm.get()
     }
 }
 
 impl Loan for Borrower<'_> {
+    fn waited(&self) -> Duration {
+        self.waited.get()
+    }
+
     fn give_back(&mut self) {
         if !self.vm.replace(ptr::null_mut()).is_null() {
             self.lender.lent.store(ptr::null_mut(), Release);

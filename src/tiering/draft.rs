@@ -28,10 +28,10 @@ pub(super) type Ending = Result<(Schedule, Option<Assembled>), Abandoned>;
 impl Draft {
     /// Runs the remaining phases and the back end.
     pub fn finish(&mut self, pipeline: &Pipeline, vm: &mut dyn Loan, observer: Option<&mut dyn Observer>) -> Ending {
-        let started = Instant::now();
+        let (started, waited_before) = (Instant::now(), vm.waited());
         let schedule = pipeline.lower(vm, &mut self.specialized, observer)?;
         let assembled = self.options.map(|options| x64::compile(vm, &self.specialized.graph, &schedule, options));
-        self.time += started.elapsed();
+        self.time += started.elapsed().saturating_sub(vm.waited() - waited_before);
         Ok((schedule, assembled.transpose().map_err(|unsupported| Abandoned::Unsupported(unsupported.to_string()))?))
     }
 }

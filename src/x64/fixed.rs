@@ -4,7 +4,7 @@ use std::mem::offset_of;
 
 use strum::VariantArray;
 
-use super::assembler::Memory;
+use super::assembler::{Gpr, Memory, RCX, RDX, RSI};
 use crate::heap::FixedArea;
 use crate::ir::Operator;
 use crate::runtime::EntryData;
@@ -41,9 +41,6 @@ pub enum Stub {
     ExactInt32OrMinusZero,
     ExactSafeIntegerOrMinusZero,
     RunOperator,
-    CollectionGet,
-    CollectionSet,
-    CollectionDelete,
     LoadGlobal,
     StoreGlobal,
     LoadNamed,
@@ -106,6 +103,10 @@ pub enum Direct {
     Random,
     Concatenate,
     NumberToString,
+    GrowElements,
+    CollectionFind,
+    CollectionAdd,
+    CollectionDelete,
 }
 
 impl Direct {
@@ -119,12 +120,29 @@ impl Direct {
             Operator::NumberRandom => Direct::Random,
             Operator::StringConcat => Direct::Concatenate,
             Operator::NumberToString => Direct::NumberToString,
+            Operator::MaybeGrowFastElements => Direct::GrowElements,
+            Operator::CollectionFind { .. } => Direct::CollectionFind,
+            Operator::CollectionAdd => Direct::CollectionAdd,
+            Operator::CollectionDelete => Direct::CollectionDelete,
             _ => return None,
         })
     }
 
+    /// Unless it works on doubles: the inputs that it takes after the machine, each with its register, and with
+    /// whether only its payload is passed. They are in the order of the registers' numbers.
+    pub fn parameters(self) -> &'static [(Gpr, usize, bool)] {
+        match self {
+            Direct::Math | Direct::Power | Direct::Modulus | Direct::Atan2 | Direct::Hypot | Direct::Random => &[],
+            Direct::NumberToString => &[(RSI, 0, false)],
+            Direct::Concatenate => &[(RDX, 1, true), (RSI, 0, true)],
+            Direct::GrowElements => &[(RDX, 2, true), (RSI, 0, true)],
+            Direct::CollectionFind | Direct::CollectionDelete => &[(RDX, 1, false), (RSI, 0, true)],
+            Direct::CollectionAdd => &[(RCX, 2, false), (RDX, 1, false), (RSI, 0, true)],
+        }
+    }
+
     pub fn gives_float(self) -> bool {
-        !matches!(self, Direct::Concatenate | Direct::NumberToString)
+        self.parameters().is_empty()
     }
 
     /// Where its address is.

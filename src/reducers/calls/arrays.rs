@@ -95,7 +95,7 @@ pub(super) fn pop(cx: &mut Reducing, call: Call) -> Option<Rewrite> {
     let mut element = cx.emit(Operator::LoadElement(dense.loading()), &[list, last]);
     let hole = cx.constant(Value::HOLE);
     cx.emit(
-        Operator::StoreElement(ElementAccess { rep: Rep::Tagged, ty: Type::HOLE, has_barrier: false }),
+        Operator::StoreElement(ElementAccess::new(Rep::Tagged, Type::HOLE)),
         &[list, last, hole],
     );
     cx.emit(Operator::StoreField(FieldAccess::ARRAY_LENGTH), &[array, last]);

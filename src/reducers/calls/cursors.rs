@@ -106,7 +106,7 @@ fn advance(cx: &mut Reducing, call: Call) -> Option<Rewrite> {
 fn entry_part(cx: &mut Reducing, entries: NodeId, position: NodeId, part: u32) -> NodeId {
     let (twice, offset) = (cx.emit(Operator::NumberAdd, &[position, position]), cx.number(Table::FIRST_KEY + part));
     let index = cx.emit(Operator::NumberAdd, &[twice, offset]);
-    let access = ElementAccess { rep: Rep::Tagged, ty: Type::VALUE.union(Type::HOLE), has_barrier: false };
+    let access = ElementAccess::new(Rep::Tagged, Type::VALUE.union(Type::HOLE));
     cx.emit(Operator::LoadElement(access), &[entries, index])
 }
 

@@ -96,7 +96,7 @@ impl Objects {
             let field = self.realize(cx, field, cell);
             cx.graph.current_origin = cx.graph.origin(value);
             // Nothing collects between the allocation and these stores, so the cell is still young.
-            self.append(cx.graph, Operator::StoreField(FieldAccess { has_barrier: false, ..access }), &[cell, field]);
+            self.append(cx.graph, Operator::StoreField(access.initializing()), &[cell, field]);
         }
         cx.fact("user", |cx| cx.graph.opcode(user).name());
         cx.report(cell, Outcome::ChangedInPlace, Reason::Escapes);

@@ -92,7 +92,7 @@ impl Walk {
         match op {
             Operator::CheckMaps(shapes) => self.check_shape(cx, node, shapes),
             Operator::CompareMaps(shapes) => self.compare_shape(cx, node, shapes),
-            Operator::LoadField(_) | Operator::LoadElement(_) | Operator::LoadTypedElement(_) => self.load(cx, node),
+            Operator::LoadField(_) | Operator::LoadElement(_) | Operator::LoadTypedElement(_) | Operator::CollectionFind { is_weak: false } => self.load(cx, node),
             Operator::StoreField(access) if access.slot == Slot::Shape => {
                 let shape = cx.graph.constant_value(cx.graph.value(node, 1)).and_then(Value::as_internal);
                 self.change_shape(cx.graph, node, |_| shape);
@@ -121,7 +121,7 @@ impl Walk {
         let base = self.operand(graph, node, 0);
         Some(match graph.op(node) {
             Operator::LoadField(access) | Operator::StoreField(access) => Location::Field { base, slot: access.slot },
-            Operator::LoadElement(_) | Operator::StoreElement(_) => {
+            Operator::LoadElement(_) | Operator::StoreElement(_) | Operator::CollectionFind { .. } => {
                 Location::Element { base, index: self.operand(graph, node, 1) }
             }
             Operator::LoadTypedElement(kind) | Operator::StoreTypedElement(kind) => {

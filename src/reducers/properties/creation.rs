@@ -16,7 +16,7 @@ const FIRST_CAPACITY: usize = 4;
 
 /// A store to a cell that nothing else has seen yet.
 pub fn initialize(cx: &mut Reducing, cell: NodeId, access: FieldAccess, value: NodeId) {
-    cx.emit(Operator::StoreField(FieldAccess { has_barrier: false, ..access }), &[cell, value]);
+    cx.emit(Operator::StoreField(access.initializing()), &[cell, value]);
 }
 
 /// An object of `shape` with `elements`, or with none. The caller stores the fields that the shape has.

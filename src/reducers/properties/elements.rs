@@ -54,7 +54,7 @@ impl DenseElements {
     /// How an element is read, which may be the hole.
     pub fn loading(self) -> ElementAccess {
         let kinds = if self.is_holey { self.contents.kinds | Kinds::HOLE } else { self.contents.kinds };
-        ElementAccess { rep: Rep::of_kinds(kinds), ty: Type::of_kinds(kinds), has_barrier: false }
+        ElementAccess::new(Rep::of_kinds(kinds), Type::of_kinds(kinds))
     }
 
     /// How an element is written, once it has passed the guard of the contents.
@@ -331,7 +331,8 @@ fn store(
         let old = cx.emit(Operator::LoadElement(dense.loading()), &[list, checked]);
         slow.push(unless_hole(cx, old));
     }
-    cx.emit(Operator::StoreElement(dense.storing()), &[list, checked, value]);
+    let keeps_tag = !dense.is_holey && dense.contents.kinds == Kinds::INT32;
+    cx.emit(Operator::StoreElement(ElementAccess { keeps_tag, ..dense.storing() }), &[list, checked, value]);
 
     let within = cx.path();
     cx.resume(outside);

@@ -317,7 +317,8 @@ fn store_field(cx: &mut Reducing, object: NodeId, field: OwnField, value: NodeId
         }
         _ => holder_of(cx, object, place),
     };
-    cx.emit(Operator::StoreField(contents.storing(field.access())), &[holder, value]);
+    let access = contents.storing(field.access());
+    cx.emit(Operator::StoreField(if is_new { access } else { access.overwriting() }), &[holder, value]);
 }
 
 fn call_own_getter(cx: &mut Reducing, object: NodeId, receiver: NodeId, field: Gc<Field>) -> NodeId {

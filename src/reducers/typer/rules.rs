@@ -3,6 +3,7 @@
 use super::arithmetic::{self, answers, identify_zeros, to_int32, to_number, to_uint32};
 use crate::bytecode::Reg;
 use crate::heap::{CellKind, JsString};
+use crate::heap::ValueList;
 use crate::ir::{CellTag, Graph, MathFunction, MinusZero, NodeId, Opcode, Operator, Rep, Type};
 use crate::runtime::number;
 
@@ -18,7 +19,6 @@ pub fn type_with(graph: &Graph, node: NodeId, type_of: impl Fn(NodeId) -> Type) 
         // Its back edge may not be in place yet.
         Opcode::Phi if graph.opcode(graph.control(node)) == Opcode::Loop => Type::ANY,
         Opcode::Phi => values.iter().map(|&value| type_of(value)).fold(Type::NONE, Type::union),
-        Opcode::CollectionGet => Type::VALUE.union(type_of(values[2])),
         Opcode::Select => type_of(values[1]).union(type_of(values[2])),
         opcode if opcode.is_constant() => graph.ty(node),
         _ => {
@@ -61,7 +61,8 @@ fn fixed_type(op: Operator) -> Option<Type> {
         NumberMath(MathFunction::Sin | MathFunction::Cos | MathFunction::Tanh) => {
             Type::numbers(-1.0, 1.0).union(Type::NAN).union(Type::MINUS_ZERO)
         }
-        CollectionSet | CollectionDelete => Type::BOOLEAN,
+        CollectionFind { .. } => Type::integers(-1.0, ValueList::MAX_CAPACITY.into()),
+        CollectionAdd | CollectionDelete => Type::BOOLEAN,
         NumberRandom => Type::numbers(0.0, 1f64.next_down()),
         NumberPow | NumberAtan2 | NumberHypot | NumberFround | NumberMath(_) => Type::NUMBER,
         LoadField(access) => access.ty,

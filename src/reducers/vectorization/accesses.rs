@@ -11,7 +11,7 @@ use crate::ir::Operator::*;
 use crate::ir::{EdgeKind, ElementAccess, FieldAccess, NodeId, Operator, Output, Rep, Slot, Type};
 
 /// A list's values as raw doubles, among which all that is no double looks like a NaN.
-const DOUBLES: ElementAccess = ElementAccess { rep: Rep::Float64, ty: Type::NUMBER, has_barrier: false };
+const DOUBLES: ElementAccess = ElementAccess::new(Rep::Float64, Type::NUMBER);
 /// The test for overlap looks at each pair.
 const MAX_PLACES: usize = 32;
 

@@ -11,7 +11,7 @@ use super::super::fixed::{Direct, MACHINE};
 use super::super::instruction::{Held, Passing};
 use super::super::sites::Location;
 use super::Encoder;
-use crate::ir::{Effects, Operator, Rep};
+use crate::ir::{Effects, Operator};
 
 /// The general registers that a Rust function may overwrite. It may overwrite every vector register.
 const OVERWRITTEN: [Gpr; 8] = [RAX, RCX, RDX, RSI, RDI, R8, R9, R10];
@@ -30,12 +30,6 @@ impl Encoder<'_> {
     pub(super) fn call_directly(&mut self) -> Option<Direct> {
         let op = self.graph.op(self.instruction().node);
         let direct = Direct::of(op)?;
-        let is_passed_easily = |held: &Held| matches!(held, Held::Bits { rep: Rep::Int32 | Rep::Tagged, .. });
-        if direct == Direct::NumberToString
-            && !self.program.held[self.instruction().held.range()].iter().all(is_passed_easily)
-        {
-            return None;
-        }
         let saved = self.registers_to_save(op.opcode().effects() == Effects::Checks);
         let bytes = (8 * saved.len()).next_multiple_of(16) as i32;
         if !self.at.has_frame {
@@ -79,12 +73,8 @@ impl Encoder<'_> {
         let held = &self.program.held[instruction.held.range()][instruction.exit_values as usize..];
         if !direct.gives_float() {
             let mut passing = Passing::default();
-            [RSI, RDX]
-                .into_iter()
-                .take(held.len())
-                .for_each(|register| passing.add(register, direct == Direct::Concatenate));
-            // They are passed in the order of their registers' numbers.
-            self.pass_held(passing, &[held[held.len() - 1], held[0]]);
+            direct.parameters().iter().for_each(|&(register, _, is_bare)| passing.add(register, is_bare));
+            self.pass_held(passing, held);
             return self.asm.mov(Qword, RDI, MACHINE);
         }
         let inputs = held.iter().map(|held| held.map(|home| self.location(home)));

@@ -8,7 +8,8 @@ use super::super::sites::{Request, Task, boxed, unbox};
 use super::stack::Suspended;
 use super::stubs::EXIT_FRAME;
 use super::{Machine, PendingExit};
-use crate::heap::{Gc, JsString, Key, Value};
+use crate::heap::{Gc, JsString, Key, Object, Table, Value, ValueList};
+use crate::bytecode::{RuntimeFunction};
 use crate::ir::{self, MathFunction, Operator, Rep};
 use crate::runtime::{Call, Flow, JsResult, Thrown, Vm, number};
 
@@ -133,18 +134,6 @@ pub extern "sysv64" fn run_operator(
     })
 }
 
-pub extern "sysv64" fn collection_get(machine: &Machine, _: u64, table: Value, key: Value, otherwise: Value) -> Answer {
-    machine.answer(|vm| Ok(ir::collection_get(vm, table, key, otherwise).bits()))
-}
-
-pub extern "sysv64" fn collection_set(machine: &Machine, _: u64, table: Value, key: Value, value: Value) -> Answer {
-    machine.answer(|vm| Ok(ir::collection_set(vm, table, key, value).bits()))
-}
-
-pub extern "sysv64" fn collection_delete(machine: &Machine, _: u64, table: Value, key: Value) -> Answer {
-    machine.answer(|vm| Ok(ir::collection_delete(vm, table, key).bits()))
-}
-
 /// The address of the function that generated code calls as `direct`.
 pub fn function_for(direct: Direct) -> *const () {
     extern "sysv64" fn math(function: MathFunction, number: f64) -> f64 {
@@ -177,7 +166,23 @@ pub fn function_for(direct: Direct) -> *const () {
         // No script sees the stand-in, since its code cannot call the runtime or return any more.
         machine.lend(|vm| vm.scope(|vm| vm.number_value_to_string(number))).unwrap_or(Key::NAN.text()).offset().into()
     }
+    extern "sysv64" fn grow_elements(machine: &Machine, array: Gc<Object>, index: u32) -> u64 {
+        machine.lend(|vm| vm.elements_with_room_at(array, index)).unwrap_or(ValueList::EMPTY).offset().into()
+    }
+    extern "sysv64" fn collection_find(machine: &Machine, table: Gc<Table>, key: Value) -> u64 {
+        (machine.lend(|vm| vm.scope(|vm| vm.collection_place(table, key))).unwrap_or(-1) as u32).into()
+    }
+    extern "sysv64" fn collection_add(machine: &Machine, table: Gc<Table>, key: Value, value: Value) -> u64 {
+        machine.lend(|vm| vm.collection_add(table, key, value)).unwrap_or_default().into()
+    }
+    extern "sysv64" fn collection_delete(machine: &Machine, table: Gc<Table>, key: Value) -> u64 {
+        machine.lend(|vm| vm.scope(|vm| vm.collection_delete(table, key))).unwrap_or_default().into()
+    }
     match direct {
+        Direct::GrowElements => grow_elements as *const (),
+        Direct::CollectionFind => collection_find as *const (),
+        Direct::CollectionAdd => collection_add as *const (),
+        Direct::CollectionDelete => collection_delete as *const (),
         Direct::NumberToString => number_to_string as *const (),
         Direct::Math => math as *const (),
         Direct::Power => power as *const (),
@@ -193,10 +198,6 @@ pub fn function_for(direct: Direct) -> *const () {
 pub extern "sysv64" fn serve(machine: &Machine, request: &Request) -> Answer {
     let frame = Suspended { base: machine.base, callee: machine.word(EXIT_FRAME) };
     let Task::Operate { op, point, result } = &request.task else { return serve_task(machine, frame, request) };
-    let input = |index: usize| frame.value(&request.inputs[index]);
-    if *op == Operator::MaybeGrowFastElements {
-        return machine.answer(|vm| Ok(ir::grow_elements(vm, input(0), input(2)).payload().into()));
-    }
     let (mut few, many);
     let inputs = if request.inputs.len() <= 3 {
         few = [Value::UNDEFINED; 3];

@@ -106,9 +106,6 @@ impl StubWriter {
             Stub::CallBuiltin => self.call_builtin(),
             Stub::NotCallable => self.call_rust(entries::not_callable as *const ()),
             Stub::RunOperator => self.call_rust(entries::run_operator as *const ()),
-            Stub::CollectionGet => self.call_rust(entries::collection_get as *const ()),
-            Stub::CollectionSet => self.call_rust(entries::collection_set as *const ()),
-            Stub::CollectionDelete => self.call_rust(entries::collection_delete as *const ()),
             Stub::Serve => self.serve(true),
             Stub::ServeWithoutFloats => self.serve(false),
             Stub::Deoptimize => {

@@ -263,9 +263,6 @@ fn in_region(place: Memory) -> Address {
 fn stub_of_operator(op: Operator) -> Stub {
     use Operator::*;
     match op {
-        CollectionGet => Stub::CollectionGet,
-        CollectionSet => Stub::CollectionSet,
-        CollectionDelete => Stub::CollectionDelete,
         JSAdd => Stub::Add,
         JSSubtract => Stub::Subtract,
         JSMultiply => Stub::Multiply,

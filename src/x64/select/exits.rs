@@ -1,8 +1,10 @@
 //! Tells an instruction where the values are that the runtime may read. None is boxed or loaded just for that.
 
 use regalloc2::{Operand, OperandConstraint, OperandKind, OperandPos};
+use smallvec::SmallVec;
 
 use super::super::assembler::{Gpr, Width};
+use super::super::fixed::Direct;
 use super::super::instruction::{Held, Home, Op, Passing, Test};
 use super::Selector;
 use super::operands::whole;
@@ -31,7 +33,14 @@ impl Selector<'_> {
 
     /// Adds the current node's inputs, for the runtime to execute it.
     pub(super) fn hold_inputs(&mut self) {
-        self.graph.values(self.node).iter().for_each(|&input| self.hold(input, OperandPos::Early));
+        let inputs = self.graph.values(self.node);
+        match Direct::of(self.graph.op(self.node)).map(Direct::parameters).unwrap_or_default() {
+            [] => inputs.iter().for_each(|&input| self.hold(input, OperandPos::Early)),
+            parameters => {
+                let passed = parameters.iter().map(|&(register, input, is_bare)| (register, inputs[input], is_bare));
+                self.pass(&mut passed.collect::<SmallVec<[_; 3]>>());
+            }
+        }
     }
 
     /// Holds boxed values for their registers, or just their payloads where the flag says so.

@@ -22,8 +22,8 @@ impl Selector<'_> {
             | Operator::LoadElement(_)
             | Operator::LoadTypedElement(_)
             | Operator::StringLength => return self.load(op),
-            Operator::StoreField(access) => self.store(access.storage, access.has_barrier),
-            Operator::StoreElement(access) => self.store(Storage::Boxed(access.rep), access.has_barrier),
+            Operator::StoreField(access) => self.store(access.written(), access.has_barrier),
+            Operator::StoreElement(access) => self.store(access.written(), access.has_barrier),
             Operator::StoreTypedElement(kind) => {
                 let Some(transfer) = element_transfer(kind) else { return false };
                 let value = self.inputs::<4>()[3];
@@ -217,13 +217,9 @@ impl Selector<'_> {
             value = self.graph.value(change, 0);
         }
         let rep = self.graph.rep(value);
-        let is_int32_cell =
-            matches!(self.graph.op(self.node), Operator::StoreField(FieldAccess { slot: Slot::CellValue(_), .. }));
         let (transfer, source) = match storage {
             Storage::Byte => (whole(Byte), self.stored_word(value)),
             Storage::Bare(_) => (whole(Dword), self.stored_word(value)),
-            // The tag is there already.
-            Storage::Boxed(Rep::Int32) if is_int32_cell => (whole(Dword), self.stored_word(value)),
             Storage::Boxed(_) if rep == Rep::Float64 => {
                 let register = self.canonical_register(value);
                 (Transfer::Double, Source::Register(self.push(Operand::reg_use(register))))
