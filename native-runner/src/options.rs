@@ -69,7 +69,12 @@ pub struct Options {
 
 impl Options {
     pub fn probes(&self) -> Probes {
-        Probes { check_types: self.check_types, deopt_every: self.deopt_every, hot_after: self.hot_after, second_thread: self.second_thread }
+        Probes {
+            check_types: self.check_types,
+            deopt_every: self.deopt_every,
+            hot_after: self.hot_after,
+            second_thread: self.second_thread,
+        }
     }
 
     pub fn max_heap_bytes(&self) -> Option<usize> {

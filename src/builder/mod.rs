@@ -143,7 +143,8 @@ impl<'a> Builder<'a> {
         let bytecode = vm[code].bytecode().clone();
         let (liveness, loops) = vm[code].analyses();
         let failed_checks = vm[code].failed_checks.clone();
- let function = GraphFunction { code, bytecode: bytecode.clone(), liveness: liveness.clone(), failed_checks, call_site };
+        let function =
+            GraphFunction { code, bytecode: bytecode.clone(), liveness: liveness.clone(), failed_checks, call_site };
         let function = graph.add_function(function);
         let undefined = graph.value_constant(vm, Value::UNDEFINED);
         Builder {

@@ -71,7 +71,7 @@ impl Setup {
     /// Narrows down why this setup differs, by asking `differs` about others.
     pub fn blame(&self, mut differs: impl FnMut(&Setup) -> bool) -> Blame {
         let plainer: [fn(&mut Setup); 7] = [
-|setup| setup.probes.second_thread = SecondThread::default(),
+            |setup| setup.probes.second_thread = SecondThread::default(),
             |setup| setup.gc_stress = false,
             |setup| setup.probes.deopt_every = None,
             |setup| setup.settings.disable.clear(),

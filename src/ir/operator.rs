@@ -307,7 +307,7 @@ operators! {
         Calls JSCall(Target) [TAGGED] -> VALUE;
         /// Calls a constructor with new.target, a receiver and arguments.
         Calls JSConstruct(Target) [TAGGED] -> VALUE;
-        /// Calls a function with new.target, a receiver and an array of arguments.
+        /// Calls a function with new.target, a receiver and a list of arguments, which is read as `apply` reads it.
         Calls JSCallWithArrayLike [TAGGED, TAGGED, TAGGED, TAGGED] -> VALUE;
         /// Leaves a rare operation to the runtime.
         Calls JSCallRuntime(RuntimeFunction) [TAGGED] -> VALUE;

@@ -7,7 +7,7 @@ use crate::reducers::calls::CallReduction;
 use crate::reducers::common::CommonFolding;
 use crate::reducers::contexts::ContextSpecialization;
 use crate::reducers::dead_code::DeadCodeElimination;
-use crate::reducers::escape_analysis::{delay_allocations, remove_freed_allocations};
+use crate::reducers::escape_analysis::{carry_fields, delay_allocations, remove_freed_allocations};
 use crate::reducers::globals::GlobalSpecialization;
 use crate::reducers::inline_allocation::InlineAllocation;
 use crate::reducers::inlining::Inlining;
@@ -76,6 +76,9 @@ const RETYPE: Step = Step::Pass(Some(Part::Typing), retype_graph);
 const FOLD: Step = Step::Reduce(&[CLEANUP, TYPED_LOWERING, SHARING]);
 const UNROLL: Step = Step::Pass(Some(Part::LoopUnrolling), unroll_loops);
 const LOAD_ELIMINATION: Step = Step::Pass(Some(Part::LoadElimination), eliminate_loads);
+const DELAY_ALLOCATIONS: Step = Step::Pass(Some(Part::EscapeAnalysis), delay_allocations);
+const DELAY_AND_FOLD: Step = Step::Then(&[DELAY_ALLOCATIONS], FOLD_AGAIN);
+const CARRY: Step = Step::Pass(Some(Part::EscapeAnalysis), carry_fields);
 
 const MACHINE_FOLDING: &[Member] = &[plain::<MachineFolding>(Some(Part::MachineFolding))];
 
@@ -113,7 +116,12 @@ const LOWERING: &[Phase] = &[
             Step::Reduce(&[CLEANUP, TYPED_LOWERING, SHARING, ALLOCATION]),
             // Twice, for a small loop within another.
             Step::Then(&[UNROLL], &[RETYPE, FOLD, Step::Then(&[UNROLL], FOLD_AGAIN)]),
-            Step::Then(&[Step::Pass(Some(Part::EscapeAnalysis), delay_allocations), LOAD_ELIMINATION], FOLD_AGAIN),
+            Step::Then(&[DELAY_ALLOCATIONS, LOAD_ELIMINATION], FOLD_AGAIN),
+            // Up to three times, for an object within another, or a loop within another.
+            Step::Then(
+                &[CARRY],
+                &[DELAY_AND_FOLD, Step::Then(&[CARRY], &[DELAY_AND_FOLD, Step::Then(&[CARRY], &[DELAY_AND_FOLD])])],
+            ),
             Step::Then(&[Step::Pass(Some(Part::EscapeAnalysis), remove_freed_allocations)], FOLD_AGAIN),
             Step::Pass(Some(Part::LoopInvariantMotion), hoist_invariants),
             Step::Then(
@@ -148,7 +156,8 @@ impl Order {
 
     /// How many phases it takes until specialization and inlining are over.
     pub(super) fn specializing_phases(self) -> usize {
-        let positions = self.phases().zip(1..).filter(|(phase, _)| [SPECIALIZE.name, INLINE.name].contains(&phase.name));
+        let positions =
+            self.phases().zip(1..).filter(|(phase, _)| [SPECIALIZE.name, INLINE.name].contains(&phase.name));
         positions.last().map_or(0, |(_, position)| position)
     }
 }

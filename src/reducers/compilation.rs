@@ -152,7 +152,8 @@ impl Reducing<'_> {
     pub fn depend_on_stability(&mut self, shapes: ShapeSet) -> Option<()> {
         let Compilation { may_deoptimize, stability, dependencies, .. } = self.compilation;
         let is_stable = |shape| stability.get(&shape).copied().unwrap_or_else(|| self.vm[shape].is_stable);
-        (*may_deoptimize && shapes.iter().all(is_stable)).then(|| dependencies.extend(shapes.iter().map(Dependency::StableShape)))
+        (*may_deoptimize && shapes.iter().all(is_stable))
+            .then(|| dependencies.extend(shapes.iter().map(Dependency::StableShape)))
     }
 
     /// Whether a check for `reason` may be put at `node`: it has not failed at that instruction before.

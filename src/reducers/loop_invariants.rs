@@ -174,9 +174,7 @@ impl Hoisting<'_> {
         }
         let (is_stored, has_calls) = (self.writes.stores_to(header, memory), self.writes.has_calls(header));
         match op {
-            Operator::CheckMaps(shapes) if is_stored || has_calls => {
-                cx.depend_on_stability(shapes).is_some()
-            }
+            Operator::CheckMaps(shapes) if is_stored || has_calls => cx.depend_on_stability(shapes).is_some(),
             Operator::CompareMaps(_) => false,
             Operator::LoadField(access) if access.is_immutable => !is_stored,
             Operator::LoadElement(_) | Operator::LoadTypedElement(_) if !has_checked_index(cx.graph, node) => false,

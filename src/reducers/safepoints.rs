@@ -24,7 +24,11 @@ pub fn remove_safepoints(cx: &mut Reducing) {
             has_inner_loop[outer.index()] = true;
         }
         let can_allocate = |&node| match cx.graph.opcode(node) {
-            Opcode::MaybeGrowFastElements | Opcode::ExtendPropertiesBackingStore | Opcode::StringConcat | Opcode::CollectionAdd | Opcode::CollectionDelete => true,
+            Opcode::MaybeGrowFastElements
+            | Opcode::ExtendPropertiesBackingStore
+            | Opcode::StringConcat
+            | Opcode::CollectionAdd
+            | Opcode::CollectionDelete => true,
             opcode => matches!(opcode.effects(), Effects::Allocates | Effects::Calls),
         };
         if flow.effects(block).iter().any(can_allocate) {

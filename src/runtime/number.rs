@@ -94,6 +94,8 @@ pub fn power(base: f64, exponent: f64) -> f64 {
 pub fn power_with<const HAS_FMA: bool>(base: f64, exponent: f64) -> f64 {
     if exponent == 2.0 {
         base * base
+    } else if exponent == 0.5 && base > 0.0 {
+        base.sqrt()
     } else if base.abs() == 1.0 && !exponent.is_finite() {
         f64::NAN
     } else {

@@ -82,8 +82,10 @@ impl Tiering {
                 SecondThread::Never => false,
                 SecondThread::Always => true,
                 SecondThread::Late => {
-                    !self.pipeline.eager && self.compile_work.get() > WORK_BEFORE_SECOND_THREAD && has_second_core()
-                    && self.finisher.borrow().as_ref().is_none_or(|it| it.backlog() < LONGEST_BACKLOG)
+                    !self.pipeline.eager
+                        && self.compile_work.get() > WORK_BEFORE_SECOND_THREAD
+                        && has_second_core()
+                        && self.finisher.borrow().as_ref().is_none_or(|it| it.backlog() < LONGEST_BACKLOG)
                 }
             }
     }
@@ -165,12 +167,13 @@ impl Tiering {
         let (started, id) = (Instant::now(), self.next_id(vm));
         vm.prepare(job.code);
         self.tell(vm, id, Event::Started(job));
-        let specialized = self.observed(|observer| self.pipeline.specialize(vm, job, observer)).and_then(|specialized| {
-            match specialized.compilation.dependencies.iter().find(|dependency| !dependency.holds(vm)) {
-                Some(broken) => Err(Abandoned::AssumptionBroke(broken.describe(vm))),
-                None => Ok(specialized),
-            }
-        });
+        let specialized =
+            self.observed(|observer| self.pipeline.specialize(vm, job, observer)).and_then(|specialized| {
+                match specialized.compilation.dependencies.iter().find(|dependency| !dependency.holds(vm)) {
+                    Some(broken) => Err(Abandoned::AssumptionBroke(broken.describe(vm))),
+                    None => Ok(specialized),
+                }
+            });
         let specialized = specialized.map_err(|abandoned| self.abandon(vm, id, job, abandoned)).ok()?;
 
         let (is_osr, wants_listing) = (job.osr_header.is_some(), self.active_watcher().is_some());
@@ -194,12 +197,17 @@ impl Tiering {
 
     /// Tells the watcher how a compilation went, and gives what it made.
     fn conclude(&self, vm: &mut Vm, draft: Draft, ending: Ending) -> Option<(Optimized, Option<Assembled>)> {
-        let (schedule, mut assembled) = ending.map_err(|abandoned| self.abandon(vm, draft.id, &draft.job, abandoned)).ok()?;
+        let (schedule, mut assembled) =
+            ending.map_err(|abandoned| self.abandon(vm, draft.id, &draft.job, abandoned)).ok()?;
         let optimized = draft.specialized.finish(schedule);
         let Optimized { graph, schedule, dependencies } = &optimized;
         let code_bytes = assembled.as_ref().map_or(0, Assembled::code_bytes);
         let listing = assembled.as_mut().and_then(|assembled| assembled.listing.take());
-        self.tell(vm, draft.id, Event::Compiled { graph, schedule, dependencies, listing: listing.as_ref(), code_bytes });
+        self.tell(
+            vm,
+            draft.id,
+            Event::Compiled { graph, schedule, dependencies, listing: listing.as_ref(), code_bytes },
+        );
         Some((optimized, assembled))
     }
 

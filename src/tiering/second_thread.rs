@@ -83,7 +83,8 @@ impl Finisher {
         // A type may still name the constant of a node that is dead.
         let nodes = (0..specialized.graph.node_count() as u32).map(NodeId);
         specialized.graph.for_each_cell(nodes, |cell| roots.push(cell));
-        let shapes = roots.iter().filter(|&&cell| vm[cell].header.kind == CellKind::Shape).map(|cell| cell.cast::<Shape>());
+        let shapes =
+            roots.iter().filter(|&&cell| vm[cell].header.kind == CellKind::Shape).map(|cell| cell.cast::<Shape>());
         specialized.compilation.stability = shapes.map(|shape| (shape, vm[shape].is_stable)).collect();
         self.unfinished.push_back(Unfinished { id, job, roots, requests: 0, breach: None });
         self.drafts.send(Parcel(draft)).unwrap_or_else(|_| unreachable!("the thread runs until it is stopped"));
@@ -124,7 +125,9 @@ impl Finisher {
         };
         memory::adopt(bytes);
         let has_been_left = |dependency: &Dependency| match *dependency {
-            Dependency::StableShape(shape) if !vm[shape].is_stable => Some(((&Cause::ShapeLeft { shape: vm.describe_shape(shape) }).into(), None)),
+            Dependency::StableShape(shape) if !vm[shape].is_stable => {
+                Some(((&Cause::ShapeLeft { shape: vm.describe_shape(shape) }).into(), None))
+            }
             _ => None,
         };
         let breach = self.unfinished.pop_front().and_then(|unfinished| unfinished.breach);

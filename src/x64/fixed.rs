@@ -41,6 +41,8 @@ pub enum Stub {
     ExactInt32OrMinusZero,
     ExactSafeIntegerOrMinusZero,
     RunOperator,
+    /// Goes on to the callee, if the list is a short array without holes.
+    CallWithList,
     LoadGlobal,
     StoreGlobal,
     LoadNamed,

@@ -72,7 +72,12 @@ impl fmt::Display for Unsupported {
 }
 
 /// Makes the machine code of a graph whose representations are selected.
-pub fn compile(vm: &mut dyn Loan, graph: &Graph, schedule: &Schedule, options: Options) -> Result<Assembled, Unsupported> {
+pub fn compile(
+    vm: &mut dyn Loan,
+    graph: &Graph,
+    schedule: &Schedule,
+    options: Options,
+) -> Result<Assembled, Unsupported> {
     let mut names = listing::Names::new(options.wants_listing);
     let mut program = select::select(vm, graph, schedule, options, &mut names);
     program.remove_unused();

@@ -104,3 +104,40 @@ compare("const array = new Array(a); array[0] = b; return array.length + Object.
 
 class Stamped extends function (object) { return object; } { #mark = 1; }
 expect(attempt(() => new Stamped(new Stamped({}))), "throws TypeError", "a private field that is added twice");
+
+for (const list of ["[a, b]", "[]", "[a, , b]", "[a, b, 0.5]", "Array(70).fill(a)", "[a, 1, 2, 3, 4, b]", "{ length: 2, 0: a, get 1() { return b } }", "a", "null"]) {
+  compare(
+    `const lists = [${list}], callees = [function () { "use strict"; return [this, arguments.length, ...arguments].join() }, Math.max, class {}, {}];
+     return Function.prototype.apply.call(callees[b & 3], 7, lists[0]) + callees[0](...Array.from(lists[0] ?? []))`,
+    [0, 4],
+    [0, 1, 2, 3, 4, "text", undefined],
+  );
+}
+
+for (const between of ["", "map.delete(a)", "map.set(b, 5)", "map.clear()", "for (let i = 0; i < 40; i++) map.set(i + 0.5, i)", "other.delete(a)"]) {
+  compare(
+    `const map = new Map([[1, "one"], ["ab", "two"]]), other = [map][0], had = map.has(a), before = map.get(a);
+     ${between};
+     const after = map.get(a);
+     map.set(a, b);
+     return [had, before, after, map.get(a), map.size, ...map.keys()].map(show).join()`,
+    [1, 2, -0, 0.5 + 0.5, NaN, "ab", ["a", "b"].join("")],
+  );
+}
+
+for (const [start, turn, end] of [
+  ["{ x: a }", "p = { x: p.x + b }", "p.x"],
+  ["first", "p.x++; p = { x: p.x + b }", "[first.x, p.x, p === first]"],
+  ["{ x: a }", "if (i & 1) p = { x: p.x + b }; p.x++", "p.x"],
+  ["{ x: a }", "first = p; if (i & 1) p = { x: p.x + b }; first.x++", "[first.x, p.x]"],
+  ["{ x: a }", "first = p = { x: p.x + b }", "p === first"],
+  ["{ x: a }", "kept.push(p); if (i & 1) p = { x: p.x + b }", "new Set(kept).size"],
+  ["{ x: a }", "p = { x: p.x + b }; if (b > 2) p.y = 1", "Object.entries(p)"],
+  ["{ x: a }", "for (let j = 0; j < i; j++) p = { x: p.x * b }", "p.x"],
+  ["{ x: a }", "let q = p; for (let j = 0; j < (i & 1); j++) q = { x: q.x + 1 }; q.x += b", "p.x"],
+  ["[a, b]", "p = [p[1], p[0] + p[1]]", "p"],
+  ["{ x: { y: a } }", "p = { x: i & 1 ? p.x : { y: p.x.y + b } }; p.x.y++", "p.x.y"],
+]) {
+  const body = `let first = { x: a }, p = ${start}; const kept = []; for (let i = 0; i < (a & 63); i++) { ${turn} } return String(${end})`;
+  compare(body, [1, 2, 7], [0, 1, 2, 7, 40, 0.5, 2147483647, "a"]);
+}

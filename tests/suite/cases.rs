@@ -58,7 +58,9 @@ fn check_case(name: &str, expected_reasons: &[&str]) {
     // Both tiers run the same graph, so the quicker one serves for the many parts.
     let quickest = optimizing_tiers().last().unwrap();
     case.check("on the second thread", quickest, |script| script.on_second_thread().eager());
-    case.check("on the second thread, under collector stress", quickest, |script| script.on_second_thread().gc_stress());
+    case.check("on the second thread, under collector stress", quickest, |script| {
+        script.on_second_thread().gc_stress()
+    });
     for &part in Part::VARIANTS {
         let run = case.check(&format!("without {part}"), quickest, |script| script.without(&[part]));
         assert!(part != Part::Deoptimization || run.deoptimizations().is_empty(), "{:?}", run.deoptimizations());

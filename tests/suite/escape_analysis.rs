@@ -117,3 +117,15 @@ fn a_deoptimization_rebuilds_shared_and_cyclic_objects_with_their_latest_fields(
         assert!(run.deoptimizations().contains(&"f: not-int32".to_owned()), "{:?}", run.deoptimizations());
     }
 }
+
+#[test]
+fn a_loop_carries_the_fields_of_an_object_that_it_replaces() {
+    let source = |turn| {
+        format!(
+            "var kept; function f(n) {{ let p = {{ x: 0 }}; while (n--) {{ {turn}; p = {{ x: p.x ^ n }} }} return p.x }} f(3); f(3)"
+        )
+    };
+    let carried = simplified(&source(""));
+    assert!(carried.fired("carried-fields") && !carried.to_string().contains("Allocate"), "{carried}");
+    assert!(!simplified(&source("kept = p")).fired("carried-fields"));
+}

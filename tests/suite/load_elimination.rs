@@ -63,3 +63,15 @@ fn a_store_to_a_constant_typed_array_leaves_those_on_other_buffers_known() {
     };
     assert_eq!((loads("new Int32Array(4)"), loads("new Int32Array(a.buffer)")), (1, 2));
 }
+
+#[test]
+fn one_search_serves_all_uses_of_a_key_until_the_table_may_change() {
+    let searches = |between| {
+        let source = format!(
+            "function f(map, key) {{ if (map.has(key)) {{ {between}; map.set(key, map.get(key) + 1) }} }}
+            for (let i = 0; i < 3; i++) f(new Map([[1, 1]]), 1)"
+        );
+        script(&source).after("simplification").to_string().matches("CollectionFind").count()
+    };
+    assert_eq!([searches(""), searches("map.delete(2)")], [1, 2]);
+}

@@ -179,24 +179,21 @@ fn allocation_is_inline_and_only_a_cell_needs_the_barrier() {
     L1:
         mov rsi, rbx
         and esi, 7
-        or rsi, [int32_tag]
-        mov [r15+<object {count, last}>+16], rsi
-        mov r9d, [r15+allocation_top]
-        lea r11d, [r9+24]
+        mov [r15+<object {count, last}>+16], esi
+        mov edi, [r15+allocation_top]
+        lea r11d, [rdi+24]
         cmp r11d, [r15+allocation_limit]
         ja L5
         mov [r15+allocation_top], r11d
     L2:
         mov r11, <shape {n}>.header
-        mov [r15+r9], r11
-        mov dword ptr [r15+r9+8], <list>
-        mov dword ptr [r15+r9+12], <list>
-        mov r13, int32_tag
-        or r13, rbx
-        mov [r15+r9+16], r13
-        mov rax, object_tag
-        or rax, r9
-        mov [r15+<object {count, last}>+24], rax
+        mov [r15+rdi], r11
+        mov dword ptr [r15+rdi+8], <list>
+        mov dword ptr [r15+rdi+12], <list>
+        mov r12, int32_tag
+        or r12, rbx
+        mov [r15+rdi+16], r12
+        mov [r15+<object {count, last}>+24], edi
         test byte ptr [r15+<object {count, last}>+5], 1
         jne L6
     L3:

@@ -35,7 +35,10 @@ pub fn script(source: &str) -> Script {
         osr_loop: None,
         print: PrintOptions { representations: true, ..PrintOptions::default() },
         tier: Tier::Graph,
-        pipeline: Pipeline { probes: Probes { second_thread: SecondThread::Never, ..Probes::default() }, ..Pipeline::default() },
+        pipeline: Pipeline {
+            probes: Probes { second_thread: SecondThread::Never, ..Probes::default() },
+            ..Pipeline::default()
+        },
         options: Options { random_seed: Some(1), ..Options::default() },
     }
 }
@@ -133,7 +136,10 @@ impl Script {
     pub fn listing(&self) -> fanlight::x64::Listing {
         let (mut session, optimized) = self.optimize("code", |_| {}, &mut Compiled::default());
         let options = fanlight::x64::Options { is_osr: self.osr_loop.is_some(), entry: None, wants_listing: true };
-        fanlight::x64::compile(&mut &mut *session.vm, &optimized.graph, &optimized.schedule, options).unwrap().listing.unwrap()
+        fanlight::x64::compile(&mut &mut *session.vm, &optimized.graph, &optimized.schedule, options)
+            .unwrap()
+            .listing
+            .unwrap()
     }
 
     fn optimize(

@@ -188,7 +188,11 @@ fn the_types_of_operators_on_primitives_hold_their_results() {
     use Operator::*;
     let tests = [ObjectIs(ValueTest::Nullish), ObjectIs(ValueTest::Number), CheckKinds(Kinds::NULLISH), CheckNumber];
     assert_sound(&tests, primitive, |vm, op, inputs| meaning(|| vm, op, inputs));
-    assert_sound(&[JSToBoolean, PlainPrimitiveToNumber, StrictEqual, SameValue, ReferenceEqual], primitive, |vm, op, inputs| meaning(|| vm, op, inputs));
+    assert_sound(
+        &[JSToBoolean, PlainPrimitiveToNumber, StrictEqual, SameValue, ReferenceEqual],
+        primitive,
+        |vm, op, inputs| meaning(|| vm, op, inputs),
+    );
 
     let generic = [JSAdd, JSSubtract, JSMultiply, JSDivide, JSModulus, JSBitwiseAnd, JSShiftLeft, JSShiftRightLogical];
     assert_sound(&generic, primitive, |vm, op, inputs| {

@@ -94,10 +94,7 @@ pub(super) fn pop(cx: &mut Reducing, call: Call) -> Option<Rewrite> {
     let (last, empty) = if_within(cx, last, length, may_be_empty);
     let mut element = cx.emit(Operator::LoadElement(dense.loading()), &[list, last]);
     let hole = cx.constant(Value::HOLE);
-    cx.emit(
-        Operator::StoreElement(ElementAccess::new(Rep::Tagged, Type::HOLE)),
-        &[list, last, hole],
-    );
+    cx.emit(Operator::StoreElement(ElementAccess::new(Rep::Tagged, Type::HOLE)), &[list, last, hole]);
     cx.emit(Operator::StoreField(FieldAccess::ARRAY_LENGTH), &[array, last]);
     let mut missing = Path::DEAD;
     if dense.is_holey {

@@ -43,7 +43,10 @@ pub(super) fn method(cx: &mut Reducing, call: Call, class: CellKind) -> Option<R
             let absent = cx.branch(is_present, Hint::None);
             if name == "set" {
                 let [entries, index] = entry_at(cx, table, place);
-                cx.emit(Operator::StoreElement(ElementAccess { has_barrier: true, ..ENTRY_VALUE }), &[entries, index, value]);
+                cx.emit(
+                    Operator::StoreElement(ElementAccess { has_barrier: true, ..ENTRY_VALUE }),
+                    &[entries, index, value],
+                );
             }
             let present = cx.path();
             cx.resume(absent);

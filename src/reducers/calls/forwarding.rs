@@ -28,7 +28,7 @@ pub(super) fn function_call(cx: &mut Reducing, call: Call) -> Option<Rewrite> {
     call_instead(cx, Operator::JSCall(Target::Unknown), &fixed, &arguments, Reason::ForwardedCall)
 }
 
-/// `f.apply(receiver, list)` → `f` called on `receiver`, if what the list holds is known.
+/// `f.apply(receiver, list)` → `f` called on `receiver`, with the list or with what it is known to hold.
 pub(super) fn function_apply(cx: &mut Reducing, call: Call) -> Option<Rewrite> {
     let (callee, receiver, list) = (call.receiver(cx), call.argument(cx, 0), call.argument(cx, 1));
     let known = if cx.evident_type(list).is(Type::NULLISH) { Some(&[][..]) } else { cx.untouched_list(list) };
@@ -41,14 +41,13 @@ pub(super) fn function_apply(cx: &mut Reducing, call: Call) -> Option<Rewrite> {
             Reason::KnownArguments,
         );
     }
-    let Some(own) = cx.list_behind(list).filter(|&own| own != list && cx.is_only_read(own)) else {
-        return cx.refuse(Reason::UnknownArguments);
+    let (list, reason) = match cx.list_behind(list).filter(|&own| own != list && cx.is_only_read(own)) {
+        Some(own) => (own, Reason::OwnArguments),
+        // The list may yet become known, and then this is reduced further.
+        None => (list, Reason::ForwardedCall),
     };
     let undefined = cx.constant(Value::UNDEFINED);
-    Some(
-        Rewrite::to(cx.emit(Operator::JSCallWithArrayLike, &[callee, undefined, receiver, own]))
-            .because(Reason::OwnArguments),
-    )
+    Some(Rewrite::to(cx.emit(Operator::JSCallWithArrayLike, &[callee, undefined, receiver, list])).because(reason))
 }
 
 /// A call of a bound function → a call of its target, with what was bound in front of the arguments.

@@ -4,6 +4,7 @@
 //! until it escapes there; it is then allocated at once with its final shape. Each use of a cell is rewritten as the
 //! walk passes it, so the uses that are left tell whether the cell is still live.
 
+mod carried;
 mod loops;
 mod merges;
 mod objects;
@@ -11,6 +12,7 @@ mod states;
 
 use std::rc::Rc;
 
+pub use carried::carry_fields;
 use objects::{Objects, Status, Virtual};
 use rustc_hash::FxHashMap;
 use states::{Descriptions, discard_unused};
@@ -32,6 +34,8 @@ crate::reasons! {
     VirtualShape,
     /// Each path brings a fresh object of one shape, so their fields are merged, and not the objects.
     MergedObjects,
+    /// Each turn makes a fresh object for the next, and keeps no other reference to it, so the loop carries its fields.
+    CarriedFields,
     /// The object is allocated here, because {user} needs it.
     Escapes,
     /// This allocation stays, because `{user}` needs the object itself, as a comparison does, or the choice of

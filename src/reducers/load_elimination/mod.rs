@@ -13,8 +13,8 @@ use knowledge::{Knowledge, KnownValue, Location};
 use super::memory_effects::{LoopWrites, Memory, is_value_check};
 use super::{Reducing, Rewrite};
 use crate::heap::{ArrayBuffer, CellKind, Gc, Shape, TypedArray, Value};
-use crate::runtime::Loan;
 use crate::ir::{BlockId, ControlFlow, Graph, NodeId, Opcode, Operator, ShapeSet, Slot, Type};
+use crate::runtime::Loan;
 
 crate::reasons! {
     /// This was loaded or stored before, and nothing since can have changed it.
@@ -92,7 +92,10 @@ impl Walk {
         match op {
             Operator::CheckMaps(shapes) => self.check_shape(cx, node, shapes),
             Operator::CompareMaps(shapes) => self.compare_shape(cx, node, shapes),
-            Operator::LoadField(_) | Operator::LoadElement(_) | Operator::LoadTypedElement(_) | Operator::CollectionFind { is_weak: false } => self.load(cx, node),
+            Operator::LoadField(_)
+            | Operator::LoadElement(_)
+            | Operator::LoadTypedElement(_)
+            | Operator::CollectionFind { is_weak: false } => self.load(cx, node),
             Operator::StoreField(access) if access.slot == Slot::Shape => {
                 let shape = cx.graph.constant_value(cx.graph.value(node, 1)).and_then(Value::as_internal);
                 self.change_shape(cx.graph, node, |_| shape);

@@ -117,7 +117,10 @@ impl CellAccess {
                 }
                 let value = contents.guard(cx, value);
                 let cell = cx.internal_constant(self.cell);
-                cx.emit(Operator::StoreField(contents.storing(FieldAccess::cell_value(self.cell)).overwriting()), &[cell, value]);
+                cx.emit(
+                    Operator::StoreField(contents.storing(FieldAccess::cell_value(self.cell)).overwriting()),
+                    &[cell, value],
+                );
             }
         }
     }

@@ -2,8 +2,8 @@
 
 use super::arithmetic::{self, answers, identify_zeros, to_int32, to_number, to_uint32};
 use crate::bytecode::Reg;
-use crate::heap::{CellKind, JsString};
 use crate::heap::ValueList;
+use crate::heap::{CellKind, JsString};
 use crate::ir::{CellTag, Graph, MathFunction, MinusZero, NodeId, Opcode, Operator, Rep, Type};
 use crate::runtime::number;
 

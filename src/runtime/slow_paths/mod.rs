@@ -16,7 +16,7 @@ pub use globals::GlobalBinding;
 
 use super::{Call, CodePoint, Flow, JsResult, Thrown, Vm};
 use crate::bytecode::{RuntimeFunction, Site, ValueTest};
-use crate::heap::{Array, Gc, Key, Value};
+use crate::heap::{Array, Key, Value};
 
 /// The end of an instruction that can meet an accessor.
 #[derive(Clone, Copy, Debug)]
@@ -82,21 +82,32 @@ impl Vm {
 
     /// `CallWithList`, apart from [`Vm::record_call`].
     pub fn begin_call_with_list(&mut self, callee: Value, this: Value, new_target: Value, list: Value) -> Flow {
-        let list: Gc<Array> = self.downcast(list).expect("the list is an array");
-        if let Err(thrown) = self.scope(|vm| vm.check_argument_count(vm[list].length as usize)) {
-            return thrown.into();
-        }
-        let elements = self.dense_elements(list.as_object()).expect("the list is dense");
+        let array = self.downcast::<Array>(list).filter(|array| !self.elements_kind(array.as_object()).is_holey());
+        let elements = array.and_then(|array| self.dense_elements(array.as_object()));
         let (mut few, many): ([Value; 16], Vec<Value>);
-        let values = if elements.len() <= 16 {
+        let values = if let Some(elements) = elements.filter(|elements| elements.len() <= 16) {
             few = [Value::UNDEFINED; 16];
-            few.iter_mut().zip(elements).for_each(|(slot, value)| *slot = value.or_undefined().normalized());
+            few.iter_mut().zip(elements).for_each(|(slot, value)| *slot = value.normalized());
             &few[..elements.len()]
         } else {
-            many = elements.iter().map(|value| value.or_undefined().normalized()).collect();
+            match self.slow_path(|vm| vm.arguments_in(callee, [this, new_target], list)) {
+                Ok(values) => many = values,
+                Err(thrown) => return thrown.into(),
+            }
             &many
         };
         self.begin_call(&Call { callee, this, new_target, values })
+    }
+
+    /// What `callee.apply` passes for `list`. Reading that may run JavaScript, which `others` must outlive.
+    fn arguments_in(&mut self, callee: Value, others: [Value; 2], list: Value) -> JsResult<Vec<Value>> {
+        others.into_iter().chain([callee, list]).for_each(|value| _ = self.pin_value(value));
+        if list.is_nullish() || self.as_callable(callee).is_none() {
+            return Ok(Vec::new());
+        }
+        let values = self.list_from_array_like(list)?;
+        self.check_argument_count(values.len())?;
+        Ok(values.into_iter().map(Value::normalized).collect())
     }
 
     /// `CallRuntime`.

@@ -12,12 +12,12 @@ use super::super::fixed::Stub;
 use super::dictionary_stubs::Entry;
 use super::stubs::StubWriter;
 use crate::heap::{
-    AccessorPair, Array, Attributes, CellState, ElementsKind, Field, Function, HOST_DATA_OFFSET, Header, JsString,
-    Kinds, Object, PropertyCell, Shape, TypedArray, Value, ValueList,
+    AccessorPair, Array, Attributes, CellState, ElementsKind, Field, HOST_DATA_OFFSET, Header, JsString, Kinds, Object,
+    PropertyCell, Shape, TypedArray, Value, ValueList,
 };
 use crate::runtime::{
-    CacheEntry, EntryData, GlobalSlot, Handler, MegamorphicCache, MegamorphicEntry, MoreEntries, Observed,
-    PropertySlot, Transition,
+    CacheEntry, GlobalSlot, Handler, MegamorphicCache, MegamorphicEntry, MoreEntries, Observed, PropertySlot,
+    Transition,
 };
 
 const RECEIVER: Gpr = RDX;
@@ -388,7 +388,6 @@ impl StubWriter {
         self.give_up();
     }
 
-    /// The getter returns straight to the site.
     fn call_getter(&mut self) {
         let getter = Memory::field(TARGET, offset_of!(AccessorPair, getter));
         self.require_tag(CELL_VALUE, Value::TAG_INTERNAL);
@@ -398,8 +397,7 @@ impl StubWriter {
         self.asm.mov(Qword, RSI, RECEIVER);
         self.asm.clear(RAX);
         ARGUMENT_REGISTERS.into_iter().for_each(|register| self.asm.mov_immediate(register, Value::UNDEFINED.bits()));
-        self.asm.mov(Dword, SCRATCH, Memory::field(RDI, offset_of!(Function, entry)));
-        self.asm.jump_through(Memory::field(SCRATCH, EntryData::ADDRESS_OFFSET as usize));
+        self.enter_callee();
     }
 
     fn follow_store(&mut self) {

@@ -12,7 +12,7 @@ use super::super::fixed::{self, MACHINE, SHARED_WORDS, Stub};
 use super::super::sites::Request;
 use super::entries;
 use super::memory::Placed;
-use crate::heap::{CellKind, FixedArea, Function, Header, ValueList};
+use crate::heap::{Array, CellKind, ElementsKind, FixedArea, Function, Header, Object, Shape, Value, ValueList};
 use crate::runtime::EntryData;
 
 /// The frame of the stub through which generated code last called Rust.
@@ -115,6 +115,7 @@ impl StubWriter {
                 self.asm.leave();
                 self.call_rust(entries::finish_exit as *const ());
             }
+            Stub::CallWithList => self.call_with_list(),
             Stub::LoadGlobal => self.load_global(),
             Stub::StoreGlobal => self.store_global(),
             Stub::LoadNamed => self.load_named(),
@@ -139,9 +140,7 @@ impl StubWriter {
         for (target, source) in [(BASE, RDI), (RDI, RDX), (RAX, RCX), (SCRATCH, R8)] {
             self.asm.mov(Qword, target, source);
         }
-        for (index, register) in ARGUMENT_REGISTERS.into_iter().enumerate() {
-            self.asm.mov(Qword, register, fixed::argument(index));
-        }
+        self.load_arguments();
         self.asm.call(SCRATCH);
         let return_offset = self.asm.offset();
         self.asm.pop(SCRATCH);
@@ -226,6 +225,57 @@ impl StubWriter {
         self.asm.mov(Qword, R8, RSP);
         self.enter_rust(entries::call_builtin as *const ());
         self.return_answer();
+    }
+
+    fn call_with_list(&mut self) {
+        const MOST_ARGUMENTS: i32 = 64;
+        let ([callee, new_target, receiver, list], array, count) = (ARGUMENT_REGISTERS, RBX, R12);
+        self.require_tag(new_target, Value::UNDEFINED.tag());
+        for (cell, value, kind) in [(R13, callee, CellKind::Closure), (array, list, CellKind::Array)] {
+            self.require_tag(value, Value::TAG_OBJECT);
+            self.asm.mov(Dword, cell, value);
+            self.asm.compare_immediate(Byte, Memory::field(cell, offset_of!(Header, kind)), kind as i32);
+            self.give_up_if(NotEqual);
+        }
+        self.asm.mov(Dword, R10, Memory::field(array, offset_of!(Header, word)));
+        let kind = Memory::field(R10, offset_of!(Shape, elements_kind));
+        self.asm.compare_immediate(Byte, kind, ElementsKind::PackedAny as i32);
+        self.when(NotEqual, |this| {
+            this.asm.compare_immediate(Byte, kind, ElementsKind::PackedInt32 as i32);
+            this.give_up_if(NotEqual);
+        });
+        self.asm.mov(Dword, count, Memory::field(array, offset_of!(Array, length)));
+        self.asm.compare_immediate(Dword, count, MOST_ARGUMENTS);
+        self.give_up_if(Above);
+
+        for (target, source) in [(RDI, R13), (RSI, receiver), (RAX, count)] {
+            self.asm.mov(Qword, target, source);
+        }
+        (0..ARGUMENT_REGISTERS.len()).for_each(|index| self.asm.store(Qword, fixed::argument(index), new_target));
+        self.asm.mov(Dword, array, Memory::field(array, offset_of!(Object, elements)));
+        self.asm.alu(Alu::Add, Qword, array, BASE);
+        let copy = self.asm.here();
+        self.asm.alu_immediate(Alu::Subtract, Dword, count, 1);
+        self.when(AboveOrEqual, |this| {
+            this.asm.mov(Qword, SCRATCH, Memory::indexed(array, count, 3, ValueList::VALUES_OFFSET as i32));
+            this.asm.store(Qword, Memory::indexed(BASE, count, 3, fixed::argument(0).displacement), SCRATCH);
+            this.asm.jump(copy);
+        });
+        self.load_arguments();
+        self.enter_callee();
+    }
+
+    /// From the buffer to their registers.
+    fn load_arguments(&mut self) {
+        for (index, register) in ARGUMENT_REGISTERS.into_iter().enumerate() {
+            self.asm.mov(Qword, register, fixed::argument(index));
+        }
+    }
+
+    /// Jumps to the function in `edi`, which then returns straight to the site.
+    pub fn enter_callee(&mut self) {
+        self.asm.mov(Dword, SCRATCH, Memory::field(RDI, offset_of!(Function, entry)));
+        self.asm.jump_through(Memory::field(SCRATCH, EntryData::ADDRESS_OFFSET as usize));
     }
 
     fn save_registers(&mut self, with_floats: bool) {

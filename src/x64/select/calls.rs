@@ -263,6 +263,7 @@ fn in_region(place: Memory) -> Address {
 fn stub_of_operator(op: Operator) -> Stub {
     use Operator::*;
     match op {
+        JSCallWithArrayLike => Stub::CallWithList,
         JSAdd => Stub::Add,
         JSSubtract => Stub::Subtract,
         JSMultiply => Stub::Multiply,

@@ -244,29 +244,50 @@ fn collections_are_reached_without_a_builtin_call() {
       CheckMaps[Map] v2
       v3 = CheckReceiver v0
       v4 = LoadField[hidden-value] v3
-      v5 = CollectionGet v4, v1, hole
-      v6 = ObjectIs[hole] v5
-      v7 = BooleanNot v6
-      v8 = JSToBoolean v7
-      Branch v8 -> B1, B2
+      v5 = CollectionFind v4, v1
+      v6 = NumberLessThanOrEqual 0, v5
+      v7 = JSToBoolean v6
+      Branch v7 -> B1, B5
     B1:
+      v8 = CheckReceiver v0
+      CheckMaps[Map] v8
       v9 = CheckReceiver v0
-      CheckMaps[Map] v9
-      v10 = CheckReceiver v0
-      v11 = LoadField[hidden-value] v10
-      v12 = CollectionGet v11, v1, undefined
-      Return v12
+      v10 = LoadField[hidden-value] v9
+      v11 = CollectionFind v10, v1
+      v12 = NumberLessThanOrEqual 0, v11
+      Branch v12 -> B2, B3
     B2:
-      v13 = CheckReceiver v0
-      CheckMaps[Map] v13
-      v14 = CheckReceiver v0
-      v15 = LoadField[hidden-value] v14
-      v16 = CollectionSet v15, v1, 1
-      DeoptimizeUnless[overflow] v16
-      CheckMaps[Map] v14
-      v17 = LoadField[hidden-value] v14
-      v18 = LoadField[table-length] v17
-      Return v18
+      v13 = LoadField[table-entries] v10
+      v14 = TypeGuard[Int[0, 134217728]] v11
+      v15 = LoadElement v13, v14
+      Goto B4
+    B3:
+      Goto B4
+    B4:
+      v16 = Phi v15, undefined
+      Return v16
+    B5:
+      v17 = CheckReceiver v0
+      CheckMaps[Map] v17
+      v18 = CheckReceiver v0
+      v19 = LoadField[hidden-value] v18
+      v20 = CollectionFind v19, v1
+      v21 = NumberLessThanOrEqual 0, v20
+      Branch v21 -> B6, B7
+    B6:
+      v22 = LoadField[table-entries] v19
+      v23 = TypeGuard[Int[0, 134217728]] v20
+      StoreElement v22, v23, 1
+      Goto B8
+    B7:
+      v24 = CollectionAdd v19, v1, 1
+      DeoptimizeUnless[overflow] v24
+      Goto B8
+    B8:
+      CheckMaps[Map] v18
+      v25 = LoadField[hidden-value] v18
+      v26 = LoadField[table-length] v25
+      Return v26
     ");
     let keys = "const s = new Set; function f(key) { const before = s.size; s.delete(1); return [s.add(key).size - before, s.has(key)] }
         print(warm(f, 1).join(), f(-0).join(), f(NaN).join(), f(0 / 0).join(), f('a' + 1).join(), 1 / [...s][0])";

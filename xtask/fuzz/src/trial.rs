@@ -9,7 +9,7 @@ use anyhow::{Result, anyhow};
 use fanlight::bytecode::Source;
 use fanlight::check::{Program, Setup};
 use fanlight::ir::{Graph, NodeId};
-use fanlight::pipeline::{Order, Part, SecondThread, Pipeline};
+use fanlight::pipeline::{Order, Part, Pipeline, SecondThread};
 use fanlight::reducers::{Decision, Observer};
 use fanlight::runtime::Vm;
 use fanlight::tiering::{Event, Tier, Watcher};
