@@ -27,6 +27,8 @@ mod symbol;
 mod typed_array;
 
 use self::eval::dynamic_function;
+pub use array::find_element;
+
 use crate::runtime::Library;
 
 /// Every family of builtins.

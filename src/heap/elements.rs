@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{
     AllocationSite, Array, Attributes, Cause, CellKind, Gc, Heap, Key, Kinds, Object, Property, Protector, Shape,
-    ShapeFlags, Table, Value, ValueList,
+    ShapeFlags, Storage, Table, Value, ValueList,
 };
 
 /// A store may leave this many holes beyond the capacity before the elements become sparse.
@@ -282,6 +282,20 @@ impl Heap {
         }
     }
 
+    /// Makes a plain array, each of whose elements has just been stored, packed again.
+    pub fn note_no_holes(&mut self, array: Gc<Array>) {
+        let shape = self[array].object.shape();
+        let packed = match self[shape].elements_kind {
+            _ if self[shape].field_count > 0 || self[shape].storage != Storage::Fields => return,
+            ElementsKind::HoleyInt32 => ElementsKind::PackedInt32,
+            ElementsKind::HoleyDouble => ElementsKind::PackedDouble,
+            ElementsKind::HoleyAny => ElementsKind::PackedAny,
+            _ => return,
+        };
+        let shape = self.shape_with_elements(shape, packed);
+        self.set_shape(array.as_object(), shape);
+    }
+
     /// Widens the elements for `value`, and gives it as they hold it.
     #[inline(always)]
     fn admit_element(&mut self, object: Gc<Object>, value: Value) -> Value {
@@ -310,8 +324,10 @@ impl Heap {
     #[inline(never)]
     fn grow_elements(&mut self, object: Gc<Object>, needed: u32) -> bool {
         let old = self[self[object].elements].capacity();
-        let roomy = if old < 1 << 16 { old * 2 + 4 } else { old + old / 2 };
-        self.resize_elements(object, roomy.min(ValueList::MAX_CAPACITY).max(needed))
+        if let Some(site) = self.as_array(object).and_then(|array| self[array].site) {
+            self[site].count_growth(old);
+        }
+        self.resize_elements(object, AllocationSite::grown(old).min(ValueList::MAX_CAPACITY).max(needed))
     }
 
     fn resize_elements(&mut self, object: Gc<Object>, capacity: u32) -> bool {

@@ -245,6 +245,47 @@ pub struct AccessorPair {
 pub struct AllocationSite {
     pub header: Header,
     pub elements_kind: ElementsKind,
+    /// Code has been compiled with its counts, and makes arrays that they miss.
+    is_settled: bool,
+    /// How many arrays it has made, as far as that counts.
+    made: u8,
+    /// How many of those outgrew a capacity below 4, 12 and 28.
+    outgrown: [u8; 3],
+}
+
+impl AllocationSite {
+    /// What the capacity of a list becomes when it is full.
+    pub(super) fn grown(capacity: u32) -> u32 {
+        if capacity < 1 << 16 { capacity * 2 + 4 } else { capacity + capacity / 2 }
+    }
+
+    fn growth_step(capacity: u32) -> usize {
+        (capacity + 4).ilog2() as usize - 2
+    }
+
+    pub fn count_array(&mut self) {
+        self.is_settled |= self.made == u8::MAX;
+        self.made = self.made.saturating_add(u8::from(!self.is_settled));
+    }
+
+    pub(super) fn count_growth(&mut self, capacity: u32) {
+        if let Some(count) = self.outgrown.get_mut(Self::growth_step(capacity)).filter(|_| !self.is_settled) {
+            *count = count.saturating_add(1);
+        }
+    }
+
+    /// How much room an array of `length` elements should get at once: as much as a good part of them came to need.
+    pub fn settle_capacity(&mut self, length: u32) -> u32 {
+        const MOST: u32 = 32;
+        self.is_settled = true;
+        let is_outgrown = |capacity| {
+            let count = self.outgrown.get(Self::growth_step(capacity)).map_or(0, |&count| u32::from(count));
+            // Growing costs much more than a first few places that stay empty.
+            count * if capacity == 0 { 8 } else { 3 } > self.made.into()
+        };
+        let next = |&capacity: &u32| Some(Self::grown(capacity)).filter(|&more| more <= MOST && is_outgrown(capacity));
+        std::iter::successors(Some(length), next).last().unwrap_or(length)
+    }
 }
 
 const _: () = assert!(size_of::<Object>() == 16 && size_of::<Array>() == 24 && size_of::<Function>() == 32);

@@ -192,6 +192,15 @@ impl FieldAccess {
     }
 }
 
+/// Which lists an access may touch. Only a change of elements kind takes a list from one class to the other.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Lists {
+    /// Those of arrays whose kind admits only numbers.
+    OfNumbers,
+    OfAnything,
+    Either,
+}
+
 /// The parameter of LoadElement and StoreElement. Elements are always boxed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct ElementAccess {
@@ -202,12 +211,13 @@ pub struct ElementAccess {
     pub has_barrier: bool,
     /// As in [`FieldAccess`].
     pub keeps_tag: bool,
+    pub lists: Lists,
 }
 
 impl ElementAccess {
     /// Of elements that need no barrier, and are written whole.
     pub const fn new(rep: Rep, ty: Type) -> Self {
-        Self { rep, ty, has_barrier: false, keeps_tag: false }
+        Self { rep, ty, has_barrier: false, keeps_tag: false, lists: Lists::Either }
     }
 
     /// What a store writes.

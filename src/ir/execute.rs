@@ -3,6 +3,7 @@
 //! The evaluator does this for every such node, and machine code when it has no quicker way.
 
 use super::Operator;
+use crate::builtins::find_element;
 use crate::heap::{Context, Gc, Object, Shape, Table, Value};
 use crate::runtime::{Call, CodePoint, Flow, Vm, proceed};
 
@@ -69,6 +70,9 @@ fn execute_rarer(vm: &mut Vm, op: &Operator, point: CodePoint, inputs: &[Value])
         JSCreateLiteralArray => vm.create_array(point, inputs).into(),
         JSCreateArgumentList => vm.scope(|vm| vm.in_realm(vm[point.code].realm, |vm| vm.create_argument_list(inputs))),
 
+        ArrayFind { is_includes } => {
+            Value::int32(vm.scope(|vm| find_element(vm, object().cast(), inputs[1], is_includes)))
+        }
         CollectionFind { .. } => Value::int32(vm.scope(|vm| vm.collection_place(table(), inputs[1]))),
         CollectionAdd => vm.collection_add(table(), inputs[1], inputs[2]).into(),
         CollectionDelete => vm.scope(|vm| vm.collection_delete(table(), inputs[1])).into(),

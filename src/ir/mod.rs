@@ -18,7 +18,7 @@ mod schedule;
 mod types;
 mod verifier;
 
-pub use access::{Allocation, ElementAccess, FieldAccess, Slot, Storage};
+pub use access::{Allocation, ElementAccess, FieldAccess, Lists, Slot, Storage};
 pub use control_flow::{Block, BlockId, ControlFlow};
 pub use deopt_reason::DeoptReason;
 pub use execute::execute;

@@ -419,6 +419,8 @@ operators! {
         /// Whether one string sorts before another or equals it.
         Pure StringLessThanOrEqual [CELL, CELL] -> held(Bit);
 
+        /// Where `indexOf`, or else `includes`, finds a value in a dense array, or -1.
+        Reads ArrayFind { is_includes: bool } [CELL, TAGGED] -> held(Int32);
         /// Where the value for a key is among the entries of a `Map` or `Set`, or -1.
         Reads CollectionFind { is_weak: bool } [CELL, TAGGED] -> held(Int32);
         /// Enters a value, or for the hole the key itself, in a table that lacks the key, and says whether there was room.

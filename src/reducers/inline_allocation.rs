@@ -69,7 +69,7 @@ fn argument_list(cx: &mut Reducing, node: NodeId) -> Option<Rewrite> {
     let arguments = cx.graph.values(node).to_vec();
     require_small(cx, Allocation::list(arguments.len() as u32))?;
     let shape = cx.array_shape_for(node, ElementsKind::PackedAny);
-    Some(Rewrite::to(allocate_array(cx, shape, &arguments, None, false)).because(Reason::InlineArgumentList))
+    Some(Rewrite::to(allocate_array(cx, shape, &arguments, None, 0)).because(Reason::InlineArgumentList))
 }
 
 fn require_small(cx: &mut Reducing, allocation: Allocation) -> Option<Allocation> {

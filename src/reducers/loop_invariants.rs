@@ -88,7 +88,7 @@ struct Hoisting<'a> {
     ready_in: Vec<Option<BlockId>>,
     /// The objects that a loop has a test of, which had to stay in it.
     unsettled: FxHashSet<(BlockId, NodeId)>,
-    /// For each block, the outermost loop throughout which some branch to it always goes the same way.
+    /// For each block, the innermost loop throughout which some branch to it always goes the same way.
     decided_in: Vec<Option<BlockId>>,
 }
 
@@ -129,8 +129,7 @@ impl Hoisting<'_> {
         if matches!(graph.opcode(head), Opcode::IfTrue | Opcode::IfFalse | Opcode::IfValue | Opcode::IfDefault)
             && let Some(ready) = self.operands_ready_in(graph, graph.control(head), MAX_DEPTH)
         {
-            let invariant_in = self.loops_around(block).take_while(|header| ready.index() < header.index()).last();
-            decided_in = decided_in.or(invariant_in);
+            decided_in = self.flow[block].loop_header.filter(|header| ready.index() < header.index()).or(decided_in);
         }
         self.decided_in[block.index()] = decided_in;
     }
@@ -142,10 +141,11 @@ impl Hoisting<'_> {
             return;
         }
         let ready = self.operands_ready_in(cx.graph, node, MAX_DEPTH);
-        let is_doubtful = self.flow[block].is_cold || (is_check && self.decided_in[block.index()].is_some());
+        let decided_in = self.decided_in[block.index()].filter(|_| is_check);
         let loops: Vec<BlockId> = self.loops_around(block).collect();
         let may_leave = |&&header: &&BlockId| {
-            !is_doubtful
+            !self.flow[block].is_cold
+                && decided_in.is_none_or(|decided_in| decided_in.index() < header.index())
                 && ready.is_some_and(|ready| ready.index() < header.index())
                 && self.may_leave(cx, header, node)
         };

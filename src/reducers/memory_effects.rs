@@ -3,13 +3,13 @@
 use rustc_hash::FxHashSet;
 
 use super::Reducing;
-use crate::ir::{BlockId, ControlFlow, Effects, Graph, NodeId, Opcode, Operator, Slot};
+use crate::ir::{BlockId, ControlFlow, Effects, Graph, Lists, NodeId, Opcode, Operator, Slot};
 
-/// A class of memory. Accesses of different classes never touch the same bytes.
+/// A class of memory. Accesses touch the same bytes only if their classes [overlap](Memory::overlapping).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Memory {
     Field(Slot),
-    Elements,
+    Elements(Lists),
     TypedElements,
     /// The fields of the tables of collections. Their entries are always read by way of one, so they need no class.
     Tables,
@@ -20,17 +20,31 @@ pub(super) enum Memory {
 impl Memory {
     fn of_slot(slot: Slot) -> Memory {
         match slot {
-            Slot::Element(_) => Memory::Elements,
+            Slot::Element(_) => Memory::Elements(Lists::Either),
             Slot::TableLength | Slot::TableEntries | Slot::TableFirst | Slot::TableUsed => Memory::Tables,
             _ => Memory::Field(slot),
         }
+    }
+
+    /// This class, and any others that share memory with it.
+    pub(super) fn overlapping(self) -> impl Iterator<Item = Memory> {
+        let others: &[Lists] = match self {
+            Memory::Elements(Lists::Either) => &[Lists::OfNumbers, Lists::OfAnything],
+            Memory::Elements(_) => &[Lists::Either],
+            _ => &[],
+        };
+        others.iter().copied().map(Memory::Elements).chain([self])
+    }
+
+    pub(super) fn overlaps(self, other: Memory) -> bool {
+        self.overlapping().any(|class| class == other)
     }
 
     /// What `op` reads, if it is a load or looks at a shape.
     pub(super) fn read_by(op: &Operator) -> Option<Memory> {
         match op {
             Operator::LoadField(access) => Some(Memory::of_slot(access.slot)),
-            Operator::LoadElement(_) => Some(Memory::Elements),
+            Operator::LoadElement(access) => Some(Memory::Elements(access.lists)),
             Operator::LoadTypedElement(_) => Some(Memory::TypedElements),
             // The collector may remove a weak entry whose key only a later lookup would have kept alive.
             Operator::CollectionFind { is_weak: false } => Some(Memory::Tables),
@@ -43,7 +57,7 @@ impl Memory {
     pub(super) fn written_by(op: &Operator) -> Option<Memory> {
         Some(match op {
             Operator::StoreField(access) => Memory::of_slot(access.slot),
-            Operator::StoreElement(_) => Memory::Elements,
+            Operator::StoreElement(access) => Memory::Elements(access.lists),
             Operator::StoreTypedElement(_) | Operator::StoreDataViewElement { .. } => Memory::TypedElements,
             Operator::JSStoreContext { slot, .. } => Memory::Field(Slot::ContextSlot(*slot)),
             // Rewriting int32s as doubles changes no element's value.
@@ -72,7 +86,10 @@ impl LoopWrites {
                 let birth = allocation.and_then(|&allocation| flow.block_of(allocation));
                 let loops = std::iter::successors(flow[block].loop_header, |&header| flow.outer_loop(header));
                 for header in loops.take_while(|header| birth.is_none_or(|birth| birth.index() < header.index())) {
-                    writes.insert((header, memory));
+                    writes.extend(memory.overlapping().map(|memory| (header, memory)));
+                    if graph.opcode(node) == Opcode::TransitionElementsKind {
+                        writes.insert((header, Memory::Elements(Lists::OfNumbers)));
+                    }
                 }
             }
         }

@@ -106,6 +106,8 @@ pub enum Direct {
     Concatenate,
     NumberToString,
     GrowElements,
+    IndexOf,
+    Includes,
     CollectionFind,
     CollectionAdd,
     CollectionDelete,
@@ -123,6 +125,8 @@ impl Direct {
             Operator::StringConcat => Direct::Concatenate,
             Operator::NumberToString => Direct::NumberToString,
             Operator::MaybeGrowFastElements => Direct::GrowElements,
+            Operator::ArrayFind { is_includes: false } => Direct::IndexOf,
+            Operator::ArrayFind { is_includes: true } => Direct::Includes,
             Operator::CollectionFind { .. } => Direct::CollectionFind,
             Operator::CollectionAdd => Direct::CollectionAdd,
             Operator::CollectionDelete => Direct::CollectionDelete,
@@ -138,7 +142,9 @@ impl Direct {
             Direct::NumberToString => &[(RSI, 0, false)],
             Direct::Concatenate => &[(RDX, 1, true), (RSI, 0, true)],
             Direct::GrowElements => &[(RDX, 2, true), (RSI, 0, true)],
-            Direct::CollectionFind | Direct::CollectionDelete => &[(RDX, 1, false), (RSI, 0, true)],
+            Direct::IndexOf | Direct::Includes | Direct::CollectionFind | Direct::CollectionDelete => {
+                &[(RDX, 1, false), (RSI, 0, true)]
+            }
             Direct::CollectionAdd => &[(RCX, 2, false), (RDX, 1, false), (RSI, 0, true)],
         }
     }

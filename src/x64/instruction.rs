@@ -512,6 +512,12 @@ pub enum Op {
         is_min: bool,
         lanes: Lanes,
     },
+    /// A constant whose words each fit a signed byte.
+    VectorOfBytes {
+        bytes: u64,
+        lanes: Lanes,
+        target: At,
+    },
     LoadVector {
         transfer: Transfer,
         lanes: Lanes,

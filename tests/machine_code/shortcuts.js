@@ -141,3 +141,20 @@ for (const [start, turn, end] of [
   const body = `let first = { x: a }, p = ${start}; const kept = []; for (let i = 0; i < (a & 63); i++) { ${turn} } return String(${end})`;
   compare(body, [1, 2, 7], [0, 1, 2, 7, 40, 0.5, 2147483647, "a"]);
 }
+
+for (const array of ["[1, 2, 1]", "[0.5, NaN, -0]", "[1, , null, 'a' + LONG_TEXT, 1n, show]", "Array(3).fill(b)"]) {
+  compare(`const all = ${array}, found = all.indexOf(a); all.push(b); return [found, all.indexOf(a), all.includes(a)].join()`, [1, 2], ANYTHING);
+}
+
+// The rows of a table are read once, unless a row may be the table.
+for (const change of ["row[0] = b", "rows[0][0] = b", "row[i] = [b]", "row.pop()", "rows.fill(row)"]) {
+  compare(
+    `const rows = [Array(3).fill(a), [a, a]], row = a === 7 ? rows : rows[0];
+     let text = "";
+     for (let i = 0; i < 3; i++) { text += typeof rows[0] + row[0]; ${change}; text += typeof rows[0][0] + row[0] }
+     return text`,
+    [1, 2, "a"],
+    [1, 7, 0.5, "a", null],
+  );
+}
+compare("const row = Array(2).fill(a, b & 1); row[b] = a; return [0 in row, 2 in row, row[0], row[2]].join()", [0], [0, 1, 2, 3, 0.5]);

@@ -66,3 +66,10 @@ for (const value of [
 compareLoop("Int32Array", `${EACH} { s += Math.abs(y[i] - i); s -= z[i] >> 1; x[i] = (y[i] + z[i]) >> 1; }`);
 const factors = Array.from({ length: 20 }, (_, index) => `y[i] * ${index + 0.5}`);
 compareLoop("Float64Array", `${EACH} x[i] = ${factors.reduce((sum, factor) => `(${factor} + ${sum} / 3)`)};`);
+
+// Arrays of rows, among which is the one that is stored to.
+const ROWS = "const rows = Array.from(x, (_, i) => (i === 5 ? y : i & 1 ? z : [...z]));";
+const COSTLY = (value) => `Math.sqrt(Math.abs(${value})) / (${value} + 0.3) / 1.1`;
+compareLoop("Array", `${ROWS} ${EACH} { let t = 0.5; for (let k = 0; k < n; k++) t += z[k] * rows[k][i + 1]; x[i + 2] = t }`);
+compareLoop("Array", `${ROWS} ${EACH} rows[i + 1][i + 1] = ${COSTLY("rows[i][i]")};`);
+compareLoop("Array", `${ROWS} ${EACH} x[i] = ${COSTLY("rows[i][4]")};`);

@@ -219,3 +219,16 @@ fn a_check_that_fails_in_a_written_out_turn_resumes_in_that_turn() {
         assert_eq!(script(source).tier(tier).run().output, "2147483654 123\n");
     }
 }
+
+#[test]
+fn a_row_is_loaded_once_although_the_loop_stores_numbers_to_an_array() {
+    let loads_in_loop = |first| {
+        let source = format!(
+            "function f(rows, y) {{ for (let x = 0; x < rows.length; x++) rows[y][x] = x }}
+            f([[{first}, 0], [{first}, 0]], 1); f([[{first}, 0], [{first}, 0]], 1)"
+        );
+        let graph = script(&source).after("simplification").to_string();
+        graph.split_once("Phi").unwrap().1.matches("LoadElement").count()
+    };
+    assert_eq!([loads_in_loop("0"), loads_in_loop("null")], [0, 1]);
+}

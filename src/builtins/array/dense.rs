@@ -172,7 +172,10 @@ fn dense_concat(vm: &mut Vm, array: Gc<Array>, args: Args) -> Option<Value> {
 
 fn dense_fill(vm: &mut Vm, array: Gc<Array>, args: Args) -> Option<Value> {
     let range = relative_range(args.get(1), args.get(2), vm[array].length)?;
-    vm.fill_elements(array, range, args.get(0));
+    vm.fill_elements(array, range.clone(), args.get(0));
+    if range.len() == vm[array].length as usize {
+        vm.note_no_holes(array);
+    }
     Some(args.this)
 }
 
@@ -252,14 +255,33 @@ fn dense_last_index_of(vm: &mut Vm, array: Gc<Array>, args: Args) -> Option<Valu
 }
 
 fn dense_includes(vm: &mut Vm, array: Gc<Array>, args: Args) -> Option<Value> {
-    let (wanted, range) = (args.get(0), relative_range(args.get(1), Value::UNDEFINED, vm[array].length)?);
+    let range = relative_range(args.get(1), Value::UNDEFINED, vm[array].length)?;
+    Some(Value::boolean(search_as_includes(vm, array, range, args.get(0)).is_some()))
+}
+
+/// As [`search`], but NaN finds itself, and `undefined` a hole.
+#[inline(always)]
+fn search_as_includes(vm: &mut Vm, array: Gc<Array>, range: Range<u32>, wanted: Value) -> Option<u32> {
     let is_nan = |value: &Value| value.as_double().is_some_and(f64::is_nan);
-    let candidates = &elements(vm, array)[range.start as usize..];
-    Some(Value::boolean(match wanted {
-        Value::UNDEFINED => candidates.iter().any(|value| value.or_undefined() == wanted),
-        _ if is_nan(&wanted) => candidates.iter().any(is_nan),
-        _ => search::<false>(vm, array, range, wanted).is_some(),
-    }))
+    let mut candidates = elements(vm, array)[range.start as usize..].iter();
+    let position = match wanted {
+        Value::UNDEFINED => candidates.position(|value| value.or_undefined() == wanted),
+        _ if is_nan(&wanted) => candidates.position(is_nan),
+        _ => return search::<false>(vm, array, range, wanted),
+    };
+    position.map(|position| range.start + position as u32)
+}
+
+/// Where `indexOf`, or `includes`, finds `wanted` in a dense array, or -1.
+#[inline(always)]
+pub fn find_element(vm: &mut Vm, array: Gc<Array>, wanted: Value, is_includes: bool) -> i32 {
+    let range = 0..vm[array].length;
+    let found = if is_includes {
+        search_as_includes(vm, array, range, wanted)
+    } else {
+        search::<false>(vm, array, range, wanted)
+    };
+    found.map_or(-1, |index| index as i32)
 }
 
 /// The text of a primitive, unless converting it would throw.

@@ -2,6 +2,8 @@
 
 mod dense;
 
+pub use dense::find_element;
+
 use crate::heap::{AllocationSite, Array, Attributes, CellKind, ElementsKind, Gc, Key, Object, Protector, Value};
 use crate::runtime::family::*;
 use crate::runtime::{Args, Builtin, Intrinsic, JsResult, Vm};
@@ -127,6 +129,7 @@ fn construct(vm: &mut Vm, args: Args) -> JsResult<Value> {
     let mut kind = ElementsKind::for_values(values);
     if let Some(site) = site {
         vm.widen_allocation_site(site, if length.is_some_and(|length| length > 0.0) { kind.holey() } else { kind });
+        vm[site].count_array();
         kind = vm[site].elements_kind;
     }
     if let Some(length @ 1..=dense::MOST_RESERVED) = args.get(0).as_int32().filter(|_| is_plain && args.len() == 1) {

@@ -1,4 +1,4 @@
-//! `push`, `pop`, `Array.isArray` and `new Array`.
+//! `push`, `pop`, `indexOf`, `includes`, `Array.isArray` and `new Array`.
 
 use smallvec::SmallVec;
 
@@ -94,7 +94,10 @@ pub(super) fn pop(cx: &mut Reducing, call: Call) -> Option<Rewrite> {
     let (last, empty) = if_within(cx, last, length, may_be_empty);
     let mut element = cx.emit(Operator::LoadElement(dense.loading()), &[list, last]);
     let hole = cx.constant(Value::HOLE);
-    cx.emit(Operator::StoreElement(ElementAccess::new(Rep::Tagged, Type::HOLE)), &[list, last, hole]);
+    cx.emit(
+        Operator::StoreElement(ElementAccess { rep: Rep::Tagged, ty: Type::HOLE, ..dense.loading() }),
+        &[list, last, hole],
+    );
     cx.emit(Operator::StoreField(FieldAccess::ARRAY_LENGTH), &[array, last]);
     let mut missing = Path::DEAD;
     if dense.is_holey {
@@ -102,6 +105,20 @@ pub(super) fn pop(cx: &mut Reducing, call: Call) -> Option<Rewrite> {
         element = cx.emit(Operator::TypeGuard(Type::of_kinds(dense.contents.kinds)), &[element]);
     }
     Some(Rewrite::to(or_else_undefined(cx, element, &[empty, missing])).because(Reason::ArrayOperator))
+}
+
+/// `array.indexOf(value)` or `array.includes(value)` → a search that is known to change nothing.
+pub(super) fn search(cx: &mut Reducing, call: Call) -> Option<Rewrite> {
+    let &[wanted] = call.arguments(cx) else { return None };
+    let known = dense_arrays(cx, call)?;
+    if known.shapes.iter().any(|shape| elements_of(cx, shape).is_holey) && !prototypes_have_no_elements(cx) {
+        return cx.refuse(Reason::UnknownArray);
+    }
+    let (array, is_includes) = (cx.expect_receiver(call.receiver(cx)), call.builtin.name == "includes");
+    cx.confirm_shapes(array, known);
+    let (index, zero) = (cx.emit(Operator::ArrayFind { is_includes }, &[array, wanted]), cx.number(0));
+    let result = if is_includes { cx.emit(Operator::NumberLessThanOrEqual, &[zero, index]) } else { index };
+    Some(Rewrite::to(result).because(Reason::ArrayOperator))
 }
 
 /// `Array.isArray(value)` → a look at the value's class. A proxy answers for its target, so that deoptimizes.

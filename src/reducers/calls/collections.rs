@@ -2,11 +2,12 @@
 
 use super::{Call, Reason};
 use crate::heap::{CellKind, Value};
-use crate::ir::{DeoptReason, ElementAccess, FieldAccess, Hint, NodeId, Operator, Rep, Type};
+use crate::ir::{DeoptReason, ElementAccess, FieldAccess, Hint, Lists, NodeId, Operator, Rep, Type};
 use crate::reducers::properties::or_else_undefined;
 use crate::reducers::{Reducing, Rewrite};
 
-const ENTRY_VALUE: ElementAccess = ElementAccess::new(Rep::Tagged, Type::VALUE);
+const ENTRY_VALUE: ElementAccess =
+    ElementAccess { lists: Lists::OfAnything, ..ElementAccess::new(Rep::Tagged, Type::VALUE) };
 
 /// `map.get(key)` and the like → a search of the table, which later ones for the same key can share, and an access.
 pub(super) fn method(cx: &mut Reducing, call: Call, class: CellKind) -> Option<Rewrite> {

@@ -41,9 +41,9 @@ pub(super) fn function_apply(cx: &mut Reducing, call: Call) -> Option<Rewrite> {
             Reason::KnownArguments,
         );
     }
-    let (list, reason) = match cx.list_behind(list).filter(|&own| own != list && cx.is_only_read(own)) {
-        Some(own) => (own, Reason::OwnArguments),
-        // The list may yet become known, and then this is reduced further.
+    let (list, reason) = match cx.list_behind(list).filter(|&own| own != list) {
+        Some(own) if cx.is_only_read(own) => (own, Reason::OwnArguments),
+        Some(_) => return cx.refuse(Reason::UnknownArguments),
         None => (list, Reason::ForwardedCall),
     };
     let undefined = cx.constant(Value::UNDEFINED);

@@ -214,6 +214,7 @@ fn known_target(cx: &mut Reducing, node: NodeId, callee: Value) -> Option<Rewrit
         (_, Intrinsic::String, "fromCharCode") => strings::from_char_code(cx, call),
         (_, Intrinsic::ArrayPrototype, "push") => arrays::push(cx, call),
         (_, Intrinsic::ArrayPrototype, "pop") => arrays::pop(cx, call),
+        (_, Intrinsic::ArrayPrototype, "indexOf" | "includes") => arrays::search(cx, call),
         (_, Intrinsic::MapPrototype, _) => collections::method(cx, call, CellKind::Map),
         (_, Intrinsic::SetPrototype, _) => collections::method(cx, call, CellKind::Set),
         (_, Intrinsic::WeakMapPrototype, "get" | "has") => collections::method(cx, call, CellKind::WeakMap),

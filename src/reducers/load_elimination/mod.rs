@@ -13,7 +13,7 @@ use knowledge::{Knowledge, KnownValue, Location};
 use super::memory_effects::{LoopWrites, Memory, is_value_check};
 use super::{Reducing, Rewrite};
 use crate::heap::{ArrayBuffer, CellKind, Gc, Shape, TypedArray, Value};
-use crate::ir::{BlockId, ControlFlow, Graph, NodeId, Opcode, Operator, ShapeSet, Slot, Type};
+use crate::ir::{BlockId, ControlFlow, Graph, Lists, NodeId, Opcode, Operator, ShapeSet, Slot, Type};
 use crate::runtime::Loan;
 
 crate::reasons! {
@@ -157,9 +157,9 @@ impl Walk {
             return Some(Rewrite::remove().because(Reason::RedundantStore));
         }
         let (graph, identities) = (&*cx.graph, &self.identities);
-        self.known
-            .values
-            .retain(|known| known.memory != memory || !may_overlap(cx.vm, graph, identities, known.location, location));
+        self.known.values.retain(|known| {
+            !known.memory.overlaps(memory) || !may_overlap(cx.vm, graph, identities, known.location, location)
+        });
         let is_kept_exactly = match op {
             Operator::StoreTypedElement(CellKind::Int32Array) => graph.ty(value).is(Type::SIGNED32),
             Operator::StoreTypedElement(kind) => kind == CellKind::Float64Array,
@@ -233,6 +233,8 @@ impl Walk {
         if let Some((_, reason)) = self.sure_shapes(cx, node, |shapes| !shapes.contains(from)) {
             return Some(Rewrite::remove().because(reason));
         }
+        // Stores of the other class can now reach the list.
+        self.known.values.retain(|known| known.memory != Memory::Elements(Lists::OfNumbers));
         self.change_shape(cx.graph, node, |old| old.map(|old| if old == from { to } else { old }));
         None
     }

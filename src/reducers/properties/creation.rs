@@ -11,9 +11,6 @@ use crate::runtime::Intrinsic;
 /// The most elements that are allocated inline.
 pub const MAX_INLINE_ELEMENTS: usize = ((Allocation::MAX_BYTES - ValueList::VALUES_OFFSET) / 8) as usize;
 
-/// How many elements an empty array has room for.
-const FIRST_CAPACITY: usize = 4;
-
 /// A store to a cell that nothing else has seen yet.
 pub fn initialize(cx: &mut Reducing, cell: NodeId, access: FieldAccess, value: NodeId) {
     cx.emit(Operator::StoreField(access.initializing()), &[cell, value]);
@@ -43,17 +40,16 @@ pub fn allocate_list(cx: &mut Reducing, kind: ElementsKind, values: &[NodeId]) -
     Some(list)
 }
 
-/// An array of `values`, which fit the elements kind of `shape`.
+/// An array of `values`, which fit the elements kind of `shape`, with room for `spare` more.
 pub fn allocate_array(
     cx: &mut Reducing,
     shape: Gc<Shape>,
     values: &[NodeId],
     site: Option<Gc<AllocationSite>>,
-    has_room: bool,
+    spare: usize,
 ) -> NodeId {
-    // An array that a script makes empty is about to be appended to.
-    let room = if values.is_empty() && has_room { vec![cx.constant(Value::HOLE); FIRST_CAPACITY] } else { Vec::new() };
-    let elements = allocate_list(cx, cx.vm[shape].elements_kind, if values.is_empty() { &room } else { values });
+    let slots: Vec<NodeId> = values.iter().copied().chain((0..spare).map(|_| cx.constant(Value::HOLE))).collect();
+    let elements = allocate_list(cx, cx.vm[shape].elements_kind, &slots);
     let (array, length) = (allocate_object(cx, shape, elements), cx.number(values.len() as u32));
     initialize(cx, array, FieldAccess::ARRAY_LENGTH, length);
     if let Some(site) = site {
@@ -145,7 +141,8 @@ pub fn allocate_at_site(cx: &mut Reducing, site: Gc<AllocationSite>, mut values:
     }
     let shape = cx.array_shape_for(cx.node, kind);
     cx.tell_shapes(ShapeSet::of(shape));
-    allocate_array(cx, shape, &values, may_widen.then_some(site), true)
+    let spare = cx.vm[site].settle_capacity(values.len() as u32) as usize - values.len();
+    allocate_array(cx, shape, &values, may_widen.then_some(site), spare)
 }
 
 impl Reducing<'_> {

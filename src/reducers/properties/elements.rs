@@ -7,7 +7,7 @@ use super::typed_arrays::{TypedView, has_plain_elements};
 use super::{Access, Mode, Reason};
 use crate::bytecode::ValueTest;
 use crate::heap::{CellKind, ElementsKind, Gc, Heap, Kinds, Protector, Shape, Storage, Value};
-use crate::ir::{DeoptReason, ElementAccess, FieldAccess, Hint, MinusZero, NodeId, Operator, Rep, Type};
+use crate::ir::{DeoptReason, ElementAccess, FieldAccess, Hint, Lists, MinusZero, NodeId, Operator, Rep, Type};
 use crate::reducers::specializing::{Certainty, Contents};
 use crate::reducers::{Dependency, Explanation, Path, Reducing, Rewrite};
 use crate::runtime::{Observed, Receiver, Seen};
@@ -22,6 +22,7 @@ pub struct DenseElements {
     is_array: bool,
     pub contents: Contents,
     pub is_holey: bool,
+    lists: Lists,
 }
 
 impl DenseElements {
@@ -31,7 +32,8 @@ impl DenseElements {
             _ if kind.is_double() => Contents::of_kinds(Kinds::DOUBLE),
             _ => Contents::ANY,
         };
-        DenseElements { is_array: true, contents, is_holey: kind.is_holey() }
+        let lists = if contents == Contents::ANY { Lists::OfAnything } else { Lists::OfNumbers };
+        DenseElements { is_array: true, contents, is_holey: kind.is_holey(), lists }
     }
 
     pub fn of_shape(heap: &Heap, shape: Gc<Shape>) -> Option<DenseElements> {
@@ -47,6 +49,7 @@ impl DenseElements {
         (self.is_array == other.is_array && !(is_store && self.contents != other.contents)).then_some(DenseElements {
             contents,
             is_holey: self.is_holey || other.is_holey,
+            lists: if self.lists == other.lists { self.lists } else { Lists::Either },
             ..self
         })
     }
@@ -54,7 +57,7 @@ impl DenseElements {
     /// How an element is read, which may be the hole.
     pub fn loading(self) -> ElementAccess {
         let kinds = if self.is_holey { self.contents.kinds | Kinds::HOLE } else { self.contents.kinds };
-        ElementAccess::new(Rep::of_kinds(kinds), Type::of_kinds(kinds))
+        ElementAccess { lists: self.lists, ..ElementAccess::new(Rep::of_kinds(kinds), Type::of_kinds(kinds)) }
     }
 
     /// How an element is written, once it has passed the guard of the contents.

@@ -61,7 +61,7 @@ fn fixed_type(op: Operator) -> Option<Type> {
         NumberMath(MathFunction::Sin | MathFunction::Cos | MathFunction::Tanh) => {
             Type::numbers(-1.0, 1.0).union(Type::NAN).union(Type::MINUS_ZERO)
         }
-        CollectionFind { .. } => Type::integers(-1.0, ValueList::MAX_CAPACITY.into()),
+        ArrayFind { .. } | CollectionFind { .. } => Type::integers(-1.0, ValueList::MAX_CAPACITY.into()),
         CollectionAdd | CollectionDelete => Type::BOOLEAN,
         NumberRandom => Type::numbers(0.0, 1f64.next_down()),
         NumberPow | NumberAtan2 | NumberHypot | NumberFround | NumberMath(_) => Type::NUMBER,

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::checks::MAX_STRIDE;
 use super::flatten::Flattener;
-use super::terms::{Source, Step, Store, Sum, TermId, Variation};
+use super::terms::{InnerLoop, Source, Step, Store, Sum, TermId, Variation};
 use super::{Attempt, Reason, Refusal};
 use crate::heap::{CellKind, Gc, Kinds, TypedArray};
 use crate::ir::Operator::*;
@@ -24,6 +24,8 @@ struct Place {
     /// `None` if it does not move steadily, or lies in an inner loop.
     index: Option<Sum>,
     node: NodeId,
+    /// Its list may differ from one turn of an inner loop to the next.
+    roams: bool,
     /// The places that had been stored to when it was first loaded, if it ever was.
     loaded_after: Option<SmallVec<[usize; 4]>>,
     /// What a load would give now.
@@ -78,6 +80,7 @@ impl Flattener<'_, '_> {
             kind,
             index: sum,
             node,
+            roams: self.nesting > 0 && self.terms[storage].variation != Variation::Invariant,
             loaded_after,
             contents,
             stored,
@@ -230,8 +233,12 @@ impl Flattener<'_, '_> {
                 Ok(())
             };
         }
+        // Lists are compared lane by lane, which covers all pairs of turns only if one is the same in every lane.
+        let varying =
+            [stored, other].iter().filter(|place| self.terms[place.storage()].variation > Variation::Uniform).count();
         let mut overlaps = match stored.kind {
             _ if is_same => None,
+            _ if varying == 2 => return Err(entangled),
             None => Some([stored, other].map(Place::storage)),
             Some(_) => Some([
                 self.field_of_view(stored.node, &stored.address, FieldAccess::VIEW_BUFFER)?,
@@ -240,7 +247,7 @@ impl Flattener<'_, '_> {
         }
         .map(|owners| self.terms.pure(ReferenceEqual, &owners));
         let is_in_step = |gap: &Sum| index.stride == direction && (gap.stride == 0 || gap.stride == direction);
-        if let Some(gap) = gap.filter(is_in_step) {
+        if let Some(gap) = gap.filter(is_in_step).filter(|_| is_same || varying == 0) {
             // How many bytes the store is ahead of the other access. For a list, how many elements.
             let size = 1 << stored.element_shift();
             let mut ahead = Sum::default().plus(&gap, size);
@@ -257,7 +264,15 @@ impl Flattener<'_, '_> {
             let is_near = self.terms.pure(Uint32LessThan, &sides);
             overlaps = Some(overlaps.map_or(is_near, |is_shared| self.and(is_shared, is_near)));
         }
-        self.steps.push(Step::Bail { condition: overlaps.ok_or(entangled)?, at_ends: false });
+        let bail = Step::Bail { condition: overlaps.ok_or(entangled)?, at_ends: false };
+        if !other.roams {
+            self.steps.push(bail);
+            return Ok(());
+        }
+        // Each of those lists is tested as it is read, when only a list from before the loop is sure to be known.
+        let read = other.contents.filter(|_| self.terms[stored.storage()].variation == Variation::Invariant);
+        let (steps, position) = read.and_then(|read| find_read(&mut self.steps, read)).ok_or(entangled)?;
+        steps.insert(position, bail);
         Ok(())
     }
 
@@ -269,4 +284,17 @@ impl Flattener<'_, '_> {
             self.terms.pure(if factor < 0 { Int32Sub } else { Int32Add }, &[total, product])
         })
     }
+}
+
+/// The list of steps that `read` is in, be it within inner loops, and its position there.
+fn find_read(steps: &mut Vec<Step>, read: TermId) -> Option<(&mut Vec<Step>, usize)> {
+    if let Some(position) = steps.iter().position(|step| matches!(*step, Step::Read(other) if other == read)) {
+        return Some((steps, position));
+    }
+    steps.iter_mut().find_map(|step| match step {
+        Step::Loop(InnerLoop { before_test, body, .. }) => {
+            find_read(before_test, read).or_else(|| find_read(body, read))
+        }
+        _ => None,
+    })
 }

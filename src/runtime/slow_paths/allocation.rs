@@ -83,6 +83,7 @@ impl Vm {
             let slot: AllocationSlot = *vm[point.code].slot(site);
             let origin = slot.site.unwrap_or_else(|| vm.new_allocation_site());
             vm.widen_allocation_site(origin, ElementsKind::for_values(values));
+            vm[origin].count_array();
             let shape = vm.plain_array_shape(vm[origin].elements_kind);
             if slot.shape != Some(shape) {
                 *vm[point.code].slot_mut(site) = AllocationSlot { shape: Some(shape), site: Some(origin) };

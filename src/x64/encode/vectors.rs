@@ -26,6 +26,11 @@ impl Encoder<'_> {
                     right,
                 );
             }
+            Op::VectorOfBytes { bytes, lanes, target } => {
+                self.name(bytes, || format!("<{:?}>", &bytes.to_le_bytes().map(|byte| byte as i8)[..lanes.count()]));
+                let constant = self.asm.constant(bytes);
+                self.asm.packed_unary(Packed::FROM_INT8, is_long(lanes), self.xmm(target), constant);
+            }
             Op::LoadVector { transfer, lanes, target, address } => {
                 let op = match transfer {
                     Transfer::Integer(Extension::Sign(Byte)) => Packed::FROM_INT8,

@@ -8,8 +8,9 @@ use super::super::sites::{Request, Task, boxed, unbox};
 use super::stack::Suspended;
 use super::stubs::EXIT_FRAME;
 use super::{Machine, PendingExit};
-use crate::heap::{Gc, JsString, Key, Object, Table, Value, ValueList};
+use crate::heap::{Array, Gc, JsString, Key, Object, Table, Value, ValueList};
 use crate::bytecode::{RuntimeFunction};
+use crate::builtins::{find_element};
 use crate::ir::{self, MathFunction, Operator, Rep};
 use crate::runtime::{Call, Flow, JsResult, Thrown, Vm, number};
 
@@ -169,6 +170,9 @@ pub fn function_for(direct: Direct) -> *const () {
     extern "sysv64" fn grow_elements(machine: &Machine, array: Gc<Object>, index: u32) -> u64 {
         machine.lend(|vm| vm.elements_with_room_at(array, index)).unwrap_or(ValueList::EMPTY).offset().into()
     }
+    extern "sysv64" fn array_find<const IS_INCLUDES: bool>(machine: &Machine, array: Gc<Array>, wanted: Value) -> u64 {
+        (machine.lend(|vm| vm.scope(|vm| find_element(vm, array, wanted, IS_INCLUDES))).unwrap_or(-1) as u32).into()
+    }
     extern "sysv64" fn collection_find(machine: &Machine, table: Gc<Table>, key: Value) -> u64 {
         (machine.lend(|vm| vm.scope(|vm| vm.collection_place(table, key))).unwrap_or(-1) as u32).into()
     }
@@ -180,6 +184,8 @@ pub fn function_for(direct: Direct) -> *const () {
     }
     match direct {
         Direct::GrowElements => grow_elements as *const (),
+        Direct::IndexOf => array_find::<false> as *const (),
+        Direct::Includes => array_find::<true> as *const (),
         Direct::CollectionFind => collection_find as *const (),
         Direct::CollectionAdd => collection_add as *const (),
         Direct::CollectionDelete => collection_delete as *const (),

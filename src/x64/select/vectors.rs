@@ -39,6 +39,9 @@ impl Selector<'_> {
                 _ = (sides.map(|side| self.read(side)), self.define());
                 Op::VectorExtremum { is_min, lanes }
             }
+            (None, None) if let Some(bytes) = self.small_constants(node) => {
+                Op::VectorOfBytes { bytes, lanes, target: self.define() }
+            }
             (None, None) => {
                 graph.values(node).iter().for_each(|&input| _ = self.read(input));
                 _ = if op == Operator::VectorPack { self.define_early() } else { self.define() };
@@ -47,6 +50,15 @@ impl Selector<'_> {
         };
         self.emit(instruction);
         true
+    }
+
+    /// The lanes of `pack` as signed bytes, if they are all constants that small.
+    fn small_constants(&self, pack: NodeId) -> Option<u64> {
+        (self.graph.op(pack) == Operator::VectorPack).then_some(())?;
+        self.graph.values(pack).iter().rev().try_fold(0, |bytes, &lane| match self.graph.op(lane) {
+            Operator::Int32Constant(word) => Some(bytes << 8 | u64::from(i8::try_from(word).ok()? as u8)),
+            _ => None,
+        })
     }
 
     /// The words that `select` takes the lesser or the greater of, and whether it is the lesser.
