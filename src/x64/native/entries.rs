@@ -8,10 +8,9 @@ use super::super::sites::{Request, Task, boxed, unbox};
 use super::stack::Suspended;
 use super::stubs::EXIT_FRAME;
 use super::{Machine, PendingExit};
+use crate::builtins::find_element;
 use crate::heap::{Array, Gc, JsString, Key, Object, Table, Value, ValueList};
-use crate::bytecode::{RuntimeFunction};
-use crate::builtins::{find_element};
-use crate::ir::{self, MathFunction, Operator, Rep};
+use crate::ir::{self, MathFunction, Rep};
 use crate::runtime::{Call, Flow, JsResult, Thrown, Vm, number};
 
 /// What a stub returns, and which frame it returns from: its own, unless an exception skips some.
