@@ -1,6 +1,5 @@
 //! The system's time zone.
 
-use std::cell::Cell;
 use std::sync::LazyLock;
 
 use jiff::Timestamp;
@@ -74,12 +73,7 @@ fn instant(time: f64) -> Timestamp {
 
 /// See [`fanlight::engine::Host::zone_offset`].
 pub fn offset(time: f64) -> f64 {
-    // A script mostly reads several parts of one date in a row.
-    thread_local!(static LAST: Cell<(f64, f64)> = const { Cell::new((f64::NAN, 0.0)) });
-    if LAST.get().0 != time {
-        LAST.set((time, f64::from(load().to_offset(instant(time)).seconds()) * 1e3));
-    }
-    LAST.get().1
+    f64::from(load().to_offset(instant(time)).seconds()) * 1e3
 }
 
 /// See [`fanlight::engine::Host::zone_name`].

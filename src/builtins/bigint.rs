@@ -5,7 +5,7 @@ use num_traits::{FromPrimitive, One, Signed};
 
 use super::number::to_radix;
 use super::receiver::this_primitive;
-use crate::heap::{BigIntCell, CellKind, Gc, Value};
+use crate::heap::{BigIntCell, CellKind, Chars, Gc, Value};
 use crate::runtime::family::{native, tag};
 use crate::runtime::{Args, Family, Hint, Intrinsic, JsResult, MAX_BIGINT_BITS, Vm, number};
 
@@ -67,6 +67,9 @@ fn this_bigint(vm: &mut Vm, args: Args) -> JsResult<Gc<BigIntCell>> {
 
 fn to_string(vm: &mut Vm, args: Args) -> JsResult<Value> {
     let (bigint, radix) = (this_bigint(vm, args)?, to_radix(vm, args.get(0))?);
+    if let Some(small) = vm.small_bigint(bigint).and_then(|small| i64::try_from(small).ok()) {
+        return Ok(number::with_digits(small, radix.into(), |text| vm.new_string_from(Chars::Latin1(text))).into());
+    }
     let text = vm.bigint(bigint).to_str_radix(radix);
     vm.check_string_length(text.len() as u64).map_err(|_| vm.invalid_string_length())?;
     Ok(vm.new_string(&text).into())

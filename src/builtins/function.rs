@@ -54,7 +54,7 @@ fn construct(vm: &mut Vm, call: Args) -> JsResult<Value> {
 
 fn apply(vm: &mut Vm, call: Args) -> JsResult<Value> {
     vm.require_callable(call.this)?;
-    let values = if call.get(1).is_nullish() { Vec::new() } else { vm.list_from_array_like(call.get(1))? };
+    let values = if call.get(1).is_nullish() { Default::default() } else { vm.list_from_array_like(call.get(1))? };
     vm.tail_call(call.this, call.get(0), &values)
 }
 

@@ -268,6 +268,12 @@ fn to_string(vm: &mut Vm, args: Args) -> JsResult<Value> {
     if args.this.is_nullish() {
         return Ok(if args.this.is_null() { Key::NULL_TAG } else { Key::UNDEFINED_TAG }.raw());
     }
+    if (args.this.is_string() || args.this.is_number())
+        && let Some(prototype) = vm.prototype_of_primitive(args.this)
+        && vm.peek_data(prototype, Key::SYMBOL_TO_STRING_TAG) == Some(Value::UNDEFINED)
+    {
+        return Ok(if args.this.is_string() { Key::STRING_TAG } else { Key::NUMBER_TAG }.raw());
+    }
     let object = vm.to_object(args.this)?;
     let text = match vm[object].kind() {
         _ if vm.is_array(object.into())? => Key::ARRAY_TAG,

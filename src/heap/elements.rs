@@ -441,7 +441,8 @@ impl Heap {
     }
 
     pub(super) fn make_elements_sparse(&mut self, object: Gc<Object>) {
-        if self.elements_kind(object) == ElementsKind::Sparse {
+        let has_list = self[object].elements != ValueList::EMPTY && self.sparse_table(object).is_none();
+        if self.elements_kind(object) == ElementsKind::Sparse && !has_list {
             return;
         }
         let indices = self.element_indices(object);

@@ -47,6 +47,11 @@ impl Vm {
         let Some(convert) = self.get_method(object.into(), Key::SYMBOL_TO_PRIMITIVE)? else {
             return self.ordinary_to_primitive(object, hint);
         };
+        if self[object].kind() == CellKind::Date
+            && self.is_builtin(convert, Intrinsic::DatePrototype, "[Symbol.toPrimitive]")
+        {
+            return self.ordinary_to_primitive(object, if hint == Hint::Number { hint } else { Hint::String });
+        }
         let hint = match hint {
             Hint::Default => Key::DEFAULT,
             Hint::Number => Key::NUMBER,
@@ -60,8 +65,16 @@ impl Vm {
     pub fn ordinary_to_primitive(&mut self, object: Gc<Object>, hint: Hint) -> JsResult<Value> {
         let order =
             if hint == Hint::String { [Key::TO_STRING, Key::VALUE_OF] } else { [Key::VALUE_OF, Key::TO_STRING] };
+        let class = match self[object].kind() {
+            CellKind::Date => Some(Intrinsic::DatePrototype),
+            CellKind::StringObject => Some(Intrinsic::StringPrototype),
+            _ => None,
+        };
         for key in order {
             let method = self.get_cached(object.into(), key)?;
+            if class.is_some_and(|class| self.is_builtin(method, class, "valueOf")) {
+                return Ok(self.wrapped_value(object));
+            }
             if self.is_callable(method) {
                 let result = self.call(method, object.into(), &[])?;
                 if !result.is_object() {
@@ -179,7 +192,11 @@ impl Vm {
         let Some(string) = primitive.as_string() else {
             return Err(self.type_error(format!("Cannot convert {} to a BigInt", self.describe(primitive))));
         };
-        match parse_bigint(self.chars(string)) {
+        let text = self.chars(string);
+        if let Some(short) = number::parse_short(text).filter(|_| text.iter().all(|unit| unit != u16::from(b'.'))) {
+            return Ok(self.new_small_bigint((short as i64).into()));
+        }
+        match parse_bigint(text) {
             Some(integer) => Ok(self.new_bigint(&integer)),
             None => Err(self.syntax_error(format!("Cannot convert {} to a BigInt", self.string_text(string)))),
         }
@@ -205,6 +222,9 @@ impl Vm {
             return self.number_value_to_string(value);
         }
         if let Some(bigint) = value.as_bigint() {
+            if let Some(small) = self.small_bigint(bigint).and_then(|small| i64::try_from(small).ok()) {
+                return number::with_digits(small, 10, |text| self.new_string_from(Chars::Latin1(text)));
+            }
             let text = self.bigint(bigint).to_string();
             return self.new_string(&text);
         }

@@ -342,7 +342,7 @@ impl Vm {
     }
 
     /// Whether `value` is the builtin function `name` of `holder`, in any realm.
-    #[inline]
+    #[inline(always)]
     pub fn is_builtin(&self, value: Value, holder: Intrinsic, name: &str) -> bool {
         self.builtin_of(value).is_some_and(|builtin| builtin.holder == Some(holder) && builtin.name == name)
     }

@@ -36,8 +36,8 @@ pub struct Realm {
     /// What regular expressions remember between matches.
     pub regexp_memory: Option<Gc<crate::heap::Cell>>,
     pub(super) recent_evals: RecentEvals,
-    /// For sloppy and then strict code.
-    pub(super) arguments_templates: [Option<Gc<Object>>; 2],
+    /// For sloppy code, for strict code, and for parameters that are aliased.
+    pub(super) arguments_templates: [Option<Gc<Object>>; 3],
     /// For bound functions and then proxies, each without and with `new`.
     pub(super) forwarding_codes: [Option<Gc<SharedCode>>; 4],
 }

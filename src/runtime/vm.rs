@@ -43,6 +43,8 @@ pub struct Vm {
     pub(super) recursion_depth: u32,
     /// Something that the script did whose outcome rightly depends on the tier, as the end of a sentence.
     pub tier_dependence: Option<&'static str>,
+    /// The time that a date's getter last took apart, whether that was in the local zone, and its parts.
+    pub last_date: ((f64, bool), [i32; 7]),
     pub(super) optimizer: Option<Rc<dyn Optimizer>>,
     pub(super) call_stub: u64,
     /// See [`Vm::line_of_reassignment`].
@@ -134,6 +136,7 @@ impl Vm {
             jobs: Jobs::default(),
             recursion_depth: 0,
             tier_dependence: None,
+            last_date: ((f64::NAN, false), [0; 7]),
             optimizer: None,
             call_stub: 0,
             reassignments: Default::default(),

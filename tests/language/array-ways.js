@@ -68,3 +68,40 @@ first.buffer.transfer();
 const orders = (left, right) => [left < right, left <= right, left > right, left >= right, left == right, left === right].map(Number).join("");
 for (let turn = 0; turn < 100; turn++) orders(BigInt(turn), 50n);
 line(first.length, second.length, orders(-1n, 1n), orders(2n ** 200n, 2n ** 200n), orders(-(2n ** 70n), -3n), orders(1n, 1), orders(2n, "1"));
+
+// Sloppy `arguments` alias the parameters, whichever way they are read.
+const gather = (...values) => values;
+function aliased(change, first, second) {
+  first = "assigned";
+  change(arguments);
+  return [slice.call(arguments, 1), gather.apply(null, arguments).slice(1), first, second, Object.keys(arguments).join("")];
+}
+for (const change of [
+  () => {},
+  (all) => (all[2] = "written"),
+  (all) => (all[3] = "beyond"),
+  (all) => delete all[1],
+  (all) => (all.length = 2),
+  (all) => Object.defineProperty(all, 1, { get: () => "got" }),
+  (all) => (Object.preventExtensions(all)[7] = 1),
+  (all) => (Object.freeze(all)[1] = 1),
+]) {
+  line(aliased(change, 1, 2, 3), aliased(change, 1));
+}
+line(gather.apply(null, [1, , 2.5]), gather.apply(null, [0.5, 1]), gather.apply(null, { length: 2, 0: "a", get 1() { return "b"; } }));
+class List extends Array {}
+line([new List(3), new List(1, 2.5), new List(5000), new List()].map((list) => [list instanceof List, list.length, list[1]]));
+
+const [early, late] = [new Date(0), Object.assign(new Date(5), { valueOf: () => -1 })];
+const text = Object.assign(new String("own"), { valueOf: Date.prototype.valueOf });
+line(early - new Date(3), early < late, +new Date(NaN), typeof (early + 1), new String("a") + 1, `${text}`);
+line(["-0", "007", "-123456789012345", "1234567890123456789"].map((digits) => BigInt(digits).toString(16) + BigInt(digits)));
+for (const fails of [() => text + 1, () => BigInt("1.0"), () => BigInt("-")]) {
+  try {
+    line(fails());
+  } catch (error) {
+    line(error.name);
+  }
+}
+Object.defineProperty(Number.prototype, Symbol.toStringTag, { get: () => "Tagged" });
+line(Object.prototype.toString.call(1), Object.prototype.toString.call(""));

@@ -125,16 +125,11 @@ fn dense_slice(vm: &mut Vm, object: Gc<Object>, args: Args) -> Option<Value> {
     has_plain_species(vm, array).then(|| copy_range(vm, array, range).into())
 }
 
-/// The same for `arguments`, or a plain object with a `length` and room for that many elements.
+/// The same for `arguments` and the like.
 fn slice_array_like(vm: &mut Vm, object: Gc<Object>, args: Args) -> Option<Value> {
-    let is_plain = matches!(vm[object].kind(), CellKind::Object | CellKind::Arguments);
-    (is_plain && vm.is_intact(Protector::NoPrototypeElements)).then_some(())?;
-    let length = usize::try_from(vm.named_property(object, Key::LENGTH)?.value.as_int32()?).ok()?;
-    let range = relative_range(args.get(0), args.get(1), length as u32)?;
-    let values = &vm.dense_elements(object)?.get(..length)?[range.start as usize..range.end as usize];
-    // A hole could lead to a proxy.
-    let values = (!values.contains(&Value::HOLE)).then(|| smallvec::SmallVec::<[Value; 8]>::from_slice(values))?;
-    Some(vm.new_array(&values).into())
+    let values = vm.listed_elements(object)?;
+    let range = relative_range(args.get(0), args.get(1), values.len() as u32)?;
+    Some(vm.new_array(&values[range.start as usize..range.end as usize]).into())
 }
 
 fn dense_splice(vm: &mut Vm, array: Gc<Array>, args: Args) -> Option<Value> {

@@ -132,22 +132,21 @@ fn construct(vm: &mut Vm, args: Args) -> JsResult<Value> {
         vm[site].count_array();
         kind = vm[site].elements_kind;
     }
-    if let Some(length @ 1..=dense::MOST_RESERVED) = args.get(0).as_int32().filter(|_| is_plain && args.len() == 1) {
-        let shape = vm.plain_array_shape(kind.holey());
+    let shape_for =
+        |vm: &mut Vm, kind| if is_plain { vm.plain_array_shape(kind) } else { vm.array_shape(prototype, kind) };
+    if let Some(length @ 1..=dense::MOST_RESERVED) = args.get(0).as_int32().filter(|_| args.len() == 1) {
+        let shape = shape_for(vm, kind.holey());
         let array = vm.new_array_with_capacity(shape, length as u32, length as u32);
         vm[array].site = site;
         return Ok(array.into());
     }
-    let shape = vm.plain_array_shape(kind);
+    let shape = shape_for(vm, kind);
     let array = vm.new_array_with_shape(shape, values, site);
     if let Some(length) = length {
         if f64::from(length as u32) != length {
             return Err(vm.range_error("Invalid array length"));
         }
         vm.set_array_length(array, length as u32);
-    }
-    if prototype.is_some() {
-        vm.set_prototype(array.as_object(), prototype);
     }
     Ok(array.into())
 }

@@ -18,7 +18,9 @@ pub(super) fn clip(time: f64) -> f64 {
 
 /// The time of parts that may each overflow into the next. It is not clipped.
 pub(super) fn compose(parts: Parts) -> f64 {
-    let [year, month, day, hour, minute, second, millisecond] = parts.map(to_integer);
+    let mut whole = parts;
+    whole.iter_mut().for_each(|part| *part = to_integer(*part));
+    let [year, month, day, hour, minute, second, millisecond] = whole;
     if parts.iter().any(|part| !part.is_finite()) || year.abs() > 1e6 || month.abs() > 1e7 {
         return f64::NAN;
     }
@@ -32,8 +34,8 @@ pub(super) fn compose(parts: Parts) -> f64 {
 }
 
 /// The parts of a valid time.
-#[inline(always)]
-pub(super) fn decompose(time: f64) -> Parts {
+#[inline]
+pub(super) fn whole_parts(time: f64) -> [i32; 7] {
     let (days, rest) = (
         (time as i64).div_euclid(MILLISECONDS_PER_DAY) + DAYS_TO_EPOCH,
         (time as i64).rem_euclid(MILLISECONDS_PER_DAY),
@@ -44,16 +46,13 @@ pub(super) fn decompose(time: f64) -> Parts {
     let month = (5 * day + 2) / 153;
     let (year, month, day) =
         (era * 400 + i64::from(year + (month + 2) / 12), (month + 2) % 12, day - (153 * month + 2) / 5 + 1);
-    let (rest, part) = (rest as u32, f64::from);
-    [
-        year as f64,
-        month as f64,
-        day as f64,
-        part(rest / 3_600_000),
-        part(rest / 60_000 % 60),
-        part(rest / 1000 % 60),
-        part(rest % 1000),
-    ]
+    let rest = rest as i32;
+    [year as i32, month as i32, day as i32, rest / 3_600_000, rest / 60_000 % 60, rest / 1000 % 60, rest % 1000]
+}
+
+/// The same as doubles.
+pub(super) fn decompose(time: f64) -> Parts {
+    whole_parts(time).map(f64::from)
 }
 
 /// From 0 for Sunday.

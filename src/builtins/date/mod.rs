@@ -9,7 +9,7 @@ use super::receiver::this_object;
 use crate::heap::{Attributes, CellKind, Chars, Gc, Key, Value, Wrapper};
 use crate::runtime::family::{alias, native};
 use crate::runtime::{Args, Family, Hint, Intrinsic, JsResult, Vm, number};
-use calendar::{Parts, clip, compose, decompose, weekday};
+use calendar::{Parts, clip, compose, decompose, weekday, whole_parts};
 use locale::Usual;
 use zone::Zone::{self, Local, Universal};
 
@@ -24,9 +24,9 @@ macro_rules! members {
             native("toUTCString", 0, |vm, args| write(vm, args, Universal, text::universal)),
             alias("toGMTString", Intrinsic::DatePrototype, "toUTCString"),
             $(
-                native(concat!("get", $name), 0, |vm, args| read(vm, args, Local, |time| decompose(time)[$position])),
+                native(concat!("get", $name), 0, |vm, args| read_part(vm, args, Local, $position)),
                 native(concat!("set", $name), $count, |vm, args| set_parts(vm, args, Local, $position, $count, |first| first)),
-                native(concat!("getUTC", $name), 0, |vm, args| read(vm, args, Universal, |time| decompose(time)[$position])),
+                native(concat!("getUTC", $name), 0, |vm, args| read_part(vm, args, Universal, $position)),
                 native(concat!("setUTC", $name), $count, |vm, args| set_parts(vm, args, Universal, $position, $count, |first| first)),
             )*
             native("getDay", 0, |vm, args| read(vm, args, Local, |time| weekday(time) as f64)),
@@ -111,14 +111,25 @@ fn construct(vm: &mut Vm, args: Args) -> JsResult<Value> {
 }
 
 /// The receiver, and its time unless that is invalid.
+#[inline(always)]
 fn this_date(vm: &mut Vm, args: Args) -> JsResult<(Gc<Wrapper>, Option<f64>)> {
     let date =
         vm.object_of_kind(args.this, CellKind::Date).ok_or_else(|| vm.type_error("this is not a Date object."))?;
     Ok((date.cast(), vm.wrapped_value(date).as_number().filter(|time| !time.is_nan())))
 }
 
+#[inline(always)]
 fn read(vm: &mut Vm, args: Args, zone: Zone, part: impl FnOnce(f64) -> f64) -> JsResult<Value> {
     Ok(this_date(vm, args)?.1.map_or(f64::NAN, |time| part(zone.reading(vm, time))).into())
+}
+
+fn read_part(vm: &mut Vm, args: Args, zone: Zone, position: usize) -> JsResult<Value> {
+    let Some(time) = this_date(vm, args)?.1 else { return Ok(Value::NAN) };
+    let key = (time, matches!(zone, Local));
+    if vm.last_date.0 != key {
+        vm.last_date = (key, whole_parts(zone.reading(vm, time)));
+    }
+    Ok(Value::int32(vm.last_date.1[position]))
 }
 
 fn get_timezone_offset(vm: &mut Vm, args: Args) -> JsResult<Value> {

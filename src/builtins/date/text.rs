@@ -1,6 +1,6 @@
 //! Writing and reading dates.
 
-use super::calendar::{Parts, compose, decompose, weekday};
+use super::calendar::{Parts, compose, weekday, whole_parts};
 use super::zone::Zone;
 
 const WEEKDAYS: [&str; 7] = ["Sun", "Mon", "Tue", "Wed", "Thu", "Fri", "Sat"];
@@ -20,10 +20,6 @@ const ZONES: [(&str, i32); 12] = [
     ("pdt", -7),
     ("pst", -8),
 ];
-
-fn whole_parts(time: f64) -> [i32; 7] {
-    decompose(time).map(|part| part as i32)
-}
 
 fn year_text(year: i32) -> String {
     if year < 0 { format!("-{:04}", -year) } else { format!("{year:04}") }

@@ -14,6 +14,7 @@ pub(super) enum Zone {
 
 impl Zone {
     /// What the clock shows at a valid time.
+    #[inline(always)]
     pub(super) fn reading(self, vm: &mut Vm, time: f64) -> f64 {
         match self {
             Zone::Universal => time,

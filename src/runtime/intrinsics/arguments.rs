@@ -18,6 +18,16 @@ impl Vm {
     /// An `arguments` object that aliases nothing. Only a sloppy one has a `callee`.
     pub(super) fn create_arguments(&mut self, list: Gc<Array>, callee: Option<Value>) -> Gc<Object> {
         let template = self.arguments_template(callee.is_none());
+        self.copy_arguments_template(template, list, callee)
+    }
+
+    /// An object like `template`, with the values in `list`.
+    pub(in crate::runtime) fn copy_arguments_template(
+        &mut self,
+        template: Gc<Object>,
+        list: Gc<Array>,
+        callee: Option<Value>,
+    ) -> Gc<Object> {
         let (shape, length) = (self[template].shape(), self[list].length);
         let object = self.new_object(shape);
         let source = self[list].object.elements;
@@ -36,7 +46,13 @@ impl Vm {
 
     /// An empty `arguments` object, whose shape all the others share: `length`, `callee`, `Symbol.iterator`.
     pub fn arguments_template(&mut self, is_strict: bool) -> Gc<Object> {
-        if let Some(template) = self.realm(self.realm).arguments_templates[usize::from(is_strict)] {
+        self.arguments_template_of(CellKind::Arguments, is_strict)
+    }
+
+    #[inline]
+    pub(in crate::runtime) fn arguments_template_of(&mut self, kind: CellKind, is_strict: bool) -> Gc<Object> {
+        let position = if kind == CellKind::MappedArguments { 2 } else { usize::from(is_strict) };
+        if let Some(template) = self.realm(self.realm).arguments_templates[position] {
             return template;
         }
         let (prototype, iterate) = (self.intrinsic(Intrinsic::ObjectPrototype), self.original_array_values());
@@ -46,23 +62,11 @@ impl Vm {
         } else {
             (self.intrinsic(Intrinsic::FunctionPrototype).into(), Attributes::HIDDEN)
         };
-        let template = self.new_object_of(CellKind::Arguments, Some(prototype), 3);
+        let template = self.new_object_of(kind, Some(prototype), 3);
         self.add_property(template, Key::LENGTH, Value::int32(0), Attributes::HIDDEN);
         self.add_property(template, Key::CALLEE, callee, attributes);
         self.add_property(template, Key::SYMBOL_ITERATOR, iterate, Attributes::HIDDEN);
-        self.current_realm_mut().arguments_templates[usize::from(is_strict)] = Some(template);
+        self.current_realm_mut().arguments_templates[position] = Some(template);
         template
-    }
-
-    pub(super) fn create_mapped_arguments(
-        &mut self,
-        list: Gc<Array>,
-        callee: Value,
-        context: Value,
-        slots: &[Value],
-    ) -> Gc<Object> {
-        let slots: Vec<_> = slots.iter().map(|slot| u32::try_from(slot.normalized().as_int32()?).ok()).collect();
-        let (values, context) = (self.values_of(list), context.as_internal().expect("the compiler passes a context"));
-        self.new_mapped_arguments(&values, callee, context, &slots)
     }
 }

@@ -38,7 +38,7 @@ impl Vm {
             CreateRest => Ok(self.create_rest(array(at(0)), at(1).normalized().payload())),
             CreateStrictArguments => Ok(self.create_arguments(array(at(0)), None).into()),
             CreateSloppyArguments => Ok(self.create_arguments(array(at(0)), Some(at(1))).into()),
-            CreateMappedArguments => Ok(self.create_mapped_arguments(array(at(0)), at(1), at(2), &values[3..]).into()),
+            CreateMappedArguments => Ok(self.new_mapped_arguments(array(at(0)), at(1), at(2), &values[3..]).into()),
             GetPrototype => Ok(self.prototype_of(object(at(0))).map_or(Value::NULL, Value::from)),
 
             NewTypeError | NewReferenceError => {

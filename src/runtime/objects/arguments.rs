@@ -1,32 +1,55 @@
 //! `arguments` objects, whose elements may alias parameters.
 //!
-//! A mapped one hides a list: the context, then for each argument the number of its slot, or the hole.
+//! A mapped one hides a list: the context, then for each argument the number of its slot, or the hole. Its
+//! elements count as sparse, so that no cache reads them, but stay in a list until one is written.
 
-use crate::heap::{Attributes, CellKind, Context, Gc, Key, Object, Value, ValueList};
+use smallvec::SmallVec;
+
+use crate::heap::{Array, CellKind, Context, Gc, Key, Object, Value, ValueList, Wrapper};
 use crate::runtime::{Intrinsic, Vm};
 
 impl Vm {
-    /// An `arguments` object whose element number `n` aliases the slot `slots[n]` of `context`.
+    /// An `arguments` object of the values in `list`. Its element number `n` aliases the slot `slots[n]` of `context`,
+    /// unless that is negative.
     pub fn new_mapped_arguments(
         &mut self,
-        values: &[Value],
+        list: Gc<Array>,
         callee: Value,
-        context: Gc<Context>,
-        slots: &[Option<u32>],
+        context: Value,
+        slots: &[Value],
     ) -> Gc<Object> {
-        let aliases = slots.iter().take(values.len()).map(|slot| slot.map_or(Value::HOLE, Value::uint32));
-        let aliases = self.new_list_from(&std::iter::once(Value::internal(context)).chain(aliases).collect::<Vec<_>>());
-        let prototype = self.intrinsic(Intrinsic::ObjectPrototype);
-        let iterate = self.original_array_values();
-        let object = self.new_wrapper(CellKind::MappedArguments, Some(prototype), Value::internal(aliases));
-        for (index, &value) in (0..).zip(values) {
-            self.add_property(object, Key::index(index), value, Attributes::DEFAULT);
+        let length = self[list].length;
+        let aliases = self.new_list(1 + length.min(slots.len() as u32));
+        self.set_list_value(aliases, 0, context);
+        for (position, slot) in (1..=length).zip(slots) {
+            let slot = slot.normalized().as_int32().filter(|&slot| slot >= 0);
+            self.set_list_value(aliases, position, slot.map_or(Value::HOLE, Value::int32));
         }
-        for (key, value) in [(Key::LENGTH, values.len().into()), (Key::CALLEE, callee), (Key::SYMBOL_ITERATOR, iterate)]
-        {
-            self.add_property(object, key, value, Attributes::HIDDEN);
-        }
+        let template = self.arguments_template_of(CellKind::MappedArguments, false);
+        let object = self.copy_arguments_template(template, list, Some(callee));
+        self[object.cast::<Wrapper>()].value = Value::internal(aliases);
         object
+    }
+
+    /// The elements of `arguments` or of a plain object, if it has a `length` and that many lie in a row. They are not
+    /// pinned.
+    #[inline]
+    pub fn listed_elements(&self, object: Gc<Object>) -> Option<SmallVec<[Value; 8]>> {
+        let (kind, list) = (self[object].kind(), self[object].elements);
+        let is_plain = matches!(kind, CellKind::Object | CellKind::Arguments | CellKind::MappedArguments);
+        let length = self
+            .named_property(object, Key::LENGTH)
+            .filter(|_| is_plain && self.kind_of(list) == CellKind::ValueList)?;
+        let stored = self.list(list).get(..usize::try_from(length.value.as_int32()?).ok()?)?;
+        let mut values = (!stored.contains(&Value::HOLE)).then(|| SmallVec::from_slice(stored))?;
+        if kind == CellKind::MappedArguments {
+            for (index, value) in (0..).zip(&mut values) {
+                if let Some((context, slot)) = self.aliased_parameter(object, Key::index(index)) {
+                    *value = self.context_slot(context, slot);
+                }
+            }
+        }
+        Some(values)
     }
 
     /// `Array.prototype.values` as the library made it, which `arguments` objects iterate with.

@@ -1,5 +1,7 @@
 //! The specification's operations on objects that are built from the internal methods.
 
+use smallvec::SmallVec;
+
 use super::Descriptor;
 use crate::heap::{Array, Attributes, CellKind, Gc, Key, Object, Protector, TypedArray, Value};
 use crate::limits;
@@ -66,25 +68,23 @@ impl Vm {
     }
 
     /// CreateListFromArrayLike. The values are pinned.
-    pub fn list_from_array_like(&mut self, value: Value) -> JsResult<Vec<Value>> {
+    pub fn list_from_array_like(&mut self, value: Value) -> JsResult<SmallVec<[Value; 8]>> {
         let Some(object) = value.as_object() else {
             return Err(self.type_error("CreateListFromArrayLike called on non-object"));
         };
+        let packed = self.dense_elements(object).filter(|_| !self.elements_kind(object).is_holey());
+        if let Some(values) = packed.map(SmallVec::from_slice).or_else(|| self.listed_elements(object)) {
+            values.iter().for_each(|&value| _ = self.pin_value(value));
+            return Ok(values);
+        }
         let length = self.length_of_array_like(object)?;
         self.check_list_length(length)?;
         if let Some(array) = self.downcast::<TypedArray>(value).filter(|&array| length <= self[array].length.into()) {
-            let mut values = vec![Value::UNDEFINED; length as usize];
+            let mut values = smallvec::smallvec![Value::UNDEFINED; length as usize];
             self.read_typed_elements(array, 0, &mut values);
             return Ok(values);
         }
-        match self.dense_elements(object).and_then(|elements| elements.get(..length as usize)) {
-            Some(elements) if self.is_intact(Protector::NoPrototypeElements) => {
-                let values: Vec<Value> = elements.iter().map(|value| value.or_undefined()).collect();
-                values.iter().for_each(|&value| _ = self.pin_value(value));
-                Ok(values)
-            }
-            _ => (0..length).map(|index| self.get_index(object, index)).collect(),
-        }
+        (0..length).map(|index| self.get_index(object, index)).collect()
     }
 
     /// SpeciesConstructor.

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use crate::bytecode::{BinaryOp, UnaryOp};
+use crate::bytecode::{BinaryOp, SiteKind, UnaryOp};
 use crate::heap::{CellKind, Key, Protector, Value};
 use crate::runtime::{Arithmetic, CodePoint, Hint, Intrinsic, JsResult, OperatorSlot, Seen, Vm};
 
@@ -10,12 +10,12 @@ impl Vm {
     /// The slot of the operator at `point`. The optimizer may also place an operator at another sort of instruction.
     #[inline(always)]
     fn operator_slot(&mut self, point: CodePoint) -> Option<&mut OperatorSlot> {
-        let op = self.op_at(point);
-        let site = op.as_binary().map(|(_, operands)| operands.site).or_else(|| Some(op.as_unary()?.1.site))?;
+        let sites = &self[point.code].bytecode().sites;
+        let site = self.op_at(point).site().filter(|site| sites[site.0 as usize] == SiteKind::Operator)?;
         Some(self[point.code].slot_mut(site))
     }
 
-    #[inline]
+    #[inline(always)]
     fn record_operator(&mut self, point: CodePoint, left: Seen, right: Seen, result: JsResult<Value>) {
         if let Some(slot) = self.operator_slot(point) {
             slot.record(left, right, result.map_or(Seen::empty(), Seen::of));
