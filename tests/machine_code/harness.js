@@ -16,10 +16,16 @@ function forPairs(pool, visit) {
   for (const a of pool) for (const b of pool) visit(a, b);
 }
 
+// Functions of the same text share their code, so the one that stays in the interpreter gets a comment.
+function twins(body) {
+  const twin = Function("a", "b", `${body} // twin`);
+  %NeverOptimizeFunction(twin);
+  return [Function("a", "b", body), twin];
+}
+
 // Compiles `body` with the feedback of `training`, and runs it on all pairs of `pool`.
 function compare(body, training, pool = training) {
-  const [compiled, twin] = [Function("a", "b", body), Function("a", "b", body)];
-  %NeverOptimizeFunction(twin);
+  const [compiled, twin] = twins(body);
   forPairs(training, (a, b) => attempt(compiled, a, b));
   %OptimizeFunctionOnNextCall(compiled);
   forPairs(pool, (a, b) => {
@@ -27,7 +33,7 @@ function compare(body, training, pool = training) {
     if (found !== expected) print(`${body} on ${show(a)}, ${show(b)}: ${found}, not ${expected}`);
   });
 }
-for (const f of [show, attempt, forPairs, compare]) %NeverOptimizeFunction(f);
+for (const f of [show, attempt, forPairs, twins, compare]) %NeverOptimizeFunction(f);
 
 const SMALL = [1, 2, 3, 7, 100];
 const INT32 = [0, 1, -1, 2, -2, 7, -7, 31, 32, 255, 256, 65521, -65521, 46341, 2147483646, 2147483647, -2147483647, -2147483648];

@@ -22,12 +22,11 @@ for (const f of [filled, arrays, text]) %NeverOptimizeFunction(f);
 
 function compareLoop(kind, loop) {
   const body = `const [x, y, z] = arrays("${kind}", a, b), n = 8 + a; let s = 0; ${loop} return s + text(x) + text(y) + text(z)`;
-  const [compiled, twin] = [Function("a", "b", body), Function("a", "b", body)];
-  %NeverOptimizeFunction(twin);
+  const [compiled, twin] = twins(body);
   for (const a of [1, 3, 4]) compiled(a, -1);
   %OptimizeFunctionOnNextCall(compiled);
   for (const [a, b] of [[3, -1], [13, -1], [24, 1], [9, 7], [10, 9], [15, 10], [16, 11], [12, 13], [29, -1], [17, 9], [42, -1]]) {
-    if (compiled(a, b) !== twin(a, b)) print(`${loop} on ${kind}, ${a}, ${b}`);
+    if (attempt(compiled, a, b) !== attempt(twin, a, b)) print(`${loop} on ${kind}, ${a}, ${b}`);
   }
 }
 %NeverOptimizeFunction(compareLoop);

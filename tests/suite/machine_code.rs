@@ -14,7 +14,8 @@ fn agrees(program: &str, adjust: impl FnOnce(Script) -> Script) {
     let run = adjust(script(&source).tier(tier)).run();
     assert_eq!(run.output, "");
     assert!(run.stats.abandoned.is_empty(), "{:?}", run.stats.abandoned);
-    assert!(run.stats.compilations.len() > 20 && run.stats.entries > 0);
+    let compared = run.stats.compilations.iter().filter(|compilation| compilation.function == "anonymous").count();
+    assert!(compared > 5 && run.stats.compilations.len() > 20 && run.stats.entries > 0, "{compared} were compiled");
 }
 
 macro_rules! programs {

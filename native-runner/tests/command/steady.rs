@@ -31,7 +31,8 @@ fn growth_per_turn(turns: i64, body: &str) -> i64 {
         vm.collector_stats().live_bytes as i64 - memory::allowance()
     };
     held_after(format!("var i = 0; function turns(count) {{ for (; count--; i++) {{ {body} }} }}"));
-    let [_, first, _, later] = [(); 4].map(|()| held_after(format!("turns({turns})")));
+    // Caches and tables of a bounded size fill during the first three rounds.
+    let [_, _, first, _, later] = [(); 5].map(|()| held_after(format!("turns({turns})")));
     (later - first) / (2 * turns)
 }
 
@@ -44,14 +45,17 @@ fn closures_shapes_and_classes_leave_nothing_behind() {
         "class Base { method() {} } new (class extends Base {})().method()",
         "globalThis['name' + i] = 1; delete globalThis['name' + i]",
     ] {
-        assert!(growth_per_turn(10_000, body) < 8, "{body}");
+        let growth = growth_per_turn(10_000, body);
+        assert!(growth < 8, "{growth} bytes for {body}");
     }
 }
 
 #[test]
 fn evaluated_code_leaves_nothing_behind() {
     for body in ["Function('return ' + i)()", "eval('count + ' + i)", "(0, eval)('typeof missing' + i)"] {
-        assert!(growth_per_turn(5_000, body) < 8, "{body}");
+        // A multiple of how many texts a realm remembers, so that as many are remembered at each measurement.
+        let growth = growth_per_turn(5_120, body);
+        assert!(growth < 8, "{growth} bytes for {body}");
     }
 }
 
