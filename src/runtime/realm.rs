@@ -104,12 +104,6 @@ impl Vm {
         id
     }
 
-    /// The realm in which new objects and errors are made.
-    #[inline(always)]
-    pub fn current_realm(&self) -> RealmId {
-        self.realm
-    }
-
     /// Runs `work` with another current realm.
     #[inline]
     pub fn in_realm<T>(&mut self, realm: RealmId, work: impl FnOnce(&mut Vm) -> T) -> T {

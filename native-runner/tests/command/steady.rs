@@ -31,9 +31,9 @@ fn growth_per_turn(turns: i64, body: &str) -> i64 {
         vm.collector_stats().live_bytes as i64 - memory::allowance()
     };
     held_after(format!("var i = 0; function turns(count) {{ for (; count--; i++) {{ {body} }} }}"));
-    // Caches and tables of a bounded size fill during the first three rounds.
-    let [_, _, first, _, later] = [(); 5].map(|()| held_after(format!("turns({turns})")));
-    (later - first) / (2 * turns)
+    // A leak shows each time that the count of turns doubles, and the last growth of a bounded table only once.
+    let [_, two, _, four, _, _, _, eight] = [(); 8].map(|()| held_after(format!("turns({turns})")));
+    ((four - two) / (2 * turns)).min((eight - four) / (4 * turns))
 }
 
 #[test]
