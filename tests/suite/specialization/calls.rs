@@ -36,7 +36,7 @@ fn apply_takes_an_inlined_calls_arguments_apart() {
             function f(x) {{ return pass(1, x) }} f()"
         )
     };
-    refusal("unknown-arguments", "JSCall", &*program("arguments[1] = 0"));
+    refusal("unknown-arguments", "JSCallWithArrayLike", &*program("arguments[1] = 0"));
     rule("own-arguments", crate::support::script(&program("")).function("pass"), &*program(""));
     assert_snapshot!(rule("known-arguments", &*program(""), &*program("arguments[1] = 0")), @r"
     assumes `pass` stays constant
@@ -77,8 +77,13 @@ fn a_rest_array_is_spread_without_a_list() {
       v0 = Parameter[0]
       v1 = JSCreateArgumentList v0
       v2 = JSCreateArgumentList v0
-      v3 = Allocate[list of 1]
+      v3 = Allocate[list of 6]
       StoreField[element 0] v3, 0
+      StoreField[element 1] v3, hole
+      StoreField[element 2] v3, hole
+      StoreField[element 3] v3, hole
+      StoreField[element 4] v3, hole
+      StoreField[element 5] v3, hole
       v4 = Allocate[Array of packed any]
       StoreField[properties] v4, <list>
       StoreField[elements] v4, v3
@@ -316,18 +321,13 @@ fn a_lone_spread_needs_no_copy() {
       StoreField[elements] v4, v3
       StoreField[array-length] v4, 2
       StoreField[allocation-site] v4, <allocationsite>
-      v5 = Allocate[list of 4]
-      StoreField[element 0] v5, hole
-      StoreField[element 1] v5, hole
-      StoreField[element 2] v5, hole
-      StoreField[element 3] v5, hole
-      v6 = Allocate[Array of packed int32]
-      StoreField[properties] v6, <list>
-      StoreField[elements] v6, v5
-      StoreField[array-length] v6, 0
-      StoreField[allocation-site] v6, <allocationsite>
-      v7 = JSCallWithArrayLike <function Math.hypot>, undefined, <object watched Object>, v4
-      Return v7
+      v5 = Allocate[Array of packed int32]
+      StoreField[properties] v5, <list>
+      StoreField[elements] v5, <list>
+      StoreField[array-length] v5, 0
+      StoreField[allocation-site] v5, <allocationsite>
+      v6 = JSCallWithArrayLike <function Math.hypot>, undefined, <object watched Object>, v4
+      Return v6
     ");
     rule("number-as-string", "function f(x) { return String(x | 0) } f(1)", "function f(x) { return String(x) } f(1)");
 }

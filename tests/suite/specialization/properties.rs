@@ -316,8 +316,13 @@ fn literals_are_allocated_with_what_their_site_has_learned() {
       StoreField[properties] v1, <list>
       StoreField[elements] v1, <list>
       v2 = CheckNumber v0
-      v3 = Allocate[list of 1]
+      v3 = Allocate[list of 6]
       StoreField[element 0] v3, v2
+      StoreField[element 1] v3, hole
+      StoreField[element 2] v3, hole
+      StoreField[element 3] v3, hole
+      StoreField[element 4] v3, hole
+      StoreField[element 5] v3, hole
       v4 = Allocate[Array of packed double]
       StoreField[properties] v4, <list>
       StoreField[elements] v4, v3
