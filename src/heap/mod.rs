@@ -3,7 +3,9 @@
 //! Allocation never collects. Each `new_*` and `intern*` method pins its result; see [`Heap::pin_mark`].
 
 mod buffer;
+mod builder;
 mod cell;
+mod chars;
 mod collector;
 mod dependency;
 mod elements;
@@ -34,7 +36,9 @@ use std::sync::atomic::AtomicU32;
 
 use rustc_hash::FxHashMap;
 
+pub use builder::StringBuilder;
 pub use cell::{Cell, CellKind, Gc, Header};
+pub use chars::Chars;
 pub use collector::{CollectorStats, Liveness, OutOfMemory, Roots};
 pub use dependency::{Cause, CodeId, Protector, ProtectorCell, Retirement};
 pub use elements::ElementsKind;
@@ -44,7 +48,7 @@ pub use key::Key;
 pub use layout::*;
 pub use object::Property;
 pub use shape::{Attributes, Field, Place, RESUME_POINT, Shape, ShapeFlags, Storage};
-pub use string::{Chars, StringBuilder, StringTooLong};
+pub use string::StringTooLong;
 pub use table::{Cursor, CursorPart, Table};
 pub use tracer::Tracer;
 pub use value::{Kinds, Value};

@@ -1,12 +1,12 @@
 //! Strings: flat, sliced or ropes, in Latin-1 or UTF-16.
 
 use std::cmp::Ordering;
-use std::ops::Range;
 
 use smallvec::SmallVec;
 
+use super::chars::copy_bytes;
 use super::fixed::{SINGLE_CHARACTER_STRIDE, SINGLE_CHARACTER_STRINGS};
-use super::{Bytes, CellKind, Gc, Heap, JsString, Key, Value, ValueList};
+use super::{Bytes, CellKind, Chars, Gc, Heap, JsString, Key, Value, ValueList};
 
 /// A shorter part of a string is copied, and a longer one shares its characters.
 const MIN_SLICE_LENGTH: u32 = 17;
@@ -14,296 +14,6 @@ const MIN_SLICE_LENGTH: u32 = 17;
 /// A string would be longer than [`JsString::MAX_LENGTH`], or than the heap has room for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct StringTooLong;
-
-/// The code units of a flat string. Comparisons ignore the encoding.
-#[derive(Clone, Copy, Debug)]
-pub enum Chars<'text> {
-    Latin1(&'text [u8]),
-    Utf16(&'text [u16]),
-}
-
-impl<'text> Chars<'text> {
-    #[inline]
-    pub fn len(self) -> usize {
-        match self {
-            Chars::Latin1(units) => units.len(),
-            Chars::Utf16(units) => units.len(),
-        }
-    }
-
-    pub fn is_empty(self) -> bool {
-        self.len() == 0
-    }
-
-    #[inline]
-    pub fn get(self, index: usize) -> Option<u16> {
-        match self {
-            Chars::Latin1(units) => units.get(index).map(|&unit| unit.into()),
-            Chars::Utf16(units) => units.get(index).copied(),
-        }
-    }
-
-    #[inline]
-    pub fn at(self, index: usize) -> u16 {
-        self.get(index).expect("the index is within the string")
-    }
-
-    #[inline]
-    pub fn slice(self, range: Range<usize>) -> Chars<'text> {
-        match self {
-            Chars::Latin1(units) => Chars::Latin1(&units[range]),
-            Chars::Utf16(units) => Chars::Utf16(&units[range]),
-        }
-    }
-
-    pub fn iter(self) -> impl DoubleEndedIterator<Item = u16> + ExactSizeIterator + Clone + 'text {
-        (0..self.len()).map(move |index| self.at(index))
-    }
-
-    pub fn to_vec(self) -> Vec<u16> {
-        match self {
-            Chars::Latin1(units) => units.iter().map(|&unit| unit.into()).collect(),
-            Chars::Utf16(units) => units.to_vec(),
-        }
-    }
-
-    /// The text, with U+FFFD for each lone surrogate.
-    pub fn to_string_lossy(self) -> String {
-        match self {
-            Chars::Latin1(units) if units.is_ascii() => String::from_utf8_lossy(units).into_owned(),
-            Chars::Latin1(units) => units.iter().map(|&unit| char::from(unit)).collect(),
-            Chars::Utf16(units) => String::from_utf16_lossy(units),
-        }
-    }
-
-    /// Whether some unit is beyond Latin-1.
-    #[inline(always)]
-    pub fn needs_wide(self) -> bool {
-        #[inline(never)]
-        fn has_wide(units: &[u16]) -> bool {
-            let (runs, rest) = units.as_chunks::<16>();
-            runs.iter().any(|run| run.iter().fold(0, |bits, unit| bits | unit) > 0xFF)
-                || rest.iter().any(|&unit| unit > 0xFF)
-        }
-        matches!(self, Chars::Utf16(units) if has_wide(units))
-    }
-
-    /// # Safety
-    /// `target` has room for the units in the given width and overlaps none of them, and they all fit that width.
-    #[inline(always)]
-    unsafe fn copy_to(self, target: *mut u8, is_wide: bool) {
-        // SAFETY: the caller promises it.
-        unsafe {
-            match (self, is_wide) {
-                (Chars::Latin1(units), false) => copy_bytes(units, target),
-                (Chars::Utf16(units), true) => copy_bytes(bytemuck::cast_slice(units), target),
-                (Chars::Latin1(units), true) => {
-                    units
-                        .iter()
-                        .enumerate()
-                        .for_each(|(index, &unit)| target.cast::<u16>().add(index).write(unit.into()));
-                }
-                (Chars::Utf16(units), false) => {
-                    units.iter().enumerate().for_each(|(index, &unit)| target.add(index).write(unit as u8));
-                }
-            }
-        }
-    }
-}
-
-/// The first and the last `N` bytes, which cover all of up to twice that many.
-#[inline(always)]
-fn ends<const N: usize>(bytes: &[u8]) -> Option<([u8; N], [u8; N])> {
-    Some((*bytes.first_chunk()?, *bytes.last_chunk()?))
-}
-
-/// Most strings are short, and for those a call of `memcmp` or `memcpy` costs more than the work.
-#[inline(always)]
-fn bytes_equal(left: &[u8], right: &[u8]) -> bool {
-    match left.len() {
-        length if length != right.len() => false,
-        0 => true,
-        length @ 1..4 => [0, length / 2, length - 1].into_iter().all(|index| left[index] == right[index]),
-        4..8 => ends::<4>(left) == ends::<4>(right),
-        8..=16 => ends::<8>(left) == ends::<8>(right),
-        _ => left == right,
-    }
-}
-
-/// # Safety
-/// `target` has room for `bytes`, and overlaps none of them.
-#[inline(always)]
-unsafe fn copy_bytes(bytes: &[u8], target: *mut u8) {
-    let (source, length) = (bytes.as_ptr(), bytes.len());
-    // SAFETY: the caller promises it, and each piece lies within the length.
-    let copy =
-        |start: usize, count: usize| unsafe { target.add(start).copy_from_nonoverlapping(source.add(start), count) };
-    match length {
-        0 => {}
-        1..4 => [0, length / 2, length - 1].into_iter().for_each(|start| copy(start, 1)),
-        4..8 => [0, length - 4].into_iter().for_each(|start| copy(start, 4)),
-        8..=16 => [0, length - 8].into_iter().for_each(|start| copy(start, 8)),
-        17..=32 => [0, length - 16].into_iter().for_each(|start| copy(start, 16)),
-        _ => copy(0, length),
-    }
-}
-
-impl PartialEq for Chars<'_> {
-    #[inline(always)]
-    fn eq(&self, other: &Self) -> bool {
-        match (*self, *other) {
-            (Chars::Latin1(left), Chars::Latin1(right)) => bytes_equal(left, right),
-            (left, right) => left.len() == right.len() && wide_equal(left, right),
-        }
-    }
-}
-
-#[inline(never)]
-fn wide_equal(left: Chars, right: Chars) -> bool {
-    match (left, right) {
-        (Chars::Utf16(left), Chars::Utf16(right)) => {
-            bytes_equal(bytemuck::cast_slice(left), bytemuck::cast_slice(right))
-        }
-        _ => left.iter().eq(right.iter()),
-    }
-}
-
-impl Eq for Chars<'_> {}
-
-impl Ord for Chars<'_> {
-    fn cmp(&self, other: &Self) -> Ordering {
-        match (*self, *other) {
-            (Chars::Latin1(left), Chars::Latin1(right)) => left.cmp(right),
-            (left, right) => left.iter().cmp(right.iter()),
-        }
-    }
-}
-
-impl PartialOrd for Chars<'_> {
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        Some(self.cmp(other))
-    }
-}
-
-/// Text under construction, which stays Latin-1 for as long as it can.
-///
-/// Past [`JsString::MAX_LENGTH`] it stops growing, and [`Heap::finish_string`] fails.
-#[derive(Clone, Debug, Default)]
-pub struct StringBuilder {
-    narrow: Vec<u8>,
-    /// Takes over from `narrow` at the first unit beyond Latin-1.
-    wide: Vec<u16>,
-    is_too_long: bool,
-}
-
-impl StringBuilder {
-    pub fn with_capacity(capacity: usize) -> StringBuilder {
-        StringBuilder { narrow: Vec::with_capacity(capacity), ..StringBuilder::default() }
-    }
-
-    #[inline]
-    pub fn chars(&self) -> Chars<'_> {
-        if self.wide.is_empty() { Chars::Latin1(&self.narrow) } else { Chars::Utf16(&self.wide) }
-    }
-
-    pub fn is_too_long(&self) -> bool {
-        self.is_too_long
-    }
-
-    pub fn truncate(&mut self, length: usize) {
-        self.narrow.truncate(length);
-        self.wide.truncate(length);
-    }
-
-    #[inline(always)]
-    pub fn push(&mut self, unit: u16) {
-        match u8::try_from(unit) {
-            Ok(unit) if self.wide.is_empty() => self.narrow.push(unit),
-            _ if self.wide.is_empty() => self.push_chars(Chars::Utf16(&[unit])),
-            _ => self.wide.push(unit),
-        }
-    }
-
-    /// Appends a code point, which may be a lone surrogate.
-    pub fn push_code_point(&mut self, code_point: u32) {
-        match char::from_u32(code_point) {
-            Some(character) => self.push_chars(Chars::Utf16(character.encode_utf16(&mut [0; 2]))),
-            None => self.push(code_point as u16),
-        }
-    }
-
-    #[inline]
-    pub fn push_str(&mut self, text: &str) {
-        if text.is_ascii() {
-            self.push_chars(Chars::Latin1(text.as_bytes()));
-        } else {
-            text.encode_utf16().for_each(|unit| self.push(unit));
-        }
-    }
-
-    #[inline(always)]
-    pub fn push_chars(&mut self, chars: Chars) {
-        match chars {
-            Chars::Latin1(units)
-                if units.len() <= self.narrow.capacity() - self.narrow.len() && self.wide.is_empty() =>
-            {
-                // SAFETY: the spare capacity has room for the units, which then initialize it.
-                unsafe {
-                    copy_bytes(units, self.narrow.as_mut_ptr().add(self.narrow.len()));
-                    self.narrow.set_len(self.narrow.len() + units.len());
-                }
-            }
-            _ => self.grow_and_push(chars),
-        }
-    }
-
-    /// Appends a short text in double quotes, if there is room and `is_plain` holds for words that have all its bytes.
-    #[inline(always)]
-    pub fn push_quoted_if(&mut self, text: &[u8], is_plain: impl Fn(u64) -> bool) -> bool {
-        let (length, start) = (text.len(), self.narrow.len());
-        let words = match length {
-            1..4 => [u64::from_le_bytes([0, length / 2, length - 1, 0, 0, 0, 0, 0].map(|index| text[index])); 2],
-            4..8 if let Some((low, high)) = ends(text) => {
-                [u64::from(u32::from_le_bytes(low)) << 32 | u64::from(u32::from_le_bytes(high)); 2]
-            }
-            8..=16 if let Some((low, high)) = ends(text) => [low, high].map(u64::from_le_bytes),
-            _ => return false,
-        };
-        let fits = length + 2 <= self.narrow.capacity() - start && self.wide.is_empty();
-        if !(fits && is_plain(words[0]) && is_plain(words[1])) {
-            return false;
-        }
-        // SAFETY: the spare capacity has room for the text and its quotes, which then initialize it.
-        unsafe {
-            let target = self.narrow.as_mut_ptr().add(start);
-            target.write(b'"');
-            copy_bytes(text, target.add(1));
-            target.add(length + 1).write(b'"');
-            self.narrow.set_len(start + length + 2);
-        }
-        true
-    }
-
-    #[inline(never)]
-    fn grow_and_push(&mut self, chars: Chars) {
-        self.narrow.reserve(if self.narrow.capacity() == 0 { 128 } else { 0 });
-        if self.chars().len() + chars.len() > JsString::MAX_LENGTH as usize {
-            self.is_too_long = true;
-            return;
-        }
-        match chars {
-            Chars::Latin1(units) if self.wide.is_empty() => self.narrow.extend_from_slice(units),
-            Chars::Latin1(units) => self.wide.extend(units.iter().map(|&unit| u16::from(unit))),
-            Chars::Utf16(units) if self.wide.is_empty() && !chars.needs_wide() => {
-                self.narrow.extend(units.iter().map(|&unit| unit as u8));
-            }
-            Chars::Utf16(units) => {
-                self.wide.extend(self.narrow.drain(..).map(u16::from));
-                self.wide.extend_from_slice(units);
-            }
-        }
-    }
-}
 
 impl JsString {
     /// The interned string of one Latin-1 character.
@@ -537,34 +247,19 @@ impl Heap {
     /// The string of one code unit.
     #[inline]
     pub fn unit_string(&mut self, unit: u16) -> Gc<JsString> {
-        u8::try_from(unit).map_or_else(|_| self.new_string_utf16(&[unit]), JsString::single)
+        u8::try_from(unit).map_or_else(|_| self.wide_unit_string(unit), JsString::single)
+    }
+
+    fn wide_unit_string(&mut self, unit: u16) -> Gc<JsString> {
+        let string = self.allocate_string(1, true);
+        self.slice_mut(string.offset() + JsString::CHARACTERS_OFFSET, 1)[0] = unit;
+        self.pin(string)
     }
 
     /// Fails unless a string of this length can be made.
     #[inline]
     pub fn check_string_length(&self, length: u64) -> Result<(), StringTooLong> {
         if length <= u64::from(JsString::MAX_LENGTH) && self.has_room(length) { Ok(()) } else { Err(StringTooLong) }
-    }
-
-    /// An empty builder that most likely has room already. Giving it back saves the next user an allocation.
-    #[inline]
-    pub fn borrow_builder(&mut self) -> StringBuilder {
-        std::mem::take(&mut self.spare_builder)
-    }
-
-    #[inline]
-    pub fn give_back_builder(&mut self, mut builder: StringBuilder) {
-        const MAX_KEPT_UNITS: usize = 1 << 18;
-        if !builder.is_too_long && builder.narrow.capacity() + builder.wide.capacity() <= MAX_KEPT_UNITS {
-            builder.truncate(0);
-            self.spare_builder = builder;
-        }
-    }
-
-    #[inline]
-    pub fn finish_string(&mut self, builder: &StringBuilder) -> Result<Gc<JsString>, StringTooLong> {
-        self.check_string_length(if builder.is_too_long { u64::MAX } else { builder.chars().len() as u64 })?;
-        Ok(self.new_string_from(builder.chars()))
     }
 
     #[inline]

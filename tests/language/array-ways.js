@@ -105,3 +105,20 @@ for (const fails of [() => text + 1, () => BigInt("1.0"), () => BigInt("-")]) {
 }
 Object.defineProperty(Number.prototype, Symbol.toStringTag, { get: () => "Tagged" });
 line(Object.prototype.toString.call(1), Object.prototype.toString.call(""));
+
+// A parameter shows a write to `arguments` wherever it is used afterwards.
+const spoil = (all) => void (all[0] = "spoiled");
+line(
+  (function (a) { const before = a; spoil(arguments); return [before, arguments[0]]; })(1),
+  (function (a) { spoil(arguments); return a; })(1),
+  (function (a) { const later = () => a; spoil(arguments); return later(); })(1),
+  (function (a) { spoil(arguments); return hoisted(); function hoisted() { return a; } })(1),
+  (function (a) { var seen; for (let turn = 0; turn < 2; turn++) { seen = a; spoil(arguments); } return seen; })(1),
+  (function (a) { var seen; [seen = a] = [spoil(arguments)]; return seen; })(1),
+  (function (a) { switch (0) { default: return a; case spoil(arguments): } })(1),
+  (function (a) { var seen; for ([seen = a] of [[spoil(arguments)]]); return seen; })(1),
+  (function (a) { var seen; [seen = a] = [(() => { 0; }, spoil(arguments))]; return seen; })(1),
+  (function (a) { var seen; [seen = a] = [(() => { spoil(arguments); })()]; return seen; })(1),
+  (function (a) { var all = arguments; a = "assigned"; return all[0]; })(1),
+  (function* (a) { spoil(arguments); yield a; })(1).next().value,
+);

@@ -174,3 +174,13 @@ for (const change of [
   change();
   console.log(keysOf(new Plain()), keysOf(Object.assign(new Plain(), [1])), show(new Plain()));
 }
+
+// Far-flung indices, and then a prototype that has one.
+{
+  const far = { 1e6: "own", get 2e6() { return "got"; } };
+  Object.defineProperty(far, 3e6, { value: "fixed" });
+  const visit = (object) => [1e6, 2e6, 3e6, 4e6].map((index) => `${load(object, index)}>${(store(object, index, 0), load(object, index))}`).join();
+  console.log(visit(far), visit(Object.preventExtensions({ 1e6: 1 })));
+  console.log(visit(Object.setPrototypeOf({ 1e6: 1 }, new Proxy({}, { get: () => "trapped", set: () => true }))));
+  console.log(visit(Object.setPrototypeOf({ 1e6: 1 }, Object.freeze({ 4e6: "inherited" }))));
+}

@@ -92,6 +92,7 @@ pub(super) fn index_of(haystack: Chars, needle: Chars, start: usize) -> Option<u
     match (haystack, needle) {
         _ if start + needle.len() > haystack.len() => None,
         (Chars::Latin1(bytes), Chars::Latin1(&[byte])) => Some(start + find_byte(&bytes[start..], byte)?),
+        (Chars::Utf16(units), Chars::Latin1(&[byte])) => Some(start + find_ends(&units[start..], [byte.into(); 2], 0)?),
         _ => search_near(haystack, needle, start),
     }
 }

@@ -32,6 +32,8 @@ pub struct Use<'a> {
     pub span: Span,
     pub kind: UseKind,
     pub loop_depth: u32,
+    /// Where the outermost statement around it in its function starts.
+    pub statement: u32,
 }
 
 pub struct Analyzer<'a> {
@@ -39,6 +41,8 @@ pub struct Analyzer<'a> {
     /// What the source adds to the realm.
     pub declarations: Vec<GlobalDeclaration>,
     pub error: Option<CompileError>,
+    /// See [`Use::statement`].
+    statement: u32,
     /// The scopes before this one surround an `eval`, and were compiled earlier.
     pub first_new_scope: usize,
     pub uses: Vec<Use<'a>>,
@@ -59,6 +63,7 @@ impl<'a> Analyzer<'a> {
             tree,
             declarations: Vec::new(),
             error: None,
+            statement: 0,
             first_new_scope: root.0 as usize,
             uses: Vec::new(),
             primitive_writes: FxHashSet::default(),
@@ -95,7 +100,7 @@ impl<'a> Analyzer<'a> {
     }
 
     fn usage(&self, name: &'a str, span: Span, kind: UseKind) -> Use<'a> {
-        Use { name, scope: self.scope, span, kind, loop_depth: self.loop_depth }
+        Use { name, scope: self.scope, span, kind, loop_depth: self.loop_depth, statement: self.statement }
     }
 
     pub fn add_use(&mut self, name: &'a str, node: &impl GetSpan, kind: UseKind) {
@@ -205,7 +210,12 @@ impl<'a> Analyzer<'a> {
     fn function_content(&mut self, content: FunctionContent<'a>) {
         match content {
             FunctionContent::Statements(statements) => {
-                statements.iter().for_each(|statement| self.visit_statement(statement))
+                let outer = self.statement;
+                for statement in statements {
+                    self.statement = statement.span().start;
+                    self.visit_statement(statement);
+                }
+                self.statement = outer;
             }
             FunctionContent::Expression(expression) => self.visit_expression(expression),
         }

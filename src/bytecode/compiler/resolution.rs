@@ -82,7 +82,10 @@ impl<'a> Analyzer<'a> {
         }
         self.tree.hoisted_block_functions.insert(span.start);
         if let Some(variable) = self.declare_var(outer, name, DeclarationKind::BlockFunction, span) {
-            self.note_use(variable, Use { name, scope: block, span, kind: UseKind::Write, loop_depth: u32::MAX });
+            self.note_use(
+                variable,
+                Use { name, scope: block, span, kind: UseKind::Write, loop_depth: u32::MAX, statement: 0 },
+            );
         }
     }
 
@@ -150,6 +153,7 @@ impl<'a> Analyzer<'a> {
         let is_remote = tree[scope].frame != tree[usage.scope].frame;
         tree[id].is_captured |= is_remote;
         if usage.kind != UseKind::Initialize {
+            tree[id].last_use = tree[id].last_use.max(if is_remote { u32::MAX - 1 } else { usage.span.start });
             tree[id].needs_hole |= tree.may_be_uninitialized(id, usage.scope, usage.span.start);
         }
         let is_constant = tree[id].kind.is_read_only();
@@ -159,7 +163,8 @@ impl<'a> Analyzer<'a> {
         }
         if usage.name == ARGUMENTS && usage.kind != UseKind::ReadProperty {
             let function = tree.receiver_scope(usage.scope);
-            tree[function].arguments_escape = true;
+            let statement = if tree[usage.scope].frame == function { usage.statement } else { 0 };
+            tree[function].arguments_escape_at = tree[function].arguments_escape_at.min(statement);
         }
     }
 
@@ -170,10 +175,12 @@ impl<'a> Analyzer<'a> {
         let reaches_eval = scope.reaches_eval;
         let is_script = scope.kind == ScopeKind::Script;
         let may_alias = scope.arguments.is_some() && !scope.is_strict && scope.traits.has_simple_parameters;
-        let is_observable = reaches_eval || scope.arguments_escape;
+        // What others do to the object cannot show in a parameter that is no longer used by the time that they get it.
+        let is_observable =
+            |parameter: &Variable| reaches_eval || parameter.last_use >= scope.arguments_escape_at.max(1);
         let is_mapped = may_alias
             && members.iter().map(|&member| &tree[member]).any(|variable| {
-                variable.kind == VariableKind::Parameter && (is_observable || variable.writes.len() > 1)
+                variable.kind == VariableKind::Parameter && (is_observable(variable) || variable.writes.len() > 1)
             });
         for &member in &members {
             let variable = &mut tree[member];

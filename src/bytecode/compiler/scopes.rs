@@ -136,6 +136,8 @@ pub struct Variable<'a> {
     /// Some use may come in its dead zone, so it must start as the hole.
     pub needs_hole: bool,
     pub is_captured: bool,
+    /// The position of its last use, or 0. One by another function counts as coming after all others.
+    pub last_use: u32,
     /// The positions that write it, its initialization among them.
     pub writes: SmallVec<[u32; 2]>,
     /// It may be written more than once for each entry of its scope.
@@ -184,8 +186,8 @@ pub struct Scope {
     pub dynamic_object: Option<VariableId>,
     /// The variable that starts as the `arguments` object.
     pub arguments: Option<VariableId>,
-    /// `arguments` is used other than by reading a property of it.
-    pub arguments_escape: bool,
+    /// The start of the first statement that uses `arguments` other than by reading a property of it, or `u32::MAX`.
+    pub arguments_escape_at: u32,
     pub has_mapped_arguments: bool,
     /// The register of its context, while its function is being compiled.
     pub context: Cell<Reg>,
@@ -267,7 +269,7 @@ impl<'a> ScopeTree<'a> {
             reaches_eval: false,
             dynamic_object: None,
             arguments: None,
-            arguments_escape: false,
+            arguments_escape_at: u32::MAX,
             has_mapped_arguments: false,
             context: Cell::new(Reg::CONTEXT),
             frozen: OnceCell::new(),
@@ -301,6 +303,7 @@ impl<'a> ScopeTree<'a> {
                 initialized_at: 0,
                 needs_hole: false,
                 is_captured: false,
+                last_use: 0,
                 writes: SmallVec::new(),
                 is_reassigned: false,
                 holds_only_primitives: false,

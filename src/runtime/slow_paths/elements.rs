@@ -3,7 +3,7 @@
 use super::Outcome;
 use super::caching::{Cache, Caches};
 use super::stores::{Store, StoreMode};
-use crate::heap::{Array, CellKind, ElementsKind, Gc, Key, Object, Protector, Storage, TypedArray, Value, ValueList};
+use crate::heap::{Array, CellKind, ElementsKind, Gc, Key, Object, Protector, Storage, TypedArray, Value, ValueList, Attributes, Property};
 use crate::runtime::{CodePoint, Handler, JsResult, MegamorphicCache, Observed, PropertySlot, Vm};
 
 const SPARSE: u16 = ElementsKind::Sparse as u16;
@@ -185,10 +185,12 @@ impl Vm {
         } else if dense.is_some() {
             self.observe(cache, Observed::HOLES);
         }
-        if dense.is_some() && self.is_intact(Protector::NoPrototypeElements) {
-            return Ok(Outcome::Value(Value::UNDEFINED));
+        let ordinary = receiver.as_object().filter(|&object| !self[object].kind().has_exotic_elements());
+        match ordinary.map(|object| self.own_element(object, index)) {
+            Some(Some(own)) if own.accessors().is_none() => Ok(Outcome::Value(own.value)),
+            Some(None) if self.is_intact(Protector::NoPrototypeElements) => Ok(Outcome::Value(Value::UNDEFINED)),
+            _ => self.load_generically(receiver, Key::index(index), receiver),
         }
-        self.load_generically(receiver, Key::index(index), receiver)
     }
 
     /// `SetKeyed`.
@@ -259,6 +261,15 @@ impl Vm {
                 }
                 return Ok(Outcome::DONE);
             }
+        }
+        if let Some(object) = self.object_of_kind(store.object, CellKind::Object).filter(|_| dense.is_none())
+            && self.own_element(object, index).map_or_else(
+                || self.shape_of(object).is_extensible() && self.is_intact(Protector::NoPrototypeElements),
+                |own| own.attributes == Attributes::DEFAULT,
+            )
+        {
+            self.put_element(object, index, Property::new(store.value, Attributes::DEFAULT));
+            return Ok(Outcome::DONE);
         }
         self.store_generically(store)
     }
