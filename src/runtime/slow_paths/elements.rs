@@ -3,7 +3,10 @@
 use super::Outcome;
 use super::caching::{Cache, Caches};
 use super::stores::{Store, StoreMode};
-use crate::heap::{Array, CellKind, ElementsKind, Gc, Key, Object, Protector, Storage, TypedArray, Value, ValueList, Attributes, Property};
+use crate::heap::{
+    Array, Attributes, CellKind, ElementsKind, Gc, Key, Object, Property, Protector, Storage, TypedArray, Value,
+    ValueList,
+};
 use crate::runtime::{CodePoint, Handler, JsResult, MegamorphicCache, Observed, PropertySlot, Vm};
 
 const SPARSE: u16 = ElementsKind::Sparse as u16;
