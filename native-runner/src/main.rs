@@ -37,6 +37,11 @@ use exit::Problem;
 use input::{Input, Subject};
 use options::Options;
 
+// With the unwinder linked in, each start has one shared library fewer to load.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+#[link(name = "gcc_eh", kind = "static", modifiers = "-bundle")]
+unsafe extern "C" {}
+
 fn main() {
     last_resort::install();
     match perform(Command::from_arguments()) {

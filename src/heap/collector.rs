@@ -17,6 +17,8 @@ const MAX_BUDGET: usize = 32 << 20;
 const PROBING_BUDGET: usize = 4 * MIN_BUDGET;
 /// How much the old generation grows before a full collection, beyond doubling.
 const MIN_OLD_GROWTH: usize = 4 << 20;
+/// While every collection is a full one, the heap triples instead, by at most this much more.
+const MAX_EXTRA_GROWTH: usize = 128 << 20;
 /// How much cells may come to own outside the region before a full collection, if less than that is alive within.
 const MIN_OUTSIDE_GROWTH: usize = 32 << 20;
 
@@ -249,6 +251,7 @@ impl Heap {
         if self.collector.is_stressed {
             self.verify(roots).expect("the heap is damaged");
         }
+        let makes_lasting_cells = self.collector.skips_minor;
         self.collector.mark ^= Header::MARKS;
         self.space.forget_marks();
         self.run_collection(roots, true);
@@ -260,7 +263,8 @@ impl Heap {
         collector.allocated_at_last_full = collector.stats.allocated_bytes;
         // Near the limit, full collections stay far enough apart that the program still advances.
         let ceiling = collector.max_bytes.max(live + collector.max_bytes / 8);
-        collector.full_threshold = (2 * live + MIN_OLD_GROWTH.max(collector.budget)).min(ceiling);
+        let extra = if makes_lasting_cells { live.min(MAX_EXTRA_GROWTH) } else { 0 };
+        collector.full_threshold = (2 * live + extra + MIN_OLD_GROWTH.max(collector.budget)).min(ceiling);
         if live > collector.max_bytes { Err(OutOfMemory) } else { Ok(()) }
     }
 

@@ -164,7 +164,7 @@ impl Tiering {
     /// hot, and compiling them all would cost more than it saves.
     fn puts_off(&self, vm: &mut Vm, job: &Job) -> bool {
         const WORK_PER_BUDGET: usize = 20_000;
-        const MAX_BUDGETS: usize = 24;
+        const MAX_BUDGETS: usize = 5;
         let record = Record::of(vm, job.code);
         let record = &mut vm[record];
         record.budgets_used += 1;
