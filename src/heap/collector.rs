@@ -6,6 +6,7 @@
 use std::ops::Range;
 use std::sync::atomic::Ordering;
 
+use super::parallel::Partner;
 use super::space::LINE;
 use super::{CellKind, FixedArea, Gc, Header, Heap, HeapOptions, Tracer, Value, ValueList, Wrapper};
 use crate::limits;
@@ -105,6 +106,7 @@ pub(super) struct Collector {
     pub young_finalizable: Vec<u32>,
     old_finalizable: Vec<u32>,
     spare_queue: Vec<u32>,
+    partner: Partner,
     stats: CollectorStats,
 }
 
@@ -128,6 +130,7 @@ impl Collector {
             young_finalizable: Vec::new(),
             old_finalizable: Vec::new(),
             spare_queue: Vec::new(),
+            partner: Partner::default(),
             stats: CollectorStats::default(),
         }
     }
@@ -274,7 +277,7 @@ impl Heap {
         self.trace_remembered(&mut tracer, is_full);
         self.trace_own_roots(&mut tracer);
         roots.trace_roots(self, &mut tracer);
-        tracer.drain(&self.host_types);
+        tracer.drain(&self.host_types, &mut self.collector.partner);
 
         let liveness = Liveness { base: self.base(), mark, is_full };
         if is_full {

@@ -1,14 +1,20 @@
 //! Lets two threads mark at once, while the script waits. One that runs out of edges takes half of the other's.
+//!
+//! The first thread waits for the second only while that has edges. So where the other core is busy, little is lost.
 
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Condvar, Mutex};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard};
 
 use super::Tracer;
 use crate::limits::memory;
 
 /// How many bytes a thread scans before it looks whether the other is idle.
 const SLICE: usize = 16 << 10;
+
+/// The second thread, which starts when it is first needed, and ends with this.
+#[derive(Default)]
+pub(super) struct Partner(Option<Arc<Exchange>>);
 
 /// Where the two threads hand over work.
 #[derive(Default)]
@@ -21,59 +27,93 @@ struct Exchange {
 #[derive(Default)]
 struct State {
     offered: Vec<u32>,
-    /// How many threads have edges. Marking is over when none has, and none are on offer.
-    busy: usize,
+    /// The second thread's tracer, during a collection and while that thread is not using it.
+    idle_tracer: Option<Lent>,
+    /// How many more bytes the second thread holds, which the first will free.
+    allocated: i64,
+    is_closed: bool,
 }
 
+/// A tracer on its way between the threads.
+struct Lent(Tracer);
+
+// SAFETY: nothing changes the heap during marking. A tracer that sets cells aside writes only marks, atomically.
+unsafe impl Send for Lent {}
+
 impl Exchange {
-    /// Marks for as long as either thread finds anything. `tracer` counts as busy unless it has no edges.
-    fn work(&self, tracer: &mut Tracer) {
-        let mut is_busy = !tracer.edges.is_empty();
-        loop {
-            while !tracer.scan_for(SLICE, &[]) {
-                if tracer.edges.len() > 1 && self.is_work_wanted.swap(false, Relaxed) {
-                    // The oldest edges lead to the most.
-                    let half = tracer.edges.drain(..tracer.edges.len() / 2);
-                    self.state.lock().expect("no marker panics").offered.extend(half);
-                    self.has_changed.notify_one();
-                }
+    fn lock(&self) -> MutexGuard<'_, State> {
+        self.state.lock().expect("no marker panics")
+    }
+
+    /// Asks for edges, and waits until there are some, or until `is_over`.
+    fn wait<'a>(&self, state: MutexGuard<'a, State>, is_over: impl Fn(&State) -> bool) -> MutexGuard<'a, State> {
+        self.is_work_wanted.store(true, Relaxed);
+        let is_waiting = |state: &mut State| state.offered.is_empty() && !is_over(state);
+        self.has_changed.wait_while(state, is_waiting).expect("no marker panics")
+    }
+
+    /// Marks until `tracer` has no edges.
+    fn mark(&self, tracer: &mut Tracer) {
+        while !tracer.scan_for(SLICE, &[]) {
+            if tracer.edges.len() > 1 && self.is_work_wanted.swap(false, Relaxed) {
+                // The oldest edges lead to the most.
+                self.lock().offered.extend(tracer.edges.drain(..tracer.edges.len() / 2));
+                self.has_changed.notify_one();
             }
-            let mut state = self.state.lock().expect("no marker panics");
-            state.busy -= usize::from(std::mem::replace(&mut is_busy, true));
-            self.is_work_wanted.store(true, Relaxed);
-            let is_waiting = |state: &mut State| state.offered.is_empty() && state.busy > 0;
-            state = self.has_changed.wait_while(state, is_waiting).expect("no marker panics");
-            if state.offered.is_empty() {
-                return self.has_changed.notify_one();
-            }
-            state.busy += 1;
-            tracer.edges.append(&mut state.offered);
+        }
+    }
+
+    /// What the second thread does.
+    fn help(&self) {
+        let mut state = self.wait(self.lock(), |state| state.is_closed);
+        while let Some(Lent(mut tracer)) = state.idle_tracer.take() {
+            let allocated = memory::measure(|| {
+                tracer.edges.append(&mut state.offered);
+                drop(state);
+                self.mark(&mut tracer);
+            });
+            state = self.lock();
+            (state.idle_tracer, state.allocated) = (Some(Lent(tracer)), state.allocated + allocated);
+            self.has_changed.notify_one();
+            state = self.wait(state, |state| state.is_closed);
         }
     }
 }
 
-/// A tracer on its way to the second thread.
-struct Lent<'a>(&'a mut Tracer);
-
-// SAFETY: nothing changes the heap during marking. A tracer that sets cells aside writes only marks, atomically.
-unsafe impl Send for Lent<'_> {}
-
-impl Tracer {
-    /// Follows the edges with a second thread. The cells that both had to set aside are left in the queue.
-    pub(super) fn drain_with_partner(&mut self) {
-        let exchange = Exchange { state: Mutex::new(State { offered: Vec::new(), busy: 1 }), ..Exchange::default() };
-        let mut partner = self.partner();
-        (self.set_aside, partner.set_aside) = (Some(Vec::new()), Some(Vec::new()));
-        std::thread::scope(|scope| {
-            let (lent, exchange) = (Lent(&mut partner), &exchange);
+impl Partner {
+    /// Follows the edges of `tracer`. The cells that either thread had to set aside are left in its queue.
+    pub fn share(&mut self, tracer: &mut Tracer) {
+        let exchange = self.0.get_or_insert_with(|| {
+            let exchange = Arc::new(Exchange::default());
+            let shared = exchange.clone();
             // Without a second thread, this one does all the work.
-            let work = move || memory::measure(|| exchange.work({ lent }.0));
-            let second = std::thread::Builder::new().spawn_scoped(scope, work);
-            exchange.work(self);
-            memory::adopt(second.map_or(0, |second| second.join().expect("no marker panics")));
+            _ = std::thread::Builder::new().name("marker".into()).spawn(move || shared.help());
+            exchange
         });
-        self.queue.extend(self.set_aside.take().into_iter().chain(partner.set_aside).flatten());
-        self.weak_holders.append(&mut partner.weak_holders);
-        self.work += partner.work;
+        let mut second = tracer.partner();
+        (tracer.set_aside, second.set_aside) = (Some(Vec::new()), Some(Vec::new()));
+        exchange.lock().idle_tracer = Some(Lent(second));
+        let Lent(mut second) = loop {
+            exchange.mark(tracer);
+            let mut state = exchange.wait(exchange.lock(), |state| state.idle_tracer.is_some());
+            if state.offered.is_empty() {
+                memory::adopt(std::mem::take(&mut state.allocated));
+                break state.idle_tracer.take().expect("the second thread is idle");
+            }
+            tracer.edges.append(&mut state.offered);
+            exchange.is_work_wanted.store(state.idle_tracer.is_some(), Relaxed);
+        };
+        tracer.queue.extend(tracer.set_aside.take().into_iter().chain(second.set_aside).flatten());
+        tracer.weak_holders.append(&mut second.weak_holders);
+        tracer.work += second.work;
+    }
+}
+
+impl Drop for Partner {
+    fn drop(&mut self) {
+        if let Some(exchange) = &self.0 {
+            exchange.lock().is_closed = true;
+            exchange.has_changed.notify_one();
+        }
     }
 }

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::host::HostType;
+use super::parallel::Partner;
 use super::space::LINE;
 use super::{
     AccessorPair, Array, ArrayBuffer, CellKind, Context, Field, Function, Gc, Header, JsString, Key, Object,
@@ -14,8 +15,8 @@ use super::{
 };
 
 const PREFETCH_DISTANCE: usize = 16;
-/// How many bytes are scanned before a second thread is worth its start.
-const WORK_ALONE: usize = 256 << 10;
+/// How many bytes are scanned before a second thread is worth waking.
+const WORK_ALONE: usize = 128 << 10;
 /// Fewer edges than this are not worth sharing.
 const MIN_SHARED_EDGES: usize = 8;
 
@@ -188,10 +189,10 @@ impl Tracer {
     }
 
     /// Scans cells until there are none.
-    pub(super) fn drain(&mut self, host_types: &[HostType]) {
+    pub(super) fn drain(&mut self, host_types: &[HostType], partner: &mut Partner) {
         while !self.scan_for(WORK_ALONE, host_types) {
             if self.edges.len() >= MIN_SHARED_EDGES && self.waiting.is_empty() && super::has_second_core() {
-                self.drain_with_partner();
+                partner.share(self);
             }
         }
     }
