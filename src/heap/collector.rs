@@ -149,8 +149,9 @@ impl Collector {
         } else if !was_full && self.budget >= PROBING_BUDGET && work > self.budget / 4 * 3 {
             self.skips_minor = true;
             self.budget = self.full_threshold.saturating_sub(old_bytes).max(MIN_BUDGET);
-        } else if !was_full && work > self.budget / 24 {
+        } else if !was_full && work > self.budget / if self.budget < 2 * PROBING_BUDGET { 24 } else { 7 } {
             // Fresh memory costs about as much as marking, so the nursery grows only once that would have paid.
+            // One that is large already needs more cause.
             self.work_at_this_size += work;
             if self.work_at_this_size > self.budget / 2 {
                 self.work_at_this_size = 0;
