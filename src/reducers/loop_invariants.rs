@@ -125,8 +125,12 @@ impl Hoisting<'_> {
     /// A check under a test that never varies, as in `if (options) options.size`, may well fail without that test.
     fn note_branch(&mut self, graph: &Graph, block: BlockId) {
         let head = self.flow[block].head;
+        // A test that has only ever gone one way is as good as a check.
+        let sides = self.flow.successors(self.flow[block].dominator).iter();
+        let has_two_ways = sides.filter(|&&side| !self.flow[side].is_cold).count() > 1;
         let mut decided_in = self.decided_in[self.flow[block].dominator.index()];
         if matches!(graph.opcode(head), Opcode::IfTrue | Opcode::IfFalse | Opcode::IfValue | Opcode::IfDefault)
+            && has_two_ways
             && let Some(ready) = self.operands_ready_in(graph, graph.control(head), MAX_DEPTH)
         {
             decided_in = self.flow[block].loop_header.filter(|header| ready.index() < header.index()).or(decided_in);

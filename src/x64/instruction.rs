@@ -147,6 +147,8 @@ pub enum Comparison {
     Values {
         left: At,
         right: At,
+        /// What the left one may be.
+        kinds: Kinds,
     },
 }
 

@@ -158,3 +158,7 @@ for (const change of ["row[0] = b", "rows[0][0] = b", "row[i] = [b]", "row.pop()
   );
 }
 compare("const row = Array(2).fill(a, b & 1); row[b] = a; return [0 in row, 2 in row, row[0], row[2]].join()", [0], [0, 1, 2, 3, 0.5]);
+
+compare("return [a === b, b !== a].join() + ([1][a] === b)", [0, 1], ANYTHING);
+compare("const is = a > 0 && b > 0 || a < b; return (is && a < 7 ? 1 : 2) + show(is)", SMALL, INT32);
+compare("const cells = [[1], null][a & 1]; let seen = 0; try { cells[b > 2 ? { toString: () => seen++ } : 0] += 1 } catch { seen += 9 } return seen", SMALL);

@@ -291,3 +291,16 @@ fn a_constant_that_fails_its_check_becomes_an_exit() {
       Deoptimize[out-of-bounds]
     ");
 }
+
+#[test]
+fn a_predicate_of_several_tests_becomes_plain_branches() {
+    let graph = |tail| {
+        let source = format!(
+            "function inside(x, y) {{ return x >= 0 && y >= 0 && x < 5 }}
+            function f(x, y) {{ const is = inside(x | 0, y | 0); if (is) return 1; return {tail} }} f(1, 1); f(9, 1); f(-1, 0)"
+        );
+        script(&source).after("simplification")
+    };
+    assert!(graph("2").fired("tested-input") && !graph("2").to_string().contains("Phi"), "{}", graph("2"));
+    assert!(graph("is").to_string().contains("Phi"));
+}

@@ -232,3 +232,15 @@ fn a_row_is_loaded_once_although_the_loop_stores_numbers_to_an_array() {
     };
     assert_eq!([loads_in_loop("0"), loads_in_loop("null")], [0, 1]);
 }
+
+#[test]
+fn checks_leave_a_loop_past_a_test_that_has_only_gone_one_way() {
+    let checks_in_loop = |other_call| {
+        let source = format!(
+            "function f(array, skips) {{ let sum = 0; for (let i = 0; i < 100; i++) sum ^= skips ? i + 1 : array[i & 1]; return sum }}
+            f([1, 2], false); {other_call}"
+        );
+        script(&source).after("simplification").to_string().split_once("Phi").unwrap().1.matches("CheckMaps").count()
+    };
+    assert_eq!([checks_in_loop(""), checks_in_loop("f(null, true)")], [0, 1]);
+}

@@ -92,14 +92,18 @@ impl<'a> Emitter<'a> {
         let mut reference = self.target_reference(target, later);
         if let SimpleAssignmentTarget::ComputedMemberExpression(member) = target
             && !self.is_always_primitive(&member.expression)
-            && let Place::Property { object, key: key @ Key::Computed(_) }
-            | Place::Super { object, key: key @ Key::Computed(_), .. } = &mut reference.place
+            && let Place::Property { object, key } | Place::Super { object, key, .. } = &mut reference.place
+            && let Key::Computed(unsettled) = *key
         {
             let message = format!(
                 "Cannot read properties of {}, as it is null or undefined",
                 self.quote(span_of(&member.object))
             );
-            self.require(*object, ValueTest::Nullish, false, &message);
+            // Only converting an object could show that the read is yet to fail.
+            self.block(|this, converts| {
+                this.jump_if_is(unsettled, ValueTest::Receiver, false, converts);
+                this.require(*object, ValueTest::Nullish, false, &message);
+            });
             *key = self.settle_key(*key);
         }
         reference

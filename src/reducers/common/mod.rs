@@ -36,6 +36,8 @@ reasons! {
     EmptyDiamond,
     /// On some paths the condition is a constant, so those go straight to their side of the branch.
     ThreadedBranch,
+    /// This input has just been branched on, as in `a && b`, so on its path it is a constant.
+    TestedInput,
 }
 
 /// Folds constants, branches and phis. It keeps representations, so it can run in any phase.
@@ -57,7 +59,7 @@ impl Reducer for CommonFolding {
             Opcode::Branch => fold_branch(cx, node),
             Opcode::Switch => fold_switch(cx, node),
             Opcode::Merge => diamonds::remove_empty(cx, node),
-            Opcode::Phi => fold_phi(cx, node),
+            Opcode::Phi => fold_phi(cx, node).or_else(|| threading::settle_conditions(cx, node)),
             Opcode::Select => fold_select(cx, node),
             Opcode::DeoptimizeIf | Opcode::DeoptimizeUnless => {
                 constants::fold(cx, node).or_else(|| flip_check(cx, node))

@@ -9,6 +9,26 @@ use crate::reducers::{Reducing, Rewrite};
 /// How many control nodes are passed in search of the side that a node is on.
 const SEARCH_LIMIT: u32 = 32;
 
+/// `Phi(condition, ...)`, on a side of a branch on `condition` → `Phi(true or false, ...)`.
+pub(super) fn settle_conditions(cx: &mut Reducing, phi: NodeId) -> Option<Rewrite> {
+    let mut rewrite = None;
+    for index in 0..cx.graph.values(phi).len() {
+        let (input, side) = (cx.graph.value(phi, index), *cx.graph.controls(cx.graph.control(phi)).get(index)?);
+        let is_true = cx.graph.opcode(side) == Opcode::IfTrue;
+        let branch = (is_true || cx.graph.opcode(side) == Opcode::IfFalse).then(|| cx.graph.control(side));
+        if let Some(branch) = branch.filter(|&branch| cx.graph.values(branch) == [input])
+            && constant_truth(cx.graph, input).is_none()
+        {
+            let truth = cx.constant_held_as(is_true.into(), cx.graph.rep(phi));
+            cx.graph.set_input(phi, index, truth);
+            // With one user fewer, its own condition may be a phi to thread.
+            cx.revisit(branch);
+            rewrite = Some(Rewrite::in_place().because(Reason::TestedInput));
+        }
+    }
+    rewrite
+}
+
 pub(super) fn thread(cx: &mut Reducing, branch: NodeId) -> Option<Rewrite> {
     let graph = &*cx.graph;
     let (phi, merge) = (graph.value(branch, 0), graph.control(branch));

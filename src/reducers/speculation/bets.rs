@@ -117,6 +117,10 @@ pub(super) fn choose(cx: &Reducing, node: NodeId, operands: &[Operand], result: 
             let bets = || each(operands, Reason::SawStrings, |operand| operand.check_unless(wanted(operand)));
             operands.iter().all(is_uniform).then(bets)
         }
+        JSStrictEqual | JSStrictNotEqual if !one_saw(HAS_IDENTITY) && one_saw(Seen::INT32) => {
+            let check = |operand: Operand| operand.integer_check(cx, node).filter(|_| operand.seen == Seen::INT32);
+            Some(each(operands, Reason::SawIntegers, check))
+        }
         JSStrictEqual | JSStrictNotEqual => {
             // One side with an identity is enough.
             let side = operands.iter().position(|operand| operand.seen.is_only(HAS_IDENTITY))?;

@@ -179,7 +179,7 @@ impl Encoder<'_> {
                 self.compare_with_text(self.gpr(value), is_boxed, constant, (text, length.into()))
             }
             Comparison::StringOrder { left, right } => self.order_strings(self.gpr(left), self.gpr(right)),
-            Comparison::Values { left, right } => self.compare_values(self.gpr(left), self.gpr(right)),
+            Comparison::Values { left, right, kinds } => self.compare_values(self.gpr(left), self.gpr(right), kinds),
         }
         test.condition
     }
@@ -289,31 +289,37 @@ impl Encoder<'_> {
     }
 
     /// Bits decide, but for numbers, BigInts, and two strings that are not both interned.
-    fn compare_values(&mut self, left: Gpr, right: Gpr) {
-        let (by_bits, done) = (self.asm.near_label(), self.asm.label());
+    fn compare_values(&mut self, left: Gpr, right: Gpr, kinds: Kinds) {
+        let (by_bits, is_string, done) = (self.asm.near_label(), self.asm.near_label(), self.asm.label());
         let slow = self.comparison_by(Stub::CompareValues, [left, right], done);
-        self.compare_tag(left, Value::TAG_STRING);
-        let is_string = self.asm.near_label();
-        self.asm.jump_if(Equal, is_string);
-        self.asm.compare_immediate(Dword, SCRATCH, Value::TAG_BIGINT as i32);
-        self.asm.jump_if(Equal, slow);
-        self.asm.compare_immediate(Dword, SCRATCH, Value::TAG_INT32 as i32);
-        self.asm.jump_if(Above, by_bits);
-        self.asm.jump_if(Below, slow);
+        if kinds != Kinds::INT32 {
+            self.compare_tag(left, Value::TAG_INT32);
+            self.asm.jump_if(Below, slow);
+        }
+        for (kind, tag, target) in
+            [(Kinds::STRING, Value::TAG_STRING, is_string), (Kinds::BIGINT, Value::TAG_BIGINT, slow)]
+        {
+            if kinds.contains(kind) {
+                self.name_tag(tag, tag.into());
+                self.asm.compare_immediate(Dword, SCRATCH, tag as i32);
+                self.asm.jump_if(Equal, target);
+            }
+        }
         self.compare_tag(right, Value::TAG_INT32);
-        self.asm.jump_if(Below, slow);
-        self.asm.jump(by_bits);
-        self.asm.bind(is_string);
-        self.compare_tag(right, Value::TAG_STRING);
-        self.asm.jump_if(NotEqual, by_bits);
-        for string in [left, right] {
-            self.asm.mov(Dword, SCRATCH, string);
-            self.asm.test_immediate(
-                Byte,
-                Memory::field(SCRATCH, offset_of!(JsString, flags)),
-                JsString::INTERNED as i32,
-            );
-            self.asm.jump_if(Equal, slow);
+        if !kinds.contains(Kinds::STRING) {
+            self.asm.jump_if(Below, slow);
+        } else {
+            self.asm.jump_if(AboveOrEqual, by_bits);
+            self.asm.jump(slow);
+            self.asm.bind(is_string);
+            self.compare_tag(right, Value::TAG_STRING);
+            self.asm.jump_if(NotEqual, by_bits);
+            for string in [left, right] {
+                self.asm.mov(Dword, SCRATCH, string);
+                let flags = Memory::field(SCRATCH, offset_of!(JsString, flags));
+                self.asm.test_immediate(Byte, flags, JsString::INTERNED as i32);
+                self.asm.jump_if(Equal, slow);
+            }
         }
         self.asm.bind(by_bits);
         self.asm.compare(Qword, left, right);

@@ -181,8 +181,10 @@ impl Selector<'_> {
         if !has_look_alikes(left) || !has_look_alikes(right) {
             return self.compare([left, right], Qword, Equal);
         }
+        let doubts = |side| (self.kinds(side) & (Kinds::NUMBER | Kinds::STRING | Kinds::BIGINT)).bits().count_ones();
+        let [left, right] = if doubts(right) < doubts(left) { [right, left] } else { [left, right] };
         self.equals_short_text([left, right], true).unwrap_or_else(|| Test {
-            comparison: Comparison::Values { left: self.read(left), right: self.read(right) },
+            comparison: Comparison::Values { left: self.read(left), right: self.read(right), kinds: self.kinds(left) },
             condition: Equal,
         })
     }
