@@ -149,7 +149,7 @@ impl Collector {
         } else if !was_full && self.budget >= PROBING_BUDGET && work > self.budget / 4 * 3 {
             self.skips_minor = true;
             self.budget = self.full_threshold.saturating_sub(old_bytes).max(MIN_BUDGET);
-        } else if !was_full && work > self.budget / if self.budget < 2 * PROBING_BUDGET { 24 } else { 7 } {
+        } else if !was_full && work > self.budget / if self.budget < 2 * PROBING_BUDGET { 24 } else { 5 } {
             // Fresh memory costs about as much as marking, so the nursery grows only once that would have paid.
             // One that is large already needs more cause.
             self.work_at_this_size += work;
@@ -247,7 +247,7 @@ impl Heap {
             return self.collect_fully(roots);
         }
         self.run_collection(roots, false);
-        if self.space.old_bytes > full_threshold { self.collect_fully(roots) } else { Ok(()) }
+        if self.space.old_bytes + self.space.idle_bytes > full_threshold { self.collect_fully(roots) } else { Ok(()) }
     }
 
     /// Collects everything that is unreachable. Only for a safepoint.
@@ -292,7 +292,7 @@ impl Heap {
         let stats = &mut self.collector.stats;
         stats.allocated_bytes += self.space.young_bytes as u64;
         *(if is_full { &mut stats.full_collections } else { &mut stats.minor_collections }) += 1;
-        self.sweep();
+        self.sweep(is_full);
         self.collector.adapt_budget(tracer.work, is_full, self.space.old_bytes);
         self.collector.spare_queue = tracer.queue;
         self.interrupt_flag().fetch_and(!FixedArea::COLLECTION_WANTED, Ordering::Relaxed);

@@ -20,6 +20,8 @@ const MAX_MEDIUM: u32 = BLOCK / 2;
 const LARGE_CELL_START: u32 = 56;
 /// A block with fewer free lines waits for the next full collection.
 const MIN_FREE_LINES: usize = LINES_PER_BLOCK / 4;
+/// Starting on a run takes time, so each counts as this much less room.
+const LINES_LOST_PER_RUN: usize = 3;
 /// What stress mode writes over freed memory: as a header it is a free cell, and as an offset it faults.
 const POISON: u64 = 0xDBDB_DB00_DBDB_DBDB;
 
@@ -46,6 +48,8 @@ pub(super) struct Space {
     pub young_bytes: usize,
     /// The bytes of marked lines and old large cells.
     pub old_bytes: usize,
+    /// The bytes of free lines that are too scattered to be used before the next full collection.
+    pub idle_bytes: usize,
 }
 
 /// Free runs of blocks below the frontier.
@@ -103,6 +107,11 @@ impl Space {
         self.lines[lines_of(block)].iter().map(|&mark| u16::from(mark)).sum::<u16>().into()
     }
 
+    fn run_count(&self, block: u32) -> usize {
+        let marks = &self.lines[lines_of(block)];
+        marks.iter().zip(&marks[1..]).map(|(before, mark)| u8::from(before > mark)).sum::<u8>().into()
+    }
+
     /// The next run of free lines in the current block that has room for `bytes`, and at most `most` bytes more.
     fn next_run(&mut self, bytes: u32, most: usize) -> Option<Range<u32>> {
         loop {
@@ -125,7 +134,7 @@ impl Space {
             *marked = 0;
         }
         self.young_large.append(&mut self.old_large);
-        self.old_bytes = 0;
+        (self.old_bytes, self.idle_bytes) = (0, 0);
     }
 
     /// After a full collection: lets large cells have the empty blocks, but for `keep` bytes of them.
@@ -265,7 +274,7 @@ impl Heap {
     }
 
     /// After marking: frees what is young and unmarked, and sorts the blocks by how full they are.
-    pub(super) fn sweep(&mut self) {
+    pub(super) fn sweep(&mut self, is_full: bool) {
         let fixed = self.fixed_mut();
         (fixed.allocation_top, fixed.allocation_limit) = (0, 0);
         if self.collector.is_stressed {
@@ -279,6 +288,12 @@ impl Heap {
             space.old_bytes += (marked - marked_before) * LINE as usize;
             match LINES_PER_BLOCK - marked {
                 LINES_PER_BLOCK => space.empty_blocks.push(block),
+                free @ MIN_FREE_LINES..
+                    if !is_full && free < MIN_FREE_LINES + space.run_count(block) * LINES_LOST_PER_RUN =>
+                {
+                    space.idle_bytes += free * LINE as usize;
+                    space.full_blocks.push(block);
+                }
                 MIN_FREE_LINES.. => space.partial_blocks.push(block),
                 _ => space.full_blocks.push(block),
             }

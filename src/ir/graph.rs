@@ -158,6 +158,11 @@ impl Graph {
         self.survivors.shrink_to_fit();
     }
 
+    /// Keeps only what the exits of machine code read: operators, representations, origins and inputs.
+    pub fn strip(&mut self) {
+        (self.types, self.links, self.survivors, self.flow) = Default::default();
+    }
+
     /// How many nodes were ever made: the length for a side table.
     pub fn node_count(&self) -> usize {
         self.nodes.len()

@@ -109,7 +109,7 @@ impl Tiering {
     fn adopt(&self, vm: &mut Vm, draft: Draft, ending: Ending) -> Option<Rc<Compiled>> {
         let (started, Draft { id, job, time, .. }) = (Instant::now(), &draft);
         let (id, job, time) = (*id, *job, *time);
-        let (Optimized { graph, schedule, dependencies }, assembled) = self.conclude(vm, draft, ending)?;
+        let (Optimized { mut graph, schedule, dependencies }, assembled) = self.conclude(vm, draft, ending)?;
 
         vm.charge_outside(graph.node_count() * BYTES_PER_NODE);
         let mut cells: Vec<_> = dependencies.iter().map(|dependency| dependency.cell()).collect();
@@ -119,6 +119,9 @@ impl Tiering {
         self.compile_work.set(self.compile_work.get() + graph.node_count());
         let nodes = schedule.blocks().map(|block| schedule.nodes(block).len()).sum();
         let code_bytes = assembled.as_ref().map_or(0, Assembled::code_bytes);
+        if self.machine.is_some() {
+            graph.strip();
+        }
         let graph = Rc::new(graph);
         let form = match self.machine.as_ref().zip(assembled) {
             Some((machine, assembled)) => Form::Native(machine.install(vm, id, assembled, graph.clone())),

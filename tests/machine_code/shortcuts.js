@@ -162,3 +162,8 @@ compare("const row = Array(2).fill(a, b & 1); row[b] = a; return [0 in row, 2 in
 compare("return [a === b, b !== a].join() + ([1][a] === b)", [0, 1], ANYTHING);
 compare("const is = a > 0 && b > 0 || a < b; return (is && a < 7 ? 1 : 2) + show(is)", SMALL, INT32);
 compare("const cells = [[1], null][a & 1]; let seen = 0; try { cells[b > 2 ? { toString: () => seen++ } : 0] += 1 } catch { seen += 9 } return seen", SMALL);
+
+// An index may be negative before something is added to it.
+for (const array of ["new Int32Array([5, 6, 7, 8, 9])", "[5, 6, 7, 8, 9]"]) {
+  compare(`const all = ${array}, i = a | 0, j = i + 1 | 0; return (b > 2 ? all[i] : 0) + all[j + 1 | 0] + all[j - 1 | 0]`, [0, 1, 3], [-3, -2, -1, 0, 1, 3, 2147483647]);
+}

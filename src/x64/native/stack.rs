@@ -115,16 +115,21 @@ impl Machine {
         exit_frame: u64,
     ) -> impl Iterator<Item = Frame<'code>> {
         let callees = std::iter::successors(Some(exit_frame), |&callee| Some(read(callee, 0)));
+        // In a deep recursion, most frames are like the one before.
+        let mut last: Option<(u64, &Code, &Site)> = None;
         callees.take_while(|&callee| !self.is_outermost(callee)).map(move |callee| {
             let address = if self.is_redirected(callee) {
                 self.redirected.borrow()[&callee]
             } else {
                 read(callee, RETURN_ADDRESS)
             };
-            let (_, code) = codes.range(..address).next_back().expect("a frame has code");
-            let (sites, offset) = (&code.sites.sites, (address - code.placed.address) as u32);
-            let site = sites.binary_search_by_key(&offset, |site| site.return_offset).expect("every call has a site");
-            Frame { callee, code, site: &sites[site], base: self.base }
+            let (_, code, site) = *last.insert(last.filter(|&(known, ..)| known == address).unwrap_or_else(|| {
+                let (_, code) = codes.range(..address).next_back().expect("a frame has code");
+                let (sites, offset) = (&code.sites.sites, (address - code.placed.address) as u32);
+                let site = sites.binary_search_by_key(&offset, |site| site.return_offset);
+                (address, code, &sites[site.expect("every call has a site")])
+            }));
+            Frame { callee, code, site, base: self.base }
         })
     }
 

@@ -14,6 +14,9 @@ use crate::heap::{
 };
 use crate::ir::{FieldAccess, NodeId, Opcode, Operator, Rep, ShapeSet, Slot, Storage, Type};
 
+/// How many additions of constants an address takes in.
+const MOST_FOLDED_SUMS: usize = 3;
+
 impl Selector<'_> {
     /// Answers whether `op` touches the heap, and has instructions of its own.
     pub(super) fn select_memory(&mut self, op: Operator) -> bool {
@@ -317,19 +320,38 @@ impl Selector<'_> {
         if let Some(displacement) = self.constant_bits(index).and_then(|index| displacement(index as i64)) {
             return (None, displacement);
         }
-        // A sum that is checked, or that the next turn of a loop starts with, has a register anyway.
-        let sum = if self.graph.opcode(index) == Opcode::TypeGuard { self.graph.value(index, 0) } else { index };
-        if let opcode @ (Opcode::Int32Add | Opcode::Int32Sub) = self.graph.opcode(sum)
-&& self.graph.users(sum).take(8).all(|user| self.graph.opcode(user) != Opcode::Phi)
-&& let [variable, constant] = self.graph.operands(sum)
-&& let Some(step) = self.constant_integer(constant, Dword).map(|step| if opcode == Opcode::Int32Add { step } else { -step })
-// The register is read as unsigned, which is right for anything above an index.
-&& (step < 0 || self.graph.ty(variable).is(Type::UNSIGNED31))
-&& let Some(displacement) = displacement(step)
-        {
-            return (Some(self.read(variable)), displacement);
-        }
-        (Some(self.read(index)), start as i32)
+        let sums = std::iter::successors(self.as_sum(index, 0), |&(variable, step)| self.as_sum(variable, step));
+        // The register is read as unsigned, which is right for anything above an index.
+        let foldable = sums.take(MOST_FOLDED_SUMS).filter(|&(variable, step)| step < 0 || self.is_natural(variable));
+        let (variable, displacement) = foldable
+            .filter_map(|(variable, step)| Some((variable, displacement(step)?)))
+            .last()
+            .unwrap_or((index, start as i32));
+        let same = self.facts[index.index()].same_as;
+        self.facts[same.index()].index_since = Some(self.block);
+        (Some(self.read(variable)), displacement)
+    }
+
+    /// `word + more` as a variable and a constant.
+    ///
+    /// A sum that is checked, or that the next turn of a loop starts with, has a register anyway, and is left whole.
+    fn as_sum(&self, word: NodeId, more: i64) -> Option<(NodeId, i64)> {
+        let sum = if self.graph.opcode(word) == Opcode::TypeGuard { self.graph.value(word, 0) } else { word };
+        let sign = match self.graph.opcode(sum) {
+            Opcode::Int32Add => 1,
+            Opcode::Int32Sub => -1,
+            _ => return None,
+        };
+        self.graph.users(sum).take(8).all(|user| self.graph.opcode(user) != Opcode::Phi).then_some(())?;
+        let [variable, constant] = self.graph.operands(sum);
+        Some((variable, more + sign * self.constant_integer(constant, Dword)?))
+    }
+
+    /// Whether `word` is not negative here, by its type or because it has already served as an index.
+    fn is_natural(&self, word: NodeId) -> bool {
+        let since = self.facts[self.facts[word.index()].same_as.index()].index_since;
+        self.graph.ty(word).is(Type::UNSIGNED31)
+            || since.is_some_and(|since| self.schedule.dominates(since, self.block))
     }
 
     /// What to add to the region's base to get `offset` bytes into a constant, if that fits a displacement.

@@ -3,7 +3,7 @@
 use regalloc2::VReg;
 
 use super::super::instruction::At;
-use crate::ir::{Graph, NodeId, Opcode, Operator, Rep, Schedule, Type};
+use crate::ir::{BlockId, Graph, NodeId, Opcode, Operator, Rep, Schedule, Type};
 
 /// What is known of one node.
 #[derive(Clone, Copy)]
@@ -16,6 +16,8 @@ pub struct Facts {
     pub is_used_whole: bool,
     /// It is a list that is indexed by a variable, for which its address is better than its offset.
     pub is_indexed: bool,
+    /// The latest block in which it was the index of an access.
+    pub index_since: Option<BlockId>,
     /// The register with that address, whose low half is still the offset.
     pub address: Option<VReg>,
     /// The position of its last user, again leaving frame states aside.
@@ -41,6 +43,7 @@ pub fn survey(graph: &Graph, schedule: &Schedule) -> Vec<Facts> {
         use_count: 0,
         is_used_whole: false,
         is_indexed: false,
+        index_since: None,
         address: None,
         last_use: 0,
         may_be_wild_nan: false,
