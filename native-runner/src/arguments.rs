@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use clap::error::{ContextKind, ContextValue};
-use clap::{Args, Parser, ValueEnum};
+use clap::{Args, CommandFactory, Parser, ValueEnum};
+use fanlight::pipeline::closest;
 
 use crate::bench::BenchOptions;
 use crate::options::{Options, phases};
@@ -91,11 +92,15 @@ impl Command {
     /// Parses the process's arguments, or ends it with a tip.
     pub fn from_arguments() -> Self {
         Self::try_parse().unwrap_or_else(|mut error| {
-            if let Some(ContextValue::String(word)) = error.get(ContextKind::InvalidSubcommand)
-                && (Path::new(word).is_file() || word.ends_with(".js"))
-            {
-                let tip = "to run a script, use `fanlight run FILE`";
-                error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
+            if let Some(ContextValue::String(word)) = error.get(ContextKind::InvalidSubcommand) {
+                let names: Vec<String> = Self::command().get_subcommands().map(|it| it.get_name().into()).collect();
+                if Path::new(word).is_file() || word.ends_with(".js") {
+                    let tip = "to run a script, use `fanlight run FILE`";
+                    error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
+                } else if let Some(name) = closest(word, &names) {
+                    // By itself, clap misses slips in short names.
+                    error.insert(ContextKind::SuggestedSubcommand, ContextValue::String(name.clone()));
+                }
             }
             error.exit()
         })

@@ -85,8 +85,10 @@ pub fn problem_of(mut failure: engine::Failure, options: &Options) -> Problem {
     if let (FailureKind::Terminated, Some(limit)) = (failure.kind, options.timeout) {
         failure.message = format!("error: {}", watchdog::message(limit));
     }
-    if failure.kind == FailureKind::HeapLimit {
-        failure.message = last_resort::OverTheLimit.to_string();
+    match failure.kind {
+        FailureKind::HeapLimit => failure.message = last_resort::OverTheLimit.to_string(),
+        FailureKind::SizeLimit => failure.message.insert_str(0, "error: "),
+        _ => {}
     }
     failure.into()
 }

@@ -22,7 +22,8 @@ pub struct OverTheLimit;
 
 impl fmt::Display for OverTheLimit {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        write!(out, "error: {} of {} MiB (--max-heap)", memory::OVER_THE_LIMIT, HEAP_MEBIBYTES.load(Ordering::Relaxed))
+        let bytes = (HEAP_MEBIBYTES.load(Ordering::Relaxed) as usize) << 20;
+        write!(out, "error: {} (--max-heap)", memory::OverTheLimit(bytes))
     }
 }
 

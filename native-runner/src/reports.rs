@@ -13,7 +13,7 @@ use crate::exports::{graphviz, html, iongraph, turbolizer};
 use crate::output;
 
 pub fn explain(trace: &Trace, function: Option<&str>) -> Result<String, Problem> {
-    function.map(|name| find(trace, name, None)).transpose()?;
+    function.filter(|name| abandonment(trace, name).is_none()).map(|name| find(trace, name, None)).transpose()?;
     Ok(explain::report(trace, function))
 }
 
@@ -68,15 +68,20 @@ fn find<'a>(trace: &'a Trace, name: &str, ordinal: Option<u32>) -> Result<&'a Co
     let ordinals: Vec<String> = compilations.map(|compilation| compilation.ordinal.to_string()).collect();
     Err(Problem::usage(if !ordinals.is_empty() {
         format!("`{name}` has no compilation of that number, only {}", ordinals.join(", "))
+    } else if let Some(sentence) = abandonment(trace, name) {
+        sentence.into()
     } else if names.keys().any(|known| known.is(name)) {
-        format!(
-            "`{name}` has no compilation: it was abandoned, which --stats explains, or the run was saved without it"
-        )
+        format!("`{name}` has no compilation: the trace was full, or the run was saved without it")
     } else if names.is_empty() {
         format!("there is no function named `{name}`: the script has none")
     } else {
         unknown("function", name, names.into_values())
     }))
+}
+
+/// Why the function of that name got no code.
+fn abandonment<'a>(trace: &'a Trace, name: &str) -> Option<&'a str> {
+    trace.timeline.iter().rfind(|event| trace.abandons(event, name)).map(|event| event.sentence.as_str())
 }
 
 /// Says so if `name` could have meant another function than the one that was `found`.

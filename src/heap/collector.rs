@@ -67,9 +67,18 @@ impl Liveness {
     }
 }
 
-/// More is alive than the heap's limit allows.
+/// The heap has no room for a buffer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct OutOfMemory;
+
+/// The limit that ends a script at a safepoint.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Exceeded {
+    Heap,
+    DenseElements,
+    TableEntries,
+    StringLength,
+}
 
 /// What the collector has done so far.
 #[derive(Clone, Copy, Debug, Default)]
@@ -83,8 +92,8 @@ pub struct CollectorStats {
 
 pub(super) struct Collector {
     pub is_stressed: bool,
-    /// An object could not take a property, so the script must end.
-    is_exhausted: bool,
+    /// Why a store had to be dropped, so that the script must end.
+    exceeded: Option<Exceeded>,
     pub max_bytes: usize,
     /// How many bytes may be allocated between collections.
     pub budget: usize,
@@ -115,7 +124,7 @@ impl Collector {
         let max_bytes = options.max_bytes.unwrap_or(usize::MAX).min(limits::HEAP_BYTES);
         Collector {
             is_stressed: options.stress,
-            is_exhausted: false,
+            exceeded: None,
             max_bytes,
             budget: if options.stress { 0 } else { MIN_BUDGET },
             mark: 2,
@@ -172,8 +181,8 @@ impl Heap {
 
     /// Makes the next safepoint fail, because a store had to be dropped.
     #[cold]
-    pub(super) fn exhaust(&mut self) {
-        self.collector.is_exhausted = true;
+    pub(super) fn exhaust(&mut self, limit: Exceeded) {
+        self.collector.exceeded.get_or_insert(limit);
         self.interrupt_flag().fetch_or(FixedArea::COLLECTION_WANTED, Ordering::Relaxed);
     }
 
@@ -234,9 +243,9 @@ impl Heap {
     }
 
     /// Collects the young cells, and the old ones too when they have grown enough. Only for a safepoint.
-    pub fn collect(&mut self, roots: &mut dyn Roots) -> Result<(), OutOfMemory> {
-        if std::mem::take(&mut self.collector.is_exhausted) {
-            return Err(OutOfMemory);
+    pub fn collect(&mut self, roots: &mut dyn Roots) -> Result<(), Exceeded> {
+        if let Some(limit) = self.collector.exceeded.take() {
+            return Err(limit);
         }
         let Collector { is_stressed, full_threshold, allocated_at_last_full, stats, .. } = self.collector;
         let stress_is_due = is_stressed && {
@@ -251,7 +260,7 @@ impl Heap {
     }
 
     /// Collects everything that is unreachable. Only for a safepoint.
-    pub fn collect_fully(&mut self, roots: &mut dyn Roots) -> Result<(), OutOfMemory> {
+    pub fn collect_fully(&mut self, roots: &mut dyn Roots) -> Result<(), Exceeded> {
         if self.collector.is_stressed {
             self.verify(roots).expect("the heap is damaged");
         }
@@ -269,7 +278,7 @@ impl Heap {
         let ceiling = collector.max_bytes.max(live + collector.max_bytes / 8);
         let extra = if makes_lasting_cells { live.min(MAX_EXTRA_GROWTH) } else { 0 };
         collector.full_threshold = (2 * live + extra + MIN_OLD_GROWTH.max(collector.budget)).min(ceiling);
-        if live > collector.max_bytes { Err(OutOfMemory) } else { Ok(()) }
+        if live > collector.max_bytes { Err(Exceeded::Heap) } else { Ok(()) }
     }
 
     fn run_collection(&mut self, roots: &mut dyn Roots, is_full: bool) {

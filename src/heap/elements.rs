@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::{
-    AllocationSite, Array, Attributes, Cause, CellKind, Gc, Heap, Key, Kinds, Object, Property, Protector, Shape,
-    ShapeFlags, Storage, Table, Value, ValueList,
+    AllocationSite, Array, Attributes, Cause, CellKind, Exceeded, Gc, Heap, Key, Kinds, Object, Property, Protector,
+    Shape, ShapeFlags, Storage, Table, Value, ValueList,
 };
 
 /// A store may leave this many holes beyond the capacity before the elements become sparse.
@@ -391,7 +391,11 @@ impl Heap {
         if property.attributes == Attributes::DEFAULT
             && self.dense_elements(object).is_some_and(|dense| dense.len() >= index as usize)
         {
-            return self.exhaust();
+            return self.exhaust(if index < ValueList::MAX_CAPACITY {
+                Exceeded::Heap
+            } else {
+                Exceeded::DenseElements
+            });
         }
         self.make_elements_sparse(object);
         if self.shape_of(object).is_prototype {

@@ -39,7 +39,7 @@ use rustc_hash::FxHashMap;
 pub use builder::StringBuilder;
 pub use cell::{Cell, CellKind, Gc, Header};
 pub use chars::Chars;
-pub use collector::{CollectorStats, Liveness, OutOfMemory, Roots};
+pub use collector::{CollectorStats, Exceeded, Liveness, OutOfMemory, Roots};
 pub use dependency::{Cause, CodeId, Protector, ProtectorCell, Retirement};
 pub use elements::ElementsKind;
 pub use fixed::{ARGUMENT_BUFFER_LENGTH, FixedArea, SINGLE_CHARACTER_STRIDE, SINGLE_CHARACTER_STRINGS};
@@ -51,7 +51,7 @@ pub use shape::{Attributes, Field, Place, RESUME_POINT, Shape, ShapeFlags, Stora
 pub use string::StringTooLong;
 pub use table::{Cursor, CursorPart, Table};
 pub use tracer::Tracer;
-pub use value::{Kinds, Value};
+pub use value::{Kinds, Value, to_int32};
 pub use watched::{CellState, Lookup, PropertyCell, Uncacheable};
 
 /// How a heap collects.

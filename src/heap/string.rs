@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::chars::copy_bytes;
 use super::fixed::{SINGLE_CHARACTER_STRIDE, SINGLE_CHARACTER_STRINGS};
-use super::{Bytes, CellKind, Chars, Gc, Heap, JsString, Key, Value, ValueList};
+use super::{Bytes, CellKind, Chars, Exceeded, Gc, Heap, JsString, Key, Value, ValueList};
 
 /// A shorter part of a string is copied, and a longer one shares its characters.
 const MIN_SLICE_LENGTH: u32 = 17;
@@ -189,7 +189,7 @@ impl Heap {
             0 => Key::EMPTY.text(),
             1 if !is_wide => JsString::single(chars.at(0) as u8),
             length if length > JsString::MAX_LENGTH as usize => {
-                self.exhaust();
+                self.exhaust(Exceeded::StringLength);
                 Key::EMPTY.text()
             }
             length => {

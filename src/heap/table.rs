@@ -1,6 +1,6 @@
 //! The one hash table of the heap, in insertion order: for shapes, dictionaries, sparse elements, `Map` and `Set`.
 
-use super::{Attributes, Bytes, CellKind, Gc, Header, Heap, Key, Liveness, Value, ValueList};
+use super::{Attributes, Bytes, CellKind, Exceeded, Gc, Header, Heap, Key, Liveness, Value, ValueList};
 
 /// Up to this many entries are searched one by one.
 const MAX_UNINDEXED: u32 = 8;
@@ -183,7 +183,7 @@ impl Heap {
     /// Adds a key that the table lacks.
     pub(super) fn table_add_key(&mut self, table: Gc<Table>, key: Key, value: Value, attributes: Attributes) {
         if self[table].len() >= Table::MAX_LENGTH {
-            return self.exhaust();
+            return self.exhaust(Exceeded::TableEntries);
         }
         let entry = self.append_entry(table, key.raw(), value);
         self.table_set_attributes(table, entry, attributes);

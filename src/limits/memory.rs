@@ -6,6 +6,7 @@
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
+use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::OnceLock;
 
@@ -13,6 +14,15 @@ use std::sync::OnceLock;
 pub const OVER_THE_LIMIT: &str = "The script needs more memory than the heap's limit";
 /// What it is told when the system is less generous than the limit.
 pub const REFUSED_BY_THE_SYSTEM: &str = "The script needs more memory than the system will give";
+
+/// [`OVER_THE_LIMIT`], with that limit in bytes. Showing it allocates nothing.
+pub struct OverTheLimit(pub usize);
+
+impl fmt::Display for OverTheLimit {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{OVER_THE_LIMIT} of {} MiB", self.0 as f64 / super::MIB as f64)
+    }
+}
 
 /// So much that no allocation uses it up, and little enough that adding to it cannot overflow.
 const UNLIMITED: i64 = i64::MAX / 4;

@@ -50,7 +50,7 @@ pub const FRAMES: usize = 12_000;
 pub const STACK_BYTES: usize = if cfg!(debug_assertions) { 32 * MIB } else { 4 * MIB };
 /// How deeply builtins call back into scripts, or recurse over their data, where the stack cannot be measured.
 pub const REENTRIES: u32 = if IS_PAGE { 120 } else { u32::MAX };
-/// The bound functions or proxies that one call or lookup passes through.
+/// The proxies, and the uses of `call` and `apply`, that one call or lookup passes through.
 pub const CHAIN_LENGTH: u32 = 100_000;
 
 /// The instructions of a function that is optimized.

@@ -7,4 +7,4 @@ mod phases;
 
 pub use description::{Order, Part, Pipeline, Probes, SecondThread};
 pub use driver::{Abandoned, Caution, Job, Optimized, Specialized};
-pub use names::unknown;
+pub use names::{closest, unknown};

@@ -14,7 +14,7 @@ pub fn unknown(what: &str, name: &str, known: impl IntoIterator<Item: Display>) 
 }
 
 /// The name that is a few slips of the finger away, or else one that contains it.
-fn closest<'a>(name: &str, known: &'a [String]) -> Option<&'a String> {
+pub fn closest<'a>(name: &str, known: &'a [String]) -> Option<&'a String> {
     let most_slips = (name.len() / 3).clamp(1, 3);
     let near = known.iter().filter(|known| known.len().abs_diff(name.len()) <= most_slips && known.len() < 100);
     let slips =

@@ -263,12 +263,19 @@ impl Vm {
     }
 
     fn make_tail_calls(&mut self, mut flow: Flow) -> Flow {
-        for _ in 0..limits::CHAIN_LENGTH {
-            let Some(TailCall { callee, this, new_target, values }) = self.tail_call.take() else { return flow };
+        let mut length = 0;
+        while let Some(TailCall { callee, this, new_target, values }) = self.tail_call.take() {
+            // Bound functions alone form no cycle, and generated code passes through them without counting.
+            length += u32::from(self.binding_of(callee).is_none());
+            if length > limits::CHAIN_LENGTH {
+                return self.stack_overflow().into();
+            }
+            if let Err(thrown) = self.heed_terminator() {
+                return thrown.into();
+            }
             flow = self.dispatch(&Call { callee, this, new_target, values: &values });
         }
-        self.tail_call = None;
-        self.stack_overflow().into()
+        flow
     }
 
     #[inline(always)]

@@ -158,6 +158,8 @@ pub struct Code {
     pub is_constructor: bool,
     /// Set by `%NeverOptimizeFunction`, or by an optimizer that has given up. It is then never reported as hot.
     pub never_optimize: bool,
+    /// Why the optimizer gave up.
+    pub abandonment: Option<Box<str>>,
     /// Set by `%OptimizeFunctionOnNextCall` and `%OptimizeOsr` until the optimizer has been called.
     pub is_forced: bool,
     pub(super) feedback: Option<Feedback>,
@@ -336,6 +338,7 @@ impl Vm {
             length,
             is_constructor,
             never_optimize: false,
+            abandonment: None,
             is_forced: false,
             feedback: None,
             nested: Box::default(),

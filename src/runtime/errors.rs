@@ -3,7 +3,8 @@
 use std::fmt;
 
 use super::{CodePoint, Intrinsic, JsResult, Location, Thrown, Vm};
-use crate::heap::{Attributes, CellKind, Gc, JsString, Key, Object, Tracer, Value};
+use crate::heap::{Attributes, CellKind, Exceeded, Gc, JsString, Key, Object, Tracer, Value};
+use crate::limits;
 
 /// Why a script ended early.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,6 +17,8 @@ pub enum FailureKind {
     Terminated,
     /// It needed more memory than the limit allows.
     HeapLimit,
+    /// One array, object or string outgrew what it can hold, whatever the heap's limit.
+    SizeLimit,
     /// The engine caught itself in a mistake.
     Fault,
 }
@@ -56,8 +59,8 @@ pub(super) struct Exception {
     value: Option<Value>,
     /// Set while no handler may run.
     termination: Option<FailureKind>,
-    /// The message of a [`FailureKind::Fault`].
-    fault: String,
+    /// The message of a fault, or of a limit that was passed.
+    message: String,
     /// The value that was thrown last, and from where. It outlasts a `catch`, since `finally` throws again.
     origin: Option<(Value, Location)>,
 }
@@ -138,9 +141,25 @@ impl Vm {
         thrown
     }
 
+    /// Ends the script, and names the `limit` that it has passed.
+    #[cold]
+    pub(super) fn report_excess(&mut self, limit: Exceeded) -> Thrown {
+        let thrown =
+            self.terminate(if limit == Exceeded::Heap { FailureKind::HeapLimit } else { FailureKind::SizeLimit });
+        self.exception.message = match limit {
+            Exceeded::Heap => limits::memory::OverTheLimit(self.max_bytes()).to_string(),
+            Exceeded::DenseElements => format!("An array may have at most {} dense elements", limits::DENSE_ELEMENTS),
+            Exceeded::TableEntries => {
+                format!("An object may have at most {} properties or sparse elements", limits::TABLE_ENTRIES)
+            }
+            Exceeded::StringLength => format!("A string may have at most {} code units", limits::STRING_LENGTH),
+        };
+        thrown
+    }
+
     /// Ends the script, whose last throw says where, because the engine has made a mistake.
     pub fn report_fault(&mut self, message: String) -> Thrown {
-        (self.exception.termination, self.exception.fault) = (Some(FailureKind::Fault), message);
+        (self.exception.termination, self.exception.message) = (Some(FailureKind::Fault), message);
         Thrown
     }
 
@@ -167,16 +186,15 @@ impl Vm {
     }
 
     fn take_failure(&mut self) -> Failure {
-        let Exception { value, termination, origin, fault } = std::mem::take(&mut self.exception);
+        let Exception { value, termination, origin, message } = std::mem::take(&mut self.exception);
         let (value, kind) = (value.unwrap_or(Value::UNDEFINED), termination.unwrap_or(FailureKind::Uncaught));
         let made_at = value.as_object().map_or(Vec::new(), |error| self.captured_frames(error));
         let location =
             origin.map(|(_, location)| location).or_else(|| made_at.first().map(|frame| self.location_of(frame.point)));
         let stack = made_at.into_iter().map(|frame| self.describe_frame(frame)).collect();
         let message = match kind {
-            FailureKind::Fault => fault,
+            FailureKind::Fault | FailureKind::HeapLimit | FailureKind::SizeLimit => message,
             FailureKind::Terminated => "The script was stopped".to_owned(),
-            FailureKind::HeapLimit => crate::limits::memory::OVER_THE_LIMIT.to_owned(),
             _ => self.describe_exception(value),
         };
         Failure { kind, message, location, stack }

@@ -62,6 +62,13 @@ impl Vm {
         if self.is_interrupted() { self.handle_interrupt() } else { Ok(()) }
     }
 
+    /// Ends the script if that is wanted. Otherwise it collects nothing, so it suits a loop whose values are not rooted.
+    #[inline(always)]
+    pub(super) fn heed_terminator(&mut self) -> JsResult<()> {
+        let is_wanted = self.interrupt_flag().load(Ordering::Relaxed) & FixedArea::TERMINATION_WANTED != 0;
+        if is_wanted { self.handle_interrupt() } else { Ok(()) }
+    }
+
     #[cold]
     fn handle_interrupt(&mut self) -> JsResult<()> {
         let wanted = self.interrupt_flag().fetch_and(FixedArea::COLLECTION_WANTED, Ordering::Acquire);

@@ -114,7 +114,7 @@ impl Vm {
     pub fn check_room_for_timer(&mut self) -> JsResult<()> {
         // The maps that hold them are about half full.
         let bytes = self.jobs.timers.len() * 2 * (size_of::<(Turn, Timer)>() + size_of::<(u32, Turn)>());
-        if bytes <= self.max_bytes() { Ok(()) } else { Err(self.terminate(super::FailureKind::HeapLimit)) }
+        if bytes <= self.max_bytes() { Ok(()) } else { Err(self.report_excess(crate::heap::Exceeded::Heap)) }
     }
 
     /// Cancels a timer, if there is one with this id.

@@ -3,6 +3,7 @@
 use num_bigint::BigUint;
 use num_traits::ToPrimitive;
 
+pub use crate::heap::to_int32;
 use crate::heap::{Chars, Value};
 
 /// 2^53 - 1.
@@ -12,18 +13,6 @@ pub const MAX_SAFE_INTEGER: f64 = 9_007_199_254_740_991.0;
 #[inline(always)]
 pub fn to_value(number: f64) -> Value {
     Value::number(number)
-}
-
-/// ToInt32: the integer part, modulo 2^32.
-#[inline(always)]
-pub fn to_int32(number: f64) -> i32 {
-    if number.abs() < i64::MAX as f64 {
-        return number as i64 as i32;
-    }
-    // The number is its 53 bits times 2^shift. From a shift of 32, as with NaN and infinity, no low bit is left.
-    let (bits, shift) = (number.to_bits() as u32, (number.to_bits() >> 52 & 0x7FF) as u32 - 1075);
-    let magnitude = bits.checked_shl(shift).unwrap_or(0) as i32;
-    if number < 0.0 { magnitude.wrapping_neg() } else { magnitude }
 }
 
 #[inline(always)]

@@ -11,7 +11,7 @@ use super::frames::Stack;
 use super::interrupts::Termination;
 use super::jobs::Jobs;
 use super::realm::Realm;
-use super::{Entry, FailureKind, Host, Library, Optimizer, Options, RealmId, SharedCode};
+use super::{Entry, Host, Library, Optimizer, Options, RealmId, SharedCode};
 use crate::heap::{Gc, Heap, HeapOptions, Liveness, Roots, Tracer};
 use crate::limits::{self, memory};
 
@@ -222,6 +222,6 @@ impl Vm {
             megamorphic_in_use: &mut self.megamorphic_in_use,
         };
         let result = if is_full { self.heap.collect_fully(&mut roots) } else { self.heap.collect(&mut roots) };
-        result.map_err(|_| self.terminate(FailureKind::HeapLimit))
+        result.map_err(|limit| self.report_excess(limit))
     }
 }

@@ -220,7 +220,10 @@ impl Tiering {
         self.stats.borrow_mut().add(|stats| &mut stats.abandoned, AbandonedStats { function, reason });
         match abandoned {
             Abandoned::AssumptionBroke(_) if vm[job.code].entries()[0].is_some() => self.back_off(vm, job.code, true),
-            _ => vm[job.code].never_optimize = true,
+            _ => {
+                vm[job.code].never_optimize = true;
+                vm[job.code].abandonment = Some(abandoned.to_string().into());
+            }
         }
     }
 }

@@ -6,7 +6,7 @@ use std::fmt::Write;
 use rustc_hash::FxHashSet;
 
 use super::quoting::{printable, shorten};
-use super::{Compilation, Node, Place, Site, Snapshot, Step, StepKind, Trace, text};
+use super::{Compilation, Event, EventKind, Node, Place, Site, Snapshot, Step, StepKind, Trace, text};
 use crate::ir::{Effects, Layer, Opcode};
 use crate::reducers::added;
 use crate::reducers::globals::NOT_FOLDED;
@@ -197,8 +197,12 @@ pub fn report(trace: &Trace, function: Option<&str>) -> String {
         }
     }
     out += "\n== Timeline\n\n";
-    let events = trace.timeline.iter();
-    for event in events.filter(|event| event.compilation.is_none_or(|index| is_wanted(&trace.compilations[index]))) {
+    let is_told = |event: &&Event| match (event.compilation, function) {
+        (Some(index), _) => is_wanted(&trace.compilations[index]),
+        (None, Some(name)) if event.kind == EventKind::Abandoned => trace.abandons(event, name),
+        (None, _) => true,
+    };
+    for event in trace.timeline.iter().filter(is_told) {
         let _ = writeln!(out, "{}", text::event(trace, event));
     }
     if trace.timeline.is_empty() {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Compilation, Place, Trace};
+use super::{Compilation, Event, EventKind, Place, Trace};
 use crate::bytecode::FunctionCode;
 
 /// What a function is known by.
@@ -60,6 +60,14 @@ impl Trace {
     pub fn names(&self) -> BTreeMap<Name<'_>, String> {
         let declared = self.functions.iter().map(|it| self.name_at(&it.name, &it.owner, Some(it.place)));
         tell_apart(declared.chain(self.compilations.iter().map(|compilation| self.name_of(compilation))))
+    }
+
+    /// Whether `event` says why a compilation of `function` was abandoned.
+    pub fn abandons(&self, event: &Event, function: &str) -> bool {
+        event.kind == EventKind::Abandoned
+            && self.functions.iter().any(|it| {
+                event.place == Some(it.place) && self.name_at(&it.name, &it.owner, Some(it.place)).is(function)
+            })
     }
 
     /// The index of a compilation of `function`: the last, unless `ordinal` says which.

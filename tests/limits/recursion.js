@@ -6,7 +6,7 @@ function chain(first, wrap) {
 }
 const deepArray = chain([], (inner) => [inner]);
 const proxies = chain(function () {}, (inner) => new Proxy(inner, {}));
-const bound = chain(function () {}, (inner) => Object.defineProperty(inner.bind(), "name", { value: "" }));
+const bound = chain(() => 1, (inner) => Object.defineProperty(inner.bind(), "name", { value: "" }));
 
 const ways = {
   call: function again() { again(); },
@@ -26,7 +26,7 @@ const ways = {
   flat() { const loop = []; loop.push(loop); loop.flat(Infinity); },
   join() { [{ toString() { return [this].join(); } }].join(); },
   inspect() { console.log(Object.assign(/a/, { toString() { console.log(this); } })); },
-  boundCall: () => bound(),
+  boundCycle() { const list = []; list.push(Reflect.apply.bind(null, Reflect.apply, null, list), null, []); list[0](); },
   proxyCall: () => proxies(),
 };
 // These end if the stack is large enough.
@@ -43,4 +43,8 @@ for (const [name, way] of [...Object.entries(ways), ...finite.map((way) => ["", 
 
 const heir = chain({ x: 1 }, Object.create);
 const sum = (n) => (n ? n + sum(n - 1) : 0);
-print(heir.x === 1 && heir instanceof Object && sum(10000) === 50005000 ? "ok" : "wrong");
+// A chain of bound functions has no limit, from the interpreter or from optimized code.
+const callBound = () => bound();
+callBound();
+%OptimizeFunctionOnNextCall(callBound);
+print(bound() + callBound() === 2 && heir.x === 1 && heir instanceof Object && sum(10000) === 50005000 ? "ok" : "wrong");

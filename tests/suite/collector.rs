@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use fanlight::heap::{
-    Attributes, CellKind, ElementsKind, Gc, Heap, HeapOptions, JsString, Liveness, OutOfMemory, Trace, Tracer, Value,
+    Attributes, CellKind, ElementsKind, Exceeded, Gc, Heap, HeapOptions, JsString, Liveness, Trace, Tracer, Value,
     ValueList,
 };
 
@@ -178,7 +178,7 @@ fn the_limit_is_an_error_that_the_heap_recovers_from() {
     let mut roots = Vec::new();
     let turns = (0..100_000).position(|_| {
         roots.push(Value::internal(unpinned(heap, |heap| heap.new_list(127))));
-        heap.wants_collection() && heap.collect(&mut roots) == Err(OutOfMemory)
+        heap.wants_collection() && heap.collect(&mut roots) == Err(Exceeded::Heap)
     });
     assert!(turns.is_some_and(|kibibytes| (2048..4096).contains(&kibibytes)), "{turns:?}");
     assert_eq!(heap.collect_fully(&mut Vec::new()), Ok(()));
@@ -192,5 +192,5 @@ fn an_array_that_cannot_grow_fails_the_next_safepoint() {
     assert_eq!(heap.collect(&mut Vec::new()), Ok(()));
     heap.push_element(array, Value::int32(1));
     assert!(heap.wants_collection());
-    assert_eq!(heap.collect(&mut Vec::new()), Err(OutOfMemory));
+    assert_eq!(heap.collect(&mut Vec::new()), Err(Exceeded::Heap));
 }

@@ -57,8 +57,8 @@ test("a limit that ends the script is named, and the next run works", async ({ p
     ["(".repeat(5_000), /nested too deeply/],
     [`eval("x = {} / '/' + " + "(".repeat(1e6))`, /nested too deeply/],
     ["function down() { down() } down()", /RangeError: Maximum call stack/],
-    ["const all = []; for (;;) all.push(new Uint8Array(1e7))", /memory|heap/],
-    ["const t = 'a'.repeat(1e8); Math.max(...Array.from({ length: 99 }, (_, i) => t + i))", /memory|heap/],
+    ["const all = []; for (;;) all.push(new Uint8Array(1e7))", /heap's limit of 256 MiB/],
+    ["const t = 'a'.repeat(1e8); Math.max(...Array.from({ length: 99 }, (_, i) => t + i))", /heap's limit of 256 MiB/],
   ] as const) {
     await type(page, source);
     await expect(page.locator("#status [data-state=failed]")).toContainText(message);

@@ -76,7 +76,8 @@ fn an_endless_source_is_refused() {
 fn huge_functions_are_refused_by_name() {
     let names = |count| (0..count).map(|index| format!("v{index}")).collect::<Vec<_>>().join(",");
     run("run", &format!("function f({}) {{}}", names(5_000))).says(1, "at most 4096 parameters");
-    run("run", &format!("function f() {{ let {} }}", names(61_000))).says(1, "too many variables");
+    run("run", &format!("function f() {{ let {} }}", names(61_000)))
+        .says(1, "too many variables: with its temporaries, it may have at most 60000");
 }
 
 #[test]
@@ -88,6 +89,12 @@ fn a_function_too_large_to_optimize_stays_interpreted_and_says_why() {
         assert_eq!(run("run --eager --stats large.json", &source).stdout, "7\n");
         assert!(fs::read_to_string(temporary("large.json")).unwrap().contains(why));
         assert!(run("explain --eager", &source).stdout.contains(why));
+        let explained = run("explain --function f", &source);
+        assert!(explained.status == Some(0) && explained.stdout.contains(why), "{}", explained.stderr);
+        run("trace --function f", &source).says(2, why);
+        let caller = format!("{source}; function g() {{ return f(1) }} g()");
+        let decision = run("explain --eager --function g", &caller).stdout;
+        assert!(decision.lines().any(|line| line.contains("[callee-abandoned]") && line.contains(why)), "{decision}");
     }
 }
 
@@ -110,6 +117,21 @@ fn the_heap_limit_holds_however_the_memory_is_asked_for() {
         // It cannot be caught.
         run("run --max-heap 8", &format!("try {{ {source} }} catch {{}}")).says(1, OVER_THE_LIMIT);
     }
+}
+
+#[test]
+fn a_full_array_names_its_own_limit() {
+    let outcome = run("run", "const all = []; for (let i = 0; i <= 2 ** 27; i++) all.push(i)");
+    outcome.says(1, "error: An array may have at most 134217728 dense elements");
+}
+
+#[test]
+fn the_timeout_ends_a_cycle_of_long_chains_at_a_safepoint() {
+    let source = "const list = []; let f = Reflect.apply.bind(null, Reflect.apply, null, list);
+        for (let i = 0; i < 2e4; i++) f = f.bind();
+        list.push(f, null, []);
+        f()";
+    run("run --timeout 1", source).says(1, "safepoint.js:");
 }
 
 #[test]

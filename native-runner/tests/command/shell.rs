@@ -38,6 +38,7 @@ fn a_misspelt_name_gets_a_suggestion() {
         ("app.js", "use `fanlight run FILE`"),
         ("bench - --versus inlining", "as in --versus '--disable inlining'"),
         ("link - --phase typng", "did you mean `typing`?"),
+        ("rnu", "similar subcommand exists: 'run'"),
         ("explian -", "similar subcommand exists: 'explain'"),
         ("run - --egaer", "similar argument exists: '--eager'"),
         ("run - --disable escape-analisys", "similar value exists: 'escape-analysis'"),

@@ -196,7 +196,10 @@ impl<'a> Emitter<'a> {
     pub fn temporaries(&mut self, count: u16) -> RegList {
         let first = self.owners.len() as u16;
         if count > limits::REGISTERS - first {
-            let message = "This function has too many variables".into();
+            let message = format!(
+                "This function has too many variables: with its temporaries, it may have at most {}",
+                limits::REGISTERS
+            );
             self.unit.error.get_or_init(|| CompileError { message, span: self.span });
             return RegList { first: Reg::FIRST_PARAMETER, count };
         }

@@ -5,6 +5,7 @@ use oxc_ast::ast::*;
 use super::coroutines::library_constant;
 use super::emitter::{Emitter, Operand};
 use crate::bytecode::{Constant, Literal};
+use crate::heap::to_int32;
 
 /// Looking no deeper keeps a long chain of operators from being searched again at each of its links.
 const MAX_DEPTH: u32 = 12;
@@ -35,10 +36,6 @@ impl Known {
             .filter(|&number| f64::from(number as i32).to_bits() == number.to_bits())
             .map(|number| number as i32)
     }
-}
-
-fn to_int32(number: f64) -> i32 {
-    (number % 4_294_967_296.0) as i64 as i32
 }
 
 fn arithmetic(operator: BinaryOperator, left: f64, right: f64) -> Option<f64> {

@@ -48,6 +48,8 @@ reasons! {
     CalleeNeverRan,
     /// `{callee}` is marked as never to be optimized.
     CalleeNeverOptimized,
+    /// The optimizer has given up on `{callee}`: {cause}.
+    CalleeAbandoned,
     /// `{callee}` is built in and written in Rust, so it has no bytecode to inline.
     NativeCallee,
     /// `{callee}` belongs to another realm.
@@ -141,6 +143,7 @@ impl Inlining {
         };
         let footprint = footprint(cx, call, code);
         Some(match size_of_code(cx, code) {
+            _ if callee.abandonment.is_some() => (Reason::CalleeAbandoned, 0),
             _ if callee.never_optimize => (Reason::CalleeNeverOptimized, 0),
             _ if callee.realm != cx.realm_of(call) => (Reason::OtherRealm, 0),
             _ if callee.invocation_count() == 0 && cx.compilation.prunes => (Reason::CalleeNeverRan, 0),
@@ -311,6 +314,9 @@ fn size_of_code(cx: &Reducing, code: Gc<SharedCode>) -> u32 {
 
 fn tell(cx: &mut Reducing, code: Gc<SharedCode>, frequency: f32) {
     cx.fact("callee", |cx| cx.vm[code].display_name());
+    if cx.vm[code].abandonment.is_some() {
+        cx.fact("cause", |cx| cx.vm[code].abandonment.clone().unwrap_or_default());
+    }
     cx.fact("size", |cx| match size_of_code(cx, code) {
         1 => "1 instruction".into(),
         size => format!("{size} instructions"),

@@ -45,7 +45,9 @@ pub fn describe(vm: &Vm, scripts: &Scripts, job: Option<&Job>, event: tiering::E
             (EventKind::Compiled, format!("{why}{size}."), place)
         }
         tiering::Event::Abandoned(reason) => {
-            (EventKind::Abandoned, format!("`{}` got no code: {reason}.", vm[job?.code].display_name()), None)
+            let code = &vm[job?.code];
+            let place = scripts.place_of(code.bytecode());
+            (EventKind::Abandoned, format!("`{}` got no code: {reason}.", code.display_name()), place)
         }
         tiering::Event::EnteredLoop(header) => (
             EventKind::Entered,

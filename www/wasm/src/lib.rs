@@ -18,6 +18,11 @@ static ALLOCATOR: memory::Metered = memory::Metered;
 
 #[wasm_bindgen(start)]
 fn start() {
-    memory::on_exhaustion(wasm_bindgen::throw_str);
+    memory::on_exhaustion(|cause| match cause {
+        memory::OVER_THE_LIMIT => {
+            wasm_bindgen::throw_str(&memory::OverTheLimit(fanlight::limits::HEAP_BYTES).to_string())
+        }
+        _ => wasm_bindgen::throw_str(cause),
+    });
     console_error_panic_hook::set_once();
 }
