@@ -35,6 +35,8 @@ const HARMLESS: &[libc::c_long] = &[
     libc::SYS_set_robust_list,
     libc::SYS_setitimer,
     libc::SYS_sigaltstack,
+    // The only children are scribes.
+    libc::SYS_wait4,
 ];
 
 /// The command's own outputs are sought among the descriptors below this.

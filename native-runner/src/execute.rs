@@ -66,7 +66,8 @@ fn engine_options(input: &Input, options: &Options) -> Result<engine::Options, P
 
 /// The outer result is about the call, and the inner one about the scripts.
 pub fn execute(engine: &mut Engine, input: Input, options: &Options) -> Result<Result<(), Problem>, Problem> {
-    let stats = options.stats.as_deref().map(|path| Destination::open("--stats", path)).transpose()?;
+    let stats =
+        options.stats.as_deref().map(|path| Destination::open("--stats", path, input.is_untrusted)).transpose()?;
     input.contain()?;
 
     let watchdog = options.timeout.map(|limit| Watchdog::start(limit, engine.terminator()));

@@ -20,6 +20,7 @@ mod output;
 mod reports;
 mod sampler;
 mod saving;
+mod scribe;
 mod serve;
 mod terminal;
 mod time_zone;
@@ -44,6 +45,7 @@ unsafe extern "C" {}
 
 fn main() {
     last_resort::install();
+    scribe::serve_if_asked();
     match perform(Command::from_arguments()) {
         Ok(()) => output::flush(),
         Err(problem) => problem.exit(),
@@ -68,7 +70,8 @@ fn perform(command: Command) -> Result<(), Problem> {
                 };
             }
             let path = output.filter(|path| path != Path::new("-"));
-            let file = path.map(|path| Destination::open("--output", &path)).transpose()?;
+            let is_untrusted = matches!(&subject, Subject::Scripts(input) if input.is_untrusted);
+            let file = path.map(|path| Destination::open("--output", &path, is_untrusted)).transpose()?;
             let (view, format) = (subject.view().clone(), format.unwrap_or(Format::Text));
             let paint = if format == Format::Text && file.is_none() { colour::report } else { std::convert::identity };
             report(subject, &options, file, |trace| reports::trace(trace, &view, format).map(paint))

@@ -42,7 +42,7 @@ pub fn run(input: Input, options: &Options, path: &Path) -> Result<(), Problem> 
     }
     let sink = |record| _ = recording().as_mut().map(|recording| recording.run.trace.add(record));
     let mut engine = execute::traced_engine(&input, options, Terminal::new(true, &input), sink)?;
-    let file = Destination::open("--output", path)?;
+    let file = Destination::open("--output", path, input.is_untrusted)?;
     let (pipeline, view) = (input.link.pipeline.clone(), input.link.view.clone());
     let is_native = options.tier == Tier::Native && pipeline.to_pipeline().is_ok_and(|whole| whole.reaches_code());
     let sampler = is_native.then(Sampler::start).flatten();

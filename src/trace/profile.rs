@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::{Compilation, Place, Snapshot, Trace};
+use super::{Instruction, Node, Place, Snapshot, Trace};
 use crate::ir::{NodeId, Opcode};
 
 /// The samples of one run. Time spent waiting for a timer has none.
@@ -59,8 +59,11 @@ impl Heat {
             *by_offset[hits.compilation].entry(hits.offset).or_default() += share(hits.samples);
         }
         let mut places = FxHashMap::default();
-        let sides = trace.compilations.iter().zip(&by_offset);
-        let code = sides.map(|(compilation, shares)| CodeHeat::new(compilation, shares, &mut places)).collect();
+        let code = by_offset
+            .iter()
+            .enumerate()
+            .map(|(index, shares)| CodeHeat::new(trace, index, shares, &mut places))
+            .collect();
         let mut places: Vec<(Place, f32)> = places.into_iter().collect();
         places.sort_by(|a, b| b.1.total_cmp(&a.1).then(a.0.reading_order().cmp(&b.0.reading_order())));
         Self { samples, compiling: share(profile.compiling), runtime: share(profile.runtime), code, places }
@@ -68,28 +71,49 @@ impl Heat {
 }
 
 impl CodeHeat {
-    fn new(compilation: &Compilation, shares: &FxHashMap<u32, f32>, places: &mut FxHashMap<Place, f32>) -> Self {
+    fn new(trace: &Trace, index: usize, shares: &FxHashMap<u32, f32>, places: &mut FxHashMap<Place, f32>) -> Self {
         let mut heat = Self { total: shares.values().fold(0.0, |sum, share| sum + share), ..Self::default() };
         if shares.is_empty() {
             return heat;
         }
+        let compilation = &trace.compilations[index];
         let graph = Snapshot::last(compilation);
-        let mut worker = None;
+        // A builtin that was compiled by itself has only the call that made it hot.
+        let mut events = trace.timeline.iter().filter(|event| event.compilation == Some(index));
+        let whole = compilation.bodies[0].place.or_else(|| events.find_map(|event| event.place));
+        let culprits = culprits(&compilation.listing, &graph);
         for (line, instruction) in compilation.listing.iter().enumerate() {
-            let own = instruction.node.and_then(|id| Some((id, graph.get(id)?)));
-            // The jump that ends a block belongs to the block that it leads to, but mostly waits for the work before.
-            let is_jump = own.is_some_and(|(_, node)| matches!(node.opcode, Opcode::Merge | Opcode::Loop));
-            worker = worker.filter(|_| is_jump).or(own).filter(|_| instruction.offset.is_some());
             let Some(&share) = instruction.offset.and_then(|offset| shares.get(&offset)) else { continue };
             heat.lines.insert(line, share);
-            let Some((id, node)) = worker else { continue };
-            *heat.nodes.entry(id).or_default() += share;
-            if let Some(place) = compilation.place(node.site) {
+            if let Some(id) = culprits[line] {
+                *heat.nodes.entry(id).or_default() += share;
+            }
+            if let Some(place) = culprits[line].and_then(|id| compilation.place(graph.get(id)?.site)).or(whole) {
                 *places.entry(place).or_default() += share;
             }
         }
         heat
     }
+}
+
+/// For each line of a listing, the node that a sample there counts for.
+///
+/// A sample lands on the instruction after the slow one, so that is the last node before it in its block. Failing that,
+/// it is the block's next node, and in a block of only moves and jumps, the nearest one outside.
+fn culprits(listing: &[Instruction], graph: &Snapshot) -> Vec<Option<NodeId>> {
+    // These only stand for the moves and jumps between blocks.
+    let is_joint = |node: &Node| matches!(node.opcode, Opcode::Merge | Opcode::Loop | Opcode::Phi);
+    let worker = |line: &Instruction| line.node.filter(|&id| graph.get(id).is_some_and(|node| !is_joint(node)));
+    let mut last = listing.iter().filter(|line| line.offset.is_some()).find_map(worker);
+    let mut culprits = Vec::with_capacity(listing.len());
+    for block in listing.chunk_by(|_, next| next.offset.is_some()) {
+        last = block.iter().filter(|line| line.offset.is_some()).find_map(worker).or(last);
+        for line in block {
+            culprits.push(last);
+            last = line.offset.and(worker(line)).or(last);
+        }
+    }
+    culprits
 }
 
 /// A share as text, such as "12%" or "0.4%".

@@ -3,15 +3,16 @@ import { element } from "./dom";
 
 /** The page holds a file twice while it reads it, and has 4 GiB in all. */
 const MOST_MEBIBYTES = 400;
+/** The engine's `SOURCE_BYTES`. */
+const MOST_SCRIPT_MEBIBYTES = 256;
 
 export function onFile(open: (name: string, bytes: Uint8Array) => void, notify: (message: string) => void): void {
   const read = async (files: File[]) => {
     // A script comes last, so that it joins V8's file instead of being replaced by it.
     const isScript = (file: File) => Number(/\.[cm]?js$/.test(file.name));
     for (const file of files.toSorted((a, b) => isScript(a) - isScript(b))) {
-      if (file.size > MOST_MEBIBYTES << 20) {
-        return notify(`Could not open ${file.name}: a file may have at most ${MOST_MEBIBYTES} MiB.`);
-      }
+      const [sort, most] = isScript(file) ? ["script", MOST_SCRIPT_MEBIBYTES] : ["file", MOST_MEBIBYTES];
+      if (file.size > most << 20) return notify(`Could not open ${file.name}: a ${sort} may have at most ${most} MiB.`);
       const content = await file.arrayBuffer().catch(() => undefined);
       if (!content) return notify(`Could not open ${file.name}: it is a folder, or cannot be read.`);
       open(file.name, new Uint8Array(content));

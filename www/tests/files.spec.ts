@@ -1,6 +1,6 @@
 // Files: saved runs, the page that `--format html` writes, and V8's graphs.
 import { execFileSync } from "node:child_process";
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync, truncateSync, writeFileSync } from "node:fs";
 import { pathToFileURL } from "node:url";
 import { type Page, test as plainTest } from "@playwright/test";
 import { example, expect, fanlight, finished, node, open, tab, test, type } from "./playground";
@@ -54,6 +54,22 @@ test("a file that cannot be opened says why, and the page stays as it is", async
     await choose(page, "<b>odd", buffer);
     await expect(page.locator("#notice")).toContainText(new RegExp(`Could not open <b>odd: .*${message}`));
     await expect(page.locator("#output")).toHaveText("7");
+  }
+});
+
+test("a file that is too large is refused by its size, and the editor keeps its text", async ({ page }) => {
+  await open(page);
+  const before = await page.locator(".cm-content").innerText();
+  for (const [name, sort, most] of [
+    ["huge.js", "script", 256],
+    ["huge.trace", "file", 400],
+  ] as const) {
+    const path = write(name, "");
+    truncateSync(path, (most << 20) + 1);
+    await page.locator("#file").setInputFiles(path);
+    await expect(page.locator("#notice")).toContainText(`${name}: a ${sort} may have at most ${most} MiB`);
+    expect(await page.locator(".cm-content").innerText()).toBe(before);
+    rmSync(path);
   }
 });
 

@@ -35,6 +35,55 @@ fn the_samples_fall_on_the_loop_that_spins_even_in_a_contained_link() {
 }
 
 #[test]
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+fn a_sample_at_any_instruction_counts_for_a_node_and_a_line() {
+    use fanlight::trace::profile::{Heat, Hits, Profile};
+    let source = "function sum(n) { let s = 0; for (let i = 0; i < n; i++)
+        s += (i + 1) + i * 2.5;
+        return s }
+        for (let turn = 0; turn < 300; turn++) [300, 200].map(sum)";
+    fanlight("trace - --output everywhere.trace", source).says(0, "Saved");
+    let trace = saved("everywhere.trace").trace;
+    let heat_of = |code| Heat::new(&trace, &Profile { code, ..Profile::default() });
+    for (compilation, compiled) in trace.compilations.iter().enumerate() {
+        let hit = |offset| Hits { compilation, offset, samples: 1 };
+        let heat = heat_of(compiled.listing.iter().filter_map(|line| line.offset).map(hit).collect());
+        let on_nodes: f32 = heat.code[compilation].nodes.values().sum();
+        let on_lines: f32 = heat.places.iter().map(|(_, share)| share).sum();
+        assert!(on_nodes > 0.999 && on_lines > 0.999, "{}: {on_nodes}, {on_lines}", compiled.title());
+        for pair in compiled.listing.windows(2).filter(|pair| pair[0].text.starts_with("vmulsd")) {
+            let heat = heat_of(pair[1].offset.map(hit).into_iter().collect());
+            assert_eq!(trace.text(heat.places[0].0), "i * 2.5");
+        }
+    }
+}
+
+#[test]
+fn no_file_is_made_without_a_result() {
+    const ENDLESS: &str = "3n ** 600000000n";
+    for (call, source, status) in [
+        ("trace --output none.out", "let x = ;", 1),
+        ("trace --output none.out --stats none.stats --timeout 0.1", ENDLESS, 1),
+        ("trace --output none.out --format dot --function nope", PROGRAM, 2),
+        ("trace --output none.out --stats missing/none.stats", PROGRAM, 2),
+    ] {
+        for (input, text) in [("-".to_owned(), source), (link_to(source), "")] {
+            fanlight(&format!("{call} {input}"), text).says(status, "rror");
+            assert!(!temporary("none.out").exists() && !temporary("none.stats").exists(), "{call} {input}");
+        }
+    }
+}
+
+#[test]
+fn a_contained_link_gets_its_new_files() {
+    let paths = ["fresh.trace", "fresh.stats"].map(temporary);
+    paths.iter().for_each(|path| _ = fs::remove_file(path));
+    fanlight(&format!("trace {} --output fresh.trace --stats fresh.stats", link_to(PROGRAM)), "").says(0, "Saved");
+    assert!(saved("fresh.trace").trace.find("weigh", None).is_some());
+    assert!(fs::read_to_string(&paths[1]).unwrap().contains("weigh"));
+}
+
+#[test]
 fn a_run_that_fails_or_has_no_machine_code_is_saved_too() {
     fanlight("trace - --output failed.trace --tier graph", format!("{PROGRAM} null.x")).says(1, "no samples");
     let run = saved("failed.trace");
