@@ -197,10 +197,15 @@ pub fn report(trace: &Trace, function: Option<&str>) -> String {
         }
     }
     out += "\n== Timeline\n\n";
-    let is_told = |event: &&Event| match (event.compilation, function) {
-        (Some(index), _) => is_wanted(&trace.compilations[index]),
-        (None, Some(name)) if event.kind == EventKind::Abandoned => trace.abandons(event, name),
-        (None, _) => true,
+    // A function that was abandoned while it ran is tried again when the script ends, and is told of once.
+    let mut abandoned = rustc_hash::FxHashSet::default();
+    let is_told = |event: &&Event| match event.compilation {
+        Some(index) => is_wanted(&trace.compilations[index]),
+        None if event.kind == EventKind::Abandoned => {
+            function.is_none_or(|name| trace.abandons(event, name))
+                && abandoned.insert((event.place, event.sentence.clone()))
+        }
+        None => true,
     };
     for event in trace.timeline.iter().filter(is_told) {
         let _ = writeln!(out, "{}", text::event(trace, event));

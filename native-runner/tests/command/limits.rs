@@ -94,6 +94,7 @@ fn a_function_too_large_to_optimize_stays_interpreted_and_says_why() {
         run("trace --function f", &source).says(2, why);
         let caller = format!("{source}; function g() {{ return f(1) }} g()");
         let decision = run("explain --eager --function g", &caller).stdout;
+        assert_eq!(run("explain --eager --function f", &source).stdout.matches(why).count(), 1);
         assert!(decision.lines().any(|line| line.contains("[callee-abandoned]") && line.contains(why)), "{decision}");
     }
 }
