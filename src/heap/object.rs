@@ -457,7 +457,10 @@ impl Heap {
     /// Takes an object with fields from `root` through the transitions for its properties, as `change` gives them.
     fn replay(&mut self, object: Gc<Object>, root: RootShape, change: impl Fn(&Heap, Key, Property) -> Property) {
         let properties = self.named_properties(object);
-        self.leave_shape(self[object].shape());
+        let old = self[object].shape();
+        // Code keeps what it read from a constant field across calls, but stores will now go to other fields.
+        (0..self[old].field_count.into()).for_each(|position| self.note_replacement(self.field_at(old, position)));
+        self.leave_shape(old);
         let root = self.shared_root(root);
         self.set_shape(object, root);
         for (key, property) in properties {

@@ -145,7 +145,8 @@ fn current_value(cx: &Reducing, node: NodeId, depth: u16, slot: u32) -> Option<V
 fn check_initialized(cx: &mut Reducing, node: NodeId) -> Option<Rewrite> {
     let value = cx.graph.value(node, 0);
     let is_initialized = match cx.graph.op(value) {
-        Operator::JSLoadContext { depth, slot, .. } => {
+        // A saved register holds one variable after another, so it can go back to the hole.
+        Operator::JSLoadContext { depth, slot, .. } if !is_saved_register(cx, value) => {
             current_value(cx, value, depth, slot).is_some_and(|now| !now.is_hole())
         }
         _ => !cx.evident_type(value).maybe(Type::HOLE),

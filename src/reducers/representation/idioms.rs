@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::Reason;
-use crate::ir::{DeoptReason, EdgeKind, Graph, MinusZero, NodeId, Opcode, Operator, Resume, Type, Use};
+use crate::ir::{DeoptReason, EdgeKind, MinusZero, NodeId, Opcode, Operator, Type};
 use crate::reducers::typer::arithmetic::identify_zeros;
 use crate::reducers::typer::{on_numbers, passes};
 use crate::reducers::{Reducing, Rewrite};
@@ -43,8 +43,7 @@ fn fuse_check(cx: &mut Reducing, check: NodeId) -> Option<Rewrite> {
     let (CheckSmi(minus_zero) | CheckSafeInteger(minus_zero)) = check_op else { return None };
     let value = graph.value(check, 0);
     let result = graph.ty(value);
-    let minus_zero =
-        if result.may_be_minus_zero() && !is_added_at_once(graph, check) { minus_zero } else { MinusZero::Identify };
+    let minus_zero = if result.may_be_minus_zero() { minus_zero } else { MinusZero::Identify };
     let (word, long) = match graph.op(value) {
         NumberAdd => (CheckedInt32Add, Some(CheckedInt64Add)),
         NumberSubtract => (CheckedInt32Sub, Some(CheckedInt64Sub)),
@@ -72,18 +71,6 @@ fn fuse_check(cx: &mut Reducing, check: NodeId) -> Option<Rewrite> {
     }
     cx.graph.set_type(fused_node, ty.intersect(cx.graph.ty(fused_node)));
     Some(Rewrite::to(fused_node).because(Reason::FusedCheck))
-}
-
-/// Whether all that ever sees `value` is its sum with something that is not -0, in which both zeros give the same.
-fn is_added_at_once(graph: &Graph, value: NodeId) -> bool {
-    let uses = || graph.uses(value).filter(|edge| edge.kind == EdgeKind::Value);
-    let mut others = uses().filter(|edge| graph.opcode(edge.user) != Opcode::FrameState);
-    let (Some(Use { user: sum, index: 1, .. }), None) = (others.next(), others.next()) else { return false };
-    let is_at_sum =
-        |state| graph.state_info(state).at == graph.origin(sum) && graph.state_info(state).resume == Resume::Before;
-    matches!(graph.opcode(sum), Opcode::NumberAdd | Opcode::NumberSubtract)
-        && !graph.ty(graph.value(sum, 0)).may_be_minus_zero()
-        && uses().all(|edge| edge.user == sum || is_at_sum(edge.user))
 }
 
 /// Replaces `node` by `integers`, which computes the same and so has the same type.

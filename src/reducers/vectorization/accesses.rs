@@ -26,7 +26,7 @@ struct Place {
     node: NodeId,
     /// Its list may differ from one turn of an inner loop to the next.
     roams: bool,
-    /// The places that had been stored to when it was first loaded, if it ever was.
+    /// The places that had been stored to when it was last loaded, if it ever was.
     loaded_after: Option<SmallVec<[usize; 4]>>,
     /// What a load would give now.
     contents: Option<TermId>,
@@ -49,6 +49,14 @@ pub(super) struct Accesses {
     places: Vec<Place>,
     /// The fields of typed arrays that the bails need.
     preparations: Vec<TermId>,
+}
+
+impl Accesses {
+    /// Notes that the turn loads `place` here. A load that reuses an earlier one must not have seen a store either.
+    fn note_load(&mut self, place: usize) {
+        let stored = (0..self.places.len()).filter(|&other| self.places[other].stored.is_some()).collect();
+        self.places[place].loaded_after = Some(stored);
+    }
 }
 
 impl Flattener<'_, '_> {
@@ -127,7 +135,10 @@ impl Flattener<'_, '_> {
         let place = self.place_of(node, address)?;
         let Place { contents, stored, .. } = self.accesses.places[place];
         match contents.filter(|&known| matches!(op.output(), Output::Exactly(rep) if rep == self.terms[known].rep)) {
-            Some(known) => Ok(known),
+            Some(known) => {
+                self.accesses.note_load(place);
+                Ok(known)
+            }
             None if stored.is_some() => Err(Refusal(Reason::TurnsDependOnEachOther, node)),
             None => Ok(self.read(place, op, is_boxed_double)),
         }
@@ -137,8 +148,8 @@ impl Flattener<'_, '_> {
         let Output::Exactly(rep) = op.output() else { unreachable!("a load says what it gives") };
         let places = &mut self.accesses.places;
         let read = self.terms.add(Source::Read(op), &places[place].address, rep, places[place].node);
-        let stored = (0..places.len()).filter(|&other| places[other].stored.is_some()).collect();
-        (places[place].contents, places[place].loaded_after) = (Some(read), Some(stored));
+        places[place].contents = Some(read);
+        self.accesses.note_load(place);
         self.steps.push(Step::Read(read));
         if must_be_ordered {
             self.bail_if_nan(read);

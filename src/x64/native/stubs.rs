@@ -212,8 +212,7 @@ impl StubWriter {
         self.asm.jump_if(NotEqual, other);
         self.asm.mov(Dword, RDI, bound(0));
         self.asm.mov(Qword, RSI, bound(1));
-        self.asm.mov(Dword, SCRATCH, Memory::field(RDI, offset_of!(Function, entry)));
-        self.asm.jump_through(Memory::field(SCRATCH, EntryData::ADDRESS_OFFSET as usize));
+        self.enter_callee();
         self.asm.bind(other);
     }
 

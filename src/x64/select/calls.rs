@@ -186,8 +186,9 @@ impl Selector<'_> {
     fn parameters_read(&self, code: Gc<SharedCode>) -> usize {
         match &self.vm[code].body {
             Body::Bytecode(bytecode) => ARGUMENT_REGISTERS.len().min(bytecode.parameter_count.into()),
-            Body::Uncompiled { .. } => ARGUMENT_REGISTERS.len(),
-            Body::Native(_) | Body::Bound | Body::Proxy => 0,
+            // A stub hands a bound function's registers on to its target.
+            Body::Uncompiled { .. } | Body::Bound => ARGUMENT_REGISTERS.len(),
+            Body::Native(_) | Body::Proxy => 0,
         }
     }
 
