@@ -4,7 +4,7 @@ use std::path::Path;
 use std::thread;
 
 use anyhow::Result;
-use xshell::{Shell, cmd};
+use xshell::{Cmd, Shell, cmd};
 
 use crate::tools::{RUNNER, build_runner, cargo_for, project_root, target_folder};
 use crate::{browser, dist, install, site, wasm};
@@ -30,7 +30,7 @@ enum Part {
     Page,
     /// The page in Firefox and WebKit, on Linux; it runs only when it is named
     Browsers,
-    /// Whether the code compiles for Windows and macOS
+    /// Clippy on the code for Windows, macOS and wasm
     Systems,
     /// Installing from a git URL and from packages; it builds everything twice, so it runs only when it is named
     Install,
@@ -85,15 +85,24 @@ fn check_rust(shell: &Shell) -> Result<()> {
     Ok(cmd!(shell, "cargo test --locked --profile {PROFILE} --no-fail-fast {packages...}").run()?)
 }
 
+/// Lints what is compiled only for the other targets.
 fn check_systems(shell: &Shell) -> Result<()> {
-    let arguments = ["check", "--locked", "--package", "fanlight-cli", "--profile", PROFILE, "--target-dir"];
-    let mut check = cargo_for(shell, "systems", SYSTEMS)?.args(arguments).arg(target_folder().join("page"));
+    lint_for(wasm::cargo(shell)?, "fanlight-wasm", &[wasm::TARGET])?;
+    let mut cargo = cargo_for(shell, "systems", SYSTEMS)?;
     let stand_in = project_root().join("xtask/empty-tool.sh");
     for target in SYSTEMS {
         // A few dependencies assemble something in their build scripts. Nothing is linked, so a stand-in will do.
-        check = check.args(["--target", target]).envs(["CC", "AR"].map(|tool| (format!("{tool}_{target}"), &stand_in)));
+        cargo = cargo.envs(["CC", "AR"].map(|tool| (format!("{tool}_{target}"), &stand_in)));
     }
-    Ok(check.run()?)
+    lint_for(cargo, "fanlight-cli", SYSTEMS)
+}
+
+fn lint_for(cargo: Cmd, package: &str, targets: &[&str]) -> Result<()> {
+    let clippy = cargo
+        .args(["clippy", "--locked", "--package", package, "--profile", PROFILE, "--target-dir"])
+        .arg(target_folder().join("page"))
+        .args(targets.iter().map(|target| format!("--target={target}")));
+    Ok(clippy.args(["--", "--deny", "warnings"]).run()?)
 }
 
 /// The page's results are compared with those of `runner`.
