@@ -17,6 +17,8 @@ interface Mark {
 export interface Listener {
   edited(text: string): void;
   pointed(offset: number): void;
+  /** Whether pasted or dropped text may make the whole this long. */
+  admits(length: number): boolean;
 }
 
 const fromPage = Annotation.define<true>();
@@ -72,6 +74,8 @@ export class Editor {
   private shownShares = "[]";
 
   constructor(parent: HTMLElement, listener: Listener) {
+    const refuses = (data: DataTransfer | null, kept: number) =>
+      !listener.admits(kept + (data?.getData("text/plain").length ?? 0));
     const extensions = [
       lineNumbers(),
       history(),
@@ -84,7 +88,12 @@ export class Editor {
       this.attention.field,
       shares,
       EditorView.lineWrapping,
-      EditorView.domEventHandlers({ beforeinput: typeOverSelection }),
+      EditorView.domEventHandlers({
+        beforeinput: typeOverSelection,
+        paste: ({ clipboardData }, { state: { doc, selection } }) =>
+          refuses(clipboardData, doc.length - (selection.main.to - selection.main.from)),
+        drop: ({ dataTransfer }, { state }) => refuses(dataTransfer, state.doc.length),
+      }),
       EditorView.contentAttributes.of({ "aria-label": "JavaScript source" }),
       EditorView.updateListener.of((update) => {
         if (update.transactions.some((transaction) => transaction.annotation(fromPage))) return;

@@ -1,10 +1,17 @@
-// Opens files, from the button or dropped anywhere on the page.
+// Opens files, from the button or dropped anywhere on the page, and refuses what is too large.
 import { element } from "./dom";
 
 /** The page holds a file twice while it reads it, and has 4 GiB in all. */
 const MOST_MEBIBYTES = 400;
 /** The engine's `SOURCE_BYTES`. */
 const MOST_SCRIPT_MEBIBYTES = 256;
+
+/** Whether pasted text may make the script `length` code units long. Each of those takes at least a byte. */
+export function admitPaste(length: number, notify: (message: string) => void): boolean {
+  const fits = length <= MOST_SCRIPT_MEBIBYTES << 20;
+  if (!fits) notify(`Could not paste the text: a script may have at most ${MOST_SCRIPT_MEBIBYTES} MiB.`);
+  return fits;
+}
 
 export function onFile(open: (name: string, bytes: Uint8Array) => void, notify: (message: string) => void): void {
   const read = async (files: File[]) => {

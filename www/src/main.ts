@@ -3,7 +3,7 @@ import init, { Page } from "../generated/fanlight_wasm";
 import { element } from "./dom";
 import { Editor } from "./editor";
 import { loadEngine } from "./engine";
-import { onFile } from "./files";
+import { admitPaste, onFile } from "./files";
 import { GraphView } from "./graph";
 import { onShortcut } from "./keys";
 import { onAction, showPanes } from "./panes";
@@ -38,6 +38,7 @@ const editor = new Editor(element("editor", HTMLElement), {
   },
   // The editor cannot be updated from within its own update.
   pointed: (offset) => queueMicrotask(() => act("point", String(offset))),
+  admits: (length) => admitPaste(length, (message) => act("notice", message)),
 });
 
 const places = new Places(page, () => {

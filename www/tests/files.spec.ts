@@ -73,6 +73,22 @@ test("a file that is too large is refused by its size, and the editor keeps its 
   }
 });
 
+test("text that is too large is refused when it is pasted or dropped", async ({ page }) => {
+  for (const type of ["paste", "drop"]) {
+    await open(page);
+    const editor = page.locator(".cm-content");
+    const before = await editor.innerText();
+    await editor.evaluate((content, type) => {
+      const data = Object.assign(new DataTransfer(), { getData: () => "\n".repeat((256 << 20) + 1) });
+      const event = new Event(type, { bubbles: true, cancelable: true });
+      content.dispatchEvent(Object.assign(event, { clipboardData: data, dataTransfer: data }));
+    }, type);
+    await expect(page.locator("#notice")).toContainText("Could not paste the text: a script may have at most 256 MiB");
+    expect(await editor.innerText()).toBe(before);
+    await page.goto("about:blank");
+  }
+});
+
 test("a file that is dropped on the editor is opened, and not pasted", async ({ page }) => {
   await open(page);
   const dataTransfer = await page.evaluateHandle((text) => {
