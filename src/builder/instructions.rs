@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::Builder;
-use crate::bytecode::{ConstantIndex, Literal, Op, Reg, RegList, ValueTest};
+use crate::bytecode::{ConstantIndex, Op, Reg, RegList, ValueTest};
 use crate::heap::{Key, Value};
 use crate::ir::{DeoptReason, Effects, FrameStateInfo, Inputs, NodeId, Operator, Resume, Target};
 use crate::runtime::CodePoint;
@@ -58,13 +58,7 @@ impl Builder<'_> {
         match op {
             Op::Move { src, .. } => self.read(src),
             Op::LoadInt { value, .. } => self.graph.number(value.into()),
-            Op::LoadLiteral { literal, .. } => self.constant(match literal {
-                Literal::Undefined => Value::UNDEFINED,
-                Literal::Null => Value::NULL,
-                Literal::True => Value::TRUE,
-                Literal::False => Value::FALSE,
-                Literal::Hole => Value::HOLE,
-            }),
+            Op::LoadLiteral { literal, .. } => self.constant(literal.value()),
             Op::LoadConstant { constant, .. } => self.constant(self.vm[self.code].constant(constant)),
 
             Op::LoadGlobal { name, inside_typeof, .. } => {

@@ -9,6 +9,7 @@
 //! - `new`, iteration, `finally`, generators and async functions are spelled out in these instructions.
 
 use super::RuntimeFunction;
+use crate::heap::Value;
 
 /// A register of the current frame. All start out as `undefined`, but for the fixed ones and the parameters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -85,6 +86,19 @@ pub enum Literal {
     False,
     /// Marks an uninitialized binding or a missing element. Scripts never see it.
     Hole,
+}
+
+impl Literal {
+    #[inline(always)]
+    pub fn value(self) -> Value {
+        match self {
+            Literal::Undefined => Value::UNDEFINED,
+            Literal::Null => Value::NULL,
+            Literal::True => Value::TRUE,
+            Literal::False => Value::FALSE,
+            Literal::Hole => Value::HOLE,
+        }
+    }
 }
 
 /// A question about a value that runs no code and cannot throw.

@@ -9,7 +9,7 @@ use strum::VariantArray;
 use super::fixed::PROTECTORS;
 use super::{CellKind, CellState, ElementsKind, Gc, Header, Heap, Key, Kinds, Liveness, Object};
 
-/// Names one compilation's code. Never reused.
+/// Names one compilation's code. It is given out again once nothing refers to it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 #[repr(transparent)]
 pub struct CodeId(pub u32);

@@ -8,7 +8,7 @@ use super::{
 };
 
 /// A store may leave this many holes beyond the capacity before the elements become sparse.
-const MAX_GAP: u32 = 1024;
+pub const MAX_GAP: u32 = 1024;
 /// Setting `length` makes room for up to this many elements.
 const MAX_PREALLOCATED: u32 = 1 << 25;
 

@@ -41,7 +41,7 @@ pub use cell::{Cell, CellKind, Gc, Header};
 pub use chars::Chars;
 pub use collector::{CollectorStats, Exceeded, Liveness, OutOfMemory, Roots};
 pub use dependency::{Cause, CodeId, Protector, ProtectorCell, Retirement};
-pub use elements::ElementsKind;
+pub use elements::{ElementsKind, MAX_GAP};
 pub use fixed::{ARGUMENT_BUFFER_LENGTH, FixedArea, SINGLE_CHARACTER_STRIDE, SINGLE_CHARACTER_STRINGS};
 pub use host::{HOST_DATA_OFFSET, Host, Trace};
 pub use key::Key;

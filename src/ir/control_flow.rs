@@ -220,6 +220,11 @@ impl ControlFlow {
         self[self.predecessors(header)[0]].loop_header
     }
 
+    /// The headers of the loops that `block` is part of, innermost first.
+    pub fn loops_around(&self, block: BlockId) -> impl Iterator<Item = BlockId> {
+        std::iter::successors(self[block].loop_header, |&header| self.outer_loop(header))
+    }
+
     /// The effectful nodes of `block` in order. The last may be its terminator.
     #[inline]
     pub fn effects(&self, block: BlockId) -> &[NodeId] {

@@ -302,6 +302,11 @@ impl Graph {
         self.use_edges(node).map(|edge| self.links[edge as usize].user)
     }
 
+    /// The phis of values at a merge or a loop.
+    pub fn phis(&self, merge: NodeId) -> impl Iterator<Item = NodeId> {
+        self.users(merge).filter(|&user| self.opcode(user) == Opcode::Phi)
+    }
+
     fn use_edges(&self, node: NodeId) -> impl Iterator<Item = u32> {
         let present = |edge: u32| (edge != NO_EDGE).then_some(edge);
         let first = present(self.nodes[node.index()].first_use);

@@ -6,6 +6,7 @@ use super::Float;
 use super::Rep;
 use crate::bytecode::ValueTest;
 use crate::heap::{Gc, Object, Shape};
+pub use crate::runtime::number::MAX_SAFE_INTEGER;
 
 const UNDEFINED: u16 = 1 << 0;
 const NULL: u16 = 1 << 1;
@@ -23,9 +24,6 @@ const MINUS_ZERO: u16 = 1 << 12;
 /// The range holds all numbers between its bounds, and not just the integers and infinities.
 const FRACTION: u16 = 1 << 13;
 const RECEIVER: u16 = CALLABLE | OTHER_OBJECT;
-
-/// The greatest integer that a double holds together with all below it.
-pub const MAX_SAFE_INTEGER: f64 = 9_007_199_254_740_991.0;
 
 /// What is known of the objects in a type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -6,10 +6,10 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::loop_entry::LoopEntry;
 use super::memory_effects::{LoopWrites, Memory, is_value_check, owner, without_checks};
 use super::{Outcome, Reducing};
-use crate::bytecode::{Op, Pc};
-use crate::ir::{BlockId, ControlFlow, EdgeKind, Graph, Inputs, NodeId, Opcode, Operator, Origin, Slot};
+use crate::ir::{BlockId, ControlFlow, Graph, NodeId, Opcode, Operator, Slot};
 
 crate::reasons! {
     /// Nothing in the loop changes this, so it is loaded once, before the loop.
@@ -48,38 +48,6 @@ pub fn hoist_invariants(cx: &mut Reducing) {
     }
 }
 
-/// The place in front of a loop where moved nodes go.
-#[derive(Clone, Copy)]
-pub(super) struct LoopEntry {
-    pub effect_phi: NodeId,
-    /// Where a check that fails there resumes.
-    pub state: NodeId,
-    /// The back edge's instruction, which has no checks of its own, and takes the blame for those moved here.
-    pub blamed: Origin,
-}
-
-impl LoopEntry {
-    pub(super) fn find(graph: &Graph, flow: &ControlFlow, header: BlockId) -> Option<LoopEntry> {
-        let effect_phi = graph.projection(flow[header].head, Opcode::EffectPhi)?;
-        let before = flow.effects(flow.predecessors(header)[0]);
-        let state = graph.frame_state(*before.iter().rfind(|&&node| graph.opcode(node) == Opcode::Checkpoint)?)?;
-        let at = graph.state_info(state).at;
-        let body = &graph.function(at.function).bytecode.ops[at.pc.index()..];
-        let length = body.iter().position(|&op| op == Op::JumpLoop { header: at.pc })?;
-        Some(LoopEntry { effect_phi, state, blamed: Origin { pc: Pc(at.pc.0 + length as u32), ..at } })
-    }
-
-    /// Makes an effectful node that runs just before the loop. `origin` serves unless it can deoptimize.
-    pub(super) fn append(self, graph: &mut Graph, op: Operator, values: &[NodeId], origin: Origin) -> NodeId {
-        let state = op.opcode().effects().needs_frame_state().then_some(self.state);
-        let (effect, control) = (graph.effect(self.effect_phi), graph.control(graph.control(self.effect_phi)));
-        graph.current_origin = if state.is_some() { self.blamed } else { origin };
-        let node = graph.add(op, Inputs { values, state, effects: &[effect], controls: &[control] });
-        graph.set_input_of_kind(self.effect_phi, EdgeKind::Effect, 0, node);
-        node
-    }
-}
-
 struct Hoisting<'a> {
     flow: &'a ControlFlow,
     writes: LoopWrites,
@@ -93,10 +61,6 @@ struct Hoisting<'a> {
 }
 
 impl Hoisting<'_> {
-    fn loops_around(&self, block: BlockId) -> impl Iterator<Item = BlockId> + use<'_> {
-        std::iter::successors(self.flow[block].loop_header, |&header| self.flow.outer_loop(header))
-    }
-
     fn ready_in(&mut self, graph: &Graph, node: NodeId, depth: u32) -> Option<BlockId> {
         if let Some(&Some(block)) = self.ready_in.get(node.index()) {
             return Some(block);
@@ -146,7 +110,7 @@ impl Hoisting<'_> {
         }
         let ready = self.operands_ready_in(cx.graph, node, MAX_DEPTH);
         let decided_in = self.decided_in[block.index()].filter(|_| is_check);
-        let loops: Vec<BlockId> = self.loops_around(block).collect();
+        let loops: Vec<BlockId> = self.flow.loops_around(block).collect();
         let may_leave = |&&header: &&BlockId| {
             !self.flow[block].is_cold
                 && decided_in.is_none_or(|decided_in| decided_in.index() < header.index())

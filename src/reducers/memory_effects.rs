@@ -84,7 +84,7 @@ impl LoopWrites {
                 let base = graph.values(node).first().filter(|_| memory != Memory::Anything);
                 let allocation = base.filter(|&&base| graph.opcode(base) == Opcode::Allocate);
                 let birth = allocation.and_then(|&allocation| flow.block_of(allocation));
-                let loops = std::iter::successors(flow[block].loop_header, |&header| flow.outer_loop(header));
+                let loops = flow.loops_around(block);
                 for header in loops.take_while(|header| birth.is_none_or(|birth| birth.index() < header.index())) {
                     writes.extend(memory.overlapping().map(|memory| (header, memory)));
                     if graph.opcode(node) == Opcode::TransitionElementsKind {

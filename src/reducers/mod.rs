@@ -17,6 +17,7 @@ mod held;
 pub mod inline_allocation;
 pub mod inlining;
 pub mod load_elimination;
+mod loop_entry;
 pub mod loop_invariants;
 pub mod loop_unrolling;
 pub mod machine_folding;

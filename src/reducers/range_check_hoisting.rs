@@ -6,7 +6,7 @@
 use rustc_hash::FxHashMap;
 
 use super::counted_loop::{CountedLoop, is_invariant, step_of};
-use super::loop_invariants::LoopEntry;
+use super::loop_entry::LoopEntry;
 use super::memory_effects::LoopWrites;
 use super::{Outcome, Reducing, Rewrite};
 use crate::ir::{

@@ -33,7 +33,7 @@ pub fn remove_safepoints(cx: &mut Reducing) {
         };
         if flow.effects(block).iter().any(can_allocate) {
             // An inner loop may be left before its first back edge, so the loops around it need theirs too.
-            for header in std::iter::successors(flow[block].loop_header, |&header| flow.outer_loop(header)) {
+            for header in flow.loops_around(block) {
                 allocates[header.index()] = true;
             }
         }

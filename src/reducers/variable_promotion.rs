@@ -6,7 +6,7 @@
 use smallvec::SmallVec;
 
 use super::counted_loop::is_invariant;
-use super::loop_invariants::LoopEntry;
+use super::loop_entry::LoopEntry;
 use super::memory_effects::{LoopWrites, Memory, owner};
 use super::{Reducing, Rewrite};
 use crate::ir::{BlockId, ControlFlow, FieldAccess, Graph, Inputs, NodeId, Opcode, Operator, Slot, Type};

@@ -83,19 +83,6 @@ pub struct CodePoint {
     pub pc: Pc,
 }
 
-impl CodePoint {
-    /// The point in one word, as generated code passes it.
-    pub fn to_bits(self) -> u64 {
-        u64::from(self.pc.0) << 32 | u64::from(self.code.offset())
-    }
-
-    /// The inverse of [`CodePoint::to_bits`].
-    #[inline]
-    pub fn from_bits(bits: u64) -> CodePoint {
-        CodePoint { code: Gc::at(bits as u32), pc: Pc((bits >> 32) as u32) }
-    }
-}
-
 /// A place in a script's text.
 #[derive(Clone, Debug)]
 pub struct Location {

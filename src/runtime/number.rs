@@ -6,7 +6,7 @@ use num_traits::ToPrimitive;
 pub use crate::heap::to_int32;
 use crate::heap::{Chars, Value};
 
-/// 2^53 - 1.
+/// The greatest integer that a double holds together with all below it.
 pub const MAX_SAFE_INTEGER: f64 = 9_007_199_254_740_991.0;
 
 /// The number as a value: an int32 if it is one.

@@ -63,7 +63,7 @@ fn operator_feedback_widens_by_the_class_of_number() {
     for (call, class, saw_minus_zero) in steps {
         session.run(call);
         let feedback = session.vm.operator_feedback(multiply).unwrap();
-        assert_eq!(feedback.inputs(), Seen::INT32, "{call}");
+        assert_eq!(feedback.left | feedback.right, Seen::INT32, "{call}");
         assert_eq!(feedback.result.number_class(), Some(class), "{call}");
         assert_eq!(feedback.result.contains(Seen::MINUS_ZERO), saw_minus_zero, "{call}");
     }

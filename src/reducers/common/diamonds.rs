@@ -35,7 +35,7 @@ pub(in crate::reducers) fn find_diamonds(graph: &Graph, merge: NodeId) -> impl I
 impl Diamond {
     /// Each phi whose value depends on the side taken, with its values on the true and the false side.
     pub fn choices(self, graph: &Graph) -> impl Iterator<Item = (NodeId, [NodeId; 2])> {
-        let phis = graph.users(self.merge).filter(|&user| graph.opcode(user) == Opcode::Phi);
+        let phis = graph.phis(self.merge);
         phis.map(move |phi| (phi, self.sides.map(|side| graph.value(phi, side))))
             .filter(|(_, [left, right])| left != right)
     }

@@ -5,7 +5,6 @@
 
 use smallvec::SmallVec;
 
-use super::merges::phis_of;
 use super::{Access, Reason, fixed_access, known_field};
 use crate::ir::{
     Allocation, BlockId, ControlFlow, EdgeKind, FieldAccess, Graph, Inputs, NodeId, Opcode, Operator, Rep, Storage,
@@ -69,7 +68,7 @@ pub fn carry_fields(cx: &mut Reducing) {
     let graph = &*cx.graph;
     let starts_fresh = |&phi: &NodeId| graph.opcode(graph.value(phi, 0)) == Opcode::Allocate;
     let loops = graph.live_nodes().filter(|&node| graph.opcode(node) == Opcode::Loop);
-    let phis: Vec<NodeId> = loops.flat_map(|head| phis_of(graph, head)).filter(starts_fresh).collect();
+    let phis: Vec<NodeId> = loops.flat_map(|head| graph.phis(head)).filter(starts_fresh).collect();
     if phis.is_empty() {
         return;
     }
@@ -82,9 +81,7 @@ pub fn carry_fields(cx: &mut Reducing) {
 fn plan(graph: &Graph, flow: &ControlFlow, phi: NodeId) -> Option<Layout> {
     let (head, first) = (graph.control(phi), graph.value(phi, 0));
     let header = flow.block_of(head)?;
-    let is_inside = |block: Option<BlockId>| {
-        block.is_some_and(|block| (header.index()..=flow.predecessors(header)[1].index()).contains(&block.index()))
-    };
+    let is_inside = |block: Option<BlockId>| block.is_some_and(|block| flow.loop_contains(header, block));
     // One from before an outer loop would enter more than once.
     let layout = Layout::of(graph, first, phi).filter(|_| graph.value(phi, 1) != first)?;
     (flow[flow.block_of(first)?].loop_header == flow.outer_loop(header)).then_some(())?;

@@ -1,6 +1,5 @@
 //! Carries virtual cells around loops. A cell that is virtual on entry stays so throughout, so one pass is enough.
 
-use super::merges::phis_of;
 use super::objects::{Objects, Virtual};
 use super::{Access, Analysis, fixed_access, known_field};
 use crate::ir::{BlockId, EdgeKind, Graph, Inputs, NodeId, Opcode, Operator, Slot, Type, Use};
@@ -88,7 +87,7 @@ impl Analysis<'_> {
 
     fn realize_phi_inputs(&self, cx: &mut Reducing, objects: &mut Objects, head: NodeId, index: usize) {
         if !objects.entries.is_empty() {
-            for phi in phis_of(cx.graph, head) {
+            for phi in cx.graph.phis(head).collect::<Vec<_>>() {
                 let real = objects.realize(cx, cx.graph.value(phi, index), phi);
                 cx.graph.set_input(phi, index, real);
             }
@@ -103,8 +102,7 @@ impl Analysis<'_> {
             Opcode::Phi => graph.controls(graph.control(edge.user))[edge.index],
             _ => edge.user,
         };
-        let back_edge = self.flow.predecessors(header)[1];
-        self.flow.block_of(place).is_some_and(|block| (header.index()..=back_edge.index()).contains(&block.index()))
+        self.flow.block_of(place).is_some_and(|block| self.flow.loop_contains(header, block))
     }
 }
 

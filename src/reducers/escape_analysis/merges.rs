@@ -11,10 +11,6 @@ use crate::reducers::{Outcome, Path, Reducing};
 
 type Column = SmallVec<[NodeId; 4]>;
 
-pub(super) fn phis_of(graph: &Graph, merge: NodeId) -> Vec<NodeId> {
-    graph.users(merge).filter(|&user| graph.opcode(user) == Opcode::Phi).collect()
-}
-
 /// The one value of `column`, or else a new phi of it.
 fn phi(graph: &mut Graph, merge: NodeId, column: &[NodeId]) -> NodeId {
     if column.iter().all(|&value| value == column[0]) {
@@ -43,7 +39,7 @@ impl Analysis<'_> {
     pub(super) fn merge(&mut self, cx: &mut Reducing, block: BlockId, mut paths: Vec<Objects>) -> Objects {
         let merge = self.flow[block].head;
         if paths.iter().any(|path| !path.entries.is_empty()) {
-            for phi in phis_of(cx.graph, merge) {
+            for phi in cx.graph.phis(merge).collect::<Vec<_>>() {
                 if self.join_into_phi(cx, block, &mut paths, phi).is_none() {
                     realize_inputs(cx, &mut paths, phi);
                 }

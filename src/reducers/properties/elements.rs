@@ -6,14 +6,11 @@ use super::dispatch::{Arm, Receivers, SlowPaths};
 use super::typed_arrays::{TypedView, has_plain_elements};
 use super::{Access, Mode, Reason};
 use crate::bytecode::ValueTest;
-use crate::heap::{CellKind, ElementsKind, Gc, Heap, Kinds, Protector, Shape, Storage, Value};
+use crate::heap::{CellKind, ElementsKind, Gc, Heap, Kinds, MAX_GAP, Protector, Shape, Storage, Value};
 use crate::ir::{DeoptReason, ElementAccess, FieldAccess, Hint, Lists, MinusZero, NodeId, Operator, Rep, Type};
 use crate::reducers::specializing::{Certainty, Contents};
 use crate::reducers::{Dependency, Explanation, Path, Reducing, Rewrite};
 use crate::runtime::{Observed, Receiver, Seen};
-
-/// How many holes a store may leave before it is left to the runtime, which may make the array sparse.
-const MAX_GAP: u32 = 1024;
 
 /// The dense elements of some shapes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -170,7 +170,8 @@ fn plan_load(cx: &Reducing, access: Access, shape: Gc<Shape>, lookup: Lookup) ->
             None => Plan::Cell(CellAccess::load(cx, cell, false)?),
             Some(Value::UNDEFINED) => Plan::Absent(Some(cell)),
             Some(getter) => {
-                let is_length = cx.builtin_of(getter) == Some(TYPED_ARRAY_LENGTH) && access.receiver == access.object;
+                let is_length =
+                    cx.vm.builtin_of(getter) == Some(TYPED_ARRAY_LENGTH) && access.receiver == access.object;
                 match is_length && cx.vm[shape].kind.is_typed_array() {
                     true => Plan::TypedArrayLength(cell),
                     false => Plan::Accessor { function: getter, cell },

@@ -67,7 +67,7 @@ pub(super) fn instance_of(cx: &mut Reducing, node: NodeId) -> Option<Rewrite> {
     }
     cx.expect_value(target, constructor.into(), DeoptReason::WrongValue);
     let handler = assume_property(cx, constructor, Key::SYMBOL_HAS_INSTANCE, Value::is_object);
-    let is_built_in = handler.and_then(|handler| cx.builtin_of(handler)) == Some(HAS_INSTANCE);
+    let is_built_in = handler.and_then(|handler| cx.vm.builtin_of(handler)) == Some(HAS_INSTANCE);
     let Some(prototype) =
         is_built_in.then(|| assume_property(cx, constructor, Key::PROTOTYPE, Value::is_object)).flatten()
     else {

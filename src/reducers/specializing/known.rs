@@ -5,7 +5,7 @@ use crate::heap::{CellKind, Context, Function, Gc, Object, Value};
 use crate::ir::{DeoptReason, FieldAccess, MinusZero, NodeId, Opcode, Operator, Type};
 use crate::reducers::Reducing;
 use crate::reducers::typer::type_with;
-use crate::runtime::{Builtin, CodePoint, Intrinsic, RealmId, SharedCode};
+use crate::runtime::{CodePoint, Intrinsic, RealmId, SharedCode};
 
 /// How many nodes deep a question about a type is followed.
 const SEARCH_DEPTH: u32 = 3;
@@ -88,11 +88,6 @@ impl Reducing<'_> {
             }
             KnownClosure::Fresh { context, .. } => context,
         }
-    }
-
-    /// Which function of the standard library `value` is.
-    pub fn builtin_of(&self, value: Value) -> Option<Builtin> {
-        self.vm[self.vm.code_of(self.vm.as_callable(value)?)].builtin
     }
 
     /// A type of `node` that needs no typer.

@@ -38,7 +38,7 @@ impl Reducing<'_> {
                 Operator::JSCallWithArrayLike => index == 3,
                 Operator::JSCall(_) => {
                     index == 3
-                        && self.known_value(self.graph.value(user, 0)).and_then(|callee| self.builtin_of(callee))
+                        && self.known_value(self.graph.value(user, 0)).and_then(|callee| self.vm.builtin_of(callee))
                             == Some(APPLY)
                 }
                 _ => false,

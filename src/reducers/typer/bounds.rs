@@ -164,7 +164,7 @@ impl Bounds {
 
     /// A loop variable that only counts down never exceeds its first value.
     fn learn_from_countdowns(&mut self, graph: &Graph, header: NodeId, from: Place) {
-        for phi in graph.users(header).filter(|&user| graph.opcode(user) == Opcode::Phi) {
+        for phi in graph.phis(header) {
             let step = Sum::of(graph, graph.value(phi, 1));
             if step.offset < 0.0 && source(graph, step.base) == phi {
                 self.learn(graph, [phi, graph.value(phi, 0)], false, Type::SIGNED32, from);

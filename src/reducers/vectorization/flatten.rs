@@ -87,7 +87,7 @@ pub(super) fn flatten(cx: &mut Reducing, flow: &ControlFlow, counted: CountedLoo
 
 impl Flattener<'_, '_> {
     fn phis_of(&self, merge: NodeId) -> Vec<NodeId> {
-        self.cx.graph.users(merge).filter(|&user| self.cx.graph.opcode(user) == Opcode::Phi).collect()
+        self.cx.graph.phis(merge).collect()
     }
 
     fn open_phi(&mut self, phi: NodeId, source: Source) -> TermId {

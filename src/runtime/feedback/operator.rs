@@ -1,8 +1,7 @@
 //! What an operator has seen.
 
 use crate::heap::{Gc, Object, Value};
-
-const MAX_SAFE_INTEGER: f64 = 9_007_199_254_740_991.0;
+use crate::runtime::number::MAX_SAFE_INTEGER;
 
 bitflags::bitflags! {
     /// The sorts of value seen in one place.
@@ -112,13 +111,6 @@ pub struct OperatorFeedback {
     pub result: Seen,
     /// The right side of an `instanceof` that has had only one.
     pub constructor: Option<Gc<Object>>,
-}
-
-impl OperatorFeedback {
-    /// What was seen on either side.
-    pub fn inputs(self) -> Seen {
-        self.left | self.right
-    }
 }
 
 /// The slot of an operator.

@@ -2,7 +2,7 @@
 
 use super::numbers::{self, arithmetic, bitwise, compare};
 use super::{Cursor, slow};
-use crate::bytecode::{Binary, Literal, Op, Reg, RegList, Site, Unary};
+use crate::bytecode::{Binary, Op, Reg, RegList, Site, Unary};
 use crate::heap::{CellKind, Context, Function, Gc, Value};
 use crate::runtime::calls::fill_frame;
 use crate::runtime::{Call, CallSlot, Flow, OperatorSlot, Seen, Vm, number};
@@ -52,7 +52,7 @@ pub(super) fn run(vm: &mut Vm) -> Flow {
         match *cursor.op() {
             Op::Move { dst, src } => attempt!(dst, Some(cursor.get(src))),
             Op::LoadInt { dst, value } => attempt!(dst, Some(Value::int32(value))),
-            Op::LoadLiteral { dst, literal } => attempt!(dst, Some(literal_value(literal))),
+            Op::LoadLiteral { dst, literal } => attempt!(dst, Some(literal.value())),
             Op::LoadConstant { dst, constant } => attempt!(dst, Some(cursor.constant(constant))),
 
             Op::LoadGlobal { dst, site, .. } => attempt!(dst, vm.load_global_cached(cursor.slot(site))),
@@ -198,18 +198,6 @@ pub(super) fn run(vm: &mut Vm) -> Flow {
 #[inline(always)]
 fn pair(cursor: Cursor, operands: Binary) -> (Value, Value) {
     (cursor.get(operands.left), cursor.get(operands.right))
-}
-
-/// The value of a literal.
-#[inline(always)]
-fn literal_value(literal: Literal) -> Value {
-    match literal {
-        Literal::Undefined => Value::UNDEFINED,
-        Literal::Null => Value::NULL,
-        Literal::True => Value::TRUE,
-        Literal::False => Value::FALSE,
-        Literal::Hole => Value::HOLE,
-    }
 }
 
 #[inline(always)]

@@ -84,7 +84,7 @@ impl Uses {
     ) -> u32 {
         let later = self.first_from(value as u32, position);
         let mut penalty = 0u32;
-        for header in std::iter::successors(schedule[block].loop_header, |&header| schedule.outer_loop(header)) {
+        for header in schedule.loops_around(block) {
             let (start, end) = (
                 program.block(header).instructions.start,
                 program.block(schedule.predecessors(header)[1]).instructions.end,
