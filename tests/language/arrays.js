@@ -30,3 +30,4 @@ show("queues", () => [100, 5000].map((size) => {
 show("inherited elements", () => { Array.prototype[1] = "p"; try { return [[0, , 2].slice(), [...[0, ,]], [0, ,].pop(), [0, ,].map(String)]; } finally { delete Array.prototype[1]; } });
 show("searching", () => { const long = "x".repeat(30); return [[1, 0].indexOf(-0), [1, 2].indexOf(1.5), [0.5, 2].indexOf(2), [2 ** 31 - 1].indexOf(2 ** 40), ["a", long + long].indexOf("x".repeat(60)), [1, 2n].indexOf(2n)]; });
 show("a getter that removes itself", () => { const list = Object.defineProperty([0], 1, { get() { list.length = 1; }, configurable: true }); return list.filter(() => true).length; });
+show("an iterator passes a getter that throws", () => { const values = Object.defineProperty([1, 2], 0, { get() { throw 0; } }).values(); try { values.next(); } catch {} return values.next().value; });

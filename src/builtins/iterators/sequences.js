@@ -60,11 +60,13 @@ function arrayIteratorNext() {
       // Only beyond its end does a typed array read as undefined.
       value = object[index];
       done = value === undefined && index >= validateTypedArray(object);
+      this.$$index = done ? -1 : index + 1;
     } else {
       done = index >= toLength(object.length);
+      // It moves on first, since a getter may throw or use the iterator.
+      this.$$index = done ? -1 : index + 1;
       if (!done && kind !== "keys") value = object[index];
     }
-    this.$$index = done ? -1 : index + 1;
     if (!done && kind !== "values") value = kind === "keys" ? index : [index, value];
   }
   return { value, done };
