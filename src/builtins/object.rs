@@ -1,7 +1,7 @@
 //! `Object`.
 
 use super::receiver::{entry_parts, object_argument, require_receiver};
-use crate::heap::{Attributes, CellKind, ElementsKind, Gc, Key, Object, Value};
+use crate::heap::{Attributes, CellKind, ElementsKind, Gc, Key, Merging, Object, Value};
 use crate::runtime::family::{getter, native, script, setter};
 use crate::runtime::{Args, Descriptor, Family, Integrity, Intrinsic, JsResult, Vm};
 
@@ -58,7 +58,8 @@ pub static OBJECT: Family =
             setter("set __proto__", set_proto),
             native("toLocaleString", 0, |vm, args| vm.invoke(args.this, Key::TO_STRING, &[])),
         ])
-        .helpers(&[native("objectToString", 0, to_string)]);
+        .helpers(&[native("objectToString", 0, to_string)])
+        .sources(&[include_str!("conversions.js")]);
 
 fn construct(vm: &mut Vm, args: Args) -> JsResult<Value> {
     if args.is_construct() && args.new_target != args.callee {
@@ -84,7 +85,9 @@ fn assign(vm: &mut Vm, args: Args) -> JsResult<Value> {
     let target = vm.to_object(args.get(0))?;
     for &source in args.from(1).iter().filter(|source| !source.is_nullish()) {
         let source = vm.to_object(source)?;
-        vm.for_each_enumerable(source, |_| false, |vm, key, value| vm.set_cached(target, key, value))?;
+        if !vm.merge_fields([target, source], Merging::Assign, &[]) {
+            vm.for_each_enumerable(source, |_| false, |vm, key, value| vm.set_cached(target, key, value))?;
+        }
     }
     Ok(target.into())
 }
@@ -114,12 +117,12 @@ fn own_keys(vm: &mut Vm, args: Args, wants_symbols: bool) -> JsResult<Value> {
     Ok(vm.new_array_of_keys(keys).into())
 }
 
-/// Whether an ordinary object has a property of this name.
+/// Whether a plain object or an array has a property of this name.
 #[inline(always)]
 fn quickly_has(vm: &mut Vm, object: Value, name: Value) -> Option<Value> {
-    let (object, key) = (vm.object_of_kind(object, CellKind::Object)?, vm.string_key(name.as_string()?));
-    key.as_string()?;
-    Some(vm.named_property(object, key).is_some().into())
+    let object = object.as_object().filter(|&object| vm[object].kind() <= CellKind::Array)?;
+    let key = Some(vm.string_key(name.as_string()?)).filter(|&key| key != Key::LENGTH)?;
+    Some(vm.own_property(object, key).is_some().into())
 }
 
 fn has_own(vm: &mut Vm, args: Args) -> JsResult<Value> {
@@ -290,5 +293,10 @@ fn to_string(vm: &mut Vm, args: Args) -> JsResult<Value> {
     let Some(tag) = vm.get_cached(object.into(), Key::SYMBOL_TO_STRING_TAG)?.as_string() else {
         return Ok(text.raw());
     };
-    super::string::enclose(vm, "[object ", tag, "]")
+    if let Some(&mut known) = vm.recent().derived_from(tag, None).filter(|known| !known.is_hole()) {
+        return Ok(known);
+    }
+    let text = super::string::enclose(vm, "[object ", tag, "]")?;
+    vm.recent().derived_from(tag, None).into_iter().for_each(|kept| *kept = text);
+    Ok(text)
 }

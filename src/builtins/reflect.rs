@@ -11,16 +11,16 @@ pub static REFLECT: Family = Family::namespace(Intrinsic::Reflect).statics(&[
     native("deleteProperty", 2, |vm, args| keyed(vm, args, Vm::delete)),
     native("apply", 3, apply),
     native("construct", 2, construct),
-    native("get", 2, |vm, args| {
-        keyed(vm, args, |vm, object, key| vm.get_with_receiver(object, key, receiver(args, 2)))
-    }),
+    native("get", 2, get),
     native("getOwnPropertyDescriptor", 2, |vm, args| {
         object_argument(vm, args).and_then(|object| describe(vm, object, args.get(1)))
     }),
     native("getPrototypeOf", 1, |vm, args| {
         object_argument(vm, args).and_then(|object| prototype_of(vm, object.into()))
     }),
-    native("has", 2, |vm, args| keyed(vm, args, Vm::has_property)),
+    native("has", 2, |vm, args| {
+        keyed(vm, args, |vm, object, key| vm.has_cached(object, key).map_or_else(|| vm.has_property(object, key), Ok))
+    }),
     native("isExtensible", 1, |vm, args| {
         object_argument(vm, args).and_then(|object| vm.is_extensible(object)).map(Value::boolean)
     }),
@@ -28,9 +28,7 @@ pub static REFLECT: Family = Family::namespace(Intrinsic::Reflect).statics(&[
     native("preventExtensions", 1, |vm, args| {
         object_argument(vm, args).and_then(|object| vm.prevent_extensions(object)).map(Value::boolean)
     }),
-    native("set", 3, |vm, args| {
-        keyed(vm, args, |vm, object, key| vm.try_set(object, key, args.get(2), receiver(args, 3)))
-    }),
+    native("set", 3, set),
     native("setPrototypeOf", 2, set_prototype_of),
     tag("Reflect"),
 ]);
@@ -39,8 +37,34 @@ pub static PROXY: Family = Family::constructor(
     Intrinsic::Proxy,
     native("Proxy", 2, |vm, args| require_new(vm, args).and_then(|()| new_proxy(vm, args))),
 )
-.statics(&[native("revocable", 2, revocable)]);
+.statics(&[native("revocable", 2, revocable)])
+.helpers(&[
+    native("getFromTarget", 3, get),
+    native("setOnTarget", 4, set),
+    native("checkGetTrap", 3, |vm, args| {
+        check(vm, args, |vm, target, key| vm.check_get_trap(target, key, args.get(2)))
+    }),
+    native("checkSetTrap", 3, |vm, args| {
+        check(vm, args, |vm, target, key| vm.check_set_trap(target, key, args.get(2)))
+    }),
+    native("checkHasTrap", 2, |vm, args| check(vm, args, Vm::check_has_trap)),
+    native("refuseAssignment", 2, |vm, args| check(vm, args, |vm, _, key| Err(vm.trap_refused("set", key)))),
+])
+.sources(&[include_str!("proxy.js")]);
 
+fn check(vm: &mut Vm, args: Args, test: impl FnOnce(&mut Vm, Gc<Object>, Key) -> JsResult<()>) -> JsResult<Value> {
+    keyed(vm, args, |vm, object, key| test(vm, object, key).map(|()| Value::UNDEFINED))
+}
+
+fn get(vm: &mut Vm, args: Args) -> JsResult<Value> {
+    keyed(vm, args, |vm, object, key| vm.get_cached_for(object, key, receiver(args, 2)))
+}
+
+fn set(vm: &mut Vm, args: Args) -> JsResult<Value> {
+    keyed(vm, args, |vm, object, key| vm.try_set(object, key, args.get(2), receiver(args, 3)))
+}
+
+#[inline(always)]
 fn keyed<T: Into<Value>>(
     vm: &mut Vm,
     args: Args,

@@ -16,6 +16,12 @@ pub enum RuntimeFunction {
     CreateMappedArguments,
     /// `(object)`: the prototype of an ordinary object or function, for `super`. Runs no code and cannot throw.
     GetPrototype,
+    /// `(proxy)`: its target, or `null` if it was revoked.
+    ProxyTarget,
+    /// `(proxy)`: its handler, or `null` if it was revoked.
+    ProxyHandler,
+    /// `(object)`: whether its shape shows that it has nothing which a proxy's trap must respect, but an array's `length`.
+    IsUnrestricted,
 
     /// `(message)`: an error for the next instruction to throw.
     NewTypeError,

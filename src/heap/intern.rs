@@ -8,19 +8,43 @@ use smallvec::SmallVec;
 
 use super::fixed::SINGLE_CHARACTER_STRIDE;
 use super::key::{NAMES, SYMBOLS};
+use super::merging::Merge;
 use super::{CellKind, Chars, Gc, Heap, JsString, Key, Liveness, Shape, Symbol, SymbolKind, Tracer, Value};
 
 const SPREAD: u64 = 0x9E37_79B9_7F4A_7C15;
 const NUMBER_CACHE_LENGTH: usize = 256;
 
-/// Names and shapes that a parser has just used. They are forgotten at each collection, and so keep nothing alive.
+/// What builtins have just used or worked out. They are forgotten at each collection, and so keep nothing alive.
 pub struct Recent {
     pub names: [Key; 128],
     pub shapes: [Option<Gc<Shape>>; 64],
+    derived: [Derived; 32],
+    pub(super) merges: [Option<Box<Merge>>; 32],
 }
 
+/// The offsets of one or two strings, and what was made of them, or the hole.
+#[derive(Clone, Copy)]
+struct Derived([u32; 2], Value);
+
 impl Recent {
-    const NONE: Recent = Recent { names: [Key::EMPTY; _], shapes: [None; _] };
+    const NONE: Recent = Recent {
+        names: [Key::EMPTY; _],
+        shapes: [None; _],
+        derived: [Derived([0; 2], Value::HOLE); _],
+        merges: [const { None }; _],
+    };
+
+    /// Where to keep what is made of these very strings, if they were asked about lately. It starts as the hole.
+    #[inline(always)]
+    pub fn derived_from(&mut self, first: Gc<JsString>, second: Option<Gc<JsString>>) -> Option<&mut Value> {
+        let strings = [first.offset(), second.map_or(0, Gc::offset)];
+        let Derived(known, value) = &mut self.derived[(spread(strings[0] ^ strings[1] >> 3) >> 59) as usize];
+        if std::mem::replace(known, strings) == strings {
+            return Some(value);
+        }
+        *value = Value::HOLE;
+        None
+    }
 }
 
 /// The interned strings, held weakly, and the symbols that are found by name.

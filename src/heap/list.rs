@@ -4,6 +4,9 @@ use std::ops::Range;
 
 use super::{Bytes, CellKind, Context, Gc, Heap, Value, ValueList};
 
+/// A list up to this long is too short for calls of `memcpy` and `memset` to pay.
+const MAX_COPIED_BY_HAND: u32 = 8;
+
 #[inline(always)]
 fn slot_of(list: Gc<ValueList>, index: u32) -> u32 {
     list.offset() + ValueList::VALUES_OFFSET + 8 * index
@@ -25,6 +28,15 @@ impl Heap {
     pub fn copy_list(&mut self, source: Gc<ValueList>, kept: Range<u32>, capacity: u32) -> Gc<ValueList> {
         assert!(kept.end <= self[source].capacity() && kept.len() <= capacity as usize);
         let (copy, count) = (self.allocate_list(capacity), kept.len());
+        if capacity <= MAX_COPIED_BY_HAND {
+            for index in 0..capacity {
+                let is_kept = (index as usize) < count;
+                let value = if is_kept { self.read_value(slot_of(source, kept.start + index)) } else { Value::HOLE };
+                // SAFETY: the index is within the fresh list. A plain write would become a call again.
+                unsafe { self.address(slot_of(copy, index)).cast::<Value>().write_volatile(value) };
+            }
+            return copy;
+        }
         // SAFETY: both ranges were checked, and the fresh list overlaps no other.
         unsafe {
             self.address(slot_of(copy, 0))

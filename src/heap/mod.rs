@@ -15,6 +15,7 @@ mod intern;
 mod key;
 mod layout;
 mod list;
+mod merging;
 mod object;
 mod parallel;
 #[cfg(target_os = "linux")]
@@ -46,6 +47,7 @@ pub use fixed::{ARGUMENT_BUFFER_LENGTH, FixedArea, SINGLE_CHARACTER_STRIDE, SING
 pub use host::{HOST_DATA_OFFSET, Host, Trace};
 pub use key::Key;
 pub use layout::*;
+pub use merging::Merging;
 pub use object::Property;
 pub use shape::{Attributes, Field, Place, RESUME_POINT, Shape, ShapeFlags, Storage};
 pub use string::StringTooLong;

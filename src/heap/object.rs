@@ -66,7 +66,8 @@ impl Heap {
         }
     }
 
-    /// An object of any class, without properties. It looks its shape up, so hot paths keep one instead.
+    /// An object of any class, without properties.
+    #[inline]
     pub fn new_object_of(&mut self, kind: CellKind, prototype: Option<Gc<Object>>, inline_slots: u32) -> Gc<Object> {
         let shape = self.root_shape(kind, prototype, inline_slots);
         self.new_object(shape)
@@ -89,6 +90,7 @@ impl Heap {
     }
 
     /// An object of a class with the layout [`Wrapper`].
+    #[inline]
     pub fn new_wrapper(&mut self, kind: CellKind, prototype: Option<Gc<Object>>, value: Value) -> Gc<Object> {
         assert!(kind.is_wrapper());
         let has_own_property = matches!(kind, CellKind::StringObject | CellKind::RegExp);
@@ -472,6 +474,25 @@ impl Heap {
                 self.note_overwrite(self.last_field(shape), value);
             }
         }
+    }
+
+    /// Removes all named properties and gives them, so that others can come before them.
+    pub fn take_named_properties(&mut self, object: Gc<Object>) -> Vec<(Key, Property)> {
+        let shape = self[object].shape();
+        let Shape { storage, field_count, .. } = self[shape];
+        if (storage, field_count) == (Storage::Fields, 0) {
+            return Vec::new();
+        }
+        let properties = self.named_properties(object);
+        if storage == Storage::Fields {
+            (0..field_count.into()).for_each(|position| self.note_replacement(self.field_at(shape, position)));
+            self.leave_shape(shape);
+            let root = self.shared_root(self.describe_root(shape));
+            self.set_shape(object, root);
+        } else {
+            properties.iter().for_each(|&(key, _)| self.remove_property(object, key));
+        }
+        properties
     }
 
     /// Links the object to another prototype. The caller has ruled out a cycle.

@@ -106,7 +106,9 @@ pub struct Shape {
     pub enumerated: Option<Gc<super::Array>>,
     /// The owner was found to have no enumerable property, and has been given none since.
     pub has_nothing_enumerable: bool,
-    /// The transition that was taken last, which spares the hash lookup.
+    /// Its objects are extensible, and all their properties can be deleted, but for an array's writable `length`.
+    pub is_unrestricted: bool,
+    /// The transition that was taken last, which spares the hash lookup. For a prototype it leads to a root.
     pub(super) last_edge: Edge,
     pub(super) last_target: Option<Gc<Shape>>,
     /// The owner is the prototype of something.
@@ -193,7 +195,8 @@ impl RootShape {
 }
 
 impl Heap {
-    /// The shape without properties for this class, prototype and number of inline slots. It costs a hash lookup.
+    /// The shape without properties for this class, prototype and number of inline slots.
+    #[inline]
     pub fn root_shape(&mut self, kind: CellKind, prototype: Option<Gc<Object>>, inline_slots: u32) -> Gc<Shape> {
         self.shared_root(RootShape::new(kind, prototype, inline_slots))
     }
@@ -376,13 +379,23 @@ impl Heap {
 
     #[inline(always)]
     pub(super) fn shared_root(&mut self, root: RootShape) -> Gc<Shape> {
-        let (from, edge) = (root.prototype.map_or(0, Gc::offset), Edge::root(root));
-        if let Some(&shape) = self.transitions.get(&(from, edge)) {
-            return self.pin(shape);
-        }
-        let shape = self.new_root(root);
-        self.record_transition(from, edge, shape);
+        let recent = root.prototype.map(|prototype| self.shape_of(prototype));
+        let recent = recent.filter(|owned| owned.last_edge == Edge::root(root)).and_then(|owned| owned.last_target);
+        let shape = recent.unwrap_or_else(|| self.find_or_make_root(root));
         self.pin(shape)
+    }
+
+    #[inline(never)]
+    fn find_or_make_root(&mut self, root: RootShape) -> Gc<Shape> {
+        let (from, edge) = (root.prototype.map_or(0, Gc::offset), Edge::root(root));
+        let shape = self.transitions.get(&(from, edge)).copied().unwrap_or_else(|| {
+            let shape = self.new_root(root);
+            self.record_transition(from, edge, shape);
+            shape
+        });
+        // A prototype is watched, so its shape is its own.
+        root.prototype.into_iter().for_each(|prototype| self.cache_edge(self[prototype].shape(), edge, shape));
+        shape
     }
 
     #[inline(always)]
@@ -395,13 +408,16 @@ impl Heap {
         (fresh.prototype, fresh.kind, fresh.elements_kind) = (root.prototype, root.kind, root.elements_kind);
         (fresh.storage, fresh.flags, fresh.inline_capacity) = (root.storage, root.flags, root.inline_capacity);
         (fresh.root, fresh.is_stable) = (shape, true);
+        fresh.is_unrestricted =
+            root.storage == Storage::Fields && root.flags.is_empty() && root.elements_kind.is_dense();
         shape
     }
 
     fn new_child(&mut self, parent: Gc<Shape>, description: RootShape) -> Gc<Shape> {
         let child = self.new_root(description);
-        let Shape { root, fields, field_count, .. } = self[parent];
+        let Shape { root, fields, field_count, is_unrestricted, .. } = self[parent];
         let fresh = &mut self[child];
+        fresh.is_unrestricted &= is_unrestricted;
         (fresh.parent, fresh.root, fresh.fields, fresh.field_count) = (Some(parent), root, fields, field_count);
         child
     }
@@ -443,6 +459,7 @@ impl Heap {
 
         let child = self.new_child(shape, self.describe_root(shape));
         (self[child].fields, self[child].field_count) = (Some(table), field_count + 1);
+        self[child].is_unrestricted &= attributes.contains(Attributes::CONFIGURABLE);
         self.record_transition(shape.offset(), Edge::add(key, attributes), child);
         Some(child)
     }

@@ -53,12 +53,14 @@ pub enum Slot {
     Code,
     Context,
     Entry,
+    Data,
     ViewLength,
     ViewData,
     ViewBuffer,
     HiddenValue,
     Accessor,
     Enumerated,
+    Unrestricted,
 }
 
 /// The parameter of LoadField and StoreField.
@@ -106,6 +108,8 @@ impl FieldAccess {
     pub const FUNCTION_CODE: Self = Self::link(Slot::Code, offset_of!(Function, code)).immutable();
     pub const FUNCTION_CONTEXT: Self = Self::link(Slot::Context, offset_of!(Function, context)).immutable();
     pub const FUNCTION_ENTRY: Self = Self::link(Slot::Entry, offset_of!(Function, entry));
+    /// Of a proxy: the list of its target and its handler.
+    pub const PROXY_PARTS: Self = Self::link(Slot::Data, offset_of!(Function, data)).immutable();
     pub const VIEW_LENGTH: Self = Self::count(Slot::ViewLength, offset_of!(TypedArray, length), Type::UNSIGNED31);
     pub const VIEW_DATA: Self =
         Self::new(Slot::ViewData, offset_of!(TypedArray, data), Storage::Bare(Rep::Address), Type::INTERNAL);
@@ -117,6 +121,10 @@ impl FieldAccess {
     /// Of a shape: the array of its keys, or no cell.
     pub const ENUMERATED: Self =
         Self::new(Slot::Enumerated, offset_of!(Shape, enumerated), Storage::Bare(Rep::OBJECT), Type::RECEIVER);
+    /// Of a shape: 1 if it is so.
+    pub const IS_UNRESTRICTED: Self =
+        Self::new(Slot::Unrestricted, offset_of!(Shape, is_unrestricted), Storage::Byte, Type::integers(0.0, 1.0))
+            .immutable();
     pub const HIDDEN_VALUE: Self = Self::boxed(Slot::HiddenValue, offset_of!(Wrapper, value));
     pub const GETTER: Self = Self::boxed(Slot::Accessor, offset_of!(AccessorPair, getter)).immutable();
 

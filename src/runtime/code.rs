@@ -159,6 +159,8 @@ pub struct Code {
     pub failed_checks: FailedChecks,
     /// The allocation site of each `new Array`, in the order of the instructions.
     pub(super) array_sites: Vec<(Pc, Gc<heap::AllocationSite>)>,
+    /// The accesses that have met a proxy, in order.
+    pub(super) proxy_sites: Vec<Pc>,
     /// What the inliner learned when the function was last compiled by itself.
     pub footprint: Footprint,
     analyses: OnceCell<(Rc<bytecode::Liveness>, Rc<Loops>)>,
@@ -335,6 +337,7 @@ impl Vm {
             shared_entry: None,
             failed_checks: FailedChecks::default(),
             array_sites: Vec::new(),
+            proxy_sites: Vec::new(),
             footprint: Footprint::default(),
             analyses: OnceCell::new(),
         });

@@ -157,7 +157,14 @@ impl Vm {
         if !flags.contains(ShapeFlags::LAZY_FUNCTION) {
             return;
         }
+        // They come before whatever it was given meanwhile.
+        let given = self.take_named_properties(object);
         self.set_shape_flags(object, flags - ShapeFlags::LAZY_FUNCTION);
+        self.add_standard_properties(object, code);
+        given.into_iter().for_each(|(key, old)| self.add_property(object, key, old.value, old.attributes));
+    }
+
+    fn add_standard_properties(&mut self, object: Gc<Object>, code: Gc<SharedCode>) {
         let (builtin, length) = (self[code].builtin, self[code].length);
         let bytecode = self[code].try_bytecode().filter(|_| builtin.is_none()).cloned();
         let name = match &bytecode {

@@ -50,9 +50,10 @@ pub enum Stub {
     /// These two are for sites that were megamorphic already.
     LoadMegamorphic,
     StoreMegamorphic,
-    /// These two are for keyed sites that had seen many keys.
+    /// These three are for keyed sites that had seen many keys.
     LoadByName,
     StoreByName,
+    DefineByName,
     LoadKeyed,
     StoreKeyed,
     Add,

@@ -164,7 +164,7 @@ fn whole_numbers_among_doubles_stay_doubles() {
 #[test]
 fn refusals_say_why() {
     assert!(function("return a + b", "").after(PHASE).refused("never-ran"));
-    assert!(function("return a + b", "f({}, 1)").after(PHASE).refused("mixed-operands"));
+    assert!(function("return a / b", "f({}, 1)").after(PHASE).refused("mixed-operands"));
     let compiled = function("return a + b", "f(1, 2)").without(&[Part::Deoptimization]).after(PHASE);
     assert!(compiled.refused("may-not-bet") && compiled.count("CheckSmi") == 0);
 }

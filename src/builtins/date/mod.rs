@@ -5,8 +5,7 @@ mod locale;
 mod text;
 mod zone;
 
-use super::receiver::this_object;
-use crate::heap::{Attributes, CellKind, Chars, Gc, Key, Value, Wrapper};
+use crate::heap::{Attributes, CellKind, Chars, Gc, Value, Wrapper};
 use crate::runtime::family::{alias, native};
 use crate::runtime::{Args, Family, Hint, Intrinsic, JsResult, Vm, number};
 use calendar::{Parts, clip, compose, decompose, weekday, whole_parts};
@@ -41,7 +40,7 @@ macro_rules! members {
             native("toLocaleString", 0, |vm, args| write_for_locale(vm, args, Usual::Both)),
             native("toLocaleDateString", 0, |vm, args| write_for_locale(vm, args, Usual::Date)),
             native("toLocaleTimeString", 0, |vm, args| write_for_locale(vm, args, Usual::Time)),
-            native("[Symbol.toPrimitive]", 1, to_primitive).with(Attributes::CONFIGURABLE),
+            crate::runtime::family::script("[Symbol.toPrimitive]", 1, "dateToPrimitive").with(Attributes::CONFIGURABLE),
         ]
     };
 }
@@ -199,13 +198,4 @@ fn to_json(vm: &mut Vm, args: Args) -> JsResult<Value> {
     }
     let method = vm.key("toISOString");
     vm.invoke(object, method, &[])
-}
-
-fn to_primitive(vm: &mut Vm, args: Args) -> JsResult<Value> {
-    let object = this_object(vm, args)?;
-    match args.get(0).as_string().map(|hint| vm.string_key(hint)) {
-        Some(Key::STRING | Key::DEFAULT) => vm.ordinary_to_primitive(object, Hint::String),
-        Some(Key::NUMBER) => vm.ordinary_to_primitive(object, Hint::Number),
-        _ => Err(vm.type_error(format!("Invalid hint: {}", vm.show_value(args.get(0))))),
-    }
 }

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::search::{find_byte, index_of};
 use crate::builtins::receiver::{name_of, require_receiver};
 use crate::builtins::regexp::{Plain, create_regexp, is_regexp};
-use crate::heap::{Chars, ElementsKind, Gc, Heap, JsString, Key, Object, StringBuilder, Value};
+use crate::heap::{Array, Chars, ElementsKind, Gc, Heap, JsString, Key, Object, StringBuilder, Value};
 use crate::runtime::{Args, JsResult, Vm};
 
 /// One match, as a replacement sees it.
@@ -215,6 +215,12 @@ pub(super) fn split(vm: &mut Vm, args: Args) -> JsResult<Value> {
         let character = |heap: &mut Heap, index| heap.unit_string(heap.flat_chars(subject).at(index as usize)).into();
         return Ok(vm.new_array_by(shape, count, character).into());
     }
+    // Paths and formats are split over and over. Their pieces then keep what they have learned as keys.
+    let is_whole = limit == u32::MAX as usize && args.get(0).is_string();
+    let known = vm.recent().derived_from(subject, Some(separator)).filter(|_| is_whole).copied();
+    if let Some(pieces) = known.and_then(|known| vm.downcast(known)) {
+        return Ok(copy_pieces(vm, pieces));
+    }
     let (mut pieces, mut start) = (SmallVec::<[Value; 16]>::new(), 0);
     let byte = match vm.flat_chars(separator) {
         Chars::Latin1(&[byte]) => Some(byte),
@@ -233,5 +239,15 @@ pub(super) fn split(vm: &mut Vm, args: Args) -> JsResult<Value> {
         }
         start = end + separator_length;
     }
-    Ok(vm.new_array_of_cells(&pieces).into())
+    let pieces = vm.new_array_of_cells(&pieces);
+    if known.is_none() {
+        return Ok(pieces.into());
+    }
+    vm.recent().derived_from(subject, Some(separator)).into_iter().for_each(|kept| *kept = pieces.into());
+    Ok(copy_pieces(vm, pieces))
+}
+
+fn copy_pieces(vm: &mut Vm, pieces: Gc<Array>) -> Value {
+    let (shape, count) = (vm.plain_array_shape(ElementsKind::PackedAny), vm[pieces].length);
+    vm.new_array_slice(shape, pieces, 0..count).into()
 }

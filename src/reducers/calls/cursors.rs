@@ -31,15 +31,8 @@ fn access(part: CursorPart) -> FieldAccess {
 /// `openMapCursor(map)` → a check of the class, and the allocation of a cursor.
 fn open(cx: &mut Reducing, call: Call, class: CellKind) -> Option<Rewrite> {
     let collection = call.argument(cx, 0);
-    if !cx.may_speculate(call.node, DeoptReason::WrongKind)
-        || !cx.may_expect(call.node, collection, Type::RECEIVER, DeoptReason::NotReceiver)
-    {
-        return None;
-    }
+    let collection = super::objects::expect_class(cx, call, collection, class)?;
     cx.fact("shapes", |_| class.name());
-    let collection = cx.expect_receiver(collection);
-    let is_of_class = cx.has_class(collection, class);
-    cx.emit(Operator::DeoptimizeUnless(DeoptReason::WrongKind), &[is_of_class]);
     let table = table_of(cx, collection);
     let entries = cx.emit(Operator::LoadField(FieldAccess::TABLE_ENTRIES), &[table]);
     let (undefined, start) = (cx.constant(Value::UNDEFINED), cx.number(0));

@@ -6,13 +6,15 @@ mod cursors;
 mod data_views;
 mod forwarding;
 mod numbers;
+mod objects;
 mod runtime;
 mod strings;
 
 use super::specializing::{APPLY, Certainty, KnownShapes};
 use super::{Reducer, Reducing, Rewrite};
 use crate::bytecode::RuntimeFunction::{
-    AppendSpread, CreateRegExp, CreateRest, CreateSloppyArguments, CreateStrictArguments, ForInHas, ToObject,
+    AppendSpread, CreateRegExp, CreateRest, CreateSloppyArguments, CreateStrictArguments, ForInHas, IsUnrestricted,
+    ProxyHandler, ProxyTarget, ToObject,
 };
 use crate::heap::{CellKind, Gc, Shape, Value};
 use crate::ir::{DeoptReason, EdgeKind, FieldAccess, NodeId, Opcode, Operator, Target, Type};
@@ -41,6 +43,12 @@ reasons! {
     AlreadyObject,
     /// An object that still has the shape which `for`-`in` listed has lost no key, so only another is asked.
     KeysOfShape,
+    /// This operator has seen objects. For those it calls a built-in function that converts them, which can be inlined.
+    ConversionByCall,
+    /// What the object keeps for itself is read directly.
+    InternalSlot,
+    /// `{callee}` with a short constant compares the code units one by one.
+    ShortAffix,
     /// `{callee}` on numbers is an operator.
     MathOperator,
     /// `{callee}` only looks at its arguments, which operators do without a call.
@@ -124,6 +132,21 @@ impl Call {
     }
 }
 
+impl CallReduction {
+    /// Applies a rule that keeps a copy of its node, unless `node` is such a copy.
+    fn with_fallback(
+        &mut self,
+        cx: &mut Reducing,
+        node: NodeId,
+        rule: fn(&mut Reducing, NodeId) -> Option<Rewrite>,
+    ) -> Option<Rewrite> {
+        let first_new = cx.graph.node_count() as u32;
+        let rewrite = if self.fallbacks.contains(&node) { None } else { rule(cx, node) }?;
+        self.fallbacks.extend((first_new..cx.graph.node_count() as u32).map(NodeId));
+        Some(rewrite)
+    }
+}
+
 impl Reducer for CallReduction {
     fn name(&self) -> &'static str {
         "call-reduction"
@@ -132,17 +155,17 @@ impl Reducer for CallReduction {
     fn wants(&self, opcode: Opcode) -> bool {
         use Opcode::*;
         matches!(opcode, JSCall | JSConstruct | JSCreate | JSCallWithArrayLike | JSCallRuntime)
+            || objects::converter(opcode).is_some()
     }
 
     fn reduce(&mut self, cx: &mut Reducing, node: NodeId) -> Option<Rewrite> {
         match cx.graph.op(node) {
             Operator::JSCallRuntime(CreateRest) => forwarding::rest(cx, node),
-            Operator::JSCallRuntime(ForInHas) if !self.fallbacks.contains(&node) => {
-                let first_new = cx.graph.node_count() as u32;
-                let rewrite = runtime::still_enumerated(cx, node);
-                self.fallbacks.extend((first_new..cx.graph.node_count() as u32).map(NodeId));
-                rewrite
-            }
+            Operator::JSCallRuntime(ForInHas) => self.with_fallback(cx, node, runtime::still_enumerated),
+            op if objects::converter(op.opcode()).is_some() => self.with_fallback(cx, node, objects::convert),
+            Operator::JSCallRuntime(ProxyTarget) => objects::proxy_part(cx, node, 0),
+            Operator::JSCallRuntime(ProxyHandler) => objects::proxy_part(cx, node, 1),
+            Operator::JSCallRuntime(IsUnrestricted) => objects::is_unrestricted(cx, node),
             Operator::JSCallRuntime(CreateRegExp) => runtime::regular_expression(cx, node),
             Operator::JSCallRuntime(ToObject) => runtime::to_object(cx, node),
             Operator::JSCallRuntime(AppendSpread | CreateStrictArguments | CreateSloppyArguments) => {
@@ -211,6 +234,11 @@ fn known_target(cx: &mut Reducing, node: NodeId, callee: Value) -> Option<Rewrit
         (_, Intrinsic::Number | Intrinsic::Global, _) => numbers::test(cx, call),
         (_, Intrinsic::Object, "is") => numbers::same_value(cx, call),
         (_, Intrinsic::StringPrototype, "charCodeAt" | "charAt" | "codePointAt") => strings::character(cx, call),
+        (_, Intrinsic::StringPrototype, "startsWith" | "endsWith") => strings::affix(cx, call),
+        (_, Intrinsic::Object, "hasOwn") | (_, Intrinsic::ObjectPrototype, "hasOwnProperty") => {
+            objects::has_own(cx, call)
+        }
+        (_, Intrinsic::DatePrototype, "getTime" | "valueOf") => objects::time_of_date(cx, call),
         (_, Intrinsic::String, "fromCharCode") => strings::from_char_code(cx, call),
         (_, Intrinsic::ArrayPrototype, "push") => arrays::push(cx, call),
         (_, Intrinsic::ArrayPrototype, "pop") => arrays::pop(cx, call),

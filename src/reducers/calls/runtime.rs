@@ -1,9 +1,9 @@
 //! The runtime functions on hot paths.
 
 use super::Reason;
-use crate::bytecode::{RuntimeFunction, ValueTest};
+use crate::bytecode::RuntimeFunction;
 use crate::heap::{ElementsKind, Value};
-use crate::ir::{DeoptReason, FieldAccess, Graph, Hint, NodeId, Opcode, Operator, Rep, Type};
+use crate::ir::{DeoptReason, FieldAccess, Graph, NodeId, Opcode, Operator, Rep, Type};
 use crate::reducers::properties::{DenseElements, MAX_INLINE_ELEMENTS, allocate_list, allocate_object, initialize};
 use crate::reducers::specializing::Contents;
 use crate::reducers::{Dependency, Reducing, Rewrite};
@@ -18,16 +18,7 @@ pub(super) fn to_object(cx: &mut Reducing, node: NodeId) -> Option<Rewrite> {
 /// `ForInHas(object, key, keys)` → true, while the object has the shape that the keys were listed from.
 pub(super) fn still_enumerated(cx: &mut Reducing, node: NodeId) -> Option<Rewrite> {
     let [subject, _, keys] = cx.graph.operands(node);
-    let is_object = cx.test_value(subject, ValueTest::Receiver);
-    let primitive = cx.branch(is_object, Hint::True);
-    let object = cx.emit(Operator::TypeGuard(Type::RECEIVER), &[subject]);
-    let shape = cx.emit(Operator::LoadField(FieldAccess::SHAPE), &[object]);
-    let sides = [
-        cx.emit(Operator::LoadField(FieldAccess::ENUMERATED), &[shape]),
-        cx.emit(Operator::TypeGuard(Type::RECEIVER), &[keys]),
-    ];
-    let is_unchanged = cx.emit(Operator::ReferenceEqual, &sides);
-    let changed = cx.branch(is_unchanged, Hint::True);
+    let [primitive, changed] = super::objects::if_listed_from(cx, subject, keys);
     let (unchanged, yes) = (cx.path(), cx.constant(Value::TRUE));
     cx.resume(changed);
     let answer = cx.emit(Operator::JSCallRuntime(RuntimeFunction::ForInHas), &cx.graph.operands::<3>(node));

@@ -60,6 +60,34 @@ fn code_point(cx: &mut Reducing, call: Call, [string, length, index, code]: [Nod
     cx.join(&arms)
 }
 
+/// `string.startsWith("ab")` or `endsWith` → a test of the length, and one of each code unit.
+pub(super) fn affix(cx: &mut Reducing, call: Call) -> Option<Rewrite> {
+    const MAX_UNITS: u32 = 3;
+    let &[affix] = call.arguments(cx) else { return None };
+    let affix = cx.known_value(affix)?.as_string().filter(|&affix| cx.vm[affix].length() <= MAX_UNITS)?;
+    let (string, units) = (call.receiver(cx), cx.vm.string_units(affix));
+    if !cx.may_expect(call.node, string, Type::STRING, DeoptReason::NotString) || !cx.compilation.may_deoptimize {
+        return cx.refuse(Reason::UnusualArguments);
+    }
+    let (string, no) = (cx.expect_string(string), cx.constant(Value::FALSE));
+    let length = cx.emit(Operator::StringLength, &[string]);
+    let mut arms = Vec::new();
+    for (position, &unit) in (0..).zip(&units) {
+        let index = if call.builtin.name == "startsWith" {
+            cx.number(position)
+        } else {
+            let distance = cx.number(units.len() as u32 - position);
+            cx.emit(Operator::NumberSubtract, &[length, distance])
+        };
+        let (index, outside) = if_within(cx, index, length, true);
+        let sides = [cx.emit(Operator::StringCharCodeAt, &[string, index]), cx.number(unit)];
+        let is_same = cx.emit(Operator::NumberEqual, &sides);
+        arms.extend([(outside, no), (cx.branch(is_same, Hint::None), no)]);
+    }
+    arms.push((cx.path(), cx.constant(Value::TRUE)));
+    Some(Rewrite::to(cx.join(&arms)).because(Reason::ShortAffix))
+}
+
 /// `String.fromCharCode(number)` → the string of its low 16 bits.
 pub(super) fn from_char_code(cx: &mut Reducing, call: Call) -> Option<Rewrite> {
     let &[code] = call.arguments(cx) else { return None };

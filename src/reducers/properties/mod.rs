@@ -6,6 +6,7 @@ mod creation;
 mod dispatch;
 mod elements;
 mod named;
+mod proxies;
 mod queries;
 mod typed_arrays;
 
@@ -47,6 +48,8 @@ reasons! {
     ConstantLength,
     /// For {shapes}, `{name}` is an accessor, which is called like any function.
     CallAccessor,
+    /// This access has met a proxy. For one, it calls the built-in function that springs the trap, which can be inlined.
+    ProxyTrap,
     /// The receiver has been {shapes}. These need {count} different accesses, each behind a test.
     PolymorphicAccess,
     /// The elements of {shapes} lie in a row, so they are read by index.
@@ -134,6 +137,8 @@ reasons! {
 pub struct NativeContextSpecialization {
     /// The generic accesses that serve whatever a specialized one does not.
     fallbacks: FxHashSet<NodeId>,
+    /// The accesses that come after a test for a proxy.
+    past_proxies: FxHashSet<NodeId>,
 }
 
 /// What an access does to its property.
@@ -198,9 +203,11 @@ impl Reducer for NativeContextSpecialization {
             _ if self.fallbacks.contains(&node) => None,
             op => {
                 let first_new = cx.graph.node_count();
-                let rewrite = access(cx, node)?;
+                let trapped = if self.past_proxies.contains(&node) { None } else { proxies::call_trap(cx, node) };
+                let copies = if trapped.is_some() { &mut self.past_proxies } else { &mut self.fallbacks };
+                let rewrite = trapped.or_else(|| access(cx, node))?;
                 let made = (first_new..cx.graph.node_count()).map(|index| NodeId(index as u32));
-                self.fallbacks.extend(made.filter(|&made| cx.graph.opcode(made) == op.opcode()));
+                copies.extend(made.filter(|&made| cx.graph.opcode(made) == op.opcode()));
                 Some(rewrite)
             }
         }

@@ -5,10 +5,10 @@ use super::typed_arrays::TypedView;
 use super::{Access, Mode, Reason};
 use crate::bytecode::ValueTest;
 use crate::heap::{
-    AccessorPair, Attributes, CellKind, Field, Gc, Heap, Key, Lookup, Object, Place, PropertyCell, Shape, Storage,
-    SymbolKind, Uncacheable, Value,
+    AccessorPair, Attributes, CellKind, Field, Gc, Heap, Key, Lookup, Object, Place, PropertyCell, Shape, ShapeFlags,
+    Storage, SymbolKind, Uncacheable, Value,
 };
-use crate::ir::{DeoptReason, Effects, FieldAccess, Hint, NodeId, Operator, Rep, ShapeSet, Target, Type};
+use crate::ir::{Allocation, DeoptReason, Effects, FieldAccess, Hint, NodeId, Operator, Rep, ShapeSet, Target, Type};
 use crate::reducers::specializing::Contents;
 use crate::reducers::specializing::cells::CellAccess;
 use crate::reducers::{Dependency, Explanation, Reducing, Rewrite};
@@ -213,7 +213,7 @@ fn plan_transition(
     name: Key,
     guard: Option<Gc<PropertyCell>>,
 ) -> Result<Plan, Explanation> {
-    if !cx.vm[shape].flags.is_empty() {
+    if !(cx.vm[shape].flags - ShapeFlags::LAZY_FUNCTION).is_empty() {
         return Err(Reason::ReadOnlyProperty.into());
     }
     let target =
@@ -313,6 +313,11 @@ fn store_field(cx: &mut Reducing, object: NodeId, field: OwnField, value: NodeId
     contents.tell(cx);
     let value = contents.guard(cx, value);
     let holder = match place {
+        Place::Outline(0) if is_new => {
+            let list = cx.emit(Operator::Allocate(Allocation::list(4)), &[]);
+            cx.emit(Operator::StoreField(FieldAccess::PROPERTIES), &[object, list]);
+            list
+        }
         Place::Outline(index) if is_new => {
             cx.emit(Operator::ExtendPropertiesBackingStore { index: index.into() }, &[object])
         }

@@ -2,7 +2,7 @@
 
 use crate::bytecode::ValueTest;
 use crate::heap::{CellKind, Context, Function, Gc, Object, Value};
-use crate::ir::{DeoptReason, FieldAccess, MinusZero, NodeId, Opcode, Operator, Type};
+use crate::ir::{DeoptReason, FieldAccess, MinusZero, NodeId, Opcode, Operator, Target, Type};
 use crate::reducers::Reducing;
 use crate::reducers::typer::type_with;
 use crate::runtime::{CodePoint, Intrinsic, RealmId, SharedCode};
@@ -37,6 +37,14 @@ impl Reducing<'_> {
     pub fn intrinsic_for(&mut self, node: NodeId, intrinsic: Intrinsic) -> Gc<Object> {
         let realm = self.realm_of(node);
         self.vm.in_realm(realm, |vm| vm.intrinsic(intrinsic))
+    }
+
+    /// Calls the function that builtin source calls `name`.
+    pub fn call_library(&mut self, name: &'static str, arguments: &[NodeId]) -> NodeId {
+        let realm = self.realm_of(self.node);
+        let function = self.vm.in_realm(realm, |vm| vm.library_function(name));
+        let fixed = [function, Value::UNDEFINED].map(|value| self.constant(value));
+        self.emit(Operator::JSCall(Target::Unknown), &[&fixed, arguments].concat())
     }
 
     /// The context that `node` is sure to be: its specialization context.

@@ -20,6 +20,7 @@ pub enum Handler {
     LoadAbsent,
     /// The value is `undefined`.
     LoadMissing,
+    /// For a store: the array is dense, and may simply be shortened.
     ArrayLength,
     StringLength,
     /// The view's length, unless the property cell `target`, which has the built-in getter, holds the hole.

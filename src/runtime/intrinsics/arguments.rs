@@ -4,11 +4,6 @@ use crate::heap::{Array, Attributes, CellKind, ElementsKind, Gc, Key, Object, Va
 use crate::runtime::{Intrinsic, Vm};
 
 impl Vm {
-    /// A copy of a dense array's elements.
-    pub(super) fn values_of(&self, list: Gc<Array>) -> smallvec::SmallVec<[Value; 8]> {
-        smallvec::SmallVec::from_slice(self.dense_elements(list.as_object()).unwrap_or_default())
-    }
-
     /// It has the kind of every list of arguments, so that an inlined call makes the same array.
     pub(super) fn create_rest(&mut self, list: Gc<Array>, start: u32) -> Value {
         let (shape, length) = (self.plain_array_shape(ElementsKind::PackedAny), self[list].length);

@@ -50,10 +50,11 @@ impl Vm {
         source: Value,
         excluded: Value,
     ) -> JsResult<()> {
-        let excluded = self.downcast(excluded).map(|keys| self.values_of(keys)).unwrap_or_default();
         let mut keys = smallvec::SmallVec::<[Key; 8]>::new();
-        for &key in &excluded {
-            keys.push(self.to_key(key)?);
+        if let Some(excluded) = self.downcast::<Array>(excluded) {
+            for index in 0..self[excluded].length as usize {
+                keys.push(self.to_key(self.list(self[excluded].object.elements)[index])?);
+            }
         }
         self.copy_data_properties(target, source, &keys)
     }

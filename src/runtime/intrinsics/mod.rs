@@ -40,6 +40,9 @@ impl Vm {
             CreateSloppyArguments => Ok(self.create_arguments(array(at(0)), Some(at(1))).into()),
             CreateMappedArguments => Ok(self.new_mapped_arguments(array(at(0)), at(1), at(2), &values[3..]).into()),
             GetPrototype => Ok(self.prototype_of(object(at(0))).map_or(Value::NULL, Value::from)),
+            ProxyTarget => Ok(self.proxy_contents(object(at(0))).map_or(Value::NULL, |(target, _)| target.into())),
+            ProxyHandler => Ok(self.proxy_contents(object(at(0))).map_or(Value::NULL, |(_, handler)| handler)),
+            IsUnrestricted => Ok(self.shape_of(object(at(0))).is_unrestricted.into()),
 
             NewTypeError | NewReferenceError => {
                 let message = self.string_text(at(0).as_string().expect("the compiler passes a message"));

@@ -304,6 +304,14 @@ impl Vm {
             return Ok(Assignment::Refused(Refusal::Other));
         }
         let Some(receiver) = receiver.as_object() else { return Ok(Assignment::Refused(Refusal::PrimitiveReceiver)) };
+        let receiver = if self.is_private(key) { receiver } else { self.behind_passive_proxy(receiver) };
+        if key.as_index().is_none()
+            && self[receiver].kind() == CellKind::Object
+            && self.replace_own_value(receiver, key, value)
+        {
+            return Ok(Assignment::Stored);
+        }
+        self.pin(receiver);
         let is_known_absent = receiver == start && holder != Some(start);
         let existing = if is_known_absent { None } else { self.get_own_property(receiver, key)? };
         let (is_stored, why) = match existing {

@@ -105,7 +105,7 @@ impl Vm {
         };
         let read = |vm: &mut Vm, key| {
             let is_present = vm.has_cached(object, key).map_or_else(|| vm.has_property(object, key), Ok)?;
-            is_present.then(|| vm.get(object, key)).transpose()
+            is_present.then(|| vm.get_cached(value, key)).transpose()
         };
         let flag = |vm: &mut Vm, key| Ok(read(vm, key)?.map(|value| vm.to_boolean(value)));
         let function = |vm: &mut Vm, key, role: &str| match read(vm, key)? {

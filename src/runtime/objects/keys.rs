@@ -4,7 +4,8 @@ use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use crate::heap::{
-    Array, Attributes, CellKind, ElementsKind, Field, Gc, Key, Object, Property, Storage, TypedArray, Value, ValueList,
+    Array, Attributes, CellKind, ElementsKind, Field, Gc, Key, Merging, Object, Property, Storage, TypedArray, Value,
+    ValueList,
 };
 use crate::runtime::{JsResult, Vm};
 
@@ -226,6 +227,9 @@ impl Vm {
             return Ok(());
         }
         let source = self.to_object(source)?;
+        if self.merge_fields([target, source], Merging::Define, excluded) {
+            return Ok(());
+        }
         if self.copy_dictionary(target, source) {
             excluded.iter().filter(|key| key.as_index().is_none()).for_each(|&key| self.remove_property(target, key));
             return Ok(());

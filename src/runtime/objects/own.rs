@@ -230,7 +230,7 @@ impl Vm {
     }
 
     #[cold]
-    pub(super) fn trap_refused(&mut self, trap: &str, key: Key) -> Thrown {
+    pub fn trap_refused(&mut self, trap: &str, key: Key) -> Thrown {
         self.type_error(format!("'{trap}' on proxy: trap returned falsish for property '{}'", self.key_text(key)))
     }
 }

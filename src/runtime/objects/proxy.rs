@@ -1,10 +1,12 @@
 //! The internal methods of proxies, with the invariants that their traps must keep.
+//!
+//! `get`, `set` and `has` are in the library's `proxy.js`, where the optimizer can inline them.
 
 use rustc_hash::FxHashSet;
 
 use super::Descriptor;
 use crate::heap::{Attributes, CellKind, Function, Gc, Key, Object, Property, Value};
-use crate::runtime::{Args, JsResult, Thrown, Vm};
+use crate::runtime::{Args, CodePoint, JsResult, Thrown, Vm};
 
 /// One use of a proxy.
 #[derive(Clone, Copy)]
@@ -13,6 +15,13 @@ struct Trap {
     target: Gc<Object>,
     handler: Value,
     method: Value,
+}
+
+impl Trap {
+    /// One that has answered already.
+    fn sprung(name: &'static str, target: Gc<Object>) -> Trap {
+        Trap { name, target, handler: Value::UNDEFINED, method: Value::UNDEFINED }
+    }
 }
 
 fn is_permanent(property: &Property) -> bool {
@@ -36,8 +45,10 @@ impl Vm {
         Some((parts[0].as_object()?, parts[1]))
     }
 
+    /// Makes the target and the handler `null`.
     pub fn revoke_proxy(&mut self, proxy: Gc<Object>) {
-        self[proxy.cast::<Function>()].data = None;
+        let parts = self[proxy.cast::<Function>()].data.expect("a proxy has its parts").cast();
+        (0..2).for_each(|index| self.set_list_value(parts, index, Value::NULL));
     }
 
     /// The pinned target and handler, for `operation`.
@@ -66,9 +77,11 @@ impl Vm {
         self.recurse(|vm| {
             let (target, handler) = vm.proxy_parts(proxy, name)?;
             let key = match name {
-                "get" => Key::GET,
-                "set" => Key::SET,
-                "has" => Key::HAS,
+                "apply" => Key::APPLY,
+                "ownKeys" => Key::OWN_KEYS,
+                "getOwnPropertyDescriptor" => Key::GET_OWN_PROPERTY_DESCRIPTOR,
+                "defineProperty" => Key::DEFINE_PROPERTY,
+                "deleteProperty" => Key::DELETE_PROPERTY,
                 _ => vm.key(name),
             };
             match vm.get_method(handler, key)? {
@@ -226,15 +239,21 @@ impl Vm {
         })
     }
 
+    /// Calls one of the functions in `proxy.js`.
+    fn call_proxy_helper<const COUNT: usize>(&mut self, name: &'static str, values: [Value; COUNT]) -> JsResult<Value> {
+        let helper = self.library_function(name);
+        self.call(helper, Value::UNDEFINED, &values)
+    }
+
     pub(super) fn proxy_has(&mut self, proxy: Gc<Object>, key: Key) -> JsResult<bool> {
-        let forwarded = |vm: &mut Vm, target| vm.has_property(target, key);
-        self.through_proxy(proxy, "has", forwarded, |vm, trap| {
-            if vm.ask(trap, Some(key), &[])? {
-                return Ok(true);
-            }
-            let present = vm.get_own_property(trap.target, key)?;
-            vm.check_absence(trap, key, present, "falsish").map(|()| false)
-        })
+        let key = self.key_value(key);
+        Ok(self.call_proxy_helper("proxyHas", [proxy.into(), key])? == Value::TRUE)
+    }
+
+    /// Throws unless the trap `has` may deny that `target` has `key`.
+    pub fn check_has_trap(&mut self, target: Gc<Object>, key: Key) -> JsResult<()> {
+        let present = self.get_own_property(target, key)?;
+        self.check_absence(Trap::sprung("has", target), key, present, "falsish")
     }
 
     pub(super) fn proxy_delete(&mut self, proxy: Gc<Object>, key: Key) -> JsResult<bool> {
@@ -249,39 +268,67 @@ impl Vm {
     }
 
     /// Everything about the target's property for `key`, if that can never change.
-    #[inline(always)]
-    fn fixed_property(&mut self, trap: Trap, key: Key) -> JsResult<Option<Descriptor>> {
-        let present = self.get_own_property(trap.target, key)?;
+    fn fixed_property(&mut self, target: Gc<Object>, key: Key) -> JsResult<Option<Descriptor>> {
+        let present = self.get_own_property(target, key)?;
         let fixed = present.filter(|property| !property.attributes.intersects(Attributes::HIDDEN));
         Ok(fixed.map(|property| self.descriptor_of(property)))
     }
 
     pub(super) fn proxy_get(&mut self, proxy: Gc<Object>, key: Key, receiver: Value) -> JsResult<Value> {
-        let forwarded = |vm: &mut Vm, target| vm.get_with_receiver(target, key, receiver);
-        self.through_proxy(proxy, "get", forwarded, |vm, trap| {
-            let answer = vm.spring(trap, Some(key), &[receiver])?;
-            let Some(fixed) = vm.fixed_property(trap, key)? else { return Ok(answer) };
-            if fixed.value.or(fixed.getter.filter(|getter| getter.is_undefined())).is_some_and(|actual| !vm.same_value(actual, answer)) {
-                let complaint = "property '{}' is read-only and non-configurable on the proxy target but the proxy did not return its actual value";
-                return Err(vm.violation(trap, Some(key), complaint));
-            }
-            Ok(answer)
-        })
+        let key = self.key_value(key);
+        self.call_proxy_helper("proxyGet", [proxy.into(), key, receiver])
+    }
+
+    /// Throws unless the trap `get` may give `answer` for `key` of `target`.
+    pub fn check_get_trap(&mut self, target: Gc<Object>, key: Key, answer: Value) -> JsResult<()> {
+        let Some(fixed) = self.fixed_property(target, key)? else { return Ok(()) };
+        let actual = fixed.value.or(fixed.getter.filter(|getter| getter.is_undefined()));
+        if actual.is_some_and(|actual| !self.same_value(actual, answer)) {
+            let complaint = "property '{}' is read-only and non-configurable on the proxy target but the proxy did not return its actual value";
+            return Err(self.violation(Trap::sprung("get", target), Some(key), complaint));
+        }
+        Ok(())
     }
 
     pub(super) fn proxy_set(&mut self, proxy: Gc<Object>, key: Key, value: Value, receiver: Value) -> JsResult<bool> {
-        let forwarded = |vm: &mut Vm, target| vm.try_set(target, key, value, receiver);
-        self.through_proxy(proxy, "set", forwarded, |vm, trap| {
-            if !vm.ask(trap, Some(key), &[value, receiver])? {
-                return Ok(false);
-            }
-            let Some(fixed) = vm.fixed_property(trap, key)? else { return Ok(true) };
-            if fixed.setter == Some(Value::UNDEFINED) || fixed.value.is_some_and(|actual| !vm.same_value(actual, value)) {
-                let complaint = "trap returned truish for property '{}' which is read-only and non-configurable in the proxy target";
-                return Err(vm.violation(trap, Some(key), complaint));
-            }
-            Ok(true)
-        })
+        let key = self.key_value(key);
+        Ok(self.call_proxy_helper("proxySet", [proxy.into(), key, value, receiver])? == Value::TRUE)
+    }
+
+    /// Throws unless the trap `set` may accept `value` for `key` of `target`.
+    pub fn check_set_trap(&mut self, target: Gc<Object>, key: Key, value: Value) -> JsResult<()> {
+        let Some(fixed) = self.fixed_property(target, key)? else { return Ok(()) };
+        if fixed.setter == Some(Value::UNDEFINED) || fixed.value.is_some_and(|actual| !self.same_value(actual, value)) {
+            let complaint =
+                "trap returned truish for property '{}' which is read-only and non-configurable in the proxy target";
+            return Err(self.violation(Trap::sprung("set", target), Some(key), complaint));
+        }
+        Ok(())
+    }
+
+    /// The object that gets what is defined on `object`: its target, if it is a proxy that plainly has no trap for that.
+    pub(super) fn behind_passive_proxy(&self, object: Gc<Object>) -> Gc<Object> {
+        let parts = self[object].kind().is_proxy().then(|| self.proxy_contents(object)).flatten();
+        let is_passive = |&(_, handler): &(Gc<Object>, Value)| {
+            let lacks = |key| self.peek_data(Gc::at(handler.payload()), key) == Some(Value::UNDEFINED);
+            lacks(Key::GET_OWN_PROPERTY_DESCRIPTOR) && lacks(Key::DEFINE_PROPERTY)
+        };
+        parts.filter(is_passive).map(|(target, _)| target).filter(|&it| !self[it].kind().is_proxy()).unwrap_or(object)
+    }
+
+    /// Notes that the instruction at `point` has asked a proxy for `key`, if it has.
+    #[inline(always)]
+    pub(in crate::runtime) fn note_proxy(&mut self, point: CodePoint, object: Value, key: Value) {
+        if object.as_object().is_some_and(|object| self.is_trapped(object, Key::from_raw(key)))
+            && let Err(position) = self[point.code].proxy_sites.binary_search(&point.pc)
+        {
+            self[point.code].proxy_sites.insert(position, point.pc);
+        }
+    }
+
+    /// Whether the instruction at `point` has read, assigned or asked for a property of a proxy.
+    pub fn has_met_proxy(&self, point: CodePoint) -> bool {
+        self[point.code].proxy_sites.binary_search(&point.pc).is_ok()
     }
 
     pub(super) fn proxy_own_keys(&mut self, proxy: Gc<Object>) -> JsResult<Vec<Key>> {

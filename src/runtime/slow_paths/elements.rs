@@ -158,6 +158,7 @@ impl Vm {
                     vm.type_error(format!("Cannot read properties of {receiver:?} (reading {})", vm.quote_key(key)))
                 );
             }
+            vm.note_proxy(point, receiver, key);
             let (key, site) = vm.note_key(cache, receiver, key)?;
             match key.as_index() {
                 Some(index) => vm.load_by_index(cache, receiver, index),
@@ -226,6 +227,7 @@ impl Vm {
                 );
             }
             vm.pin_value(value);
+            vm.note_proxy(point, object, key);
             let (key, site) = vm.note_key(cache, object, key)?;
             let store = Store { point, mode, object, key, value };
             match key.as_index() {
@@ -233,6 +235,7 @@ impl Vm {
 
                 None if site.is_none() && mode == StoreMode::Define && object.is_object() && !vm.is_private(key) => {
                     vm.expect_computed_key(Gc::at(object.payload()));
+                    vm.prepare_definition(Gc::at(object.payload()), key);
                     vm.store_generically(store)
                 }
                 None => vm.store_by_name(Caches { site, shared: mode.shared_cache() }, store),

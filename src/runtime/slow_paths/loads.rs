@@ -35,7 +35,9 @@ impl Vm {
             }
             object.as_object().into_iter().for_each(|object| vm.note_named_read(object));
             let caches = Caches { site: Some(vm.cache_at(point)), shared: Some(MegamorphicCache::Loads) };
-            vm.load_by_name(caches, object, vm.name_at(point), receiver)
+            let key = vm.name_at(point);
+            vm.note_proxy(point, object, key.raw());
+            vm.load_by_name(caches, object, key, receiver)
         })
     }
 
@@ -44,13 +46,28 @@ impl Vm {
     pub fn get_cached(&mut self, object: Value, key: Key) -> JsResult<Value> {
         match self.probe(SHARED_LOADS, object, key).and_then(|entry| self.load_data(&entry, object)) {
             Some(value) => Ok(self.pin_value(value)),
-            None => self.get_after_miss(object, key),
+            None => self.get_after_miss(object, key, object),
         }
     }
 
+    /// `[[Get]]` of any key, by way of that cache too. The result is not pinned.
+    #[inline(always)]
+    pub fn get_cached_for(&mut self, object: Gc<Object>, key: Key, receiver: Value) -> JsResult<Value> {
+        if let Some(index) = key.as_index() {
+            let element = self.dense_elements(object).and_then(|elements| elements.get(index as usize).copied());
+            return element
+                .filter(|value| !value.is_hole())
+                .map_or_else(|| self.get_with_receiver(object, key, receiver), Ok);
+        }
+        let entry = self.probe(SHARED_LOADS, object.into(), key).filter(|it| it.handler != Handler::TypedArrayLength);
+        entry
+            .and_then(|entry| self.load_data(&entry, object.into()))
+            .map_or_else(|| self.get_after_miss(object.into(), key, receiver), Ok)
+    }
+
     #[inline(never)]
-    fn get_after_miss(&mut self, object: Value, key: Key) -> JsResult<Value> {
-        let outcome = self.load_by_name(SHARED_LOADS, object, key, object)?;
+    fn get_after_miss(&mut self, object: Value, key: Key, receiver: Value) -> JsResult<Value> {
+        let outcome = self.load_by_name(SHARED_LOADS, object, key, receiver)?;
         self.complete_outcome(outcome)
     }
 

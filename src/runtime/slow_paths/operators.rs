@@ -28,6 +28,8 @@ impl Vm {
             vm.pin_all([left, right]);
             if operator == BinaryOp::InstanceOf {
                 vm.record_constructor(point, right);
+            } else if operator == BinaryOp::HasProperty {
+                vm.note_proxy(point, right, left);
             }
             let result = vm.apply_binary(operator, left, right);
             vm.record_operator(point, Seen::of(left), Seen::of(right), result);

@@ -49,16 +49,35 @@ impl Vm {
     fn store_named(&mut self, point: CodePoint, mode: StoreMode, object: Value, value: Value) -> JsResult<Outcome> {
         self.at(point, |vm| {
             let caches = Caches { site: Some(vm.cache_at(point)), shared: mode.shared_cache() };
-            vm.store_by_name(caches, Store { point, mode, object, key: vm.name_at(point), value })
+            let key = vm.name_at(point);
+            vm.note_proxy(point, object, key.raw());
+            vm.store_by_name(caches, Store { point, mode, object, key, value })
         })
     }
 
     /// Does `array.length = count`, if that only drops dense elements.
+    fn shorten_dense_array(&mut self, array: Gc<Array>, count: Value) -> Option<bool> {
+        let length = u32::try_from(count.as_int32()?).ok().filter(|&length| length <= self[array].length)?;
+        Some(self.set_array_length(array, length))
+    }
+
+    /// Enters the assignment of `key` in the megamorphic cache. Generated code uses that for definitions too, where
+    /// the two do the same.
+    pub(super) fn prepare_definition(&mut self, object: Gc<Object>, key: Key) {
+        let is_plain = (self[object].kind(), self.shape_of(object).storage) == (CellKind::Object, Storage::Fields);
+        if is_plain && key.as_string().is_some() {
+            self.shared_store_entry(object, key);
+        }
+    }
+
     #[inline]
-    fn shorten_dense_array(&mut self, Store { mode, object, key, value, .. }: Store) -> Option<bool> {
-        let array = self.downcast::<Array>(object).filter(|_| key == Key::LENGTH && mode == StoreMode::Set)?;
-        let length = u32::try_from(value.as_int32()?).ok().filter(|&length| length <= self[array].length)?;
-        self.elements_kind(array.as_object()).is_dense().then(|| self.set_array_length(array, length))
+    fn shared_store_entry(&mut self, object: Gc<Object>, key: Key) -> CacheEntry {
+        let caches = Caches { site: None, shared: Some(MegamorphicCache::Stores) };
+        self.probe(caches, object.into(), key).unwrap_or_else(|| {
+            let entry = self.plan_store(object, StoreMode::Set, key, false);
+            self.remember_entry(caches, object.into(), key, entry);
+            entry
+        })
     }
 
     /// [`Vm::set`], by way of the megamorphic cache where that knows the shape.
@@ -68,13 +87,8 @@ impl Vm {
             && self.shape_of(object).storage == Storage::Fields
             && !self[object].kind().is_callable()
         {
-            let (caches, receiver) = (Caches { site: None, shared: Some(MegamorphicCache::Stores) }, object.into());
-            let entry = self.probe(caches, receiver, key).unwrap_or_else(|| {
-                let entry = self.plan_store(object, StoreMode::Set, key, false);
-                self.remember_entry(caches, receiver, key, entry);
-                entry
-            });
-            if let Some(outcome) = self.follow_store(&entry, receiver, value) {
+            let entry = self.shared_store_entry(object, key);
+            if let Some(outcome) = self.follow_store(&entry, object.into(), value) {
                 return self.complete_outcome(outcome).map(drop);
             }
         }
@@ -128,6 +142,7 @@ impl Vm {
             Handler::StoreCell if self[entry.target::<PropertyCell>()].is_writable() => {
                 self.store_cell(entry.target(), value)
             }
+            Handler::ArrayLength => _ = self.shorten_dense_array(receiver.as_object()?.cast(), value)?,
             _ => {
                 let function = self.cached_accessors(entry, receiver)?.setter;
                 return (!function.is_undefined()).then_some(Outcome::Call {
@@ -142,10 +157,6 @@ impl Vm {
 
     pub(super) fn store_by_name(&mut self, caches: Caches, store: Store) -> JsResult<Outcome> {
         let Store { object, key, value, .. } = store;
-        if let Some(function) = self.as_callable(object) {
-            // A function's own `length` and `name` come before whatever it is given.
-            self.materialize_function(function);
-        }
         let old = self.probe(caches, object, key);
         if let Some(outcome) = old.and_then(|entry| self.follow_store(&entry, object, value)) {
             return Ok(outcome);
@@ -159,7 +170,7 @@ impl Vm {
                 return Ok(outcome);
             }
         }
-        if self.shorten_dense_array(store).is_some() { Ok(Outcome::DONE) } else { self.store_generically(store) }
+        self.store_generically(store)
     }
 
     pub(super) fn store_generically(&mut self, Store { point, mode, object, key, value }: Store) -> JsResult<Outcome> {
@@ -201,6 +212,9 @@ impl Vm {
                 is_set.then_some(cell)
             }
             Lookup::Missing => None,
+            Lookup::ArrayLength if is_set && self.elements_kind(object).is_dense() => {
+                return CacheEntry::new(Handler::ArrayLength, 0, None);
+            }
             _ => return UNCACHED,
         };
         if is_computed {

@@ -33,6 +33,8 @@ pub const OWNER: Gpr = R13;
 pub const TARGET: Gpr = R12;
 /// What is stored.
 const VALUE: Gpr = R14;
+/// The object that gets a new field. No access has a fourth input.
+const GROWING: Gpr = R9;
 
 const HOST: usize = HOST_DATA_OFFSET as usize;
 const OBSERVED: Memory = Memory::field(SLOT, offset_of!(PropertySlot, first.observed));
@@ -160,8 +162,26 @@ impl StubWriter {
             this.asm.mov(Qword, RAX, element);
             this.asm.ret();
         });
+        self.load_by_spelled_index();
         self.find_keyed(MegamorphicCache::Loads, Self::load_entry);
         self.follow_load();
+    }
+
+    /// Returns a dense element, if the key is a string that is known to be its index.
+    fn load_by_spelled_index(&mut self) {
+        self.asm.compare_tag(KEY, Value::TAG_STRING);
+        self.when(Equal, |this| {
+            this.asm.mov(Dword, NAME, KEY);
+            let flags = Memory::field(NAME, offset_of!(JsString, flags));
+            this.asm.test_immediate(Byte, flags, JsString::ARRAY_INDEX as i32);
+            this.when(NotEqual, |this| {
+                this.require_flag(OBSERVED, Observed::MANY_KEYS.bits());
+                this.asm.mov(Dword, NAME, Memory::field(NAME, offset_of!(JsString, hash)));
+                let element = this.dense_element(NAME);
+                this.asm.mov(Qword, RAX, element);
+                this.asm.ret();
+            });
+        });
     }
 
     pub fn store_keyed(&mut self) {
@@ -318,6 +338,11 @@ impl StubWriter {
             Handler::Element as i32,
         );
         self.give_up_if(NotEqual);
+        self.dense_element(KEY)
+    }
+
+    /// The same at any `index`, whatever the site has seen.
+    fn dense_element(&mut self, index: Gpr) -> Memory {
         self.asm.compare_immediate(
             Byte,
             Memory::field(SHAPE, offset_of!(Shape, elements_kind)),
@@ -325,9 +350,9 @@ impl StubWriter {
         );
         self.give_up_if(Equal);
         self.asm.mov(Dword, OWNER, Memory::field(OWNER, offset_of!(Object, elements)));
-        self.asm.compare(Dword, KEY, Memory::field(OWNER, offset_of!(Header, word)));
+        self.asm.compare(Dword, index, Memory::field(OWNER, offset_of!(Header, word)));
         self.give_up_if(AboveOrEqual);
-        self.asm.lea(Dword, ENTRY, Memory::indexed(OWNER, KEY, 3, ValueList::VALUES_OFFSET as i32));
+        self.asm.lea(Dword, ENTRY, Memory::indexed(OWNER, index, 3, ValueList::VALUES_OFFSET as i32));
         let element = Memory::field(ENTRY, 0);
         self.asm.compare_tag(element, Value::TAG_HOLE);
         self.give_up_if(Equal);
@@ -402,14 +427,79 @@ impl StubWriter {
 
     fn follow_store(&mut self) {
         self.asm.mov(Dword, TARGET, Memory::field(ENTRY, offset_of!(CacheEntry, target)));
-        self.for_own_field([Handler::StoreInline, Handler::StoreOutline], |this| {
-            this.require_overwritten_field();
-            let place = this.place_in_owner();
-            this.store_and_return(place);
-        });
-        self.for_handler(Handler::AddInline, Self::add_field);
+        self.for_own_field([Handler::StoreInline, Handler::StoreOutline], Self::replace_field);
+        self.follow_addition();
         self.for_handler(Handler::StoreCell, Self::store_cell);
+        self.for_handler(Handler::ArrayLength, Self::shorten_array);
         self.give_up();
+    }
+
+    /// A definition goes the way of an assignment, if that adds a field or replaces a plain one.
+    pub fn define_by_name(&mut self) {
+        self.asm.mov(Qword, VALUE, R8);
+        self.shape_of_object();
+        self.require_tag(KEY, Value::TAG_STRING);
+        self.name_of_string(KEY);
+        self.probe_shared(MegamorphicCache::Stores, Stub::RunOperator);
+        self.asm.mov(Dword, TARGET, Memory::field(ENTRY, offset_of!(CacheEntry, target)));
+        self.follow_addition();
+        self.for_own_field([Handler::StoreInline, Handler::StoreOutline], |this| {
+            let attributes = Memory::field(TARGET, offset_of!(Field, attributes));
+            this.asm.compare_immediate(Byte, attributes, Attributes::DEFAULT.bits().into());
+            this.give_up_if(NotEqual);
+            this.replace_field();
+        });
+        self.give_up();
+    }
+
+    fn replace_field(&mut self) {
+        self.require_overwritten_field();
+        let place = self.place_in_owner();
+        self.store_and_return(place);
+    }
+
+    fn shorten_array(&mut self) {
+        let (list, length) = (TARGET, Memory::field(OWNER, offset_of!(Array, length)));
+        self.require_tag(VALUE, Value::TAG_INT32);
+        self.asm.mov(Dword, ENTRY, length);
+        self.asm.compare(Dword, VALUE, ENTRY);
+        self.give_up_if(Above);
+        self.asm.mov(Dword, list, Memory::field(OWNER, offset_of!(Object, elements)));
+        // The runtime gives back the room of a long array that is mostly empty.
+        self.asm.mov(Dword, SCRATCH, Memory::field(list, offset_of!(Header, word)));
+        self.asm.shift_immediate(Shift::Right, Dword, SCRATCH, 2);
+        self.asm.compare_immediate(Dword, SCRATCH, 256);
+        self.when(Above, |this| {
+            this.asm.compare(Dword, VALUE, SCRATCH);
+            this.give_up_if(Below);
+        });
+        self.asm.store(Dword, length, VALUE);
+        self.asm.alu(Alu::Add, Qword, list, BASE);
+        self.asm.mov_immediate(RAX, Value::HOLE.bits());
+        let next = self.asm.here();
+        self.asm.compare(Dword, ENTRY, VALUE);
+        self.when(Above, |this| {
+            this.asm.alu_immediate(Alu::Subtract, Dword, ENTRY, 1);
+            this.asm.store(Qword, Memory::indexed(list, ENTRY, 3, ValueList::VALUES_OFFSET as i32), RAX);
+            this.asm.jump(next);
+        });
+        self.return_undefined();
+    }
+
+    /// Returns if the entry adds a field, and there is room for it.
+    fn follow_addition(&mut self) {
+        self.asm.mov(Dword, GROWING, OWNER);
+        self.for_handler(Handler::AddInline, Self::add_field);
+        self.for_handler(Handler::AddOutline, |this| {
+            this.require_no_barrier();
+            this.asm.mov(Dword, OWNER, Memory::field(OWNER, offset_of!(Object, properties)));
+            // The offset of slot `n` is that of `n + 1` words.
+            this.asm.extend(Extension::Zero(Word), SCRATCH, Memory::field(ENTRY, offset_of!(CacheEntry, offset)));
+            this.asm.shift_immediate(Shift::Right, Dword, SCRATCH, 3);
+            this.asm.compare(Dword, SCRATCH, Memory::field(OWNER, offset_of!(Header, word)));
+            this.give_up_if(Above);
+            this.add_field();
+        });
     }
 
     fn add_field(&mut self) {
@@ -421,7 +511,7 @@ impl StubWriter {
         self.asm.mov(Dword, RAX, transition(offset_of!(Transition, shape)));
         self.asm.mov(Dword, TARGET, transition(offset_of!(Transition, field)));
         self.require_admitted();
-        self.asm.store(Dword, Memory::field(OWNER, offset_of!(Header, word)), RAX);
+        self.asm.store(Dword, Memory::field(GROWING, offset_of!(Header, word)), RAX);
         let place = self.place_in_owner();
         self.asm.store(Qword, place, VALUE);
         self.return_undefined();

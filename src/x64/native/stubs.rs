@@ -58,7 +58,7 @@ pub struct StubWriter {
 
 impl Routines {
     /// More than they take.
-    pub const BYTES: usize = 12 << 10;
+    pub const BYTES: usize = 16 << 10;
 
     /// Writes them. [`Stub::CallInterpreted`] comes first.
     pub fn new(placed: &Placed, comparisons: &[Request; 2]) -> Routines {
@@ -124,6 +124,7 @@ impl StubWriter {
             Stub::StoreMegamorphic => self.store_megamorphic(),
             Stub::LoadByName => self.load_by_name(),
             Stub::StoreByName => self.store_by_name(),
+            Stub::DefineByName => self.define_by_name(),
             Stub::HasProperty => self.has_property(),
             Stub::LoadKeyed => self.load_keyed(),
             Stub::StoreKeyed => self.store_keyed(),

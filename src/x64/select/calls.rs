@@ -203,6 +203,7 @@ impl Selector<'_> {
             JSStoreNamed { name } | JSDefineNamedOwnProperty { name } => (Stub::StoreNamed, Some(name)),
             JSLoadProperty if self.has_observed(Observed::MANY_KEYS) => (Stub::LoadByName, None),
             JSStoreProperty if self.has_observed(Observed::MANY_KEYS) => (Stub::StoreByName, None),
+            JSDefineKeyedOwnProperty if self.has_observed(Observed::MANY_KEYS) => (Stub::DefineByName, None),
             JSLoadProperty => (Stub::LoadKeyed, None),
             JSStoreProperty => (Stub::StoreKeyed, None),
             _ => (stub_of_operator(op), None),

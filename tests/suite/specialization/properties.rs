@@ -82,7 +82,8 @@ fn a_new_property_follows_a_transition() {
       v0 = Parameter[0]
       v1 = CheckReceiver v0
       CheckMaps[{x}] v1
-      v2 = ExtendPropertiesBackingStore[0] v1
+      v2 = Allocate[list of 4]
+      StoreField[properties] v1, v2
       StoreField[.y] v2, 2
       StoreField[shape] v1, <shape {x, y}>
       Return undefined

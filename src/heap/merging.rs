@@ -1,0 +1,103 @@
+//! Copies the fields of one plain object to another, by a plan that is kept for their two shapes.
+
+use super::{
+    Attributes, CellKind, Field, Gc, Heap, Key, Lookup, Object, Place, PropertyCell, Shape, Storage, ValueList,
+};
+
+/// How the properties get into the target.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Merging {
+    /// As by a spread.
+    Define,
+    /// As by `Object.assign`, which heeds the target's prototypes.
+    Assign,
+}
+
+/// One field to copy.
+struct Step {
+    from: Place,
+    to: Gc<Field>,
+    is_new: bool,
+}
+
+/// How all objects of one shape are copied to those of another.
+#[derive(Default)]
+pub(super) struct Merge {
+    /// The shapes of the target and of the source.
+    purpose: Option<([Gc<Shape>; 2], Merging)>,
+    excluded: Vec<Key>,
+    /// The target's shape afterwards. There is none if more than fields is involved.
+    result: Option<Gc<Shape>>,
+    steps: Vec<Step>,
+    /// The cells of prototypes that must still be writable.
+    guards: Vec<Gc<PropertyCell>>,
+}
+
+impl Heap {
+    /// Gives `target` the enumerable properties of `source` but for `excluded`, if that takes only loads and stores.
+    /// Otherwise it changes neither.
+    #[inline]
+    pub fn merge_fields(&mut self, [target, source]: [Gc<Object>; 2], how: Merging, excluded: &[Key]) -> bool {
+        if self[source].elements != ValueList::EMPTY {
+            return false;
+        }
+        let shapes = [self[target].shape(), self[source].shape()];
+        let hash = (shapes[0].offset() ^ shapes[1].offset().rotate_left(11)).wrapping_mul(0x9E37_79B9);
+        let position = (hash >> 27) as usize;
+        let mut merge = self.recent().merges[position].take().unwrap_or_default();
+        let is_current = merge.purpose == Some((shapes, how))
+            && merge.excluded.iter().eq(excluded)
+            && merge.guards.iter().all(|&guard| self[guard].is_writable());
+        if !is_current {
+            merge.purpose = Some((shapes, how));
+            excluded.clone_into(&mut merge.excluded);
+            merge.result = self.plan_merge(&mut merge, shapes, how);
+        }
+        let is_done = merge.result.inspect(|&result| self.follow_merge(&merge.steps, target, source, result)).is_some();
+        self.recent().merges[position] = Some(merge);
+        is_done
+    }
+
+    #[inline(always)]
+    fn follow_merge(&mut self, steps: &[Step], target: Gc<Object>, source: Gc<Object>, result: Gc<Shape>) {
+        for &Step { from, to, is_new } in steps {
+            let value = self.load(source, from);
+            if is_new { self.initialize_field(target, to, value) } else { self.store_field(target, to, value) }
+        }
+        self.set_shape(target, result);
+    }
+
+    #[inline(never)]
+    fn plan_merge(&mut self, merge: &mut Merge, [target, source]: [Gc<Shape>; 2], how: Merging) -> Option<Gc<Shape>> {
+        merge.steps.clear();
+        merge.guards.clear();
+        let is_plain =
+            |shape: Gc<Shape>| (self[shape].kind, self[shape].storage) == (CellKind::Object, Storage::Fields);
+        let mut result = (is_plain(target) && is_plain(source) && self[target].is_extensible()).then_some(target)?;
+        for position in 0..self[source].field_count.into() {
+            let Field { key, attributes, place: from, .. } = self[self.field_at(source, position)];
+            if !attributes.contains(Attributes::ENUMERABLE) || self.is_private(key) || merge.excluded.contains(&key) {
+                continue;
+            }
+            let existing = self.find_field(target, key);
+            if attributes.contains(Attributes::ACCESSOR)
+                || existing.is_some_and(|field| self[field].attributes != Attributes::DEFAULT)
+            {
+                return None;
+            }
+            if existing.is_none() {
+                match (how == Merging::Assign).then(|| self.lookup_for_cache(target, key)) {
+                    None | Some(Lookup::Missing) => {}
+                    Some(Lookup::Absent(cell) | Lookup::Cell { cell, .. }) if self[cell].is_writable() => {
+                        merge.guards.push(cell)
+                    }
+                    Some(_) => return None,
+                }
+                result = self.transition(result, key, Attributes::DEFAULT)?;
+            }
+            let to = existing.unwrap_or_else(|| self.last_field(result));
+            merge.steps.push(Step { from, to, is_new: existing.is_none() });
+        }
+        Some(result)
+    }
+}
