@@ -1,7 +1,7 @@
 //! `Object`.
 
 use super::receiver::{entry_parts, object_argument, require_receiver};
-use crate::heap::{Attributes, CellKind, ElementsKind, Gc, Key, Merging, Object, Value};
+use crate::heap::{Attributes, CellKind, ElementsKind, Field, Gc, Key, Merging, Object, Value};
 use crate::runtime::family::{getter, native, script, setter};
 use crate::runtime::{Args, Descriptor, Family, Integrity, Intrinsic, JsResult, Vm};
 
@@ -113,6 +113,9 @@ fn describe_all(vm: &mut Vm, args: Args) -> JsResult<Value> {
 
 fn own_keys(vm: &mut Vm, args: Args, wants_symbols: bool) -> JsResult<Value> {
     let object = vm.to_object(args.get(0))?;
+    if vm.is_record(object) {
+        return if wants_symbols { Ok(vm.new_array(&[]).into()) } else { keys(vm, args) };
+    }
     let keys = vm.own_keys(object)?.into_iter().filter(|key| key.as_symbol().is_some() == wants_symbols);
     Ok(vm.new_array_of_keys(keys).into())
 }
@@ -120,7 +123,8 @@ fn own_keys(vm: &mut Vm, args: Args, wants_symbols: bool) -> JsResult<Value> {
 /// Whether a plain object or an array has a property of this name.
 #[inline(always)]
 fn quickly_has(vm: &mut Vm, object: Value, name: Value) -> Option<Value> {
-    let object = object.as_object().filter(|&object| vm[object].kind() <= CellKind::Array)?;
+    let object =
+        object.as_object().filter(|&object| matches!(vm[object].kind(), CellKind::Object | CellKind::Array))?;
     let key = Some(vm.string_key(name.as_string()?)).filter(|&key| key != Key::LENGTH)?;
     Some(vm.own_property(object, key).is_some().into())
 }
@@ -199,17 +203,21 @@ fn set_proto(vm: &mut Vm, args: Args) -> JsResult<Value> {
     Ok(Value::UNDEFINED)
 }
 
-fn keys(vm: &mut Vm, args: Args) -> JsResult<Value> {
+pub(super) fn keys(vm: &mut Vm, args: Args) -> JsResult<Value> {
     let object = vm.to_object(args.get(0))?;
     if vm.has_only_fields(object) {
         let (names, shape) = (vm.field_names(object), vm.plain_array_shape(ElementsKind::PackedAny));
         let count = vm[names].length;
         return Ok(vm.new_array_slice(shape, names, 0..count).into());
     }
+    if let Some(names) = vm.index_names(object) {
+        return Ok(names.into());
+    }
     let keys = vm.enumerable_own_names(object)?;
     Ok(vm.new_array_of_keys(keys).into())
 }
 
+#[inline(always)]
 fn entry(vm: &mut Vm, key: Key, value: Value) -> Value {
     let name = vm.key_value(key);
     vm.new_array_of_cells(&[name, value]).into()
@@ -217,6 +225,14 @@ fn entry(vm: &mut Vm, key: Key, value: Value) -> Value {
 
 fn list(vm: &mut Vm, args: Args, make: impl Fn(&mut Vm, Key, Value) -> Value) -> JsResult<Value> {
     let (object, mut items) = (vm.to_object(args.get(0))?, smallvec::SmallVec::<[Value; 16]>::new());
+    if vm.is_record(object) {
+        let shape = vm[object].shape();
+        for position in 0..vm[shape].field_count.into() {
+            let Field { key, place, .. } = vm[vm.field_at(shape, position)];
+            items.push(make(vm, key, vm.load(object, place)));
+        }
+        return Ok(vm.new_array(&items).into());
+    }
     if let Some(entries) = vm.dictionary_entries(object) {
         let items: Vec<Value> = entries.into_iter().map(|(key, value)| make(vm, key, value)).collect();
         return Ok(vm.new_array(&items).into());

@@ -86,6 +86,7 @@ pub(super) fn wrapper_prototype(vm: &mut Vm, value: Value) -> Gc<Object> {
 }
 
 /// The key and the value of an entry that an iterator gave.
+#[inline(always)]
 pub(super) fn entry_parts(vm: &mut Vm, entry: Value) -> JsResult<[Value; 2]> {
     match entry.as_object() {
         Some(entry) => Ok([vm.get_index(entry, 0)?, vm.get_index(entry, 1)?]),

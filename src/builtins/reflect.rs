@@ -100,6 +100,9 @@ fn construct(vm: &mut Vm, args: Args) -> JsResult<Value> {
 
 fn own_keys(vm: &mut Vm, args: Args) -> JsResult<Value> {
     let object = object_argument(vm, args)?;
+    if vm.is_record(object) {
+        return super::object::keys(vm, args);
+    }
     let keys = vm.own_keys(object)?;
     Ok(vm.new_array_of_keys(keys).into())
 }

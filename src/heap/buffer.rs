@@ -38,12 +38,14 @@ impl ArrayBuffer {
 }
 
 impl Heap {
+    #[inline(always)]
     fn allocate_buffer_bytes(&mut self, length: u64) -> Result<Gc<Bytes>, OutOfMemory> {
         let fits = length <= u64::from(ArrayBuffer::MAX_BYTE_LENGTH) && self.has_room(length);
         if fits { Ok(self.allocate_bytes(length as u32)) } else { Err(OutOfMemory) }
     }
 
     /// A buffer of zeros, which is resizable if it has a maximum.
+    #[inline(always)]
     pub fn new_buffer(
         &mut self,
         shape: Gc<Shape>,
@@ -57,6 +59,17 @@ impl Heap {
         (fresh.bytes, fresh.byte_length) = (Some(bytes), byte_length as u32);
         (fresh.max_byte_length, fresh.is_resizable) = (max_byte_length, maximum.is_some());
         Ok(buffer)
+    }
+
+    /// The typed array that a fresh buffer was made for, with all its `length` elements.
+    #[inline(always)]
+    pub fn new_only_view(&mut self, shape: Gc<Shape>, buffer: Gc<ArrayBuffer>, length: u32) -> Gc<TypedArray> {
+        let view: Gc<TypedArray> = self.new_object(shape).cast();
+        let data = self[buffer].bytes.map_or(0, |bytes| bytes.offset() + Bytes::DATA_OFFSET);
+        let fresh = self.fresh(view);
+        (fresh.buffer, fresh.data, fresh.length, fresh.requested_length) = (buffer, data, length, length);
+        self.fresh(buffer).first_view = Some(view);
+        view
     }
 
     /// A typed array or `DataView`, as `shape` says. Without a `length` it follows the buffer's.

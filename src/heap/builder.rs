@@ -126,16 +126,16 @@ impl StringBuilder {
 impl Heap {
     /// An empty builder that most likely has room already. Giving it back saves the next user an allocation.
     #[inline]
-    pub fn borrow_builder(&mut self) -> StringBuilder {
-        std::mem::take(&mut self.spare_builder)
+    pub fn borrow_builder(&mut self) -> Box<StringBuilder> {
+        self.spare_builder.take().unwrap_or_default()
     }
 
     #[inline]
-    pub fn give_back_builder(&mut self, mut builder: StringBuilder) {
+    pub fn give_back_builder(&mut self, mut builder: Box<StringBuilder>) {
         const MAX_KEPT_UNITS: usize = 1 << 18;
         if !builder.is_too_long && builder.narrow.capacity() + builder.wide.capacity() <= MAX_KEPT_UNITS {
             builder.truncate(0);
-            self.spare_builder = builder;
+            self.spare_builder = Some(builder);
         }
     }
 

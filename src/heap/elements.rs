@@ -178,6 +178,7 @@ impl Heap {
     }
 
     /// An array of part of a dense one's elements. `shape` has the same elements kind as `source`.
+    #[inline]
     pub fn new_array_slice(&mut self, shape: Gc<Shape>, source: Gc<Array>, range: Range<u32>) -> Gc<Array> {
         assert_eq!(self[shape].elements_kind, self.elements_kind(source.as_object()));
         let length = range.len() as u32;

@@ -9,6 +9,7 @@ use smallvec::SmallVec;
 use super::fixed::SINGLE_CHARACTER_STRIDE;
 use super::key::{NAMES, SYMBOLS};
 use super::merging::Merge;
+use super::shape::Edge;
 use super::{CellKind, Chars, Gc, Heap, JsString, Key, Liveness, Shape, Symbol, SymbolKind, Tracer, Value};
 
 const SPREAD: u64 = 0x9E37_79B9_7F4A_7C15;
@@ -19,6 +20,8 @@ pub struct Recent {
     pub names: [Key; 128],
     pub shapes: [Option<Gc<Shape>>; 64],
     derived: [Derived; 32],
+    /// The last root that was asked for without a prototype.
+    pub(super) orphan: Option<(Edge, Gc<Shape>)>,
     pub(super) merges: [Option<Box<Merge>>; 32],
 }
 
@@ -31,6 +34,7 @@ impl Recent {
         names: [Key::EMPTY; _],
         shapes: [None; _],
         derived: [Derived([0; 2], Value::HOLE); _],
+        orphan: None,
         merges: [const { None }; _],
     };
 

@@ -81,7 +81,7 @@ pub struct Heap {
     transitions: FxHashMap<(u32, shape::Edge), Gc<Shape>>,
     dependencies: dependency::Dependencies,
     views: buffer::Views,
-    spare_builder: StringBuilder,
+    spare_builder: Option<Box<StringBuilder>>,
 }
 
 impl Default for Heap {
@@ -99,7 +99,7 @@ impl Heap {
             region,
             space: space::Space::default(),
             collector: collector::Collector::new(options),
-            spare_builder: StringBuilder::default(),
+            spare_builder: None,
             pins: Vec::with_capacity(256),
             host_types: Vec::new(),
             interned: intern::Interned::default(),

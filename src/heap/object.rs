@@ -371,9 +371,14 @@ impl Heap {
         if let Some(index) = key.as_index() {
             return self.remove_element(object, index);
         }
-        if self.own_property(object, key).is_none() {
-            return;
+        if self.named_property(object, key).is_some() {
+            self.remove_present(object, key);
         }
+    }
+
+    /// The same for a name or symbol that the object has.
+    #[inline]
+    pub fn remove_present(&mut self, object: Gc<Object>, key: Key) {
         if self.shape_of(object).storage == Storage::Watched {
             let cell = self.ensure_cell(object, key);
             return self.delete_cell(object, cell);
@@ -388,7 +393,7 @@ impl Heap {
     fn remove_field(&mut self, object: Gc<Object>, key: Key) -> Option<()> {
         let shape = self[object].shape();
         let target = self.shape_without(shape, key)?;
-        let start = self.fields(shape).position(|field| self[field].key == key)? as u32;
+        let start = self.table_find_key(self[shape].fields?, key)?;
         for position in start..u32::from(self[shape].field_count) {
             // The object may come back to this shape, with other values.
             let field = self.field_at(shape, position);

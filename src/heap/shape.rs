@@ -379,9 +379,14 @@ impl Heap {
 
     #[inline(always)]
     pub(super) fn shared_root(&mut self, root: RootShape) -> Gc<Shape> {
-        let recent = root.prototype.map(|prototype| self.shape_of(prototype));
-        let recent = recent.filter(|owned| owned.last_edge == Edge::root(root)).and_then(|owned| owned.last_target);
-        let shape = recent.unwrap_or_else(|| self.find_or_make_root(root));
+        let recent = match root.prototype.map(|prototype| self.shape_of(prototype)) {
+            Some(owned) => owned.last_target.map(|shape| (owned.last_edge, shape)),
+            None => self.recent().orphan,
+        };
+        let shape = match recent {
+            Some((edge, shape)) if edge == Edge::root(root) => shape,
+            _ => self.find_or_make_root(root),
+        };
         self.pin(shape)
     }
 
@@ -393,8 +398,11 @@ impl Heap {
             self.record_transition(from, edge, shape);
             shape
         });
-        // A prototype is watched, so its shape is its own.
-        root.prototype.into_iter().for_each(|prototype| self.cache_edge(self[prototype].shape(), edge, shape));
+        match root.prototype {
+            // A prototype is watched, so its shape is its own.
+            Some(prototype) => self.cache_edge(self[prototype].shape(), edge, shape),
+            None => self.recent().orphan = Some((edge, shape)),
+        }
         shape
     }
 

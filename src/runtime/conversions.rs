@@ -275,7 +275,7 @@ impl Vm {
 
     /// The same for a builder that was borrowed, which it gives back.
     #[inline]
-    pub fn build_borrowed(&mut self, builder: StringBuilder) -> JsResult<Gc<JsString>> {
+    pub fn build_borrowed(&mut self, builder: Box<StringBuilder>) -> JsResult<Gc<JsString>> {
         let string = self.build_string(&builder);
         self.give_back_builder(builder);
         string

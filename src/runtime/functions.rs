@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::{Args, Body, Builtin, Intrinsic, JsResult, NativeFn, RealmId, SharedCode, Vm};
 use crate::bytecode::FunctionKind;
-use crate::heap::{Attributes, CellKind, Context, Function, Gc, Key, Object, Shape, ShapeFlags, Value};
+use crate::heap::{Attributes, CellKind, Context, Function, Gc, JsString, Key, Object, Shape, ShapeFlags, Value};
 
 /// What a bound function calls.
 #[derive(Clone, Copy, Debug)]
@@ -45,6 +45,7 @@ impl Vm {
     }
 
     /// A callable of `shape` that is never optimized.
+    #[inline]
     fn new_generic_function(&mut self, shape: Gc<Shape>, code: Gc<SharedCode>) -> Gc<Function> {
         let entry = self.generic_entry.unwrap_or_else(|| self.new_entry());
         self.generic_entry = Some(entry);
@@ -164,10 +165,28 @@ impl Vm {
         given.into_iter().for_each(|(key, old)| self.add_property(object, key, old.value, old.attributes));
     }
 
+    /// A lazy closure that was named after a computed key has that string or symbol as its data.
+    fn take_computed_name(&mut self, closure: Gc<Function>) -> Option<Value> {
+        let key = self[closure].data.take()?;
+        Some(if self.kind_of(key) == CellKind::Symbol { Value::symbol(key.cast()) } else { Value::string(key.cast()) })
+    }
+
+    /// What a function is called that is defined under the string or symbol `key`.
+    pub(super) fn name_after(&mut self, key: Value) -> Gc<JsString> {
+        match key.as_symbol().and_then(|symbol| self[symbol].description) {
+            Some(description) => {
+                let units = [&[b'['.into()], &self.string_units(description)[..], &[b']'.into()]].concat();
+                self.new_string_utf16(&units)
+            }
+            None => key.as_string().unwrap_or(Key::EMPTY.text()),
+        }
+    }
+
     fn add_standard_properties(&mut self, object: Gc<Object>, code: Gc<SharedCode>) {
         let (builtin, length) = (self[code].builtin, self[code].length);
         let bytecode = self[code].try_bytecode().filter(|_| builtin.is_none()).cloned();
         let name = match &bytecode {
+            Some(_) if let Some(key) = self.take_computed_name(object.cast()) => self.name_after(key),
             Some(bytecode) => self.intern_utf16(&bytecode.name),
             None => self.intern(builtin.map_or("", |builtin| builtin.name)),
         };

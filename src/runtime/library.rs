@@ -189,6 +189,9 @@ impl Vm {
             self.register(main, object);
             if let Some(prototype) = family.prototype.map(|prototype| self.intrinsic(prototype)) {
                 self.put_property(object, Key::PROTOTYPE, prototype.into(), Attributes::empty());
+                if self[object].kind() == CellKind::NativeFunction {
+                    self[object.cast::<Function>()].data = Some(prototype.erase());
+                }
                 if family.methods.iter().all(|member| member.name != "constructor") {
                     self.add_property(prototype, Key::CONSTRUCTOR, object.into(), Attributes::HIDDEN);
                 }

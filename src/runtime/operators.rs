@@ -382,7 +382,7 @@ impl Vm {
             return Err(self
                 .type_error(format!("Cannot use 'in' operator to search for '{key}' in {}", self.show_value(target))));
         };
-        if let Some(answer) = self.has_in_dictionary(target, key) {
+        if let Some(answer) = self.has_at_once(target, key) {
             return Ok(answer);
         }
         self.pin(object);

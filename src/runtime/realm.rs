@@ -5,7 +5,7 @@ use strum::EnumCount;
 
 use super::intrinsics::RecentEvals;
 use super::{Intrinsic, JsResult, SharedCode, Vm};
-use crate::heap::{Array, CellKind, Context, ElementsKind, Field, Gc, Key, Object, Shape, Tracer, Value};
+use crate::heap::{Array, CellKind, Context, ElementsKind, Field, Function, Gc, Key, Object, Shape, Tracer, Value};
 
 /// Names one of a [`Vm`]'s realms, which live as long as it does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -141,7 +141,17 @@ impl Vm {
 
     /// The prototype for an object that `new_target` constructs: its `prototype`, or else its realm's `fallback`.
     /// In a call without `new` it is the current realm's `fallback`.
+    #[inline(always)]
     pub fn prototype_from_constructor(&mut self, new_target: Value, fallback: Intrinsic) -> JsResult<Gc<Object>> {
+        // A constructor written in Rust keeps its `prototype`, which cannot change, as its data.
+        let native = self.object_of_kind(new_target, CellKind::NativeFunction);
+        match native.and_then(|native| self[native.cast::<Function>()].data) {
+            Some(prototype) => Ok(prototype.cast()),
+            None => self.read_prototype(new_target, fallback),
+        }
+    }
+
+    fn read_prototype(&mut self, new_target: Value, fallback: Intrinsic) -> JsResult<Gc<Object>> {
         let Some(constructor) = self.as_callable(new_target) else { return Ok(self.intrinsic(fallback)) };
         if let Some(prototype) = self.get_cached(new_target, Key::PROTOTYPE)?.as_object() {
             return Ok(prototype);

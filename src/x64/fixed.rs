@@ -68,6 +68,8 @@ pub enum Stub {
     Increment,
     Decrement,
     ToNumber,
+    ToString,
+    ToPrimitiveKey,
     Equal,
     NotEqual,
     LessThan,

@@ -76,3 +76,22 @@ thrice("own", (n) => [{ a: 1, b: 2, c: 3 }, Object.create({ up: 1 }), [1, , 2], 
 thrice("split", (n) => [0, 1, 2].map(() => "a.b.c".split(".", n === 2 ? 2 : undefined).reverse().join("")).join() + "a.undefined".split(n ? "undefined" : undefined));
 thrice("tag", (n) => [new Map(), new Map(), new Map(), { [Symbol.toStringTag]: "t" + n }].map((it) => ({}).toString.call(it)).join());
 thrice("affix", (n) => ["", "a", "ab", "€ab", "ab".repeat(20) + n + "€"].map((text) => [text.startsWith("ab"), text.endsWith("ab"), text.endsWith("€"), text.startsWith("")].map(Number).join("")).join());
+
+const holders = [new String("xy"), [1, , 2], Object.assign([7], { a: 1 }), { 1: 0, a: 1 }, Object.create([5]), new Uint8Array(1), [3, 4]];
+thrice("index", () => holders.map((it) => ["0", "1", 0, 1, -1, "length"].map((key) => +Object.hasOwn(it, key) + 2 * (key in it)).join("")).join());
+thrice("keys", () => [...holders, { a: 1, [symbol]: 2 }, { get a() { return 1; } }, Object.freeze({ b: 2 })].map((it) => {
+  const visited = [];
+  for (const key in it) visited.push(key, it[key]);
+  return [visited, Object.keys(it), Object.entries(it), Reflect.ownKeys(it).length, Object.getOwnPropertySymbols(it).length].join("/");
+}).join(" "));
+thrice("names", (n) => {
+  const object = { [symbol]() {}, [Symbol()]: () => {}, [n]: function () {}, *["g" + n]() {}, get ["x" + n]() {}, [-n]: class {} };
+  new object[n](), object["g" + n]();
+  return Object.values(Object.getOwnPropertyDescriptors(object)).concat([{ value: object[symbol] }]).map((it) => (it.value ?? it.get).name).join();
+});
+thrice("sparse", (n) => {
+  const [table, wide] = [{ 5000: 1, get 9000() { return 2; }, "-1": 3, 4294967295: 4 }, new BigInt64Array(2)];
+  return [5000, 9000, -1, 7, 1, 2].map((key) => ((wide[key] = 2n ** 63n + BigInt(n)), `${table[key]} ${wide[key]}`)).join();
+});
+thrice("same", (n) => [NaN, 0, -0, "ab", "a" + "b".repeat(n), 1n].map((a, _, all) => all.map((b) => +Object.is(a, b)).join("")).join());
+thrice("arguments", (n) => [[], [1], [0.5, , "x"]].map((rest) => Array.of(n, ...rest).join()).join("; "));

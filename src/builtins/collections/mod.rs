@@ -105,14 +105,14 @@ fn construct(vm: &mut Vm, args: Args, kind: CellKind, holder: Intrinsic) -> JsRe
         return Ok(collection);
     }
     let is_map = matches!(kind, Map | WeakMap);
-    let adder = vm.get_value(collection, if is_map { Key::SET } else { Key::ADD })?;
+    let adder = vm.get_cached(collection, if is_map { Key::SET } else { Key::ADD })?;
     vm.require_callable(adder)?;
     let is_pristine = vm.is_builtin(adder, holder, if is_map { "set" } else { "add" });
     let add = |vm: &mut Vm, entry: &[Value]| match is_pristine {
         true => store(vm, kind, table, entry[0], entry[entry.len() - 1]),
         false => vm.call(adder, collection, entry).map(drop),
     };
-    let (source, method) = (args.get(0), vm.get_value(args.get(0), Key::SYMBOL_ITERATOR)?);
+    let (source, method) = (args.get(0), vm.get_cached(args.get(0), Key::SYMBOL_ITERATOR)?);
     let is_copy = is_pristine
         && vm.is_intact(Protector::CollectionIteration)
         && vm.is_builtin(method, holder, if is_map { "entries" } else { "values" });

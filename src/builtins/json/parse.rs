@@ -288,7 +288,7 @@ impl<'parse, U: Unit> Parser<'parse, U> {
     }
 
     #[inline(never)]
-    fn escaped_string(&mut self, mut run: Chars<'parse>) -> JsResult<StringBuilder> {
+    fn escaped_string(&mut self, mut run: Chars<'parse>) -> JsResult<Box<StringBuilder>> {
         let mut unescaped = self.vm.borrow_builder();
         loop {
             unescaped.push_chars(run);

@@ -13,7 +13,7 @@ const MAX_INDENT: usize = 10;
 
 #[derive(Default)]
 struct Writer {
-    out: StringBuilder,
+    out: Box<StringBuilder>,
     replacer: Option<Value>,
     /// The only keys of objects to write.
     allowed: Option<Vec<Key>>,

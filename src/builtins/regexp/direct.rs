@@ -157,14 +157,14 @@ impl Plain {
         }
         vm.pin(program);
         let (count, has_groups) = (vm[program].matcher.bound_count() / 2, !vm[program].names.is_empty());
-        let (mut splicer, mut values) = (Splicer::new(subject), SmallVec::from_buf([Value::from(subject); 12]));
-        values.resize(count + 2 + usize::from(has_groups), subject.into());
-        let values = &mut values[..];
+        let (mut splicer, length) = (Splicer::new(subject), count + 2 + usize::from(has_groups));
+        let (mut few, mut many) = ([Value::from(subject); 8], None);
+        let values = few.get_mut(..length).unwrap_or_else(|| many.insert(vec![subject.into(); length]));
         for pairs in all.chunks_exact(count) {
             let out = splicer.cut(vm, pairs[0][0]..pairs[0][1])?;
             vm.scope(|vm| {
-                for (value, range) in values.iter_mut().zip(captures(pairs.as_flattened())) {
-                    *value = captured(vm, subject, range);
+                for (value, &[start, end]) in values.iter_mut().zip(pairs) {
+                    *value = if end == UNSET { Value::UNDEFINED } else { vm.substring(subject, start, end).into() };
                 }
                 values[count] = Value::int32(pairs[0][0] as i32);
                 if has_groups {
@@ -181,7 +181,7 @@ impl Plain {
 struct Splicer {
     subject: Gc<JsString>,
     /// There is none until the first cut.
-    out: Option<StringBuilder>,
+    out: Option<Box<StringBuilder>>,
     /// How much of the subject comes before `out`. A long part is shared rather than copied.
     shared: u32,
     copied: u32,
@@ -209,14 +209,13 @@ impl Splicer {
 
     #[inline(always)]
     fn finish(&mut self, vm: &mut Vm) -> JsResult<Value> {
-        let Some(out) = &mut self.out else { return Ok(self.subject.into()) };
+        let Some(mut out) = self.out.take() else { return Ok(self.subject.into()) };
         let length = vm[self.subject].length();
         let shares_end = length - self.copied >= Splicer::MIN_SHARED.max(length / 2);
         if !shares_end {
             out.push_chars(vm.flat_chars(self.subject).slice(self.copied as usize..length as usize));
         }
-        let middle = vm.build_string(out)?;
-        vm.give_back_builder(std::mem::take(out));
+        let middle = vm.build_borrowed(out)?;
         if shares_end {
             let end = vm.substring(self.subject, self.copied, length);
             let start = vm.substring(self.subject, 0, self.shared);

@@ -30,7 +30,8 @@ impl Layout {
 /// The part of `subject` that a capture took, or `undefined`.
 #[inline(always)]
 pub(super) fn captured(vm: &mut Vm, subject: Gc<JsString>, range: Option<Range<u32>>) -> Value {
-    range.map_or(Value::UNDEFINED, |range| vm.substring(subject, range.start, range.end).into())
+    let Some(range) = range else { return Value::UNDEFINED };
+    vm.substring(subject, range.start, range.end).into()
 }
 
 /// The object of the named captures, given the values of all, or `undefined` if the pattern names none.

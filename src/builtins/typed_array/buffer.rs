@@ -29,6 +29,7 @@ pub static ARRAY_BUFFER: Family =
             tag("ArrayBuffer"),
         ]);
 
+#[inline(always)]
 fn allocate_with(
     vm: &mut Vm,
     prototype: Gc<Object>,
@@ -40,6 +41,7 @@ fn allocate_with(
 }
 
 /// A plain buffer of zeros.
+#[inline(always)]
 pub(super) fn allocate(vm: &mut Vm, byte_length: u64, maximum: Option<u64>) -> JsResult<Gc<ArrayBuffer>> {
     let prototype = vm.intrinsic(Intrinsic::ArrayBufferPrototype);
     allocate_with(vm, prototype, byte_length, maximum)

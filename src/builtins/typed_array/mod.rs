@@ -59,13 +59,14 @@ fn protect_species(vm: &mut Vm, kind: CellKind) {
 }
 
 /// An array of zeros in a buffer of its own.
+#[inline]
 fn allocate_with(vm: &mut Vm, kind: CellKind, prototype: Gc<Object>, length: u64) -> JsResult<Gc<TypedArray>> {
     if length > u32::MAX.into() {
         return Err(vm.range_error(format!("Invalid typed array length: {length}")));
     }
     let buffer = buffer::allocate(vm, length << kind.element_shift(), None)?;
     let shape = vm.root_shape(kind, Some(prototype), 0);
-    Ok(vm.new_view(shape, buffer, 0, Some(length as u32)))
+    Ok(vm.new_only_view(shape, buffer, length as u32))
 }
 
 /// A plain array of zeros.
@@ -179,7 +180,11 @@ fn construct_with(
     copy_array_like(vm, array, 0, source, length).map(|()| array.into())
 }
 
+#[inline(always)]
 fn to_element_count(vm: &mut Vm, value: Value) -> JsResult<u64> {
+    if let Some(count @ 0..) = value.as_int32() {
+        return Ok(count as u64);
+    }
     let integer = vm.to_integer(value)?;
     if (0.0..=crate::runtime::number::MAX_SAFE_INTEGER).contains(&integer) {
         return Ok(integer as u64);

@@ -154,3 +154,12 @@ pub(super) fn construct(cx: &mut Reducing, node: NodeId) -> Option<Rewrite> {
     };
     Some(Rewrite::to(allocate_at_site(cx, site, values)).because(Reason::SmallArray))
 }
+
+/// The literal that a call's arguments are spread into → an allocation, once it is clear that it stays.
+pub(super) fn list_of_arguments(cx: &mut Reducing, list: NodeId) -> Option<Rewrite> {
+    let is_literal = cx.graph.op(list) == Operator::JSCreateLiteralArray && cx.compilation.may_deoptimize;
+    let values =
+        Some(cx.graph.values(list).to_vec()).filter(|values| is_literal && values.len() <= MAX_LENGTH as usize)?;
+    let site = cx.vm.allocation_feedback(cx.point_of(list))?.1?;
+    Some(Rewrite::to(allocate_at_site(cx, site, values)).because(Reason::ListOfArguments))
+}

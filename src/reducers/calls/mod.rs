@@ -73,6 +73,8 @@ reasons! {
     IntegerParsed,
     /// The list would only be a copy of {shapes}, so the call takes its arguments from that.
     SpreadInPlace,
+    /// What is spread into this list of arguments is not known, so the list is allocated like any literal.
+    ListOfArguments,
     /// The array's length is a small constant, so it is allocated here.
     SmallArray,
 
@@ -185,10 +187,12 @@ impl Reducer for CallReduction {
         for node in self.waiting.drain(..) {
             if !cx.graph.is_killed(node) {
                 retry_applications(cx, node);
-                cx.rewrite(node, |cx| match cx.graph.op(node) {
-                    Operator::JSCallRuntime(AppendSpread) => forwarding::spread(cx, node),
-                    _ => runtime::arguments_object(cx, node),
-                });
+                if cx.graph.op(node) != Operator::JSCallRuntime(AppendSpread) {
+                    cx.rewrite(node, |cx| runtime::arguments_object(cx, node));
+                } else if !cx.rewrite(node, |cx| forwarding::spread(cx, node)) {
+                    let list = cx.graph.value(node, 0);
+                    cx.rewrite(list, |cx| arrays::list_of_arguments(cx, list));
+                }
             }
         }
     }

@@ -106,7 +106,18 @@ fn differs_by_zero(cx: &mut Reducing, left: NodeId, right: NodeId) -> NodeId {
 /// `Object.is(left, right)` → `SameValue`.
 pub(super) fn same_value(cx: &mut Reducing, call: Call) -> Option<Rewrite> {
     let operands = [call.argument(cx, 0), call.argument(cx, 1)];
-    Some(Rewrite::to(cx.emit(Operator::SameValue, &operands)).because(Reason::BuiltinTest))
+    if operands.iter().any(|&operand| !cx.evident_type(operand).maybe(Type::STRING)) {
+        return Some(Rewrite::to(cx.emit(Operator::SameValue, &operands)).because(Reason::BuiltinTest));
+    }
+    // Only for numbers does it differ from `===`, which has quick ways for any values.
+    let is_number = cx.test_value(operands[0], ValueTest::Number);
+    let other = cx.branch(is_number, Hint::None);
+    let number = cx.emit(Operator::TypeGuard(Type::NUMBER), &[operands[0]]);
+    let arms = [
+        (cx.path(), cx.emit(Operator::SameValue, &[number, operands[1]])),
+        (other, cx.emit(Operator::StrictEqual, &operands)),
+    ];
+    Some(Rewrite::to(cx.join(&arms)).because(Reason::BuiltinTest))
 }
 
 /// `parseInt(number)` → the number, if it is an int32. Old code rounds down this way.

@@ -124,7 +124,8 @@ pub(super) fn is_pristine_array(cx: &mut Reducing, node: NodeId) -> Option<Rewri
             return answer(cx, false, Reason::FrozenIteration);
         }
         // The test's feedback has `undefined` for the answer false.
-        if shown.is_none() && seen == Some(Seen::UNDEFINED) {
+        let may_be_array = |known: KnownShapes| known.shapes.iter().any(|shape| cx.vm[shape].kind == CellKind::Array);
+        if !shown.is_some_and(may_be_array) && seen == Some(Seen::UNDEFINED) {
             return no_array(cx, node, value);
         }
         let is_likely = may_guess && seen == Some(Seen::BOOLEAN);

@@ -33,6 +33,11 @@ impl Vm {
         if self.has_only_fields(object) && self.inherits_nothing_enumerable(object) {
             return Ok(self.field_names(object));
         }
+        if self.inherits_nothing_enumerable(object)
+            && let Some(names) = self.index_names(object)
+        {
+            return Ok(names);
+        }
         self.for_in_keys(object).map(|keys| self.new_array_of_keys(keys))
     }
 

@@ -1,6 +1,6 @@
 //! Classes, methods, accessors and `super`.
 
-use crate::heap::{Attributes, CellKind, Gc, Key, Object, SymbolKind, Value};
+use crate::heap::{Attributes, CellKind, Function, Gc, Key, Object, ShapeFlags, SymbolKind, Value};
 use crate::runtime::{Descriptor, Intrinsic, JsResult, Vm};
 
 impl Vm {
@@ -54,16 +54,13 @@ impl Vm {
     }
 
     pub(super) fn set_function_name(&mut self, function: Gc<Object>, key: Value, prefix: Value) -> JsResult<()> {
-        let prefix = self.to_string(prefix)?;
-        let mut name = self.string_units(prefix);
-        match key.as_symbol().map(|symbol| self[symbol].description) {
-            Some(Some(description)) => {
-                name.extend([&[b'['.into()], &self.string_units(description)[..], &[b']'.into()]].concat())
-            }
-            Some(None) => {}
-            None => name.extend(self.to_string(key).map(|text| self.string_units(text))?),
+        let (prefix, key) = (self.to_string(prefix)?, if key.is_symbol() { key } else { self.to_string(key)?.into() });
+        if self[prefix].length() == 0 && self.shape_of(function).flags.contains(ShapeFlags::LAZY_FUNCTION) {
+            self[function.cast::<Function>()].data = key.as_cell();
+            return Ok(());
         }
-        let name = self.new_string_utf16(&name);
+        let name = self.name_after(key);
+        let name = self.concat_strings(prefix, name)?;
         self.materialize_function(function.cast());
         self.put_property(function, Key::NAME, name.into(), Attributes::CONFIGURABLE);
         Ok(())

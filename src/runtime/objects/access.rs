@@ -136,13 +136,20 @@ impl Vm {
         }
     }
 
-    /// Whether `object` has or inherits `name`, if the one is a plain dictionary and looking is enough.
+    /// Whether `object` has or inherits `name`, if looking is enough and that is an index or the object a dictionary.
     #[inline(always)]
-    pub fn has_in_dictionary(&mut self, object: Value, name: Value) -> Option<bool> {
-        let object = self
-            .object_of_kind(object, CellKind::Object)
-            .filter(|&object| self.shape_of(object).storage == Storage::Dictionary)?;
-        let key = Some(self.string_key(name.as_string()?)).filter(|key| key.as_index().is_none())?;
+    pub fn has_at_once(&mut self, object: Value, name: Value) -> Option<bool> {
+        let object =
+            object.as_object().filter(|&object| matches!(self[object].kind(), CellKind::Object | CellKind::Array))?;
+        let key = match name.as_int32() {
+            Some(index) => Key::index(index.try_into().ok()?),
+            None => self.string_key(name.as_string()?),
+        };
+        if let Some(index) = key.as_index() {
+            let is_own = self.own_element(object, index).is_some();
+            return (is_own || self.is_intact(Protector::NoPrototypeElements)).then_some(is_own);
+        }
+        (self.shape_of(object).storage == Storage::Dictionary).then_some(())?;
         self.peek_chain(Some(object), key).map(|found| found.is_some())
     }
 

@@ -103,10 +103,7 @@ impl Vm {
         let Some(object) = value.as_object() else {
             return Err(self.type_error(format!("Property description must be an object: {}", self.show_value(value))));
         };
-        let read = |vm: &mut Vm, key| {
-            let is_present = vm.has_cached(object, key).map_or_else(|| vm.has_property(object, key), Ok)?;
-            is_present.then(|| vm.get_cached(value, key)).transpose()
-        };
+        let read = |vm: &mut Vm, key| vm.get_if_present(object, key);
         let flag = |vm: &mut Vm, key| Ok(read(vm, key)?.map(|value| vm.to_boolean(value)));
         let function = |vm: &mut Vm, key, role: &str| match read(vm, key)? {
             Some(other) if !other.is_undefined() && !vm.is_callable(other) => {

@@ -4,8 +4,8 @@ use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use crate::heap::{
-    Array, Attributes, CellKind, ElementsKind, Field, Gc, Key, Merging, Object, Property, Storage, TypedArray, Value,
-    ValueList,
+    Array, Attributes, CellKind, ElementsKind, Field, Gc, Key, Merging, Object, Property, Shape, Storage, TypedArray,
+    Value, ValueList,
 };
 use crate::runtime::{JsResult, Vm};
 
@@ -103,6 +103,28 @@ impl Vm {
         })
     }
 
+    /// The keys of an array that has all its elements and no other enumerable property, as an array of strings.
+    pub fn index_names(&mut self, object: Gc<Object>) -> Option<Gc<Array>> {
+        let Shape { kind, storage, field_count, elements_kind, .. } = *self.shape_of(object);
+        let is_bare =
+            (kind, storage, field_count) == (CellKind::Array, Storage::Fields, 0) && !elements_kind.is_holey();
+        let count = self.dense_elements(object).filter(|_| is_bare)?.len() as u32;
+        // Each name takes about four words.
+        self.has_room(40 * u64::from(count)).then(|| {
+            let shape = self.plain_array_shape(ElementsKind::PackedAny);
+            self.new_array_by(shape, count, |heap, index| heap.key_value(Key::index(index)))
+        })
+    }
+
+    /// Whether all properties of `object` are plain fields with names.
+    #[inline]
+    pub fn is_record(&self, object: Gc<Object>) -> bool {
+        let is_plain = |field: Gc<Field>| {
+            self[field].attributes & !Attributes::HIDDEN == Attributes::ENUMERABLE && self[field].key.raw().is_string()
+        };
+        self.has_only_fields(object) && self.fields(self[object].shape()).all(is_plain)
+    }
+
     /// The enumerable names of a plain dictionary without elements, each with its value, unless one is an accessor.
     /// Nothing is pinned.
     pub fn dictionary_entries(&self, object: Gc<Object>) -> Option<Vec<(Key, Value)>> {
@@ -124,7 +146,7 @@ impl Vm {
     pub fn has_only_fields(&self, object: Gc<Object>) -> bool {
         self[object].kind() == CellKind::Object
             && self.shape_of(object).storage == Storage::Fields
-            && !self.has_stored_elements(object)
+            && (self[object].elements == ValueList::EMPTY || !self.has_stored_elements(object))
     }
 
     /// Whether no prototype of `object` adds anything to what `for`-`in` visits.

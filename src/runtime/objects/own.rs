@@ -116,6 +116,11 @@ impl Vm {
         if self.is_trapped(object, key) {
             return self.proxy_delete(object, key);
         }
+        if self[object].kind() == CellKind::Object && key.as_index().is_none() {
+            let Some(property) = self.named_property(object, key) else { return Ok(true) };
+            let is_removable = property.attributes.contains(Attributes::CONFIGURABLE);
+            return Ok(is_removable.then(|| self.remove_present(object, key)).is_some());
+        }
         let Some(property) = self.peek_own_property(object, key) else { return Ok(true) };
         if !property.attributes.contains(Attributes::CONFIGURABLE) || self.typed_array_index(object, key).is_some() {
             return Ok(false);

@@ -159,7 +159,7 @@ impl Vm {
     /// How `new` makes the instances of `new_target`, if it has made one since `prototype` last changed.
     #[inline]
     pub fn construction_of(&self, new_target: Gc<Function>) -> Option<Construction> {
-        let data = self[new_target].data.filter(|_| self.kind_of(new_target) == CellKind::Closure)?;
+        let data = self[new_target].data.filter(|&data| self.kind_of(data) == CellKind::Host)?;
         Some(self[data.cast::<Host<Construction>>()].data).filter(|known| self[known.cell].value == known.prototype)
     }
 }

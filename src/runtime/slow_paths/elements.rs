@@ -74,16 +74,20 @@ impl Vm {
         Some(())
     }
 
-    /// The receiver and the name, if the one is a plain dictionary and the site is known to see many keys. No cache
-    /// describes a dictionary, so such an access goes straight to its table.
+    /// The receiver and the name, if the one is a plain object and the site is known to see many keys, so that there
+    /// is nothing to record.
     #[inline(always)]
-    fn dictionary_access(&mut self, point: CodePoint, receiver: Value, key: Value) -> Option<(Gc<Object>, Key)> {
+    fn access_by_name(&mut self, point: CodePoint, receiver: Value, key: Value) -> Option<(Gc<Object>, Key)> {
         let (object, name) = (self.object_of_kind(receiver, CellKind::Object)?, key.as_string()?);
-        let observed = |vm: &Vm| vm[point.code].slot::<PropertySlot>(vm.site_at(point)).first.observed;
-        if self.shape_of(object).storage != Storage::Dictionary || !observed(self).contains(Observed::MANY_KEYS) {
+        if !self.slot_of(point).first.observed.contains(Observed::MANY_KEYS) {
             return None;
         }
         Some((object, self.string_key(name))).filter(|(_, key)| key.as_index().is_none())
+    }
+
+    #[inline(always)]
+    fn slot_of(&self, point: CodePoint) -> &PropertySlot {
+        self[point.code].slot(self.site_at(point))
     }
 
     #[inline(always)]
@@ -92,17 +96,39 @@ impl Vm {
         shape.is_some_and(|shape| shape.storage == Storage::Dictionary || shape.kind.is_proxy())
     }
 
-    /// `GetKeyed`, if it finds data or nothing by a name in a dictionary. It pins nothing and breaks no assumption.
+    /// `GetKeyed`, if looking is enough and the site would learn nothing. It pins nothing and breaks no assumption.
     #[inline(always)]
-    fn load_from_dictionary(&mut self, point: CodePoint, receiver: Value, key: Value) -> Option<Value> {
-        let (object, key) = self.dictionary_access(point, receiver, key)?;
-        self.peek_data(object, key)
+    fn load_at_once(&mut self, point: CodePoint, receiver: Value, key: Value) -> Option<Value> {
+        if key.is_int32() {
+            let (object, index, _) =
+                self.known_access(self.slot_of(point), receiver, key).filter(|it| it.2 == SPARSE)?;
+            return match self[object].kind() {
+                kind if kind.is_typed_array() => self.scope(|vm| vm.typed_element(object.cast(), index)),
+                CellKind::Object if index <= i32::MAX as u32 => {
+                    self.own_element(object, index).filter(|own| own.accessors().is_none()).map(|own| own.value)
+                }
+                _ => None,
+            };
+        }
+        let (object, key) = self.access_by_name(point, receiver, key)?;
+        let is_dictionary = self.shape_of(object).storage == Storage::Dictionary;
+        if is_dictionary { self.peek_data(object, key) } else { self.load_shared(object, key) }
     }
 
-    /// The same for `SetKeyed`, if it replaces a value, or adds a name that no prototype has.
+    /// The same for `SetKeyed`, if it stores a BigInt in a typed array, or in a dictionary replaces a value or adds a
+    /// name that no prototype has.
     #[inline(always)]
-    fn store_to_dictionary(&mut self, point: CodePoint, receiver: Value, key: Value, value: Value) -> Option<Value> {
-        let (object, key) = self.dictionary_access(point, receiver, key)?;
+    fn store_at_once(&mut self, point: CodePoint, receiver: Value, key: Value, value: Value) -> Option<Value> {
+        if value.is_bigint()
+            && let Some((object, index, _)) = self.known_access(self.slot_of(point), receiver, key)
+            && self[object].kind().holds_bigints()
+            && index < self[object.cast::<TypedArray>()].length
+        {
+            self.store_typed_element(object.cast(), index, value);
+            return Some(Value::UNDEFINED);
+        }
+        receiver.as_object().filter(|&object| self.shape_of(object).storage == Storage::Dictionary)?;
+        let (object, key) = self.access_by_name(point, receiver, key)?;
         (self.replace_own_value(object, key, value) || self.add_if_absent(object, key, value))
             .then_some(Value::UNDEFINED)
     }
@@ -143,7 +169,7 @@ impl Vm {
     /// `GetKeyed`.
     #[inline]
     pub fn get_keyed(&mut self, point: CodePoint, receiver: Value, key: Value) -> JsResult<Outcome> {
-        if let Some(value) = self.load_from_dictionary(point, receiver, key) {
+        if let Some(value) = self.load_at_once(point, receiver, key) {
             return Ok(Outcome::Value(value));
         }
         self.load_keyed(point, receiver, key)
@@ -200,7 +226,7 @@ impl Vm {
     /// `SetKeyed`.
     #[inline]
     pub fn set_keyed(&mut self, point: CodePoint, receiver: Value, key: Value, value: Value) -> JsResult<Outcome> {
-        if let Some(done) = self.store_to_dictionary(point, receiver, key, value) {
+        if let Some(done) = self.store_at_once(point, receiver, key, value) {
             return Ok(Outcome::Value(done));
         }
         self.store_keyed(point, StoreMode::Set, receiver, key, value)

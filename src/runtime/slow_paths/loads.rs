@@ -88,6 +88,29 @@ impl Vm {
         }
     }
 
+    /// The pinned value of the name `key`, if `object` has or inherits that.
+    #[inline(always)]
+    pub fn get_if_present(&mut self, object: Gc<Object>, key: Key) -> JsResult<Option<Value>> {
+        let entry = self.probe(SHARED_LOADS, object.into(), key);
+        match entry.and_then(|entry| Some((entry.handler, self.load_data(&entry, object.into())?))) {
+            Some((Handler::LoadAbsent | Handler::LoadMissing, _)) => Ok(None),
+            Some((_, value)) => Ok(Some(self.pin_value(value))),
+            None => self.ask_and_get(object, key),
+        }
+    }
+
+    #[inline(never)]
+    fn ask_and_get(&mut self, object: Gc<Object>, key: Key) -> JsResult<Option<Value>> {
+        let is_present = self.has_cached(object, key).map_or_else(|| self.has_property(object, key), Ok)?;
+        is_present.then(|| self.get(object, key)).transpose()
+    }
+
+    /// What the megamorphic cache gives for a name, without running code or changing anything.
+    #[inline(always)]
+    pub(super) fn load_shared(&self, object: Gc<Object>, key: Key) -> Option<Value> {
+        self.load_data(&self.probe(SHARED_LOADS, object.into(), key)?, object.into())
+    }
+
     #[inline(never)]
     fn plan_shared_load(&mut self, object: Value, key: Key) -> CacheEntry {
         let entry = self.plan_load(object, key, true);

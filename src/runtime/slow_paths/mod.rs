@@ -115,7 +115,7 @@ impl Vm {
     pub fn call_runtime(&mut self, point: CodePoint, function: RuntimeFunction, values: &[Value]) -> JsResult<Value> {
         let known = match function {
             RuntimeFunction::ForInKeys => self.known_for_in_keys(values[0]).map(Value::from),
-            RuntimeFunction::ForInHas => self.has_in_dictionary(values[0], values[1]).map(Value::from),
+            RuntimeFunction::ForInHas => self.has_at_once(values[0], values[1]).map(Value::from),
             RuntimeFunction::Concatenate => self.scope(|vm| vm.concat_all(values)).ok().map(Value::from),
             _ => None,
         };

@@ -34,6 +34,8 @@ impl StubWriter {
                 self.asm.jump(self.label(if stub == Stub::Increment { Stub::Add } else { Stub::Subtract }));
             }
             Stub::ToNumber => self.return_input_unless(Above, Value::TAG_INT32),
+            Stub::ToString => self.return_input_unless(NotEqual, Value::TAG_STRING),
+            Stub::ToPrimitiveKey => self.return_input_unless(Equal, Value::TAG_OBJECT),
             Stub::ConvertReceiver => self.return_input_unless(NotEqual, Value::TAG_OBJECT),
             Stub::Equal => self.loosely_equal(Equal),
             Stub::NotEqual => self.loosely_equal(NotEqual),

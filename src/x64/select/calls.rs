@@ -278,6 +278,8 @@ fn stub_of_operator(op: Operator) -> Stub {
         JSIncrement => Stub::Increment,
         JSDecrement => Stub::Decrement,
         JSToNumber | JSToNumeric => Stub::ToNumber,
+        JSToString => Stub::ToString,
+        JSToPrimitiveKey => Stub::ToPrimitiveKey,
         JSEqual => Stub::Equal,
         JSNotEqual => Stub::NotEqual,
         JSLessThan => Stub::LessThan,
