@@ -1,5 +1,6 @@
 //! The functions of the global object that parse numbers and escape text.
 
+use super::string::code_point_at;
 use crate::heap::{Chars, StringBuilder, Value};
 use crate::runtime::family::native;
 use crate::runtime::{Args, Family, JsResult, Vm, number};
@@ -7,14 +8,19 @@ use crate::runtime::{Args, Family, JsResult, Vm, number};
 /// What has a meaning in a URI, and is kept by the functions that take a whole one.
 const RESERVED: &str = ";/?:@&=+$,#";
 const UNRESERVED_MARKS: &str = "-_.!~*'()";
+const HEXADECIMAL_DIGITS: &[u8; 16] = b"0123456789ABCDEF";
 
 pub static GLOBALS: Family = Family::LOOSE.globals(&[
     native("parseFloat", 1, parse_float),
     native("parseInt", 2, parse_int),
     native("decodeURI", 1, |vm, args| rewrite(vm, args, |text, out| decode(text, RESERVED, out))),
     native("decodeURIComponent", 1, |vm, args| rewrite(vm, args, |text, out| decode(text, "", out))),
-    native("encodeURI", 1, |vm, args| rewrite(vm, args, |text, out| encode(text, RESERVED, out))),
-    native("encodeURIComponent", 1, |vm, args| rewrite(vm, args, |text, out| encode(text, "", out))),
+    native("encodeURI", 1, |vm, args| {
+        rewrite(vm, args, |text, out| encode(text, const { alphanumeric_and(&[UNRESERVED_MARKS, RESERVED]) }, out))
+    }),
+    native("encodeURIComponent", 1, |vm, args| {
+        rewrite(vm, args, |text, out| encode(text, const { alphanumeric_and(&[UNRESERVED_MARKS]) }, out))
+    }),
     native("escape", 1, |vm, args| rewrite(vm, args, escape)),
     native("unescape", 1, |vm, args| rewrite(vm, args, unescape)),
     native("isFinite", 1, |vm, args| Ok(vm.to_number(args.get(0))?.is_finite().into())),
@@ -71,16 +77,36 @@ pub(super) fn hexadecimal(text: Chars, start: usize, count: usize) -> Option<u16
 /// Appends `prefix`, then the last `count` hexadecimal digits of `value`.
 fn push_escape(out: &mut StringBuilder, prefix: &str, value: u16, count: u32) {
     out.push_str(prefix);
-    (0..count).rev().for_each(|digit| out.push(b"0123456789ABCDEF"[usize::from(value >> (4 * digit) & 15)].into()));
+    (0..count).rev().for_each(|digit| out.push(HEXADECIMAL_DIGITS[usize::from(value >> (4 * digit) & 15)].into()));
 }
 
-fn encode(text: Chars, kept: &str, out: &mut StringBuilder) -> Option<()> {
-    for character in char::decode_utf16(text.iter()) {
-        let character = character.ok()?;
-        if character.is_ascii_alphanumeric() || UNRESERVED_MARKS.contains(character) || kept.contains(character) {
-            out.push(character as u16);
-        } else {
-            character.encode_utf8(&mut [0; 4]).bytes().for_each(|byte| push_escape(out, "%", byte.into(), 2));
+/// A bit for each ASCII character that is a letter, a digit, or in one of `texts`.
+const fn alphanumeric_and(texts: &[&str]) -> u128 {
+    let (mut set, mut text) = (0x3FF << b'0' | 0x3FF_FFFF << b'A' | 0x3FF_FFFF << b'a', 0);
+    while text < texts.len() {
+        let mut index = 0;
+        while index < texts[text].len() {
+            set |= 1 << texts[text].as_bytes()[index];
+            index += 1;
+        }
+        text += 1;
+    }
+    set
+}
+
+fn encode(text: Chars, kept: u128, out: &mut StringBuilder) -> Option<()> {
+    let mut index = 0;
+    while let Some(unit) = text.get(index) {
+        index += 1;
+        if unit < 0x80 && kept >> unit & 1 != 0 {
+            out.push(unit);
+            continue;
+        }
+        let character = char::from_u32(code_point_at(text, index - 1)?)?;
+        index += character.len_utf16() - 1;
+        for byte in character.encode_utf8(&mut [0; 4]).bytes() {
+            let digit = |value: u8| HEXADECIMAL_DIGITS[usize::from(value & 15)];
+            out.push_chars(Chars::Latin1(&[b'%', digit(byte >> 4), digit(byte)]));
         }
     }
     Some(())
@@ -94,6 +120,11 @@ fn decode(text: Chars, kept: &str, out: &mut StringBuilder) -> Option<()> {
         if !is_escape(index) {
             out.push(unit);
             index += 1;
+            continue;
+        }
+        if let Some(byte @ ..0x80) = byte_at(index).filter(|_| kept.is_empty()) {
+            out.push(byte.into());
+            index += 3;
             continue;
         }
         let mut bytes = [0; 4];

@@ -84,6 +84,7 @@ pub static LIBRARY: Library = Library {
         &iterators::SET_ITERATOR,
         &coroutines::GENERATOR_FUNCTION,
         &coroutines::GENERATOR,
+        &coroutines::EARLY_GENERATOR,
         &coroutines::ASYNC_FUNCTION,
         &coroutines::ASYNC_GENERATOR_FUNCTION,
         &coroutines::ASYNC_ITERATOR,

@@ -22,6 +22,8 @@ pub enum RuntimeFunction {
     ProxyHandler,
     /// `(object)`: whether its shape shows that it has nothing which a proxy's trap must respect, but an array's `length`.
     IsUnrestricted,
+    /// `(function)`: whether its `length`, `name` and `prototype` are yet to be made.
+    IsLazyFunction,
 
     /// `(message)`: an error for the next instruction to throw.
     NewTypeError,

@@ -74,6 +74,8 @@ bitflags::bitflags! {
         const READ_ONLY_LENGTH = 2;
         /// A function whose `length`, `name` and `prototype` are yet to be made.
         const LAZY_FUNCTION = 4;
+        /// The empty object that a generator inherits from until its function's `prototype` is made. No script sees it.
+        const STAND_IN = 8;
     }
 }
 

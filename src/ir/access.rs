@@ -61,6 +61,7 @@ pub enum Slot {
     Accessor,
     Enumerated,
     Unrestricted,
+    ShapeFlags,
 }
 
 /// The parameter of LoadField and StoreField.
@@ -125,6 +126,8 @@ impl FieldAccess {
     pub const IS_UNRESTRICTED: Self =
         Self::new(Slot::Unrestricted, offset_of!(Shape, is_unrestricted), Storage::Byte, Type::integers(0.0, 1.0))
             .immutable();
+    pub const SHAPE_FLAGS: Self =
+        Self::new(Slot::ShapeFlags, offset_of!(Shape, flags), Storage::Byte, Type::integers(0.0, 255.0)).immutable();
     pub const HIDDEN_VALUE: Self = Self::boxed(Slot::HiddenValue, offset_of!(Wrapper, value));
     pub const GETTER: Self = Self::boxed(Slot::Accessor, offset_of!(AccessorPair, getter)).immutable();
 

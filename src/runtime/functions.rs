@@ -4,7 +4,9 @@ use smallvec::SmallVec;
 
 use super::{Args, Body, Builtin, Intrinsic, JsResult, NativeFn, RealmId, SharedCode, Vm};
 use crate::bytecode::FunctionKind;
-use crate::heap::{Attributes, CellKind, Context, Function, Gc, JsString, Key, Object, Shape, ShapeFlags, Value};
+use crate::heap::{
+    Attributes, CellKind, Context, Function, Gc, JsString, Key, Object, Property, Shape, ShapeFlags, Value,
+};
 
 /// What a bound function calls.
 #[derive(Clone, Copy, Debug)]
@@ -162,7 +164,30 @@ impl Vm {
         let given = self.take_named_properties(object);
         self.set_shape_flags(object, flags - ShapeFlags::LAZY_FUNCTION);
         self.add_standard_properties(object, code);
-        given.into_iter().for_each(|(key, old)| self.add_property(object, key, old.value, old.attributes));
+        for (key, Property { value, attributes }) in given {
+            match value.as_object().filter(|_| key == self.internal_key("early")) {
+                Some(generator) if self.inherits_from_stand_in(generator) => {
+                    let prototype = self.named_property(object, Key::PROTOTYPE).and_then(|made| made.value.as_object());
+                    self.set_prototype(generator, prototype);
+                }
+                Some(_) => {}
+                None => self.add_property(object, key, value, attributes),
+            }
+        }
+    }
+
+    /// Whether `object` is a generator whose real prototype is yet to be made.
+    #[inline(always)]
+    pub(super) fn inherits_from_stand_in(&self, object: Gc<Object>) -> bool {
+        self.prototype_of(object).is_some_and(|above| self.shape_of(above).flags.contains(ShapeFlags::STAND_IN))
+    }
+
+    /// Gives such a generator its real prototype.
+    #[cold]
+    pub(super) fn replace_stand_in(&mut self, generator: Gc<Object>) {
+        let key = self.internal_key("maker");
+        let maker = self.named_property(generator, key).and_then(|maker| self.as_callable(maker.value));
+        self.materialize_function(maker.expect("the generator knows its function"));
     }
 
     /// A lazy closure that was named after a computed key has that string or symbol as its data.

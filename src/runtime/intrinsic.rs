@@ -66,7 +66,7 @@ pub enum Intrinsic {
     RegExpStringIteratorPrototype,
     AsyncIteratorPrototype,
     AsyncFromSyncIteratorPrototype,
-    GeneratorFunction, GeneratorFunctionPrototype, GeneratorPrototype,
+    GeneratorFunction, GeneratorFunctionPrototype, GeneratorPrototype, EarlyGeneratorPrototype,
     AsyncFunction, AsyncFunctionPrototype,
     AsyncGeneratorFunction, AsyncGeneratorFunctionPrototype, AsyncGeneratorPrototype,
 

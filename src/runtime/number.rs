@@ -252,7 +252,11 @@ pub fn with_digits<T>(integer: i64, radix: u64, receive: impl FnOnce(&[u8]) -> T
     let (mut start, mut rest) = (text.len(), integer.unsigned_abs());
     loop {
         start -= 1;
-        let quotient = if radix.is_power_of_two() { rest >> radix.trailing_zeros() } else { rest / radix };
+        let quotient = match radix {
+            10 => rest / 10,
+            _ if radix.is_power_of_two() => rest >> radix.trailing_zeros(),
+            _ => rest / radix,
+        };
         text[start] = b"0123456789abcdefghijklmnopqrstuvwxyz"[(rest - quotient * radix) as usize];
         rest = quotient;
         if rest == 0 {

@@ -367,7 +367,14 @@ impl Vm {
         let mut proxies = 0;
         loop {
             self.count_proxy(object, &mut proxies)?;
-            match self.get_prototype_of(object)? {
+            // A stand-in leads to the same objects, and nobody can ask for the one that it stands for.
+            let is_proxy = self[object].kind().is_proxy();
+            match if is_proxy {
+                self.pin(object);
+                self.get_prototype_of(object)?
+            } else {
+                self.prototype_of(object)
+            } {
                 Some(above) if above != prototype => object = above,
                 found => return Ok(found.is_some()),
             }

@@ -95,3 +95,9 @@ thrice("sparse", (n) => {
 });
 thrice("same", (n) => [NaN, 0, -0, "ab", "a" + "b".repeat(n), 1n].map((a, _, all) => all.map((b) => +Object.is(a, b)).join("")).join());
 thrice("arguments", (n) => [[], [1], [0.5, , "x"]].map((rest) => Array.of(n, ...rest).join()).join("; "));
+
+function gather(...all) { all.push(all.length); return all; }
+gather(1), gather();
+%OptimizeFunctionOnNextCall(gather);
+const passed = [1, 2];
+console.log(gather(...passed), gather.apply(null, passed), passed, gather());

@@ -47,3 +47,6 @@ show(
   () => { const date = new Date(NaN); return [date.setUTCHours(1), date.setUTCFullYear(1999, 11), date.getUTCDay(), date.toUTCString()].join(); },
   () => new Date(8.64e15 + 1).toISOString(),
 );
+console.log(encodeURIComponent("a-Z_9 /é€😀"), encodeURI("a?b=[1]#~"), decodeURIComponent("%41%2f%c3%a9"), decodeURI("%41%2f"));
+console.log("😀é\udc00\ud83d".toUpperCase() === "😀É\udc00\ud83d", "😀\u{10400}".toLowerCase() === "😀\u{10428}");
+for (const text of ["\ud83d", "\ude00a"]) try { encodeURI(text); } catch (error) { console.log(error.name); }

@@ -5,7 +5,17 @@ function Generator(body) {
   this.$$generator = { $$resumePoint: UNSTARTED, $$body: body };
 }
 
+// A closure that is made for one call, as by a transpiled async function, would pay for a `prototype` that nobody sees.
+// So its first generator inherits from a stand-in, until the runtime makes the closure's properties.
+function EarlyGenerator(body, callee) {
+  this.$$generator = { $$resumePoint: UNSTARTED, $$body: body };
+  this.$$maker = callee;
+}
+
 function createGenerator(callee, body) {
+  if (%IsLazyFunction(callee) && callee.$$early === undefined && isOneOfManyClosures(callee)) {
+    return (callee.$$early = new EarlyGenerator(body, callee));
+  }
   return %IsReceiver(callee.prototype) ? %Construct(Generator, callee, body) : new Generator(body);
 }
 

@@ -11,7 +11,6 @@ use crate::runtime::{Args, JsResult, Vm, number};
 
 const MAX_INDENT: usize = 10;
 
-#[derive(Default)]
 struct Writer {
     out: Box<StringBuilder>,
     replacer: Option<Value>,
@@ -112,6 +111,9 @@ impl Writer {
             (Some(object), _) => return vm.recurse(|vm| vm.scope(|vm| self.write_container(vm, object))),
             (_, Some(string)) => quote(&mut self.out, vm.chars(string)),
             _ if let Some(integer) = value.as_int32() => self.write_integer(integer),
+            _ if let Some(flag) = value.as_boolean() => {
+                self.out.push_chars(Chars::Latin1(if flag { b"true" } else { b"false" }))
+            }
             _ if value.is_bigint() => return Err(vm.type_error("Do not know how to serialize a BigInt")),
             _ if value.as_double().is_some_and(|number| !number.is_finite()) => self.out.push_str("null"),
             _ => vm.append_string(&mut self.out, value)?,
@@ -200,7 +202,7 @@ impl Writer {
             let (key, attributes) = (field.key, field.attributes);
             if attributes.contains(Attributes::ENUMERABLE) && key.as_string().is_some() {
                 let is_direct = vm[object].shape() == shape && !attributes.contains(Attributes::ACCESSOR);
-                let value = if is_direct { vm.load(object, field.place) } else { vm.get(object, key)? };
+                let value = if is_direct { vm.load(object, field.place) } else { vm.get_cached(object.into(), key)? };
                 self.write_property(vm, object, key, value, start)?;
             }
         }
@@ -247,7 +249,8 @@ fn allowed_keys(vm: &mut Vm, list: Gc<Object>) -> JsResult<Vec<Key>> {
 
 pub(super) fn stringify(vm: &mut Vm, args: Args) -> JsResult<Value> {
     let (value, replacer) = (args.get(0), args.get(1));
-    let mut writer = Writer { out: vm.borrow_builder(), ..Writer::default() };
+    let (indent, open) = Default::default();
+    let mut writer = Writer { out: vm.borrow_builder(), replacer: None, allowed: None, indent, open, latest_key: None };
     let mut holder = Value::UNDEFINED;
     if vm.is_callable(replacer) {
         (writer.replacer, holder) = (Some(replacer), vm.new_record(&[(Key::EMPTY, value)]).into());

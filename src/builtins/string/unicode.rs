@@ -12,8 +12,12 @@ use crate::runtime::{Args, JsResult, Vm};
 #[inline]
 pub(in crate::builtins) fn code_point_at(text: Chars, index: usize) -> Option<u32> {
     let first = text.get(index)?;
-    let decoded = char::decode_utf16(std::iter::once(first).chain(text.get(index + 1))).next()?;
-    Some(decoded.map_or(first.into(), u32::from))
+    Some(match (first, text.get(index + 1)) {
+        (0xD800..0xDC00, Some(trail @ 0xDC00..0xE000)) => {
+            0x1_0000 + (u32::from(first & 0x3FF) << 10 | u32::from(trail & 0x3FF))
+        }
+        _ => first.into(),
+    })
 }
 
 /// Applies `convert` to each run of the string between lone surrogates, which stay.
@@ -53,7 +57,9 @@ fn change_each_case(vm: &mut Vm, string: Gc<JsString>, is_upper: bool) -> JsResu
             (0x41..=0x5A | 0xC0..=0xD6 | 0xD8..=0xDE | 0x410..=0x42F, false, _) => out.push(unit + 0x20),
             (0x61..=0x7A | 0xE0..=0xF6 | 0xF8..=0xFE | 0x430..=0x44F, true, _) => out.push(unit - 0x20),
             (..0xB5 | 0x410..=0x44F | 0x3000..0xA000, ..) | (..0x100, false, _) => out.push(unit),
-            // A capital sigma and a surrogate depend on their neighbours.
+            // These start the emoji, which have no case, so a second half here is of one or stands alone.
+            (0xD83C..=0xD83E | 0xDC00..0xE000, ..) => out.push(unit),
+            // A capital sigma and another surrogate depend on their neighbours.
             (0x3A3, false, _) | (.., None) => return false,
             (_, true, Some(other)) => other.to_uppercase().for_each(|changed| out.push_code_point(changed.into())),
             (_, false, Some(other)) => other.to_lowercase().for_each(|changed| out.push_code_point(changed.into())),
@@ -90,6 +96,7 @@ pub(super) fn to_well_formed(vm: &mut Vm, args: Args) -> JsResult<Value> {
 fn normalized(text: &str, form: &str) -> String {
     use unicode_normalization::UnicodeNormalization;
     match form {
+        "NFC" if unicode_normalization::is_nfc(text) => text.to_owned(),
         "NFC" => text.nfc().collect(),
         "NFD" => text.nfd().collect(),
         "NFKC" => text.nfkc().collect(),

@@ -3,7 +3,7 @@
 use super::{Call, Reason};
 use crate::bytecode::Op;
 use crate::heap::{Function, Gc, Protector, Value};
-use crate::ir::{EdgeKind, Inputs, NodeId, Opcode, Operator, Target, Type, Use};
+use crate::ir::{EdgeKind, Graph, Inputs, NodeId, Opcode, Operator, Target, Type, Use};
 use crate::reducers::specializing::Certainty;
 use crate::reducers::{Dependency, Reducing, Rewrite};
 
@@ -89,6 +89,11 @@ pub(super) fn call_with_list(cx: &mut Reducing, node: NodeId) -> Option<Rewrite>
 pub(super) fn rest(cx: &mut Reducing, node: NodeId) -> Option<Rewrite> {
     let [list, start] = cx.graph.operands(node);
     let start = cx.known_value(start)?.as_int32()? as usize;
+    let is_only_use = cx.graph.users(list).all(|user| user == node || cx.graph.opcode(user) == Opcode::FrameState);
+    let is_own_list = cx.graph.opcode(list) == Opcode::Parameter && cx.graph.control(list) == Graph::START;
+    if start == 0 && is_own_list && is_only_use {
+        return Some(Rewrite::to(cx.emit(Operator::TypeGuard(Type::OTHER_OBJECT), &[list])).because(Reason::WholeRest));
+    }
     let values = cx.untouched_list(list)?.get(start..).unwrap_or_default().to_vec();
     Some(Rewrite::to(cx.emit(Operator::JSCreateArgumentList, &values)).because(Reason::KnownRest))
 }

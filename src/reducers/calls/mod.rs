@@ -13,8 +13,8 @@ mod strings;
 use super::specializing::{APPLY, Certainty, KnownShapes};
 use super::{Reducer, Reducing, Rewrite};
 use crate::bytecode::RuntimeFunction::{
-    AppendSpread, CreateRegExp, CreateRest, CreateSloppyArguments, CreateStrictArguments, ForInHas, IsUnrestricted,
-    ProxyHandler, ProxyTarget, ToObject,
+    AppendSpread, CreateRegExp, CreateRest, CreateSloppyArguments, CreateStrictArguments, ForInHas, IsLazyFunction,
+    IsUnrestricted, ProxyHandler, ProxyTarget, ToObject,
 };
 use crate::heap::{CellKind, Gc, Shape, Value};
 use crate::ir::{DeoptReason, EdgeKind, FieldAccess, NodeId, Opcode, Operator, Target, Type};
@@ -35,6 +35,8 @@ reasons! {
     OwnArguments,
     /// The call is inlined, so the values of the rest parameter are known.
     KnownRest,
+    /// The rest parameter takes all arguments, and nothing else uses their list, so it is that list.
+    WholeRest,
     /// `arguments` is allocated here, where it may turn out not to be needed.
     InlineArguments,
     /// The pattern of this literal is compiled already, so only its object is allocated here.
@@ -168,6 +170,7 @@ impl Reducer for CallReduction {
             Operator::JSCallRuntime(ProxyTarget) => objects::proxy_part(cx, node, 0),
             Operator::JSCallRuntime(ProxyHandler) => objects::proxy_part(cx, node, 1),
             Operator::JSCallRuntime(IsUnrestricted) => objects::is_unrestricted(cx, node),
+            Operator::JSCallRuntime(IsLazyFunction) => objects::is_lazy_function(cx, node),
             Operator::JSCallRuntime(CreateRegExp) => runtime::regular_expression(cx, node),
             Operator::JSCallRuntime(ToObject) => runtime::to_object(cx, node),
             Operator::JSCallRuntime(AppendSpread | CreateStrictArguments | CreateSloppyArguments) => {

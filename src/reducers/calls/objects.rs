@@ -2,7 +2,7 @@
 
 use super::{Call, Reason};
 use crate::bytecode::{RuntimeFunction, ValueTest};
-use crate::heap::{CellKind, Value};
+use crate::heap::{CellKind, ShapeFlags, Value};
 use crate::ir::{DeoptReason, FieldAccess, Hint, NodeId, Opcode, Operator, Rep, Target, Type};
 use crate::reducers::{Path, Reducing, Rewrite};
 use crate::runtime::{Intrinsic, Seen};
@@ -61,12 +61,7 @@ pub(super) fn convert(cx: &mut Reducing, node: NodeId) -> Option<Rewrite> {
 pub(super) fn if_listed_from(cx: &mut Reducing, subject: NodeId, keys: NodeId) -> [Path; 2] {
     let is_object = cx.test_value(subject, ValueTest::Receiver);
     let primitive = cx.branch(is_object, Hint::True);
-    let object = cx.emit(Operator::TypeGuard(Type::RECEIVER), &[subject]);
-    let shape = cx.emit(Operator::LoadField(FieldAccess::SHAPE), &[object]);
-    let sides = [
-        cx.emit(Operator::LoadField(FieldAccess::ENUMERATED), &[shape]),
-        cx.emit(Operator::TypeGuard(Type::RECEIVER), &[keys]),
-    ];
+    let sides = [of_shape(cx, subject, FieldAccess::ENUMERATED), cx.emit(Operator::TypeGuard(Type::RECEIVER), &[keys])];
     let is_unchanged = cx.emit(Operator::ReferenceEqual, &sides);
     [primitive, cx.branch(is_unchanged, Hint::True)]
 }
@@ -120,8 +115,23 @@ pub(super) fn proxy_part(cx: &mut Reducing, node: NodeId, index: u32) -> Option<
 
 /// `IsUnrestricted(object)` → a look at its shape.
 pub(super) fn is_unrestricted(cx: &mut Reducing, node: NodeId) -> Option<Rewrite> {
-    let object = cx.emit(Operator::TypeGuard(Type::RECEIVER), &[cx.graph.value(node, 0)]);
-    let shape = cx.emit(Operator::LoadField(FieldAccess::SHAPE), &[object]);
-    let sides = [cx.emit(Operator::LoadField(FieldAccess::IS_UNRESTRICTED), &[shape]), cx.number(1)];
+    let sides = [of_shape(cx, cx.graph.value(node, 0), FieldAccess::IS_UNRESTRICTED), cx.number(1)];
     Some(Rewrite::to(cx.emit(Operator::NumberEqual, &sides)).because(Reason::InternalSlot))
+}
+
+/// `IsLazyFunction(function)` → false for a constant that has its properties, and otherwise a look at its shape.
+pub(super) fn is_lazy_function(cx: &mut Reducing, node: NodeId) -> Option<Rewrite> {
+    let function = cx.graph.value(node, 0);
+    if cx.known_object(function).is_some_and(|known| !cx.vm.shape_of(known).flags.contains(ShapeFlags::LAZY_FUNCTION)) {
+        return Some(Rewrite::to(cx.constant(Value::FALSE)).because(Reason::InternalSlot));
+    }
+    let (flags, lazy) = (of_shape(cx, function, FieldAccess::SHAPE_FLAGS), cx.number(ShapeFlags::LAZY_FUNCTION.bits()));
+    let flag = cx.emit(Operator::Word32And, &[flags, lazy]);
+    Some(Rewrite::to(cx.emit(Operator::NumberEqual, &[flag, lazy])).because(Reason::InternalSlot))
+}
+
+fn of_shape(cx: &mut Reducing, object: NodeId, field: FieldAccess) -> NodeId {
+    let object = cx.emit(Operator::TypeGuard(Type::RECEIVER), &[object]);
+    let shape = cx.emit(Operator::LoadField(FieldAccess::SHAPE), &[object]);
+    cx.emit(Operator::LoadField(field), &[shape])
 }

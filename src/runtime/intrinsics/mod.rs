@@ -10,7 +10,7 @@ pub(super) use eval::RecentEvals;
 
 use super::{JsResult, Vm};
 use crate::bytecode::RuntimeFunction;
-use crate::heap::{Array, Gc, Key, Object, Value};
+use crate::heap::{Array, Gc, Key, Object, ShapeFlags, Value};
 
 /// An argument that the compiler knows to be an object.
 fn object(value: Value) -> Gc<Object> {
@@ -43,6 +43,7 @@ impl Vm {
             ProxyTarget => Ok(self.proxy_contents(object(at(0))).map_or(Value::NULL, |(target, _)| target.into())),
             ProxyHandler => Ok(self.proxy_contents(object(at(0))).map_or(Value::NULL, |(_, handler)| handler)),
             IsUnrestricted => Ok(self.shape_of(object(at(0))).is_unrestricted.into()),
+            IsLazyFunction => Ok(self.shape_of(object(at(0))).flags.contains(ShapeFlags::LAZY_FUNCTION).into()),
 
             NewTypeError | NewReferenceError => {
                 let message = self.string_text(at(0).as_string().expect("the compiler passes a message"));

@@ -150,6 +150,9 @@ impl Vm {
         if self[object].kind().is_proxy() {
             return self.proxy_get_prototype_of(object);
         }
+        if self.inherits_from_stand_in(object) {
+            self.replace_stand_in(object);
+        }
         Ok(self.prototype_of(object).map(|prototype| self.pin(prototype)))
     }
 
