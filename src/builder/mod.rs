@@ -9,7 +9,7 @@ mod instructions;
 use std::rc::Rc;
 
 use crate::bytecode::{FunctionCode, Liveness, Loops, Pc, Reg};
-use crate::heap::{Gc, Value};
+use crate::heap::{ElementsKind, Gc, Value};
 use crate::ir::{FunctionId, Graph, GraphFunction, Inputs, NodeId, Operator, Origin};
 use crate::runtime::{SharedCode, Vm};
 
@@ -68,6 +68,11 @@ pub fn build_root(graph: &mut Graph, vm: &mut Vm, root: Root) {
     let start = root.osr_header.unwrap_or(Pc(0));
     builder.osr_end = root.osr_header.and_then(|header| builder.loops.with_header(header)).map(|found| found.back_edge);
     builder.move_to(start);
+    if builder.bytecode.argument_list.is_some() {
+        // Machine code makes the list by itself, and the back end cannot make its shape.
+        let realm = builder.vm[root.code].realm;
+        builder.vm.in_realm(realm, |vm| vm.plain_array_shape(ElementsKind::PackedAny));
+    }
     let first_local = Reg::FIRST_PARAMETER.0 + builder.bytecode.parameter_count;
     for register in builder.liveness.clone().live_in(start).iter() {
         let op = match root.osr_header {

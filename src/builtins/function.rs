@@ -1,7 +1,7 @@
 //! `Function` and its prototype.
 
 use crate::bytecode::FunctionKind;
-use crate::heap::{Attributes, Gc, Key, Object, Value};
+use crate::heap::{Attributes, Function, Gc, Key, Object, ShapeFlags, Value};
 use crate::runtime::family::native;
 use crate::runtime::{Args, Binding, Family, Intrinsic, JsResult, Vm, number};
 
@@ -62,7 +62,14 @@ fn bind(vm: &mut Vm, call: Args) -> JsResult<Value> {
     let target = vm.require_callable(call.this)?.as_object();
     let prototype = vm.get_prototype_of(target)?;
     let binding = Binding { target: call.this, this: call.get(0), arguments: call.from(1) };
-    let bound = vm.new_bound_function(binding, prototype).as_object();
+    let shape = vm.shape_of(target);
+    // The data of a bound function or of one with a computed name has a say in its name.
+    let is_untouched = shape.flags.contains(ShapeFlags::LAZY_FUNCTION)
+        && shape.field_count == 0 && vm[target.cast::<Function>()].data.is_none();
+    let bound = vm.new_bound_function(binding, prototype, is_untouched).as_object();
+    if is_untouched {
+        return Ok(bound.into());
+    }
 
     let length = match vm.get_own_property(target, Key::LENGTH)? {
         Some(own) if own.accessors().is_none() && !vm[target].kind().is_proxy() => own.value.as_number(),

@@ -79,7 +79,7 @@ fn seed_random(vm: &mut Vm) {
     }
 }
 
-fn fold(vm: &mut Vm, args: Args, start: f64, combine: fn(f64, f64) -> f64) -> JsResult<Value> {
+fn fold(vm: &mut Vm, args: Args, start: f64, combine: impl Fn(f64, f64) -> f64) -> JsResult<Value> {
     args.values.iter().try_fold(start, |result, &value| Ok(combine(result, vm.to_number(value)?))).map(Value::number)
 }
 

@@ -74,10 +74,7 @@ fn construct(vm: &mut Vm, args: Args) -> JsResult<Value> {
 }
 
 fn new_with_prototype(vm: &mut Vm, prototype: Option<Gc<Object>>) -> Gc<Object> {
-    let shape = match prototype {
-        Some(prototype) => vm.instance_shape(prototype, 2),
-        None => vm.root_shape(CellKind::Object, None, 4),
-    };
+    let shape = vm.heir_shape(prototype);
     vm.new_object(shape)
 }
 

@@ -240,6 +240,10 @@ impl Activation {
                 }
                 Value::boolean(has_shape)
             }
+            Operator::CheckField(leading) => {
+                let object = inputs[0].as_object().filter(|&object| leading.is_in(vm.shape_of(object)));
+                object.map(|_| Value::UNDEFINED).ok_or(Stop::Deoptimize(step.node, None))?
+            }
             // SAFETY: the pipeline puts an access only behind the checks that make it safe.
             ref op => match unsafe { memory::access(vm, op, inputs) } {
                 Some(value) => value,

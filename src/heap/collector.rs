@@ -294,6 +294,7 @@ impl Heap {
             self.clear_weak_references(&tracer.weak_holders, &liveness);
         }
         self.interned.clear_dead(&liveness);
+        self.joined_names.fill(None);
         self.views.clear_dead(&liveness);
         roots.clear_dead(&liveness);
         self.finalize_dead(is_full);

@@ -82,6 +82,8 @@ pub struct Heap {
     dependencies: dependency::Dependencies,
     views: buffer::Views,
     spare_builder: Option<Box<StringBuilder>>,
+    /// Two interned strings and their concatenation. Each collection empties it.
+    joined_names: [Option<[Gc<JsString>; 3]>; 64],
 }
 
 impl Default for Heap {
@@ -100,6 +102,7 @@ impl Heap {
             space: space::Space::default(),
             collector: collector::Collector::new(options),
             spare_builder: None,
+            joined_names: [None; _],
             pins: Vec::with_capacity(256),
             host_types: Vec::new(),
             interned: intern::Interned::default(),

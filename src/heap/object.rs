@@ -183,12 +183,17 @@ impl Heap {
         self.set_shape(object, target);
     }
 
-    /// Makes room in `properties` for `index`. Capacities are 4, 8, 16 and so on.
+    pub const FIRST_PROPERTIES_CAPACITY: u32 = 4;
+
+    /// Makes room in `properties` for `index`. Capacities are powers of two.
     #[inline(never)]
     pub fn grow_properties(&mut self, object: Gc<Object>, index: u32) {
         let list = self[object].properties;
-        self[object].properties =
-            self.copy_list(list, 0..self[list].capacity(), (index + 1).next_power_of_two().max(4));
+        self[object].properties = self.copy_list(
+            list,
+            0..self[list].capacity(),
+            (index + 1).next_power_of_two().max(Heap::FIRST_PROPERTIES_CAPACITY),
+        );
     }
 
     #[inline(always)]

@@ -39,12 +39,16 @@ pub enum Place {
 }
 
 /// One property of the shapes that share it, and what has ever been stored in it. It only widens.
+///
+/// Shapes that share a field share all those before it too, whatever their prototypes.
 #[repr(C)]
 pub struct Field {
     pub header: Header,
     pub key: Key,
     /// The shape that each object had when it was stored, if there is just one. Trust it only while it is stable.
     pub value_shape: Option<Gc<Shape>>,
+    /// Of an accessor: the code of the first getter and setter, which later ones are likely to have too.
+    pub accessor_codes: [Option<Gc<super::Cell>>; 2],
     pub kinds: Kinds,
     /// Whether any object's value was replaced after it was added.
     pub is_overwritten: bool,
@@ -91,11 +95,11 @@ pub struct Shape {
     /// No object has ever left this shape.
     pub is_stable: bool,
     /// In a root: how many inline slots new objects get.
-    pub(super) inline_capacity: u8,
+    pub inline_capacity: u8,
     /// In a root: how many inline slots any shape of the tree uses.
     pub(super) inline_used: u8,
     /// In a root: how many more objects get spare slots.
-    pub(super) slack_countdown: u8,
+    pub slack_countdown: u8,
     pub field_count: u16,
     pub(super) transition_count: u16,
     /// Maps keys to fields. Shapes along a path share it, each using the first `field_count` entries.
@@ -119,9 +123,12 @@ pub struct Shape {
     pub(super) was_walked: bool,
     /// The protectors that break if the owner's prototype changes.
     pub(super) protects: u16,
+    /// The first fields, so that generated code can test for one.
+    pub leading_fields: [Option<Gc<Field>>; Shape::LEADING_FIELDS],
 }
 
 impl Shape {
+    pub const LEADING_FIELDS: usize = 16;
     pub const MAX_INLINE_SLOTS: u32 = 128;
     const MAX_FIELDS: u16 = 1024;
     const MAX_TRANSITIONS: u16 = 512;
@@ -232,6 +239,19 @@ impl Heap {
         self.pin(shape)
     }
 
+    /// The shape that `Object.create` starts with.
+    pub fn heir_shape(&mut self, prototype: Option<Gc<Object>>) -> Gc<Shape> {
+        match prototype {
+            Some(prototype) => self.instance_shape(prototype, 2),
+            None => self.root_shape(CellKind::Object, None, 4),
+        }
+    }
+
+    /// Whether something inherits from `object`, so that making another heir leaves it as it is.
+    pub fn has_heirs(&self, object: Gc<Object>) -> bool {
+        self.shape_of(object).is_prototype
+    }
+
     /// Stops giving spare slots to new objects of this shape's tree.
     pub fn finish_slack_tracking(&mut self, shape: Gc<Shape>) {
         let root = self[shape].root;
@@ -289,9 +309,18 @@ impl Heap {
         if self[shape].last_edge == edge {
             return self[shape].last_target;
         }
-        let target = self.follow(shape, edge).or_else(|| self.add_transition(shape, key, attributes))?;
+        let target = self.follow(shape, edge).or_else(|| self.add_transition(shape, key, attributes, &[]))?;
         self.cache_edge(shape, edge, target);
         Some(target)
+    }
+
+    /// The same for a plain property, by an instruction that has added it to other shapes, and so led to `precedents`.
+    /// If one of those has the same fields, it shares the new one too.
+    pub fn transition_like(&mut self, shape: Gc<Shape>, key: Key, precedents: &[Gc<Shape>]) -> Option<Gc<Shape>> {
+        if self.find_transition(shape, key, Attributes::DEFAULT).is_none() {
+            self.add_transition(shape, key, Attributes::DEFAULT, precedents)?;
+        }
+        self.transition(shape, key, Attributes::DEFAULT)
     }
 
     /// The shape with the fields of `shape` but for `key`, or `None` if the object should become a dictionary.
@@ -425,15 +454,22 @@ impl Heap {
 
     fn new_child(&mut self, parent: Gc<Shape>, description: RootShape) -> Gc<Shape> {
         let child = self.new_root(description);
-        let Shape { root, fields, field_count, is_unrestricted, .. } = self[parent];
+        let Shape { root, fields, field_count, is_unrestricted, leading_fields, .. } = self[parent];
         let fresh = &mut self[child];
         fresh.is_unrestricted &= is_unrestricted;
+        fresh.leading_fields = leading_fields;
         (fresh.parent, fresh.root, fresh.fields, fresh.field_count) = (Some(parent), root, fields, field_count);
         child
     }
 
     #[cold]
-    fn add_transition(&mut self, shape: Gc<Shape>, key: Key, attributes: Attributes) -> Option<Gc<Shape>> {
+    fn add_transition(
+        &mut self,
+        shape: Gc<Shape>,
+        key: Key,
+        attributes: Attributes,
+        precedents: &[Gc<Shape>],
+    ) -> Option<Gc<Shape>> {
         let Shape { field_count, transition_count, kind, root, fields, storage, .. } = self[shape];
         if storage != Storage::Fields || field_count >= Shape::MAX_FIELDS || transition_count >= Shape::MAX_TRANSITIONS
         {
@@ -442,17 +478,27 @@ impl Heap {
         self.leave_shape(shape);
         self[shape].transition_count += 1;
 
-        let field = self.new_field(key, attributes);
-        if key.as_symbol().is_some_and(|symbol| self[symbol].holds_anything) {
-            (self[field].kinds, self[field].is_overwritten) = (Kinds::all() - Kinds::HOLE - Kinds::INTERNAL, true);
-        }
-        self[field].place = match field_count.checked_sub(u16::from(self[root].inline_capacity)) {
+        let place = match field_count.checked_sub(u16::from(self[root].inline_capacity)) {
             Some(index) => Place::Outline(index),
             None => {
                 self[root].inline_used = self[root].inline_used.max(field_count as u8 + 1);
                 Place::Inline(kind.fixed_size() as u16 + 8 * field_count)
             }
         };
+        let last = |shape: Gc<Shape>| (self[shape].field_count > 0).then(|| self.last_field(shape));
+        let shared =
+            precedents.iter().filter(|&&other| self[other].parent.is_some_and(|from| last(from) == last(shape)));
+        let shared = shared
+            .map(|&other| self.last_field(other))
+            .find(|&field| (self[field].key, self[field].attributes, self[field].place) == (key, attributes, place));
+        let field = shared.unwrap_or_else(|| {
+            let field = self.new_field(key, attributes);
+            self[field].place = place;
+            if key.as_symbol().is_some_and(|symbol| self[symbol].holds_anything) {
+                (self[field].kinds, self[field].is_overwritten) = (Kinds::all() - Kinds::HOLE - Kinds::INTERNAL, true);
+            }
+            field
+        });
 
         let table = match fields {
             Some(table) if self[table].len() == u32::from(field_count) => table,
@@ -470,6 +516,9 @@ impl Heap {
         let child = self.new_child(shape, self.describe_root(shape));
         (self[child].fields, self[child].field_count) = (Some(table), field_count + 1);
         self[child].is_unrestricted &= attributes.contains(Attributes::CONFIGURABLE);
+        if let Some(leading) = self[child].leading_fields.get_mut(usize::from(field_count)) {
+            *leading = Some(field);
+        }
         self.record_transition(shape.offset(), Edge::add(key, attributes), child);
         Some(child)
     }
@@ -561,6 +610,13 @@ impl Heap {
             to |= Kinds::INT32;
         }
         self[field].kinds = to;
+        if self[field].attributes.contains(Attributes::ACCESSOR)
+            && let Some(pair) = value.as_internal::<super::AccessorPair>()
+        {
+            let closures = [self[pair].getter, self[pair].setter]
+                .map(|function| function.as_object().filter(|&function| self[function].kind() == CellKind::Closure));
+            self[field].accessor_codes = closures.map(|closure| self[closure?.cast::<super::Function>()].code);
+        }
         if let Some(object) = value.as_object() {
             let shape = self[object].shape();
             self[field].value_shape = (from != to && self[shape].is_stable).then_some(shape);

@@ -269,7 +269,32 @@ impl Heap {
             return Ok(if left_length == 0 { right } else { left });
         }
         let length = left_length + right_length;
-        let width = (self[left].flags | self[right].flags) & JsString::WIDE;
+        if self[left].flags & self[right].flags & JsString::INTERNED != 0 && left_length.min(right_length) > 1 {
+            return self.concat_names(left, right);
+        }
+        self.concat_afresh(left, right, length)
+    }
+
+    /// Two names, as in `"visit" + node.type`, give the same string again, which by then is hashed and interned.
+    #[inline(never)]
+    fn concat_names(&mut self, left: Gc<JsString>, right: Gc<JsString>) -> Result<Gc<JsString>, StringTooLong> {
+        let position = (left.offset() ^ right.offset().rotate_left(7)).wrapping_mul(0x9E37_79B1) >> 26;
+        if let Some([.., both]) = self.joined_names[position as usize].filter(|known| known[..2] == [left, right]) {
+            return Ok(self.pin(both));
+        }
+        let both = self.concat_afresh(left, right, self[left].length() + self[right].length())?;
+        self.joined_names[position as usize] = Some([left, right, both]);
+        Ok(both)
+    }
+
+    #[inline(always)]
+    fn concat_afresh(
+        &mut self,
+        left: Gc<JsString>,
+        right: Gc<JsString>,
+        length: u32,
+    ) -> Result<Gc<JsString>, StringTooLong> {
+        let (left_length, width) = (self[left].length(), (self[left].flags | self[right].flags) & JsString::WIDE);
         if length < JsString::MIN_ROPE_LENGTH {
             let string = self.allocate_string(length, width != 0);
             let (target, count) = (self.address(string.offset() + JsString::CHARACTERS_OFFSET), left_length << width);

@@ -353,6 +353,7 @@ impl Tracer {
                 let field = self.at::<Field>(cell);
                 self.key(field.key);
                 self.optional(field.value_shape);
+                field.accessor_codes.into_iter().for_each(|code| self.optional(code));
             }
             CellKind::PropertyCell => {
                 let property = self.at::<PropertyCell>(cell);

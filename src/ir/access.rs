@@ -58,7 +58,8 @@ pub enum Slot {
     ViewData,
     ViewBuffer,
     HiddenValue,
-    Accessor,
+    Getter,
+    Setter,
     Enumerated,
     Unrestricted,
     ShapeFlags,
@@ -129,7 +130,8 @@ impl FieldAccess {
     pub const SHAPE_FLAGS: Self =
         Self::new(Slot::ShapeFlags, offset_of!(Shape, flags), Storage::Byte, Type::integers(0.0, 255.0)).immutable();
     pub const HIDDEN_VALUE: Self = Self::boxed(Slot::HiddenValue, offset_of!(Wrapper, value));
-    pub const GETTER: Self = Self::boxed(Slot::Accessor, offset_of!(AccessorPair, getter)).immutable();
+    pub const GETTER: Self = Self::boxed(Slot::Getter, offset_of!(AccessorPair, getter)).immutable();
+    pub const SETTER: Self = Self::boxed(Slot::Setter, offset_of!(AccessorPair, setter)).immutable();
 
     const fn new(slot: Slot, offset: usize, storage: Storage, ty: Type) -> Self {
         Self { slot, offset: offset as u32, storage, ty, is_immutable: false, has_barrier: true, keeps_tag: false }

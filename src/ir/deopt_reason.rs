@@ -25,6 +25,8 @@ pub enum DeoptReason {
     WrongKind,
     /// The object had a shape that had not been seen here.
     WrongShape,
+    /// The object lacked a field that all those seen here had shared.
+    WrongField,
     /// The value was not the one that had always been seen here.
     WrongValue,
     /// The key was not the one that had always been used here.
@@ -68,6 +70,7 @@ impl Operator {
             CheckReceiver => DeoptReason::NotReceiver,
             CheckKinds(_) => DeoptReason::WrongKind,
             CheckMaps(_) => DeoptReason::WrongShape,
+            CheckField(_) => DeoptReason::WrongField,
             CheckBounds => DeoptReason::OutOfBounds,
             StringConcat => DeoptReason::StringTooLong,
             HasInPrototypeChain => DeoptReason::Proxy,

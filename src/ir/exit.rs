@@ -180,6 +180,7 @@ impl Graph {
                 Operator::CheckMaps(shapes) | Operator::CompareMaps(shapes) => {
                     shapes.iter().for_each(|shape| visit(Some(shape.erase())))
                 }
+                Operator::CheckField(leading) => visit(Some(leading.field.erase())),
                 Operator::TransitionElementsKind { from, to } => {
                     [from, to].map(Gc::erase).map(Some).into_iter().for_each(&mut visit)
                 }

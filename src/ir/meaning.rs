@@ -18,7 +18,7 @@ impl Opcode {
                 !self.is_constant()
                     && !matches!(self, FrameState | ObjectState | VectorLane | VectorResize | VectorAny | VectorAll)
             }
-            Effects::Checks => !matches!(self, Checkpoint | CheckMaps),
+            Effects::Checks => !matches!(self, Checkpoint | CheckMaps | CheckField),
             _ => matches!(self, TypeGuard | StringCharCodeAt | NumberToString | StringFromSingleCharCode),
         }
     }

@@ -27,7 +27,7 @@ pub use frame_state::{FrameStateInfo, FunctionId, GraphFunction, ObjectLayout, O
 pub use graph::{EdgeKind, Graph, Inputs, NodeId, TypingRule, Use};
 pub use meaning::{held_as, meaning};
 pub use operator::{Definition, Effects, Layer, Opcode, Operator};
-pub use parameters::{Float, Hint, MathFunction, MinusZero, ShapeSet, Target};
+pub use parameters::{Float, Hint, LeadingField, MathFunction, MinusZero, ShapeSet, Target};
 pub use printer::{PrintOptions, describe_parameters, describe_value, print, print_node};
 pub use representation::{CellTag, Input, Lanes, Output, Rep};
 pub use schedule::Schedule;

@@ -4,8 +4,8 @@
 
 use super::Rep::{Address, Bit, Float64, Int32, Int64, Tagged, Uint32};
 use super::{
-    Allocation, DeoptReason, ElementAccess, FieldAccess, Float, FrameStateInfo, Hint, Input, MathFunction, MinusZero,
-    Output, Rep, ShapeSet, Target, Type,
+    Allocation, DeoptReason, ElementAccess, FieldAccess, Float, FrameStateInfo, Hint, Input, LeadingField,
+    MathFunction, MinusZero, Output, Rep, ShapeSet, Target, Type,
 };
 use crate::bytecode::{Reg, RuntimeFunction, ValueTest};
 use crate::heap::{CellKind, Gc, Key, Kinds, Shape, Value};
@@ -328,6 +328,8 @@ operators! {
         Checks CheckKinds(Kinds) [TAGGED] -> SELECTED;
         /// Deoptimizes unless the object has one of these shapes.
         Checks CheckMaps(ShapeSet) [CELL];
+        /// Deoptimizes unless the object's shape has this field, and so those before it.
+        Checks CheckField(LeadingField) [CELL];
         /// Deoptimizes unless the index is at least 0 and below the length, and gives it with that type.
         Checks CheckBounds [WORD, WORD] -> held(Int32);
         /// Whether the object has one of these shapes now.

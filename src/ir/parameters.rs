@@ -2,7 +2,7 @@
 
 use std::hash::{Hash, Hasher};
 
-use crate::heap::{Gc, Shape};
+use crate::heap::{Field, Gc, Shape};
 use crate::runtime::SharedCode;
 use crate::runtime::elementary;
 
@@ -21,6 +21,19 @@ impl Eq for Float {}
 impl Hash for Float {
     fn hash<H: Hasher>(&self, state: &mut H) {
         self.0.to_bits().hash(state);
+    }
+}
+
+/// One of a shape's leading fields, which implies those before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct LeadingField {
+    pub field: Gc<Field>,
+    pub position: u8,
+}
+
+impl LeadingField {
+    pub fn is_in(self, shape: &Shape) -> bool {
+        shape.leading_fields[usize::from(self.position)] == Some(self.field)
     }
 }
 

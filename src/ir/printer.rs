@@ -176,6 +176,7 @@ pub fn describe_value(vm: &Vm, value: Value) -> String {
             CellKind::PropertyCell => {
                 format!("<cell {}>", vm.key_text(vm[cell.cast::<crate::heap::PropertyCell>()].key))
             }
+            CellKind::Field => format!("<field {}>", vm.explained_key(vm[cell.cast::<crate::heap::Field>()].key)),
             CellKind::Shape => format!("<shape {}>", vm.describe_shape(cell.cast())),
             CellKind::Host => match vm.downcast_host(cell) {
                 Some(code) => format!("<code {}>", name_of(vm, code)),
@@ -270,6 +271,7 @@ pub fn describe_parameters(vm: &Vm, graph: &Graph, node: NodeId) -> String {
         CheckMaps(shapes) | CompareMaps(shapes) => {
             shapes.iter().map(|shape| vm.describe_shape(shape)).collect::<Vec<_>>().join(" | ")
         }
+        CheckField(leading) => vm.explained_key(vm[leading.field].key),
         NumberMath(function) => <&str>::from(function).to_owned(),
         ObjectIs(test) => format!("{test:?}").to_lowercase(),
         Allocate(allocation) => describe_allocation(vm, allocation),

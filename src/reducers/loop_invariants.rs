@@ -104,7 +104,7 @@ impl Hoisting<'_> {
 
     fn visit(&mut self, cx: &mut Reducing, block: BlockId, node: NodeId) {
         let opcode = cx.graph.opcode(node);
-        let is_check = is_value_check(opcode) || opcode == Opcode::CheckMaps;
+        let is_check = is_value_check(opcode) || matches!(opcode, Opcode::CheckMaps | Opcode::CheckField);
         if !is_check && Memory::read_by(&cx.graph.op(node)).is_none() {
             return;
         }

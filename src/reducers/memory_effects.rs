@@ -48,7 +48,9 @@ impl Memory {
             Operator::LoadTypedElement(_) => Some(Memory::TypedElements),
             // The collector may remove a weak entry whose key only a later lookup would have kept alive.
             Operator::CollectionFind { is_weak: false } => Some(Memory::Tables),
-            Operator::CheckMaps(_) | Operator::CompareMaps(_) => Some(Memory::Field(Slot::Shape)),
+            Operator::CheckMaps(_) | Operator::CheckField(_) | Operator::CompareMaps(_) => {
+                Some(Memory::Field(Slot::Shape))
+            }
             _ => None,
         }
     }

@@ -74,7 +74,9 @@ fn interferes(graph: &Graph, variable: Variable, node: NodeId) -> bool {
     let (op, Some(&base)) = (graph.op(node), graph.values(node).first()) else { return false };
     let is_other_constant = graph.opcode(base).is_constant() && graph.opcode(variable.base).is_constant();
     match op {
-        Operator::CheckMaps(_) | Operator::CompareMaps(_) => owner(graph, base) == owner(graph, variable.base),
+        Operator::CheckMaps(_) | Operator::CheckField(_) | Operator::CompareMaps(_) => {
+            owner(graph, base) == owner(graph, variable.base)
+        }
         Operator::StoreField(access) if access.slot == Slot::Shape => owner(graph, base) == owner(graph, variable.base),
         Operator::StoreField(_) if base == variable.base || is_other_constant => false,
         _ => Memory::written_by(&op) == Some(Memory::Field(variable.access.slot)),

@@ -129,6 +129,16 @@ impl FailedChecks {
     }
 }
 
+/// What `new` passes a function as its receiver.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
+pub enum NewReceiver {
+    /// The function has not been constructed.
+    Unknown,
+    Fresh,
+    Hole,
+}
+
 /// The contents of a [`SharedCode`].
 pub struct Code {
     pub(super) layout: Layout,
@@ -143,6 +153,8 @@ pub struct Code {
     /// The `length` of its functions.
     pub length: u16,
     pub is_constructor: bool,
+    /// For generated code.
+    pub new_receiver: NewReceiver,
     /// Set by `%NeverOptimizeFunction`, or by an optimizer that has given up. It is then never reported as hot.
     pub never_optimize: bool,
     /// Why the optimizer gave up.
@@ -326,6 +338,7 @@ impl Vm {
             builtin: None,
             length,
             is_constructor,
+            new_receiver: NewReceiver::Unknown,
             never_optimize: false,
             abandonment: None,
             is_forced: false,

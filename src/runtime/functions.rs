@@ -105,9 +105,17 @@ impl Vm {
         self.new_generic_function(shape, code)
     }
 
-    /// A bound function without its `length` and `name`.
-    pub fn new_bound_function(&mut self, binding: Binding, prototype: Option<Gc<Object>>) -> Gc<Function> {
-        let shape = self.root_shape(CellKind::BoundFunction, prototype, 2);
+    /// A bound function without its `length` and `name`. If `is_lazy`, they will follow from the code of its target.
+    pub fn new_bound_function(
+        &mut self,
+        binding: Binding,
+        prototype: Option<Gc<Object>>,
+        is_lazy: bool,
+    ) -> Gc<Function> {
+        let shape = match is_lazy {
+            true => self.lazy_function_shape(CellKind::BoundFunction, prototype),
+            false => self.root_shape(CellKind::BoundFunction, prototype, 2),
+        };
         let function = self.new_forwarding_function(shape, self.is_constructor(binding.target));
         let list = self.new_list(2 + binding.arguments.len() as u32);
         for (index, &value) in (0..).zip([binding.target, binding.this].iter().chain(binding.arguments)) {
@@ -155,7 +163,7 @@ impl Vm {
 
     /// Gives a function its `length`, `name` and `prototype`, unless it has had them.
     pub fn materialize_function(&mut self, function: Gc<Function>) {
-        let (object, code) = (function.as_object(), self.code_of(function));
+        let object = function.as_object();
         let flags = self.shape_of(object).flags;
         if !flags.contains(ShapeFlags::LAZY_FUNCTION) {
             return;
@@ -163,7 +171,7 @@ impl Vm {
         // They come before whatever it was given meanwhile.
         let given = self.take_named_properties(object);
         self.set_shape_flags(object, flags - ShapeFlags::LAZY_FUNCTION);
-        self.add_standard_properties(object, code);
+        self.add_standard_properties(function);
         for (key, Property { value, attributes }) in given {
             match value.as_object().filter(|_| key == self.internal_key("early")) {
                 Some(generator) if self.inherits_from_stand_in(generator) => {
@@ -207,15 +215,23 @@ impl Vm {
         }
     }
 
-    fn add_standard_properties(&mut self, object: Gc<Object>, code: Gc<SharedCode>) {
-        let (builtin, length) = (self[code].builtin, self[code].length);
+    fn add_standard_properties(&mut self, function: Gc<Function>) {
+        let (object, binding) = (function.as_object(), self.binding_of(function.into()));
+        let bound_count = binding.map(|binding| binding.arguments.len());
+        let code = self.code_of(binding.and_then(|binding| self.as_callable(binding.target)).unwrap_or(function));
+        let (builtin, length) =
+            (self[code].builtin, usize::from(self[code].length).saturating_sub(bound_count.unwrap_or(0)));
         let bytecode = self[code].try_bytecode().filter(|_| builtin.is_none()).cloned();
         let name = match &bytecode {
-            Some(_) if let Some(key) = self.take_computed_name(object.cast()) => self.name_after(key),
+            Some(_) if bound_count.is_none() && let Some(key) = self.take_computed_name(function) => self.name_after(key),
             Some(bytecode) => self.intern_utf16(&bytecode.name),
             None => self.intern(builtin.map_or("", |builtin| builtin.name)),
         };
-        self.add_property(object, Key::LENGTH, Value::int32(length.into()), Attributes::CONFIGURABLE);
+        self.add_property(object, Key::LENGTH, Value::int32(length as i32), Attributes::CONFIGURABLE);
+        if bound_count.is_some() {
+            let name = self.concat(Key::BOUND.text(), name).unwrap_or(name);
+            return self.add_property(object, Key::NAME, name.into(), Attributes::CONFIGURABLE);
+        }
         self.add_property(object, Key::NAME, name.into(), Attributes::CONFIGURABLE);
 
         let is_helper_class = self[code].is_constructor && builtin.is_some_and(|builtin| builtin.holder.is_none());

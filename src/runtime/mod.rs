@@ -35,7 +35,9 @@ mod testing;
 mod vm;
 
 pub use calls::{Args, Call, NativeFn};
-pub use code::{Body, Builtin, Code, CodePoint, Entry, EntryData, FailedChecks, Footprint, Location, SharedCode};
+pub use code::{
+    Body, Builtin, Code, CodePoint, Entry, EntryData, FailedChecks, Footprint, Location, NewReceiver, SharedCode,
+};
 pub use conversions::Hint;
 pub use deopt::{DeoptField, DeoptFrame, DeoptValue, Deoptimization, Resumption, VirtualCell};
 pub use errors::{Failure, FailureKind};

@@ -31,7 +31,7 @@ pub struct Realm {
     pub native_context: Gc<Context>,
     pub(super) lexicals: FxHashMap<Key, GlobalLexical>,
     pub(super) intrinsics: [Option<Gc<Object>>; Intrinsic::COUNT],
-    pub(super) array_shapes: [Option<Gc<Shape>>; ElementsKind::DENSE.len()],
+    pub array_shapes: [Option<Gc<Shape>>; ElementsKind::DENSE.len()],
     object_shape: Option<Gc<Shape>>,
     /// What regular expressions remember between matches.
     pub regexp_memory: Option<Gc<crate::heap::Cell>>,

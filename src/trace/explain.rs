@@ -127,7 +127,9 @@ fn is_of_interest(opcode: Opcode, step: &Step) -> bool {
         Opcode::Loop => step.reducer == "vectorization",
         Opcode::JSToBoolean | Opcode::JSCheckInitialized => false,
         Opcode::Allocate if step.reducer == "escape-analysis" => true,
-        Opcode::CheckBounds | Opcode::CheckMaps | Opcode::Allocate => step.kind != StepKind::Changed,
+        Opcode::CheckBounds | Opcode::CheckMaps | Opcode::CheckField | Opcode::Allocate => {
+            step.kind != StepKind::Changed
+        }
         _ => opcode.layer() == Layer::Js,
     }
 }

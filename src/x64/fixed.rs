@@ -43,6 +43,11 @@ pub enum Stub {
     RunOperator,
     /// Goes on to the callee, if the list is a short array without holes.
     CallWithList,
+    /// Makes the receiver of a `new` whose constructor varies.
+    Create,
+    /// Makes the array of a function's arguments, of the shape in `r10`, and answers there, or else with 0. It keeps the
+    /// registers of a call, and needs no frame.
+    ListArguments,
     LoadGlobal,
     StoreGlobal,
     LoadNamed,

@@ -72,10 +72,7 @@ pub enum Task {
     CompareValues,
     /// Gives -1, 0 or 1 for the order of the strings that are the fixed area's operands.
     OrderStrings,
-    ArgumentList {
-        point: CodePoint,
-        result: Rep,
-    },
+    ArgumentList(CodePoint),
     Poll,
     /// Throws if the stack is full, and then polls.
     CheckStack,

@@ -244,7 +244,11 @@ impl<'a> Emitter<'a> {
             }
         }
         if let (Some(rest), Some(list)) = (&parameters.rest, self.code.argument_list) {
+            let is_whole_list = parameters.items.is_empty() && self.tree[self.scope].arguments.is_none();
             self.fill(&Target::of_binding(&rest.rest.argument, true), None, |this, dst| {
+                if is_whole_list {
+                    return this.copy(dst, list);
+                }
                 this.call_runtime(
                     dst,
                     RuntimeFunction::CreateRest,

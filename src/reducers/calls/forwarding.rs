@@ -3,12 +3,14 @@
 use super::{Call, Reason};
 use crate::bytecode::Op;
 use crate::heap::{Function, Gc, Protector, Value};
-use crate::ir::{EdgeKind, Graph, Inputs, NodeId, Opcode, Operator, Target, Type, Use};
+use crate::ir::{EdgeKind, NodeId, Opcode, Operator, Target, Type, Use};
 use crate::reducers::specializing::Certainty;
 use crate::reducers::{Dependency, Reducing, Rewrite};
+use crate::runtime::{Builtin, Intrinsic};
 
 /// The most values that are taken out of a list.
 const MAX_ARGUMENTS: usize = 64;
+const BIND: Builtin = Builtin { holder: Some(Intrinsic::FunctionPrototype), name: "bind" };
 
 fn call_instead(
     cx: &mut Reducing,
@@ -63,6 +65,22 @@ pub(super) fn bound_function(cx: &mut Reducing, node: NodeId, function: Gc<Funct
         .then(|| call_instead(cx, Operator::JSCall(Target::Unknown), &fixed, &arguments, Reason::ForwardedCall))?
 }
 
+/// A call of what `f.bind(receiver, ...)` gave in this same graph → a call of `f`.
+pub(super) fn freshly_bound(cx: &mut Reducing, node: NodeId) -> Option<Rewrite> {
+    let binding = cx.graph.value(node, 0);
+    let is_call = |call| cx.graph.opcode(call) == Opcode::JSCall;
+    if !is_call(node)
+        || !is_call(binding)
+        || cx.vm.builtin_of(cx.known_value(cx.graph.value(binding, 0))?) != Some(BIND)
+    {
+        return None;
+    }
+    let fixed = cx.graph.values(binding).get(1..).filter(|fixed| (2..=MAX_ARGUMENTS).contains(&fixed.len()))?.to_vec();
+    let arguments = cx.graph.values(node)[2..].to_vec();
+    cx.fact("callee", |_| "bind");
+    call_instead(cx, Operator::JSCall(Target::Unknown), &fixed, &arguments, Reason::ForwardedCall)
+}
+
 /// `JSCallWithArrayLike` of a list that is known → a plain call.
 pub(super) fn call_with_list(cx: &mut Reducing, node: NodeId) -> Option<Rewrite> {
     let [callee, new_target, receiver, list] = cx.graph.operands(node);
@@ -89,11 +107,6 @@ pub(super) fn call_with_list(cx: &mut Reducing, node: NodeId) -> Option<Rewrite>
 pub(super) fn rest(cx: &mut Reducing, node: NodeId) -> Option<Rewrite> {
     let [list, start] = cx.graph.operands(node);
     let start = cx.known_value(start)?.as_int32()? as usize;
-    let is_only_use = cx.graph.users(list).all(|user| user == node || cx.graph.opcode(user) == Opcode::FrameState);
-    let is_own_list = cx.graph.opcode(list) == Opcode::Parameter && cx.graph.control(list) == Graph::START;
-    if start == 0 && is_own_list && is_only_use {
-        return Some(Rewrite::to(cx.emit(Operator::TypeGuard(Type::OTHER_OBJECT), &[list])).because(Reason::WholeRest));
-    }
     let values = cx.untouched_list(list)?.get(start..).unwrap_or_default().to_vec();
     Some(Rewrite::to(cx.emit(Operator::JSCreateArgumentList, &values)).because(Reason::KnownRest))
 }
@@ -103,9 +116,7 @@ pub(super) fn rest(cx: &mut Reducing, node: NodeId) -> Option<Rewrite> {
 /// That is the known values of both, or for `f(...more)` the array itself, if any holes read as `undefined`.
 pub(super) fn spread(cx: &mut Reducing, node: NodeId) -> Option<Rewrite> {
     let [list, more] = cx.graph.operands(node);
-    let is_call =
-        |edge: &Use| edge.kind == EdgeKind::Effect && cx.graph.opcode(edge.user) == Opcode::JSCallWithArrayLike;
-    let call = cx.graph.uses(node).find(is_call)?.user;
+    let call = cx.graph.users(list).find(|&user| cx.graph.opcode(user) == Opcode::JSCallWithArrayLike)?;
     let is_expected = |edge: Use| {
         edge.kind != EdgeKind::Value
             || edge.user == node
@@ -113,7 +124,10 @@ pub(super) fn spread(cx: &mut Reducing, node: NodeId) -> Option<Rewrite> {
             || cx.graph.opcode(edge.user) == Opcode::FrameState
     };
     let is_literal = cx.graph.opcode(list) == Opcode::JSCreateLiteralArray && cx.graph.uses(list).all(is_expected);
-    if !is_literal || cx.graph.value(call, 3) != list {
+    if !is_literal
+        || cx.graph.value(call, 3) != list
+        || cx.graph.origin(call).function != cx.graph.origin(node).function
+    {
         return None;
     }
     let first = cx.graph.values(list).to_vec();
@@ -121,10 +135,15 @@ pub(super) fn spread(cx: &mut Reducing, node: NodeId) -> Option<Rewrite> {
         let values = [&first, known].concat();
         cx.fact("count", |_| values.len());
         (cx.emit(Operator::JSCreateArgumentList, &values), Reason::KnownArguments)
+    } else if first.is_empty() && cx.is_own_list(more) && cx.is_only_read(more) {
+        cx.fact("shapes", |_| "an array of arguments");
+        (more, Reason::SpreadInPlace)
     } else {
-        let known = cx
-            .shapes_at(more, cx.graph.effect(node))
-            .filter(|known| first.is_empty() && known.certainty > Certainty::Likely && cx.compilation.may_deoptimize)?;
+        // Making the receiver of `new` may run code, which may change the array.
+        let is_next = cx.graph.effect(call) == node;
+        let known = cx.shapes_at(more, cx.graph.effect(node)).filter(|known| {
+            is_next && first.is_empty() && known.certainty > Certainty::Likely && cx.compilation.may_deoptimize
+        })?;
         if known.shapes.iter().any(|shape| cx.vm[shape].elements_kind.is_holey()) {
             cx.depend_on(Dependency::Intact(Protector::NoPrototypeElements))?;
         }
@@ -134,13 +153,14 @@ pub(super) fn spread(cx: &mut Reducing, node: NodeId) -> Option<Rewrite> {
     };
 
     // Earlier frame states keep the literal, to which the interpreter has yet to append.
-    let state = cx.graph.frame_state(call)?;
-    let values: Vec<NodeId> =
-        cx.graph.values(state).iter().map(|&value| if value == list { whole } else { value }).collect();
-    let inputs = Inputs { values: &values, state: cx.graph.frame_state(state), ..Inputs::NONE };
-    let state = cx.graph.add(cx.graph.op(state), inputs);
-    cx.graph.set_input_of_kind(call, EdgeKind::FrameState, 0, state);
-    cx.graph.set_input_of_kind(call, EdgeKind::Value, 3, whole);
+    let is_later = |edge: &Use| match cx.graph.op(edge.user) {
+        Operator::FrameState(state) => state.at.pc > cx.graph.origin(node).pc,
+        _ => edge.user == call && edge.kind == EdgeKind::Value,
+    };
+    for Use { user, index, .. } in cx.graph.uses(list).filter(is_later).collect::<Vec<_>>() {
+        cx.graph.set_input_of_kind(user, EdgeKind::Value, index, whole);
+    }
+    cx.revisit(call);
     cx.revisit(list);
     Some(Rewrite::remove().because(reason))
 }

@@ -16,11 +16,11 @@ use crate::bytecode::RuntimeFunction::{
     AppendSpread, CreateRegExp, CreateRest, CreateSloppyArguments, CreateStrictArguments, ForInHas, IsLazyFunction,
     IsUnrestricted, ProxyHandler, ProxyTarget, ToObject,
 };
-use crate::heap::{CellKind, Gc, Shape, Value};
-use crate::ir::{DeoptReason, EdgeKind, FieldAccess, NodeId, Opcode, Operator, Target, Type};
+use crate::heap::{CellKind, Shape, Value};
+use crate::ir::{DeoptReason, EdgeKind, NodeId, Opcode, Operator, Target, Type};
 use crate::reasons;
 use crate::runtime::CallTarget;
-use crate::runtime::{Builtin, Intrinsic, SharedCode};
+use crate::runtime::{Builtin, Intrinsic};
 
 reasons! {
     /// This site has only ever called `{callee}`, so that is checked, and the target is a constant from here on.
@@ -35,8 +35,6 @@ reasons! {
     OwnArguments,
     /// The call is inlined, so the values of the rest parameter are known.
     KnownRest,
-    /// The rest parameter takes all arguments, and nothing else uses their list, so it is that list.
-    WholeRest,
     /// `arguments` is allocated here, where it may turn out not to be needed.
     InlineArguments,
     /// The pattern of this literal is compiled already, so only its object is allocated here.
@@ -77,6 +75,8 @@ reasons! {
     SpreadInPlace,
     /// What is spread into this list of arguments is not known, so the list is allocated like any literal.
     ListOfArguments,
+    /// The prototype is known, so its heir is allocated here, with the shape {shapes}.
+    AllocateHeir,
     /// The array's length is a small constant, so it is allocated here.
     SmallArray,
 
@@ -181,7 +181,7 @@ impl Reducer for CallReduction {
             Operator::JSCallWithArrayLike => forwarding::call_with_list(cx, node),
             _ => match cx.known_value(cx.graph.value(node, 0)) {
                 Some(callee) => known_target(cx, node, callee),
-                None => use_feedback(cx, node),
+                None => forwarding::freshly_bound(cx, node).or_else(|| use_feedback(cx, node)),
             },
         }
     }
@@ -239,6 +239,7 @@ fn known_target(cx: &mut Reducing, node: NodeId, callee: Value) -> Option<Rewrit
         (_, Intrinsic::Global | Intrinsic::Number, "parseInt") => numbers::parse_int(cx, call),
         (_, Intrinsic::Math, _) => numbers::math(cx, call),
         (_, Intrinsic::Number | Intrinsic::Global, _) => numbers::test(cx, call),
+        (_, Intrinsic::Object, "create") => runtime::heir(cx, call),
         (_, Intrinsic::Object, "is") => numbers::same_value(cx, call),
         (_, Intrinsic::StringPrototype, "charCodeAt" | "charAt" | "codePointAt") => strings::character(cx, call),
         (_, Intrinsic::StringPrototype, "startsWith" | "endsWith") => strings::affix(cx, call),
@@ -291,21 +292,11 @@ fn use_feedback(cx: &mut Reducing, node: NodeId) -> Option<Rewrite> {
         }
         CallTarget::Code(code) if op != Operator::JSCreate && cx.may_speculate(node, DeoptReason::NotReceiver) => {
             cx.fact("callee", |cx| cx.vm[code].display_name());
-            let closure = expect_code(cx, callee, code);
+            let closure = cx.expect_code(callee, code);
             cx.graph.set_op(node, with_target(Target::Code(code))?);
             cx.graph.set_input_of_kind(node, EdgeKind::Value, 0, closure);
             Some(Rewrite::in_place().because(Reason::SharedCodeTarget))
         }
         _ => cx.refuse(Reason::ManyTargets),
     }
-}
-
-/// Deoptimizes unless `callee` is a closure of `code`, and gives it as an object.
-fn expect_code(cx: &mut Reducing, callee: NodeId, code: Gc<SharedCode>) -> NodeId {
-    let object = cx.expect_receiver(callee);
-    let is_closure = cx.has_class(object, CellKind::Closure);
-    cx.emit(Operator::DeoptimizeUnless(DeoptReason::WrongCallTarget), &[is_closure]);
-    let actual = cx.emit(Operator::LoadField(FieldAccess::FUNCTION_CODE), &[object]);
-    cx.expect_value(actual, Value::internal(code), DeoptReason::WrongCallTarget);
-    object
 }

@@ -1,10 +1,12 @@
 //! The runtime functions on hot paths.
 
-use super::Reason;
+use super::{Call, Reason};
 use crate::bytecode::RuntimeFunction;
 use crate::heap::{ElementsKind, Value};
 use crate::ir::{DeoptReason, FieldAccess, Graph, NodeId, Opcode, Operator, Rep, Type};
-use crate::reducers::properties::{DenseElements, MAX_INLINE_ELEMENTS, allocate_list, allocate_object, initialize};
+use crate::reducers::properties::{
+    DenseElements, MAX_INLINE_ELEMENTS, allocate_list, allocate_object, allocate_plain, initialize,
+};
 use crate::reducers::specializing::Contents;
 use crate::reducers::{Dependency, Reducing, Rewrite};
 
@@ -86,4 +88,15 @@ pub(super) fn regular_expression(cx: &mut Reducing, node: NodeId) -> Option<Rewr
     initialize(cx, object, FieldAccess::HIDDEN_VALUE.holding(Rep::INTERNAL, Type::INTERNAL), program);
     initialize(cx, object, access, last_index);
     Some(Rewrite::to(object).because(Reason::InlineRegularExpression))
+}
+
+/// `Object.create(prototype)` → a fresh object, where the prototype is known.
+pub(super) fn heir(cx: &mut Reducing, call: Call) -> Option<Rewrite> {
+    let &[prototype] = call.arguments(cx) else { return None };
+    let prototype = match cx.known_value(prototype)? {
+        Value::NULL => None,
+        value => Some(value.as_object().filter(|&object| cx.vm.has_heirs(object))?),
+    };
+    let shape = cx.vm.heir_shape(prototype);
+    Some(Rewrite::to(allocate_plain(cx, shape)?).because(Reason::AllocateHeir))
 }

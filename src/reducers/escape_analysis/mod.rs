@@ -173,6 +173,9 @@ impl Analysis<'_> {
             (Operator::CheckMaps(shapes), _) if shapes.contains(allocation.shape()?) => {
                 Some((Graph::DEAD, Reason::VirtualShape))
             }
+            (Operator::CheckField(leading), _) if leading.is_in(&cx.vm[allocation.shape()?]) => {
+                Some((Graph::DEAD, Reason::VirtualShape))
+            }
             (Operator::CompareMaps(shapes), _) => {
                 Some((cx.constant(Value::boolean(shapes.contains(allocation.shape()?))), Reason::VirtualShape))
             }

@@ -1,7 +1,7 @@
 //! What is known about the heap at one point of the program.
 
 use crate::heap::CellKind;
-use crate::ir::{NodeId, ShapeSet, Slot};
+use crate::ir::{LeadingField, NodeId, ShapeSet, Slot};
 use crate::reducers::memory_effects::Memory;
 
 /// The oldest facts are forgotten beyond this many, which keeps the pass linear.
@@ -10,15 +10,33 @@ const MAX_FACTS: usize = 48;
 /// One field or element of one cell. Its nodes are representatives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Location {
-    Field { base: NodeId, slot: Slot },
-    Element { base: NodeId, index: NodeId },
-    TypedElement { base: NodeId, index: NodeId, kind: CellKind },
+    Field {
+        base: NodeId,
+        slot: Slot,
+    },
+    Element {
+        base: NodeId,
+        index: NodeId,
+    },
+    TypedElement {
+        base: NodeId,
+        index: NodeId,
+        kind: CellKind,
+    },
+    /// A field of the cell's shape, which is known to be there.
+    Leading {
+        base: NodeId,
+        leading: LeadingField,
+    },
 }
 
 impl Location {
     pub(super) fn base(self) -> NodeId {
         match self {
-            Location::Field { base, .. } | Location::Element { base, .. } | Location::TypedElement { base, .. } => base,
+            Location::Field { base, .. }
+            | Location::Element { base, .. }
+            | Location::TypedElement { base, .. }
+            | Location::Leading { base, .. } => base,
         }
     }
 }

@@ -13,7 +13,7 @@ use knowledge::{Knowledge, KnownValue, Location};
 use super::memory_effects::{LoopWrites, Memory, is_value_check};
 use super::{Reducing, Rewrite};
 use crate::heap::{ArrayBuffer, CellKind, Gc, Shape, TypedArray, Value};
-use crate::ir::{BlockId, ControlFlow, Graph, Lists, NodeId, Opcode, Operator, ShapeSet, Slot, Type};
+use crate::ir::{BlockId, ControlFlow, Graph, LeadingField, Lists, NodeId, Opcode, Operator, ShapeSet, Slot, Type};
 use crate::runtime::Loan;
 
 crate::reasons! {
@@ -91,6 +91,7 @@ impl Walk {
         let op = cx.graph.op(node);
         match op {
             Operator::CheckMaps(shapes) => self.check_shape(cx, node, shapes),
+            Operator::CheckField(leading) => self.check_field(cx, node, leading),
             Operator::CompareMaps(shapes) => self.compare_shape(cx, node, shapes),
             Operator::LoadField(_)
             | Operator::LoadElement(_)
@@ -211,6 +212,20 @@ impl Walk {
         }
         let object = self.operand(cx.graph, node, 0);
         self.known.learn_shapes(object, wanted);
+        None
+    }
+
+    fn check_field(&mut self, cx: &mut Reducing, node: NodeId, leading: LeadingField) -> Option<Rewrite> {
+        let vm = &*cx.vm;
+        let known = self.known.shapes_of(self.identities.of(cx.graph, cx.graph.value(node, 0)));
+        if known.is_some_and(|known| !known.is_stale && known.shapes.iter().all(|shape| leading.is_in(&vm[shape]))) {
+            return Some(Rewrite::remove().because(Reason::KnownShape));
+        }
+        let location = Location::Leading { base: self.operand(cx.graph, node, 0), leading };
+        if self.known.value_at(location).is_some() {
+            return Some(Rewrite::remove().because(Reason::CheckedBefore));
+        }
+        self.learn(cx.graph, node, location, Memory::Field(Slot::Shape), Graph::DEAD);
         None
     }
 

@@ -59,11 +59,11 @@ pub fn allocate_array(
     array
 }
 
-fn allocate_plain(cx: &mut Reducing, shape: Gc<Shape>, reason: Reason) -> Option<Rewrite> {
+/// An empty object of `shape`, unless it is too large.
+pub fn allocate_plain(cx: &mut Reducing, shape: Gc<Shape>) -> Option<NodeId> {
     cx.vm.finish_slack_tracking(shape);
     cx.tell_shapes(ShapeSet::of(shape));
-    (cx.vm.instance_size(shape) <= Allocation::MAX_BYTES)
-        .then(|| Rewrite::to(allocate_object(cx, shape, None)).because(reason))
+    (cx.vm.instance_size(shape) <= Allocation::MAX_BYTES).then(|| allocate_object(cx, shape, None))
 }
 
 /// `JSCreate(callee, new_target)` → a fresh instance of `new_target.prototype`, or the hole.
@@ -95,7 +95,7 @@ pub(super) fn receiver(cx: &mut Reducing, node: NodeId) -> Option<Rewrite> {
     cx.vm.prepare(code);
     let expected = cx.vm[code].bytecode().expected_properties;
     let shape = cx.vm.instance_shape(prototype.as_object()?, expected.into());
-    allocate_plain(cx, shape, Reason::AllocateReceiver)
+    Some(Rewrite::to(allocate_plain(cx, shape)?).because(Reason::AllocateReceiver))
 }
 
 /// In `super(...)`, new.target is whatever the caller passed. If all receivers had one prototype, that names it.
@@ -109,7 +109,7 @@ fn likely_new_target(cx: &mut Reducing, node: NodeId) -> Option<Value> {
 /// `JSCreateEmptyLiteralObject` → an object of the shape that the site starts with.
 pub(super) fn object_literal(cx: &mut Reducing, node: NodeId) -> Option<Rewrite> {
     let (shape, _) = cx.vm.allocation_feedback(cx.point_of(node))?;
-    allocate_plain(cx, shape, Reason::AllocateLiteral)
+    Some(Rewrite::to(allocate_plain(cx, shape)?).because(Reason::AllocateLiteral))
 }
 
 /// `JSCreateLiteralArray(values)` → an array of the kind that the site's arrays have reached.

@@ -4,14 +4,17 @@ use smallvec::{SmallVec, smallvec};
 
 use super::{Access, Reason};
 use crate::bytecode::ValueTest;
-use crate::heap::{Gc, Shape, Value};
-use crate::ir::{DeoptReason, Graph, Hint, NodeId, Operator, ShapeSet, Type};
+use crate::heap::{Gc, Key, Shape, Value};
+use crate::ir::{DeoptReason, Graph, Hint, LeadingField, NodeId, Operator, ShapeSet, Type};
 use crate::reducers::specializing::{Certainty, KnownShapes};
 use crate::reducers::{Explanation, Path, Reducing};
 use crate::runtime::{KeyFeedback, Observed, Receiver};
 
 /// Beyond this many, the tests and the copies of the access cost more than a cache does.
 const MAX_ARMS: usize = 6;
+
+/// With this many shapes, testing for a field that they share is no slower than testing for each.
+const MIN_SHAPES_FOR_FIELD_TEST: usize = 3;
 
 /// Each primitive receiver with its type and its test.
 const PRIMITIVES: [(Receiver, Type, ValueTest); 5] = [
@@ -219,6 +222,34 @@ impl Receivers {
         }
         (cx.emit(Operator::TypeGuard(ty), &[access.object]), otherwise)
     }
+}
+
+/// The field to test for in place of the receiver's shape, if that is the better bet, and one shape that has it.
+///
+/// Where the shapes differ only in their prototypes it is their last, so that one test serves all accesses.
+pub(super) fn shared_leading_field(cx: &mut Reducing, access: Access, name: Key) -> Option<(LeadingField, Gc<Shape>)> {
+    let seen = cx.vm.property_feedback(cx.point_of(access.node))?;
+    let as_shape = |receiver: &Receiver| if let Receiver::Object(shape) = *receiver { Some(shape) } else { None };
+    let shapes: SmallVec<[_; 8]> = seen.receivers.iter().map(as_shape).collect::<Option<_>>()?;
+    let &[first, _, ..] = &shapes[..] else { return None };
+    let shape = &cx.vm[first];
+    let fields =
+        (0..).zip(shape.leading_fields).map_while(|(position, field)| Some(LeadingField { field: field?, position }));
+    let shared: SmallVec<[_; Shape::LEADING_FIELDS]> =
+        fields.take_while(|leading| shapes.iter().all(|&other| leading.is_in(&cx.vm[other]))).collect();
+    let own = *shared.iter().find(|leading| cx.vm[leading.field].key == name)?;
+    let are_alike = shapes.iter().all(|&other| cx.vm[other].leading_fields == shape.leading_fields);
+    let leading = match shared.last() {
+        Some(&last) if are_alike && shapes.iter().any(|&other| cx.vm[other].prototype != shape.prototype) => last,
+        _ if shapes.len() >= MIN_SHAPES_FOR_FIELD_TEST => own,
+        _ => return None,
+    };
+    let is_open = [DeoptReason::WrongField, DeoptReason::NotReceiver]
+        .into_iter()
+        .all(|reason| cx.may_speculate(access.node, reason));
+    let is_known =
+        cx.known_value(access.object).is_some() || cx.shapes_at(access.object, cx.graph.effect(access.node)).is_some();
+    (is_open && !is_known && seen.key != KeyFeedback::Many).then_some((leading, first))
 }
 
 fn add_shape<Plan: Copy>(

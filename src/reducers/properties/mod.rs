@@ -13,7 +13,7 @@ mod typed_arrays;
 use rustc_hash::FxHashSet;
 
 pub(super) use creation::{
-    MAX_INLINE_ELEMENTS, allocate_array, allocate_at_site, allocate_list, allocate_object, initialize,
+    MAX_INLINE_ELEMENTS, allocate_array, allocate_at_site, allocate_list, allocate_object, allocate_plain, initialize,
 };
 pub(super) use elements::{
     DenseElements, append_elements, if_within, or_else_undefined, prototypes_have_no_elements, unless_hole,
@@ -30,6 +30,9 @@ use crate::runtime::KeyFeedback;
 reasons! {
     /// In an object of shape {shapes}, `{name}` is at a fixed place, and has only ever held {contents}.
     LoadOwnField,
+    /// All the shapes seen here got `{name}` from the same code, so one test for that field serves them all. It has
+    /// only ever held {contents}.
+    SharedField,
     /// The object is known, and no object of its shape has ever had `{name}` overwritten, so it is {value}.
     ConstantField,
     /// In an object of shape {shapes}, `{name}` is at a fixed place. The value must be {contents}, as all were so far.
@@ -62,6 +65,8 @@ reasons! {
     StoreElement,
     /// The elements of {shapes} lie in a row, so `in` looks there.
     HasElement,
+    /// The shape {shapes} shows whether the object has `{name}`.
+    HasName,
     /// The elements of {shapes} are plain bytes, which are accessed directly.
     TypedArrayElement,
     /// The typed array is known, so its length and address are constants. Detaching or resizing its buffer discards
@@ -230,7 +235,13 @@ fn access(cx: &mut Reducing, node: NodeId) -> Option<Rewrite> {
         Operator::JSStoreProperty => keyed(cx, on(input(0), Mode::Store(input(2))), input(1)),
         Operator::JSDefineKeyedOwnProperty => keyed(cx, on(input(0), Mode::Define(input(2))), input(1)),
         Operator::JSCloneObject => cloning::specialize(cx, on(input(0), Mode::Load)),
-        Operator::JSHasProperty => elements::has_element(cx, on(input(1), Mode::Has), input(0)),
+        Operator::JSHasProperty => {
+            let (access, key) = (on(input(1), Mode::Has), input(0));
+            match constant_name(cx, key) {
+                Some(name) => queries::has_name(cx, access, name),
+                None => elements::has_element(cx, access, key),
+            }
+        }
         _ => None,
     }
 }

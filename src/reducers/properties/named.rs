@@ -1,19 +1,18 @@
 //! Accesses by name: own fields, the cells of prototypes, accessors, and the adding of fields.
 
-use super::dispatch::Receivers;
+use super::dispatch::{Receivers, shared_leading_field};
 use super::typed_arrays::TypedView;
 use super::{Access, Mode, Reason};
 use crate::bytecode::ValueTest;
 use crate::heap::{
-    AccessorPair, Attributes, CellKind, Field, Gc, Heap, Key, Lookup, Object, Place, PropertyCell, Shape, ShapeFlags,
-    Storage, SymbolKind, Uncacheable, Value,
+    AccessorPair, Attributes, CellKind, Field, Gc, Heap, Key, Kinds, Lookup, Object, Place, PropertyCell, Shape,
+    ShapeFlags, Storage, SymbolKind, Uncacheable, Value,
 };
 use crate::ir::{Allocation, DeoptReason, Effects, FieldAccess, Hint, NodeId, Operator, Rep, ShapeSet, Target, Type};
 use crate::reducers::specializing::Contents;
 use crate::reducers::specializing::cells::CellAccess;
 use crate::reducers::{Dependency, Explanation, Reducing, Rewrite};
-use crate::runtime::Receiver;
-use crate::runtime::{Builtin, Intrinsic};
+use crate::runtime::{Builtin, Intrinsic, Receiver, SharedCode};
 
 /// What an access does for some receivers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,7 +32,7 @@ enum Plan {
         cell: Gc<PropertyCell>,
     },
     /// An accessor in a field, which each object may have its own of.
-    OwnGetter(Gc<Field>),
+    OwnAccessor(Gc<Field>),
     ArrayLength(FieldAccess),
     StringLength,
     /// The built-in getter in this cell.
@@ -75,6 +74,9 @@ pub(super) fn specialize(cx: &mut Reducing, access: Access, name: Key, varying_k
     if access.mode == Mode::Load && varying_key.is_none() {
         watch_if_namespace(cx, access.object);
     }
+    if let Some(rewrite) = varying_key.is_none().then(|| shared_field(cx, access, name)).flatten() {
+        return Some(rewrite);
+    }
     let mut receivers = Receivers::of(cx, access)?;
     let plan_for = |cx: &mut Reducing, receiver| plan(cx, access, receiver, name);
     let combine = |one, other| match (one, other) {
@@ -104,6 +106,16 @@ pub(super) fn specialize(cx: &mut Reducing, access: Access, name: Key, varying_k
         revisit_generic_users(cx, access.object);
     }
     Some(Rewrite::to(value).because(if cx.vm.is_brand(name) { Reason::PrivateMethods.into() } else { reason }))
+}
+
+/// An access of a field that all the shapes seen here share → one test for that field, which later shapes may pass too.
+fn shared_field(cx: &mut Reducing, access: Access, name: Key) -> Option<Rewrite> {
+    let (leading, shape) = shared_leading_field(cx, access, name)?;
+    let Ok(Plan::Field(field)) = plan_for_shape(cx, access, shape, name) else { return None };
+    let object = cx.check_unless(access.object, Type::RECEIVER, Operator::CheckReceiver);
+    cx.emit(Operator::CheckField(leading), &[object]);
+    let (value, _) = emit(cx, access, object, Plan::Field(field), ShapeSet::of(shape));
+    Some(Rewrite::to(value).because(Reason::SharedField))
 }
 
 /// A constant dictionary that hot code reads by name is a namespace. With cells, its members can be constants too.
@@ -164,7 +176,7 @@ fn plan_for_shape(cx: &mut Reducing, access: Access, shape: Gc<Shape>, name: Key
 
 fn plan_load(cx: &Reducing, access: Access, shape: Gc<Shape>, lookup: Lookup) -> Result<Plan, Explanation> {
     Ok(match lookup {
-        Lookup::Field(field) if cx.vm[field].attributes.contains(Attributes::ACCESSOR) => Plan::OwnGetter(field),
+        Lookup::Field(field) if cx.vm[field].attributes.contains(Attributes::ACCESSOR) => Plan::OwnAccessor(field),
         Lookup::Field(field) => Plan::Field(OwnField::of(cx.vm, field)),
         Lookup::Cell { cell, .. } => match accessors(cx, cell).map(|pair| cx.vm[pair].getter) {
             None => Plan::Cell(CellAccess::load(cx, cell, false)?),
@@ -189,6 +201,7 @@ const TYPED_ARRAY_LENGTH: Builtin = Builtin { holder: Some(Intrinsic::TypedArray
 
 fn plan_store(cx: &Reducing, shape: Gc<Shape>, name: Key, lookup: Lookup) -> Result<Plan, Explanation> {
     match lookup {
+        Lookup::Field(field) if likely_accessor(cx, field, true).is_some() => Ok(Plan::OwnAccessor(field)),
         Lookup::Field(field) if !cx.vm[field].attributes.contains(Attributes::WRITABLE) => {
             Err(Reason::ReadOnlyProperty.into())
         }
@@ -269,7 +282,10 @@ fn emit(cx: &mut Reducing, access: Access, object: NodeId, plan: Plan, shapes: S
             let result = cx.emit(Operator::JSCall(Target::Unknown), &inputs);
             (if stored.is_some() { undefined } else { result }, Reason::CallAccessor)
         }
-        (Plan::OwnGetter(field), _) => (call_own_getter(cx, object, receiver, field), Reason::CallAccessor),
+        (Plan::OwnAccessor(field), _) => {
+            let result = call_own_accessor(cx, object, receiver, field, stored);
+            (if stored.is_some() { undefined } else { result }, Reason::CallAccessor)
+        }
         (Plan::ArrayLength(length), _) => (cx.emit(Operator::LoadField(length), &[object]), Reason::LoadLength),
         (Plan::StringLength, _) => (cx.emit(Operator::StringLength, &[object]), Reason::LoadLength),
         (Plan::TypedArrayLength(cell), _) => {
@@ -327,20 +343,38 @@ fn store_field(cx: &mut Reducing, object: NodeId, field: OwnField, value: NodeId
     cx.emit(Operator::StoreField(if is_new { access } else { access.overwriting() }), &[holder, value]);
 }
 
-fn call_own_getter(cx: &mut Reducing, object: NodeId, receiver: NodeId, field: Gc<Field>) -> NodeId {
-    let getter = match constant_field(cx, object, field).and_then(Value::as_internal::<AccessorPair>) {
+/// The code that the getter or setter in `field` may be taken to have.
+fn likely_accessor(cx: &Reducing, field: Gc<Field>, is_setter: bool) -> Option<Gc<SharedCode>> {
+    let bets = [DeoptReason::WrongCallTarget, DeoptReason::WrongKind];
+    let code = cx.vm[field].accessor_codes[usize::from(is_setter)]?;
+    bets.into_iter().all(|reason| cx.may_speculate(cx.node, reason)).then(|| code.cast())
+}
+
+fn call_own_accessor(
+    cx: &mut Reducing,
+    object: NodeId,
+    receiver: NodeId,
+    field: Gc<Field>,
+    stored: Option<NodeId>,
+) -> NodeId {
+    let place = cx.vm[field].place;
+    let holder = holder_of(cx, object, place);
+    let access = FieldAccess::property(cx.vm[field].key, place).holding(Rep::INTERNAL, Type::INTERNAL);
+    let pair = cx.emit(Operator::LoadField(access), &[holder]);
+    let access = if stored.is_some() { FieldAccess::SETTER } else { FieldAccess::GETTER };
+    let known = constant_field(cx, object, field).and_then(Value::as_internal::<AccessorPair>);
+    let getter = match known.filter(|_| stored.is_none()) {
         Some(pair) => {
             cx.rely_on(Dependency::Field(field));
             cx.constant(cx.vm[pair].getter)
         }
-        None => {
-            let place = cx.vm[field].place;
-            let holder = holder_of(cx, object, place);
-            let access = FieldAccess::property(cx.vm[field].key, place).holding(Rep::INTERNAL, Type::INTERNAL);
-            let pair = cx.emit(Operator::LoadField(access), &[holder]);
-            cx.emit(Operator::LoadField(FieldAccess { ty: Type::VALUE, ..FieldAccess::GETTER }), &[pair])
-        }
+        None => cx.emit(Operator::LoadField(FieldAccess { ty: Type::VALUE, ..access }), &[pair]),
     };
+    if let Some(code) = likely_accessor(cx, field, stored.is_some()).filter(|_| cx.known_value(getter).is_none()) {
+        let function = cx.emit(Operator::CheckKinds(Kinds::OBJECT), &[getter]);
+        let inputs: Vec<NodeId> = [cx.expect_code(function, code), receiver].into_iter().chain(stored).collect();
+        return cx.emit(Operator::JSCall(Target::Code(code)), &inputs);
+    }
     let is_missing = cx.test_value(getter, ValueTest::Undefined);
     let present = cx.branch(is_missing, Hint::False);
     let missing = (cx.path(), cx.constant(Value::UNDEFINED));

@@ -1,9 +1,10 @@
 //! Questions about a value that its shape, or the way in which it is made, can answer.
 
-use super::Reason;
+use super::dispatch::{Arm, Receivers};
 use super::named::assume_property;
+use super::{Access, Reason};
 use crate::bytecode::{RuntimeFunction, ValueTest};
-use crate::heap::{CellKind, ElementsKind, Gc, Key, Object, Protector, Shape, Value};
+use crate::heap::{CellKind, ElementsKind, Gc, Key, Lookup, Object, Protector, Shape, Value};
 use crate::ir::{DeoptReason, Hint, NodeId, Operator, ShapeSet, Type};
 use crate::reducers::specializing::{Certainty, KnownShapes};
 use crate::reducers::{Dependency, Reducing, Rewrite};
@@ -109,7 +110,7 @@ pub(super) fn is_pristine_array(cx: &mut Reducing, node: NodeId) -> Option<Rewri
     if !cx.vm.is_intact(Protector::ArrayIteration) {
         return None;
     }
-    if cx.untouched_list(value).is_some() {
+    if cx.untouched_list(value).is_some() || (cx.is_own_list(value) && cx.is_only_read(value)) {
         cx.fact("shapes", |_| "an array of arguments");
     } else {
         let may_guess = cx.may_speculate(node, DeoptReason::WrongShape);
@@ -188,4 +189,32 @@ fn likely_arrays(cx: &mut Reducing, node: NodeId, value: NodeId) -> KnownShapes 
         shapes: shapes.or(ShapeSet::collect(plain)).expect("a set holds every kind"),
         certainty: Certainty::Likely,
     }
+}
+
+/// `name in object` → the answer, where the graph shows the object's shapes. The instruction records none.
+pub(super) fn has_name(cx: &mut Reducing, access: Access, name: Key) -> Option<Rewrite> {
+    cx.fact("name", |cx| cx.vm.explained_key(name));
+    let mut receivers = Receivers::of(cx, access)?;
+    let plan_for = |cx: &mut Reducing, receiver| match receiver {
+        Receiver::Object(shape) => match cx.vm.lookup_for_cache(shape, name) {
+            Lookup::Field(_) | Lookup::ArrayLength => Ok((true, None)),
+            Lookup::Cell { cell, .. } => Ok((true, Some(cell))),
+            Lookup::Absent(cell) => Ok((false, Some(cell))),
+            Lookup::Missing => Ok((false, None)),
+            Lookup::Uncacheable(_) => Err(Reason::ExoticProperty.into()),
+        },
+        _ => Err(Reason::ExoticProperty.into()),
+    };
+    let arms = receivers.plan(cx, plan_for, |one, other| (one == other).then_some(one))?;
+    let value = receivers.dispatch(
+        cx,
+        access,
+        &arms,
+        |_, _| {},
+        |cx, _, &Arm { plan: (is_present, guard), .. }, _| {
+            guard.into_iter().for_each(|cell| cx.rely_on(Dependency::Cell(cell)));
+            cx.constant(Value::boolean(is_present))
+        },
+    );
+    Some(Rewrite::to(value).because(Reason::HasName))
 }

@@ -157,6 +157,16 @@ impl Reducing<'_> {
         constant
     }
 
+    /// Deoptimizes unless `callee` is a closure of `code`, and gives it as an object.
+    pub fn expect_code(&mut self, callee: NodeId, code: Gc<SharedCode>) -> NodeId {
+        let object = self.expect_receiver(callee);
+        let is_closure = self.has_class(object, CellKind::Closure);
+        self.emit(Operator::DeoptimizeUnless(DeoptReason::WrongCallTarget), &[is_closure]);
+        let actual = self.emit(Operator::LoadField(FieldAccess::FUNCTION_CODE), &[object]);
+        self.expect_value(actual, Value::internal(code), DeoptReason::WrongCallTarget);
+        object
+    }
+
     /// Whether `value` passes `test`.
     pub fn test_value(&mut self, value: NodeId, test: ValueTest) -> NodeId {
         self.emit(Operator::ObjectIs(test), &[value])

@@ -26,6 +26,11 @@ impl Reducing<'_> {
         }
     }
 
+    /// Whether `list` is an array of arguments that a function made for itself.
+    pub fn is_own_list(&self, list: NodeId) -> bool {
+        self.graph.is_argument_list(list) || self.graph.op(list) == Operator::JSCallRuntime(CreateRest)
+    }
+
     /// Whether no use of `list` writes to it or lets it escape. A frame state does neither while this code runs.
     pub fn is_only_read(&self, list: NodeId) -> bool {
         self.graph.uses(list).filter(|edge| edge.kind == EdgeKind::Value).all(|Use { user, index, .. }| {

@@ -20,6 +20,7 @@ pub fn type_with(graph: &Graph, node: NodeId, type_of: impl Fn(NodeId) -> Type) 
         Opcode::Phi if graph.opcode(graph.control(node)) == Opcode::Loop => Type::ANY,
         Opcode::Phi => values.iter().map(|&value| type_of(value)).fold(Type::NONE, Type::union),
         Opcode::Select => type_of(values[1]).union(type_of(values[2])),
+        Opcode::Parameter if graph.is_argument_list(node) => Type::OTHER_OBJECT,
         opcode if opcode.is_constant() => graph.ty(node),
         _ => {
             let op = graph.op(node);

@@ -203,6 +203,12 @@ impl PropertySlot {
         !self.first.observed.is_empty()
     }
 
+    /// The entries in use.
+    pub(crate) fn entries<'a>(&'a self, heap: &'a Heap) -> impl Iterator<Item = &'a CacheEntry> {
+        let more = self.more.iter().flat_map(|&more| &heap[more].entries);
+        [&self.first].into_iter().chain(more).filter(|entry| entry.shape != 0)
+    }
+
     /// The entry for `shape`.
     #[inline(always)]
     pub(crate) fn find<'a>(&'a self, heap: &'a Heap, shape: u32) -> Option<&'a CacheEntry> {
@@ -225,8 +231,7 @@ impl PropertySlot {
 
     pub(super) fn feedback(&self, heap: &Heap) -> Option<PropertyFeedback> {
         let observed = self.first.observed;
-        let entries = [&self.first].into_iter().chain(self.more.iter().flat_map(|&more| &heap[more].entries));
-        let receivers = entries.filter(|entry| entry.shape != 0).map(CacheEntry::receiver).collect();
+        let receivers = self.entries(heap).map(CacheEntry::receiver).collect();
         let key = match self.only_key(heap) {
             _ if observed.contains(Observed::MANY_KEYS) => KeyFeedback::Many,
             Some(key) => KeyFeedback::Name(key),

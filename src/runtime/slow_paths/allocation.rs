@@ -5,7 +5,7 @@ use crate::heap::{
     AllocationSite, Array, Attributes, CellKind, Context, ElementsKind, Function, Gc, Host, Key, Object, PropertyCell,
     Shape, Storage, Trace, Tracer, Value, ValueList,
 };
-use crate::runtime::{AllocationSlot, CallSlot, CodePoint, Intrinsic, JsResult, Vm};
+use crate::runtime::{AllocationSlot, CallSlot, CodePoint, Intrinsic, JsResult, NewReceiver, Vm};
 
 /// What a closure that has been a `new.target` keeps in its `data`. It is the contents of a host cell.
 #[derive(Clone, Copy)]
@@ -134,7 +134,14 @@ impl Vm {
     /// A fresh object if `callee` is a base constructor written in JavaScript, and otherwise the hole.
     pub(in crate::runtime) fn receiver_for_new(&mut self, callee: Value, new_target: Value) -> JsResult<Value> {
         let code = self.as_callable(callee).map(|function| self.code_of(function));
-        let Some(code) = code.filter(|&code| self[code].is_base_constructor()) else { return Ok(Value::HOLE) };
+        let Some(code) = code.filter(|&code| self[code].is_constructor) else { return Ok(Value::HOLE) };
+        if self[code].new_receiver == NewReceiver::Unknown {
+            self[code].new_receiver =
+                if self[code].is_base_constructor() { NewReceiver::Fresh } else { NewReceiver::Hole };
+        }
+        if self[code].new_receiver == NewReceiver::Hole {
+            return Ok(Value::HOLE);
+        }
         let closure = self.object_of_kind(new_target, CellKind::Closure).map(Gc::cast);
         if let Some(known) = closure.and_then(|closure| self.construction_of(closure)) {
             return Ok(self.new_object(known.shape).into());

@@ -1,9 +1,9 @@
 //! Finds and updates the entries of a property access's inline cache.
 
 use crate::bytecode::Site;
-use crate::heap::{Gc, Host, Key, Value};
+use crate::heap::{Gc, Host, Key, Shape, Value};
 use crate::runtime::{
-    CacheEntry, CodePoint, Handler, MegamorphicCache, MoreEntries, Observed, PropertySlot, SharedCode, Vm,
+    CacheEntry, CodePoint, Handler, MegamorphicCache, MoreEntries, Observed, PropertySlot, SharedCode, Transition, Vm,
 };
 
 /// The inline cache of one site.
@@ -65,6 +65,13 @@ impl Vm {
         caches.shared.filter(|_| {
             receiver.is_object() && caches.site.is_none_or(|cache| self.has_observed(cache, Observed::MEGAMORPHIC))
         })
+    }
+
+    /// The shapes that the site has moved objects to, by adding a field.
+    pub(super) fn shapes_reached_at(&self, cache: Cache) -> impl Iterator<Item = Gc<Shape>> {
+        let entries = self.cache_slot(cache).entries(self);
+        let additions = entries.filter(|entry| matches!(entry.handler, Handler::AddInline | Handler::AddOutline));
+        additions.map(|entry| self[entry.target::<Host<Transition>>()].data.shape)
     }
 
     /// Keeps `entry` for the shape of `receiver`, and `key`.

@@ -74,7 +74,9 @@ impl Vm {
     /// Whether `object` has or inherits `key`, if the megamorphic cache tells.
     #[inline(always)]
     pub fn has_cached(&mut self, object: Gc<Object>, key: Key) -> Option<bool> {
-        key.as_string().filter(|_| self.shape_of(object).storage == Storage::Fields)?;
+        if key.as_index().is_some() || self.shape_of(object).storage != Storage::Fields {
+            return None;
+        }
         let object = Value::from(object);
         let is_fresh =
             |entry: &CacheEntry| entry.handler != Handler::LoadAbsent || self.load_data(entry, object).is_some();

@@ -14,9 +14,12 @@ mod stores;
 pub use allocation::Construction;
 pub use globals::GlobalBinding;
 
+use smallvec::SmallVec;
+
 use super::{Call, CodePoint, Flow, JsResult, Thrown, Vm};
 use crate::bytecode::{RuntimeFunction, Site, ValueTest};
-use crate::heap::{Array, Key, Value};
+use crate::heap::{Array, CellKind, Gc, Key, Value};
+use crate::limits;
 
 /// The end of an instruction that can meet an accessor.
 #[derive(Clone, Copy, Debug)]
@@ -82,32 +85,31 @@ impl Vm {
 
     /// `CallWithList`, apart from [`Vm::record_call`].
     pub fn begin_call_with_list(&mut self, callee: Value, this: Value, new_target: Value, list: Value) -> Flow {
-        let array = self.downcast::<Array>(list).filter(|array| !self.elements_kind(array.as_object()).is_holey());
-        let elements = array.and_then(|array| self.dense_elements(array.as_object()));
-        let (mut few, many): ([Value; 16], Vec<Value>);
-        let values = if let Some(elements) = elements.filter(|elements| elements.len() <= 16) {
-            few = [Value::UNDEFINED; 16];
-            few.iter_mut().zip(elements).for_each(|(slot, value)| *slot = value.normalized());
-            &few[..elements.len()]
-        } else {
-            match self.slow_path(|vm| vm.arguments_in(callee, [this, new_target], list)) {
-                Ok(values) => many = values,
+        let array = self.downcast::<Array>(list).map(Gc::as_object);
+        let is_whole = |elements: &&[Value]| elements.len() <= limits::ARGUMENTS && !elements.contains(&Value::HOLE);
+        let mut values = match array.and_then(|array| self.dense_elements(array)).filter(is_whole) {
+            Some(elements) => SmallVec::from_slice(elements),
+            None => match self.slow_path(|vm| vm.arguments_in(callee, [this, new_target], list)) {
+                Ok(values) => values,
                 Err(thrown) => return thrown.into(),
-            }
-            &many
+            },
         };
-        self.begin_call(&Call { callee, this, new_target, values })
+        // Only feedback tells an integer from the same double, and a function written in Rust has none.
+        if self.object_of_kind(callee, CellKind::NativeFunction).is_none() {
+            values.iter_mut().for_each(|value| *value = value.normalized());
+        }
+        self.begin_call(&Call { callee, this, new_target, values: &values })
     }
 
     /// What `callee.apply` passes for `list`. Reading that may run JavaScript, which `others` must outlive.
-    fn arguments_in(&mut self, callee: Value, others: [Value; 2], list: Value) -> JsResult<Vec<Value>> {
+    fn arguments_in(&mut self, callee: Value, others: [Value; 2], list: Value) -> JsResult<SmallVec<[Value; 32]>> {
         others.into_iter().chain([callee, list]).for_each(|value| _ = self.pin_value(value));
         if list.is_nullish() || self.as_callable(callee).is_none() {
-            return Ok(Vec::new());
+            return Ok(SmallVec::new());
         }
         let values = self.list_from_array_like(list)?;
         self.check_argument_count(values.len())?;
-        Ok(values.into_iter().map(Value::normalized).collect())
+        Ok(SmallVec::from_slice(&values))
     }
 
     /// `CallRuntime`.

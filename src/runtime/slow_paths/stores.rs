@@ -1,10 +1,10 @@
 //! Assigns and defines properties by name.
 
 use super::Outcome;
-use super::caching::Caches;
+use super::caching::{Cache, Caches};
 use super::loads::{UNCACHED, field_entry};
 use crate::heap::{
-    Array, Attributes, CellKind, CellState, Field, Gc, Host, Key, Lookup, Object, PropertyCell, Storage, Value,
+    Array, Attributes, CellKind, CellState, Field, Gc, Host, Key, Lookup, Object, PropertyCell, Shape, Storage, Value,
 };
 use crate::runtime::{
     Access, CacheEntry, CodePoint, Handler, JsResult, MegamorphicCache, PropertySlot, Transition, Vm,
@@ -17,6 +17,16 @@ pub(super) enum StoreMode {
     Set,
     /// The definition of a plain data property.
     Define,
+}
+
+/// Where the name of a store comes from.
+#[derive(Clone, Copy)]
+enum KeySource {
+    /// An instruction that has only ever had this one.
+    Site(Cache),
+    /// An instruction that has had many.
+    Computed,
+    Runtime,
 }
 
 /// One store by name.
@@ -74,7 +84,7 @@ impl Vm {
     fn shared_store_entry(&mut self, object: Gc<Object>, key: Key) -> CacheEntry {
         let caches = Caches { site: None, shared: Some(MegamorphicCache::Stores) };
         self.probe(caches, object.into(), key).unwrap_or_else(|| {
-            let entry = self.plan_store(object, StoreMode::Set, key, false);
+            let entry = self.plan_store(object, StoreMode::Set, key, KeySource::Runtime);
             self.remember_entry(caches, object.into(), key, entry);
             entry
         })
@@ -162,9 +172,8 @@ impl Vm {
             return Ok(outcome);
         }
         if !object.is_nullish() && old.is_none_or(|entry| entry.handler != Handler::Uncached) {
-            let entry = object
-                .as_object()
-                .map_or(UNCACHED, |object| self.plan_store(object, store.mode, key, caches.site.is_none()));
+            let source = caches.site.map_or(KeySource::Computed, KeySource::Site);
+            let entry = object.as_object().map_or(UNCACHED, |object| self.plan_store(object, store.mode, key, source));
             self.remember_entry(caches, object, key, entry);
             if let Some(outcome) = self.follow_store(&entry, object, value) {
                 return Ok(outcome);
@@ -184,7 +193,7 @@ impl Vm {
         })
     }
 
-    fn plan_store(&mut self, object: Gc<Object>, mode: StoreMode, key: Key, is_computed: bool) -> CacheEntry {
+    fn plan_store(&mut self, object: Gc<Object>, mode: StoreMode, key: Key, source: KeySource) -> CacheEntry {
         let is_set = mode == StoreMode::Set;
         let lookup = self.cache_lookup(object, key);
         // Assigning a `#name` that is missing throws, and so does defining one that is there.
@@ -217,18 +226,27 @@ impl Vm {
             }
             _ => return UNCACHED,
         };
-        if is_computed {
-            self.expect_computed_key(object);
+        let mut precedents = Vec::new();
+        match source {
+            KeySource::Site(cache) => precedents.extend(self.shapes_reached_at(cache)),
+            KeySource::Computed => self.expect_computed_key(object),
+            KeySource::Runtime => {}
         }
-        self.plan_addition(object, key, guard).unwrap_or(UNCACHED)
+        self.plan_addition(object, key, guard, &precedents).unwrap_or(UNCACHED)
     }
 
-    fn plan_addition(&mut self, object: Gc<Object>, key: Key, guard: Option<Gc<PropertyCell>>) -> Option<CacheEntry> {
+    fn plan_addition(
+        &mut self,
+        object: Gc<Object>,
+        key: Key,
+        guard: Option<Gc<PropertyCell>>,
+        precedents: &[Gc<Shape>],
+    ) -> Option<CacheEntry> {
         let from = self[object].shape();
         let is_open = self[from].storage == Storage::Fields && self[from].is_extensible();
         // An array's own iterator or constructor may break a protector, which only the generic path does.
         let is_guarded = self[from].kind == CellKind::Array && matches!(key, Key::SYMBOL_ITERATOR | Key::CONSTRUCTOR);
-        let shape = (is_open && !is_guarded).then(|| self.transition(from, key, Attributes::DEFAULT))??;
+        let shape = (is_open && !is_guarded).then(|| self.transition_like(from, key, precedents))??;
         let field = self.last_field(shape);
         let transition = self.new_host(Transition { shape, field, guard });
         Some(field_entry(self[field].place, [Handler::AddInline, Handler::AddOutline], Some(transition)))

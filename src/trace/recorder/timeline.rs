@@ -92,7 +92,7 @@ fn operands(vm: &Vm, frame: &DeoptFrame, reason: DeoptReason) -> Option<String> 
     let count = match reason {
         DeoptReason::NeverRan => 0,
         DeoptReason::WrongCallTarget => usize::from(kind == Some(SiteKind::Call)),
-        DeoptReason::WrongShape => usize::from(kind == Some(SiteKind::Property)),
+        DeoptReason::WrongShape | DeoptReason::WrongField => usize::from(kind == Some(SiteKind::Property)),
         _ => 2,
     };
     let value_of = |wanted| match frame.registers.iter().find(|(register, _)| *register == wanted)?.1 {

@@ -12,7 +12,7 @@ use super::super::program::Span;
 use super::super::sites::{Location, Request, Site, Task};
 use super::Encoder;
 use crate::heap::{CellKind, Function, Kinds, Value};
-use crate::ir::Effects;
+use crate::ir::{Effects, Rep};
 use crate::runtime::{CodePoint, EntryData};
 
 impl Encoder<'_> {
@@ -65,9 +65,18 @@ impl Encoder<'_> {
                 self.load_undefined(SCRATCH);
                 self.asm.move_if(Equal, Qword, target, SCRATCH);
             }
-            Op::ArgumentList { target, rep } => {
-                self.serve(Task::ArgumentList { point: self.point(), result: rep }, &[]);
-                self.take_answer(target);
+            Op::ArgumentList { target, rep, shape } => {
+                let list = self.gpr(target);
+                self.asm.mov_wide_immediate(list, shape.into());
+                self.asm.call(Stub::ListArguments.address());
+                self.asm.test(Dword, list, list);
+                self.rarely(Equal, move |this| {
+                    this.serve(Task::ArgumentList(this.point()), &[]);
+                    this.take_answer(target);
+                });
+                if rep == Rep::Tagged {
+                    self.asm.add_tag(list, list, Value::TAG_OBJECT);
+                }
             }
             Op::Operate { target, only_if } => {
                 let work = move |this: &mut Self| {

@@ -164,6 +164,10 @@ impl Encoder<'_> {
                 let shapes: smallvec::SmallVec<[u32; 4]> = shapes.iter().map(|shape| shape.offset()).collect();
                 self.compare_with_each(self.memory(word).into(), &shapes);
             }
+            Comparison::InShape { word, offset, expected } => {
+                self.asm.mov(Dword, SCRATCH, self.memory(word));
+                self.compare_with_each(Memory::field(SCRATCH, offset as usize).into(), &[expected]);
+            }
             Comparison::Callable { value } => {
                 let done = self.asm.near_label();
                 self.compare_tag(self.gpr(value), Value::TAG_OBJECT);

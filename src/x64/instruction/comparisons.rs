@@ -46,6 +46,12 @@ pub enum Comparison {
         word: Address,
         shapes: ShapeSet,
     },
+    /// Sets the zero flag if the shape in the word has `expected` at this offset.
+    InShape {
+        word: Address,
+        offset: u32,
+        expected: u32,
+    },
     /// Sets the carry flag unless the value is a function.
     Callable {
         value: At,

@@ -122,6 +122,7 @@ pub enum Op {
     ArgumentList {
         target: At,
         rep: Rep,
+        shape: u32,
     },
 
     Constant {

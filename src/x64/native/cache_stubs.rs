@@ -92,10 +92,9 @@ impl StubWriter {
     pub fn has_property(&mut self) {
         let (key, object) = (RDX, RCX);
         self.require_tag(object, Value::TAG_OBJECT);
-        self.require_tag(key, Value::TAG_STRING);
         self.asm.mov(Dword, OWNER, object);
         self.asm.mov(Dword, SHAPE, Memory::field(OWNER, offset_of!(Header, word)));
-        self.name_of_string(key);
+        self.name_of(key);
         let answer = |is_present: bool| {
             move |this: &mut Self| {
                 this.asm.mov_immediate(RAX, Value::boolean(is_present).bits());
@@ -114,11 +113,15 @@ impl StubWriter {
         self.give_up();
     }
 
-    /// Sets `NAME` to `string`, or to its interned twin if it has one.
-    fn name_of_string(&mut self, string: Gpr) {
-        self.asm.mov(Dword, NAME, string);
-        self.asm.test_immediate(Byte, Memory::field(NAME, offset_of!(JsString, flags)), JsString::HAS_TWIN as i32);
-        self.when(NotEqual, |this| this.asm.mov(Dword, NAME, Memory::field(NAME, offset_of!(JsString, owner))));
+    /// Sets `NAME` to a symbol or string, or to the string's interned twin if it has one.
+    fn name_of(&mut self, key: Gpr) {
+        self.asm.mov(Dword, NAME, key);
+        self.asm.compare_tag(key, Value::TAG_SYMBOL);
+        self.when(NotEqual, |this| {
+            this.require_tag(key, Value::TAG_STRING);
+            this.asm.test_immediate(Byte, Memory::field(NAME, offset_of!(JsString, flags)), JsString::HAS_TWIN as i32);
+            this.when(NotEqual, |this| this.asm.mov(Dword, NAME, Memory::field(NAME, offset_of!(JsString, owner))));
+        });
     }
 
     fn require_absent(&mut self) {
@@ -306,12 +309,7 @@ impl StubWriter {
     /// The same for a key that is a symbol, or a string that is interned or has an interned twin.
     fn find_keyed(&mut self, cache: MegamorphicCache, use_entry: fn(&mut Self, Entry)) {
         let found = self.asm.label();
-        self.asm.mov(Dword, NAME, KEY);
-        self.asm.compare_tag(KEY, Value::TAG_SYMBOL);
-        self.when(NotEqual, |this| {
-            this.require_tag(KEY, Value::TAG_STRING);
-            this.name_of_string(KEY);
-        });
+        self.name_of(KEY);
         // A string that is still not interned, or is an index, matches no entry.
         self.asm.test_immediate(Byte, OBSERVED, Observed::MANY_KEYS.bits().into());
         self.when(Equal, |this| {
@@ -439,7 +437,7 @@ impl StubWriter {
         self.asm.mov(Qword, VALUE, R8);
         self.shape_of_object();
         self.require_tag(KEY, Value::TAG_STRING);
-        self.name_of_string(KEY);
+        self.name_of(KEY);
         self.probe_shared(MegamorphicCache::Stores, Stub::RunOperator);
         self.asm.mov(Dword, TARGET, Memory::field(ENTRY, offset_of!(CacheEntry, target)));
         self.follow_addition();
@@ -492,7 +490,13 @@ impl StubWriter {
         self.for_handler(Handler::AddInline, Self::add_field);
         self.for_handler(Handler::AddOutline, |this| {
             this.require_no_barrier();
-            this.asm.mov(Dword, OWNER, Memory::field(OWNER, offset_of!(Object, properties)));
+            let properties = Memory::field(GROWING, offset_of!(Object, properties));
+            this.asm.mov(Dword, OWNER, properties);
+            this.asm.compare_immediate(Dword, OWNER, ValueList::EMPTY.offset() as i32);
+            this.when(Equal, |this| {
+                this.allocate_properties(OWNER, SHAPE);
+                this.asm.store(Dword, properties, OWNER);
+            });
             // The offset of slot `n` is that of `n + 1` words.
             this.asm.extend(Extension::Zero(Word), SCRATCH, Memory::field(ENTRY, offset_of!(CacheEntry, offset)));
             this.asm.shift_immediate(Shift::Right, Dword, SCRATCH, 3);

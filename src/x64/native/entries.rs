@@ -249,12 +249,12 @@ fn serve_task(machine: &Machine, frame: Suspended, request: &Request) -> Answer 
                 let [left, right] = [0, 1].map(|index| Gc::at(operand(index) as u32));
                 vm.scope(|vm| vm.compare_strings(left, right)) as i64 as u64
             }
-            Task::ArgumentList { point, result } => {
+            Task::ArgumentList(point) => {
                 let first = ARGUMENT_REGISTERS.map(|register| Value::from_bits(frame.register(register)));
                 let mut spilled = None;
                 let values = all_arguments(vm, &first, split_count(frame.register(RAX)).0, &mut spilled);
                 let list = vm.scope(|vm| vm.in_realm(vm[point.code].realm, |vm| vm.create_argument_list(values)));
-                unbox(list, result)
+                list.payload().into()
             }
             Task::Poll => vm.scope(Vm::poll).map(|()| 0)?,
             Task::CheckStack => vm.scope(|vm| vm.check_stack().and_then(|()| vm.poll())).map(|()| 0)?,

@@ -3,6 +3,7 @@
 //! Each entry from Rust is an *activation*: a chain of frames that ends at the trampoline. Generated code leaves only
 //! through a stub that notes its own frame in the fixed area, which is where a walk starts.
 
+mod allocation_stubs;
 mod cache_stubs;
 mod dictionary_stubs;
 mod entries;

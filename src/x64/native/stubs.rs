@@ -10,6 +10,7 @@ use super::super::assembler::Width::{Byte, Dword, Qword};
 use super::super::assembler::*;
 use super::super::fixed::{self, MACHINE, SHARED_WORDS, Stub};
 use super::super::sites::Request;
+use super::allocation_stubs::MOST_ARGUMENTS;
 use super::entries;
 use super::memory::Placed;
 use crate::heap::{Array, CellKind, ElementsKind, FixedArea, Function, Header, Object, Shape, Value, ValueList};
@@ -116,6 +117,8 @@ impl StubWriter {
                 self.call_rust(entries::finish_exit as *const ());
             }
             Stub::CallWithList => self.call_with_list(),
+            Stub::Create => self.create_receiver(),
+            Stub::ListArguments => self.list_arguments(),
             Stub::LoadGlobal => self.load_global(),
             Stub::StoreGlobal => self.store_global(),
             Stub::LoadNamed => self.load_named(),
@@ -228,41 +231,56 @@ impl StubWriter {
     }
 
     fn call_with_list(&mut self) {
-        const MOST_ARGUMENTS: i32 = 64;
         let ([callee, new_target, receiver, list], array, count) = (ARGUMENT_REGISTERS, RBX, R12);
-        self.require_tag(new_target, Value::UNDEFINED.tag());
-        for (cell, value, kind) in [(R13, callee, CellKind::Closure), (array, list, CellKind::Array)] {
+        let class = |cell| Memory::field(cell, offset_of!(Header, kind));
+        for (cell, value) in [(R13, callee), (array, list)] {
             self.require_tag(value, Value::TAG_OBJECT);
             self.asm.mov(Dword, cell, value);
-            self.asm.compare_immediate(Byte, Memory::field(cell, offset_of!(Header, kind)), kind as i32);
-            self.give_up_if(NotEqual);
         }
+        self.asm.compare_immediate(Byte, class(R13), CellKind::FIRST_CALLABLE as i32);
+        self.give_up_if(Below);
+        self.asm.compare_immediate(Byte, class(array), CellKind::Array as i32);
+        self.give_up_if(NotEqual);
+        // The runtime turns doubles back into the integers that they may be.
         self.asm.mov(Dword, R10, Memory::field(array, offset_of!(Header, word)));
-        let kind = Memory::field(R10, offset_of!(Shape, elements_kind));
-        self.asm.compare_immediate(Byte, kind, ElementsKind::PackedAny as i32);
-        self.when(NotEqual, |this| {
-            this.asm.compare_immediate(Byte, kind, ElementsKind::PackedInt32 as i32);
-            this.give_up_if(NotEqual);
-        });
+        self.asm.extend(Extension::Zero(Byte), R10, Memory::field(R10, offset_of!(Shape, elements_kind)));
+        let copied = ElementsKind::DENSE.into_iter().filter(|kind| !kind.is_double());
+        self.asm.mov_immediate(SCRATCH, copied.map(|kind| 1 << kind as u8).sum());
+        self.asm.test_bit(SCRATCH, R10);
+        self.give_up_if(AboveOrEqual);
         self.asm.mov(Dword, count, Memory::field(array, offset_of!(Array, length)));
         self.asm.compare_immediate(Dword, count, MOST_ARGUMENTS);
         self.give_up_if(Above);
 
-        for (target, source) in [(RDI, R13), (RSI, receiver), (RAX, count)] {
-            self.asm.mov(Qword, target, source);
-        }
-        (0..ARGUMENT_REGISTERS.len()).for_each(|index| self.asm.store(Qword, fixed::argument(index), new_target));
+        self.asm.clear(RAX);
+        self.asm.compare_tag(new_target, Value::TAG_OBJECT);
+        self.asm.move_if(Equal, Dword, RAX, new_target);
+        self.asm.shift_immediate(Shift::Left, Qword, RAX, 32);
+        self.asm.alu(Alu::Or, Qword, RAX, count);
+        self.asm.mov_immediate(R10, Value::UNDEFINED.bits());
+        (0..ARGUMENT_REGISTERS.len()).for_each(|index| self.asm.store(Qword, fixed::argument(index), R10));
         self.asm.mov(Dword, array, Memory::field(array, offset_of!(Object, elements)));
         self.asm.alu(Alu::Add, Qword, array, BASE);
-        let copy = self.asm.here();
-        self.asm.alu_immediate(Alu::Subtract, Dword, count, 1);
-        self.when(AboveOrEqual, |this| {
-            this.asm.mov(Qword, SCRATCH, Memory::indexed(array, count, 3, ValueList::VALUES_OFFSET as i32));
-            this.asm.store(Qword, Memory::indexed(BASE, count, 3, fixed::argument(0).displacement), SCRATCH);
-            this.asm.jump(copy);
+        self.count_down(count, |this| {
+            this.asm.mov(Qword, R10, Memory::indexed(array, count, 3, ValueList::VALUES_OFFSET as i32));
+            this.asm.compare_tag(R10, Value::TAG_HOLE);
+            this.give_up_if(Equal);
+            this.asm.store(Qword, Memory::indexed(BASE, count, 3, fixed::argument(0).displacement), R10);
         });
+        self.asm.mov(Qword, RDI, R13);
+        self.asm.mov(Qword, RSI, receiver);
         self.load_arguments();
         self.enter_callee();
+    }
+
+    /// Writes a loop that runs `body` with each lower value of `counter`, down to 0.
+    pub fn count_down(&mut self, counter: Gpr, body: impl FnOnce(&mut Self)) {
+        let next = self.asm.here();
+        self.asm.alu_immediate(Alu::Subtract, Dword, counter, 1);
+        self.when(AboveOrEqual, |this| {
+            body(this);
+            this.asm.jump(next);
+        });
     }
 
     /// From the buffer to their registers.

@@ -13,9 +13,9 @@ use super::super::program::integer_register;
 use super::Selector;
 use super::operands::whole;
 use crate::bytecode::Reg;
-use crate::heap::{CellKind, Function, Gc, Key, Kinds, Value};
+use crate::heap::{CellKind, ElementsKind, Function, Gc, Key, Kinds, Value};
 use crate::ir::{Effects, NodeId, Operator, Rep, Target};
-use crate::runtime::{Body, EntryData, Observed, SharedCode};
+use crate::runtime::{Body, CodePoint, EntryData, Observed, SharedCode};
 
 /// The registers that the function reads on entry. When it calls itself, it sets no others.
 #[derive(Clone, Copy, Default)]
@@ -99,7 +99,10 @@ impl Selector<'_> {
                 let list = self.home(node);
                 let target = self.push(Operand::reg_fixed_def(list, integer_register(super::super::assembler::R10)));
 
-                self.emit(Op::ArgumentList { target, rep: self.graph.rep(node) });
+                let realm = self.vm.realm(self.vm[self.graph.code_of(node)].realm);
+                let shape = realm.array_shapes[ElementsKind::PackedAny as usize].expect("the builder made the shape");
+                self.name_cell(Value::internal(shape), shape.offset().into(), "");
+                self.emit(Op::ArgumentList { target, rep: self.graph.rep(node), shape: shape.offset() });
             }
             None => self.emit(Op::Entry),
         }
@@ -204,6 +207,7 @@ impl Selector<'_> {
             JSLoadProperty if self.has_observed(Observed::MANY_KEYS) => (Stub::LoadByName, None),
             JSStoreProperty if self.has_observed(Observed::MANY_KEYS) => (Stub::StoreByName, None),
             JSDefineKeyedOwnProperty if self.has_observed(Observed::MANY_KEYS) => (Stub::DefineByName, None),
+            JSCreate if self.vm.call_feedback(self.point()).is_some() => (Stub::Create, None),
             JSLoadProperty => (Stub::LoadKeyed, None),
             JSStoreProperty => (Stub::StoreKeyed, None),
             _ => (stub_of_operator(op), None),
@@ -230,8 +234,12 @@ impl Selector<'_> {
     }
 
     fn has_observed(&self, what: Observed) -> bool {
-        let feedback = self.vm.property_feedback(self.graph.code_point(self.graph.origin(self.node)));
+        let feedback = self.vm.property_feedback(self.point());
         feedback.is_some_and(|feedback| feedback.observed.contains(what))
+    }
+
+    fn point(&self) -> CodePoint {
+        self.graph.code_point(self.graph.origin(self.node))
     }
 
     /// Stores the values after the first few in the buffer, and says which registers those go to.

@@ -10,8 +10,8 @@ use super::super::instruction::{Comparison, Op, Source, Test};
 use super::Selector;
 use super::operands::whole;
 use crate::bytecode::ValueTest;
-use crate::heap::{Chars, Header, JsString, Kinds, Value};
-use crate::ir::{NodeId, Operator, Rep, ShapeSet, Type};
+use crate::heap::{Chars, Header, JsString, Kinds, Shape, Value};
+use crate::ir::{LeadingField, NodeId, Operator, Rep, ShapeSet, Type};
 
 impl Selector<'_> {
     /// Answers whether `op` is a comparison, or uses one.
@@ -23,6 +23,10 @@ impl Selector<'_> {
             }
             Operator::CheckMaps(shapes) => {
                 let test = self.has_shape(self.inputs::<1>()[0], shapes);
+                self.exit_if(test.negated());
+            }
+            Operator::CheckField(leading) => {
+                let test = self.has_field(self.inputs::<1>()[0], leading);
                 self.exit_if(test.negated());
             }
             Operator::CheckBounds => {
@@ -213,6 +217,13 @@ impl Selector<'_> {
         shapes.iter().for_each(|shape| self.name_cell(Value::internal(shape), shape.offset().into(), ""));
         let word = self.field_address(object, offset_of!(Header, word) as u32);
         Test { comparison: Comparison::Shapes { word, shapes }, condition: Equal }
+    }
+
+    fn has_field(&mut self, object: NodeId, LeadingField { field, position }: LeadingField) -> Test {
+        self.name_cell(Value::internal(field), field.offset().into(), "");
+        let word = self.field_address(object, offset_of!(Header, word) as u32);
+        let offset = (offset_of!(Shape, leading_fields) + usize::from(position) * size_of_val(&field)) as u32;
+        Test { comparison: Comparison::InShape { word, offset, expected: field.offset() }, condition: Equal }
     }
 
     fn passes(&mut self, value: NodeId, test: ValueTest) -> Test {

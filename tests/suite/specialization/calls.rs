@@ -425,3 +425,24 @@ fn spread_respects_a_replaced_iterator() {
         warm(f); Array.prototype[Symbol.iterator] = function* () { yield 0 }; print(f())";
     prints(source, "1");
 }
+
+#[test]
+fn an_heir_of_a_known_prototype_is_allocated() {
+    let source = "const parent = {}; function f() { return Object.create(parent) } f()";
+    let compiled = rule("allocate-heir", source, "function f(parent) { return Object.create(parent) } f({})");
+    assert_eq!(compiled.count("JSCall"), 0);
+}
+
+#[test]
+fn a_function_bound_here_is_called_directly() {
+    let source = "function g(a, b) { return a + b } function f(x) { return g.bind(null, 1)(x) } f(2)";
+    let twin = "function g(a) { return () => a } function f(x) { return g(1)(x) } f(2)";
+    assert_eq!(rule("forwarded-call", source, twin).count("JSAdd"), 1);
+}
+
+#[test]
+fn a_rest_parameter_is_spread_in_place_into_new() {
+    let source = "function f(Maker, ...all) { return new Maker(...all) } f(Object, 1); f(Array, 1, 2)";
+    let twin = "function f(Maker, all) { return new Maker(...all) } f(Object, [1]); f(Array, [1, 2])";
+    assert_eq!(rule("spread-in-place", source, twin).count("JSCreateLiteralArray"), 0);
+}

@@ -440,3 +440,32 @@ fn seven_places_for_one_property_are_too_many() {
     refusal("too-many-arms", "JSLoadNamed", &*source(7));
     assert_eq!(specialized(&*source(6)).count("JSLoadNamed"), 0);
 }
+
+const TWINS: &str = "const make = () => class { constructor() { this.x = 1; this.y = 2 } };";
+
+#[test]
+fn classes_made_by_one_piece_of_code_pass_one_check() {
+    let read = "function f(o) { return o.x + o.y }";
+    let source = format!("{TWINS} {read} f(new (make())); f(new (make()))");
+    let twin = format!("{TWINS} {read} f(new (make())); f(new (class {{ x = 1; y = 2 }}))");
+    rule("shared-field", &*source, &*twin);
+    let simplified = script(&source).after("simplification");
+    assert_eq!((simplified.count("CheckField"), simplified.count("CheckMaps")), (1, 0), "{simplified}");
+    let later = "warm(f, new (make())); print(f(new (make())))";
+    assert_eq!(prints(&format!("{source}; {later}"), "3"), Vec::<String>::new());
+}
+
+#[test]
+fn a_field_of_a_base_class_is_loaded_for_any_number_of_subclasses() {
+    let heirs = "class Base { x = 1 } function f(o) { return o.x } \
+        for (const name of 'abcdefghij') f(new (class extends Base { [name] = 0 }))";
+    let twin = format!("function f(o) {{ return o.x }} {MANY_SHAPES}.forEach(f)");
+    assert_eq!(rule("shared-field", heirs, &*twin).count("JSLoadNamed"), 0);
+}
+
+#[test]
+fn a_known_shape_answers_in() {
+    let source = "function f(o) { return o.x + ('y' in o) } f({ x: 1 })";
+    let compiled = rule("has-name", source, "function f(o) { return 'y' in o } f({ x: 1 })");
+    assert_eq!(compiled.count("JSHasProperty"), 0);
+}
