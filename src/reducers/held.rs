@@ -2,7 +2,7 @@
 
 use super::Reducing;
 use crate::heap::Value;
-use crate::ir::{Float, NodeId, Operator, Rep, Type};
+use crate::ir::{CellTag, Float, NodeId, Operator, Rep, Type};
 use crate::runtime::number;
 
 impl Reducing<'_> {
@@ -16,6 +16,8 @@ impl Reducing<'_> {
             Rep::Float64 => (Operator::Float64Constant(Float(number)), Type::of_number(number)),
             Rep::Bit if value == Value::TRUE => (Operator::BitConstant(true), Type::TRUE),
             Rep::Bit => (Operator::BitConstant(false), Type::FALSE),
+            // Only dead code wants a cell under another tag than its own, and must not change the node that others share.
+            Rep::Cell(tag) if CellTag::of(value) != Some(tag) => return self.held(rep, Operator::CellConstant(value), &[]),
             Rep::Cell(_) => (Operator::CellConstant(value), Type::of_value(self.vm, value)),
         };
         self.machine_constant(op, ty, rep)

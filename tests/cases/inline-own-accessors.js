@@ -9,7 +9,13 @@ function counter(count) {
     },
   };
 }
-const shaped = (accessors) => Object.defineProperty({}, "value", { ...accessors, enumerable: true, configurable: true });
+// Deleting and adding the last property leads back to the same shape.
+function shaped(accessors) {
+  const object = counter(0);
+  delete object.value;
+  return Object.defineProperty(object, "value", { ...accessors, enumerable: true, configurable: true });
+}
+shaped({});
 const newcomers = {
   other: shaped({ get: () => 1000, set() {} }),
   readOnly: shaped({ get: () => 7 }),

@@ -184,14 +184,14 @@ impl Assembler {
     }
 
     /// A rotation takes its count in `rcx`, and works in place.
-    pub fn shift(&mut self, shift: Shift, target: Gpr, source: Gpr, count: Gpr) {
+    pub fn shift(&mut self, shift: Shift, width: Width, target: Gpr, source: Gpr, count: Gpr) {
         let prefix = match shift {
-            Shift::RotateRight => return self.legacy(Dword, &[0xD3], shift as u8, target.into(), 0),
+            Shift::RotateRight => return self.legacy(width, &[0xD3], shift as u8, target.into(), 0),
             Shift::Left => Prefix::X66,
             Shift::Right => Prefix::XF2,
             Shift::SignedRight => Prefix::XF3,
         };
-        self.vex(vex(prefix, 2, 0xF7), Dword, [target.0, count.0], source.into(), 0);
+        self.vex(vex(prefix, 2, 0xF7), width, [target.0, count.0], source.into(), 0);
     }
 
     pub fn rotate_right(&mut self, width: Width, target: Gpr, source: impl Into<Place>, count: u8) {

@@ -161,7 +161,7 @@ proptest! {
             (Shift::SignedRight, Mnemonic::Sar, Mnemonic::Sarx),
         ] {
             reads_as(|code| code.shift_immediate(shift, width, own, count), name, &[both[0], count_seen]);
-            reads_as(|code| code.shift(shift, own, second, third), by_register, &words);
+            reads_as(|code| code.shift(shift, Dword, own, second, third), by_register, &words);
         }
     }
 

@@ -60,7 +60,7 @@ impl Encoder<'_> {
                 if shift == Shift::RotateRight {
                     self.asm.copy(Dword, self.gpr(target), self.gpr(value));
                 }
-                self.asm.shift(shift, self.gpr(target), self.gpr(value), self.gpr(count));
+                self.asm.shift(shift, Dword, self.gpr(target), self.gpr(value), self.gpr(count));
             }
             Op::Rotate { target, value, count } => {
                 self.asm.rotate_right(Dword, self.gpr(target), self.gpr(value), count)

@@ -2,13 +2,16 @@
 
 use super::super::assembler::Condition::*;
 use super::super::assembler::Width::{Dword, Qword};
-use super::super::assembler::{Extension, FLOAT_SCRATCH, FloatOp, Gpr, Place, Rounding, SCRATCH, Width, Xmm};
+use super::super::assembler::{Alu, Extension, FLOAT_SCRATCH, FloatOp, Gpr, Place, Rounding, SCRATCH, Shift, Unary, Width, Xmm};
 use super::super::fixed::{OPERANDS, Stub};
 use super::super::instruction::{At, Op, Otherwise};
 use super::super::sites::Task;
 use super::Encoder;
 use crate::heap::{Kinds, Value};
 use crate::ir::{MinusZero, Rep};
+
+const FRACTION_BITS: u8 = 52;
+const EXPONENT_BIAS: i32 = 1023;
 
 impl Encoder<'_> {
     /// Answers whether `op` changes how a value is held.
@@ -29,6 +32,11 @@ impl Encoder<'_> {
                 self.asm.mov(Dword, SCRATCH, value);
                 self.add_tag(target, SCRATCH, Value::TAG_INT32);
                 self.asm.bind(back);
+            }
+            Op::BoxWord { target, value } => self.box_word(self.gpr(target), self.gpr(value)),
+            Op::UnboxWord { target, source, kinds, minus_zero } => {
+                let source = self.place(source);
+                self.unbox_word(target, source, kinds, minus_zero);
             }
             Op::BoxFloat { target, value, prefers_int32 } => {
                 self.box_float(self.gpr(target), self.xmm(value), prefers_int32)
@@ -84,6 +92,51 @@ impl Encoder<'_> {
             _ => return false,
         }
         true
+    }
+
+    /// Crossing to the vector registers and back takes three times as long, which a hash or a generator waits for.
+    fn box_word(&mut self, target: Gpr, value: Gpr) {
+        self.asm.count_leading_zeros(SCRATCH, value);
+        let back = self.detour(Below, move |this, _| this.asm.clear(target));
+        self.asm.alu_immediate(Alu::Add, Dword, SCRATCH, i32::from(FRACTION_BITS) - 31);
+        self.asm.shift(Shift::Left, Qword, target, value, SCRATCH);
+        self.asm.shift_immediate(Shift::Left, Qword, SCRATCH, FRACTION_BITS);
+        self.asm.alu(Alu::Subtract, Qword, target, SCRATCH);
+        // The leading bit adds one more to the exponent.
+        let exponent = self.asm.constant((EXPONENT_BIAS as u64 + u64::from(FRACTION_BITS) - 1) << FRACTION_BITS);
+        self.asm.alu(Alu::Add, Qword, target, exponent);
+        self.asm.bind(back);
+    }
+
+    fn unbox_word(&mut self, result: At, source: Place, kinds: Kinds, minus_zero: Option<MinusZero>) {
+        let (target, back) = (self.gpr(result), self.asm.label());
+        let otherwise = self.cold(move |this| {
+            match minus_zero {
+                Some(minus_zero) => this.unbox_integer(Qword, target, source, minus_zero, Otherwise::Exit),
+                None => this.unbox_number(Rep::Int32, result, source, kinds),
+            }
+            this.asm.jump(back);
+        });
+        self.asm.mov(Qword, target, source);
+        self.asm.mov(Qword, SCRATCH, target);
+        self.asm.shift_immediate(Shift::Right, Qword, SCRATCH, FRACTION_BITS);
+        self.asm.alu_immediate(Alu::Subtract, Dword, SCRATCH, EXPONENT_BIAS);
+        // Signs and tags make the exponent too large.
+        self.asm.compare_immediate(Dword, SCRATCH, 31);
+        self.asm.jump_if(Above, otherwise);
+        self.asm.unary(Unary::Not, Dword, SCRATCH);
+        self.asm.shift_immediate(Shift::Left, Qword, target, 63 - FRACTION_BITS);
+        let leading_bit = self.asm.constant(1 << 63);
+        self.asm.alu(Alu::Or, Qword, target, leading_bit);
+        self.asm.shift(Shift::Right, Qword, target, target, SCRATCH);
+        if minus_zero.is_some() {
+            self.asm.shift(Shift::Left, Qword, SCRATCH, target, SCRATCH);
+            self.asm.shift_immediate(Shift::Right, Qword, SCRATCH, 63 - FRACTION_BITS);
+            self.asm.alu(Alu::Xor, Qword, SCRATCH, source);
+            self.asm.shift_immediate(Shift::Left, Qword, SCRATCH, 64 - FRACTION_BITS);
+            self.asm.jump_if(NotEqual, otherwise);
+        }
+        self.asm.bind(back);
     }
 
     fn box_float(&mut self, target: Gpr, value: Xmm, prefers_int32: bool) {

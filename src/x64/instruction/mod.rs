@@ -246,6 +246,19 @@ pub enum Op {
         target: At,
         value: At,
     },
+    /// Boxes a uint32 as a double, without leaving the integer registers.
+    BoxWord {
+        target: At,
+        value: At,
+    },
+    /// Unboxes a number that is likely a uint32 held as a double, without leaving the integer registers. With
+    /// `minus_zero` it is then [`Op::UnboxInteger`] to 64 bits, and otherwise [`Op::UnboxNumber`] to an Int32.
+    UnboxWord {
+        target: At,
+        source: Source,
+        kinds: Kinds,
+        minus_zero: Option<MinusZero>,
+    },
     /// Boxes a double, as an int32 if it is one and `prefers_int32`.
     BoxFloat {
         target: At,

@@ -25,8 +25,8 @@ impl StubWriter {
             Stub::BitwiseAnd => self.bitwise(|asm| asm.alu(Alu::And, Dword, RAX, RCX)),
             Stub::BitwiseOr => self.bitwise(|asm| asm.alu(Alu::Or, Dword, RAX, RCX)),
             Stub::BitwiseXor => self.bitwise(|asm| asm.alu(Alu::Xor, Dword, RAX, RCX)),
-            Stub::ShiftLeft => self.bitwise(|asm| asm.shift(Shift::Left, RAX, RAX, RCX)),
-            Stub::ShiftRight => self.bitwise(|asm| asm.shift(Shift::SignedRight, RAX, RAX, RCX)),
+            Stub::ShiftLeft => self.bitwise(|asm| asm.shift(Shift::Left, Dword, RAX, RAX, RCX)),
+            Stub::ShiftRight => self.bitwise(|asm| asm.shift(Shift::SignedRight, Dword, RAX, RAX, RCX)),
             Stub::Increment | Stub::Decrement => {
                 self.asm.compare_tag(RDX, Value::TAG_INT32);
                 self.give_up_if(Above);

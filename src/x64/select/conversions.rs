@@ -4,12 +4,12 @@ use regalloc2::{Operand, RegClass, VReg};
 
 use super::super::assembler::Width::{Dword, Qword};
 use super::super::assembler::{Condition, Extension, Width};
-use super::super::instruction::{At, Comparison, Op, Otherwise, Source, Test};
+use super::super::instruction::{At, Comparison, Op, Otherwise, Source, Test, Transfer};
 use super::Selector;
 use super::operands::whole;
 use super::survey::is_boxed_at_each_use;
 use crate::heap::{Kinds, Value};
-use crate::ir::{MinusZero, NodeId, Opcode, Operator, Rep, Type};
+use crate::ir::{Effects, MinusZero, NodeId, Opcode, Operator, Rep, Type};
 use crate::runtime::Seen;
 
 /// The doubles that one instruction wraps to 32 bits. So it does NaN, -0 and the infinities, which all give 0.
@@ -25,6 +25,7 @@ impl Selector<'_> {
         match op {
             Operator::Change { .. } | Operator::TruncateToWord32 { .. }
                 if keeps_bits || is_boxed_at_each_use(self.graph, self.node) => {}
+            _ if !keeps_bits && self.unbox_word(op) => {}
             Operator::Change { from, to: Rep::Tagged } => {
                 let (target, ty) = (self.home(self.node), self.graph.ty(self.node));
                 self.box_into(target, self.inputs::<1>()[0], from, ty);
@@ -83,7 +84,8 @@ impl Selector<'_> {
             Rep::Cell(tag) => tagged(tag.bits()),
             Rep::Bit => tagged(Value::TAG_BOOLEAN),
             Rep::Float64 => Op::BoxFloat { target, value, prefers_int32 },
-            Rep::Uint32 | Rep::Int64 if stays_double => {
+            Rep::Uint32 if stays_double => Op::BoxWord { target, value },
+            Rep::Int64 if stays_double => {
                 let integer = std::mem::replace(&mut register, self.temporary(RegClass::Float));
                 let op = Op::IntegerToFloat { width: Qword, target, source: Source::Register(value) };
                 self.emit_first(op, &[Operand::reg_def(register), Operand::reg_use(integer)]);
@@ -97,6 +99,37 @@ impl Selector<'_> {
             _ => tagged(Value::TAG_INT32),
         };
         self.emit_first(op, &[Operand::reg_def(result), Operand::reg_use(register)]);
+    }
+
+    /// Answers whether `op` makes an integer of a boxed number for an operator that has met large uint32s.
+    fn unbox_word(&mut self, op: Operator) -> bool {
+        let minus_zero = match op {
+            Operator::TruncateToWord32 { .. } | Operator::CheckNumber if self.graph.rep(self.node) == Rep::Int32 => None,
+            Operator::CheckSafeInteger(minus_zero) => Some(minus_zero),
+            _ => return false,
+        };
+        let [input] = self.inputs();
+        let is_checked = op.opcode().effects() == Effects::Checks;
+        let feedback = self.vm.operator_feedback(self.graph.code_point(self.graph.origin(self.node)));
+        if !feedback.is_some_and(|feedback| (feedback.left | feedback.right).contains(Seen::LARGE_UINT32))
+            || !self.kinds(input).contains(Kinds::DOUBLE)
+            || !(is_checked || self.graph.ty(input).is(Type::NUMBER))
+        {
+            return false;
+        }
+        let is_tagged = self.graph.rep(input) == Rep::Tagged;
+        let source = match self.foldable_load(input, Transfer::Double) {
+            _ if is_tagged => self.read_or_load(input, whole(Qword)),
+            // A typed array's NaN may look like a tag.
+            Some(load) if self.graph.opcode(load) != Opcode::LoadTypedElement => Source::Memory(self.address_of(load)),
+            _ => return false,
+        };
+        let (kinds, target) = (self.kinds(input), self.define_early());
+        if is_checked {
+            self.add_exit();
+        }
+        self.emit(Op::UnboxWord { target, source, kinds, minus_zero });
+        true
     }
 
     /// Whether the operator that `node` comes from has given integers from 2^31 to 2^32 - 1.

@@ -68,7 +68,8 @@ fn a_rest_array_is_spread_without_a_list() {
             function f(x) {{ return pass(x) }} f()"
         )
     };
-    rule("known-rest", &*program(""), crate::support::script(&program("")).function("pass"));
+    let later = program("").replace("pass(...rest)", "pass(first, ...rest)");
+    rule("known-rest", &*later, crate::support::script(&later).function("pass"));
     assert_snapshot!(rule("known-arguments", &*program(""), &*program("rest.pop()")), @r"
     assumes `pass` stays constant
     assumes `second` stays constant
