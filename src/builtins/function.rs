@@ -65,7 +65,8 @@ fn bind(vm: &mut Vm, call: Args) -> JsResult<Value> {
     let shape = vm.shape_of(target);
     // The data of a bound function or of one with a computed name has a say in its name.
     let is_untouched = shape.flags.contains(ShapeFlags::LAZY_FUNCTION)
-        && shape.field_count == 0 && vm[target.cast::<Function>()].data.is_none();
+        && shape.field_count == 0
+        && vm[target.cast::<Function>()].data.is_none();
     let bound = vm.new_bound_function(binding, prototype, is_untouched).as_object();
     if is_untouched {
         return Ok(bound.into());

@@ -17,7 +17,9 @@ impl Reducing<'_> {
             Rep::Bit if value == Value::TRUE => (Operator::BitConstant(true), Type::TRUE),
             Rep::Bit => (Operator::BitConstant(false), Type::FALSE),
             // Only dead code wants a cell under another tag than its own, and must not change the node that others share.
-            Rep::Cell(tag) if CellTag::of(value) != Some(tag) => return self.held(rep, Operator::CellConstant(value), &[]),
+            Rep::Cell(tag) if CellTag::of(value) != Some(tag) => {
+                return self.held(rep, Operator::CellConstant(value), &[]);
+            }
             Rep::Cell(_) => (Operator::CellConstant(value), Type::of_value(self.vm, value)),
         };
         self.machine_constant(op, ty, rep)

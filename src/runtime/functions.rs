@@ -223,7 +223,12 @@ impl Vm {
             (self[code].builtin, usize::from(self[code].length).saturating_sub(bound_count.unwrap_or(0)));
         let bytecode = self[code].try_bytecode().filter(|_| builtin.is_none()).cloned();
         let name = match &bytecode {
-            Some(_) if bound_count.is_none() && let Some(key) = self.take_computed_name(function) => self.name_after(key),
+            Some(_)
+                if bound_count.is_none()
+                    && let Some(key) = self.take_computed_name(function) =>
+            {
+                self.name_after(key)
+            }
             Some(bytecode) => self.intern_utf16(&bytecode.name),
             None => self.intern(builtin.map_or("", |builtin| builtin.name)),
         };

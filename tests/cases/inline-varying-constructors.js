@@ -47,6 +47,8 @@ rounds();
 Array.prototype[1] = "inherited";
 rounds();
 delete Array.prototype[1];
+const Named = { ["computed" + "Name"]: function (value) { this.value = value; } }.computedName;
+console.log(JSON.stringify(make(Named, [3])), Named.name);
 for (const wrong of [() => 1, Math.max, {}, 5]) {
   try {
     make(wrong, [1]);

@@ -2,7 +2,9 @@
 
 use super::super::assembler::Condition::*;
 use super::super::assembler::Width::{Dword, Qword};
-use super::super::assembler::{Alu, Extension, FLOAT_SCRATCH, FloatOp, Gpr, Place, Rounding, SCRATCH, Shift, Unary, Width, Xmm};
+use super::super::assembler::{
+    Alu, Extension, FLOAT_SCRATCH, FloatOp, Gpr, Place, Rounding, SCRATCH, Shift, Unary, Width, Xmm,
+};
 use super::super::fixed::{OPERANDS, Stub};
 use super::super::instruction::{At, Op, Otherwise};
 use super::super::sites::Task;

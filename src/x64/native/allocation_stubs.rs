@@ -70,7 +70,8 @@ impl StubWriter {
         let construction = |offset| Memory::field(cell, HOST + offset);
         self.asm.mov(Dword, cell, new_target);
         self.asm.mov(Dword, cell, Memory::field(cell, offset_of!(Function, data)));
-        self.require_cell(cell);
+        self.asm.compare_immediate(Byte, Memory::field(cell, offset_of!(Header, kind)), CellKind::Host as i32);
+        self.give_up_if(NotEqual);
         self.asm.mov(Dword, SCRATCH, construction(offset_of!(Construction, cell)));
         self.asm.mov(Qword, SCRATCH, Memory::field(SCRATCH, offset_of!(PropertyCell, value)));
         self.asm.compare(Qword, SCRATCH, construction(offset_of!(Construction, prototype)));

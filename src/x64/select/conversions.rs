@@ -104,7 +104,9 @@ impl Selector<'_> {
     /// Answers whether `op` makes an integer of a boxed number for an operator that has met large uint32s.
     fn unbox_word(&mut self, op: Operator) -> bool {
         let minus_zero = match op {
-            Operator::TruncateToWord32 { .. } | Operator::CheckNumber if self.graph.rep(self.node) == Rep::Int32 => None,
+            Operator::TruncateToWord32 { .. } | Operator::CheckNumber if self.graph.rep(self.node) == Rep::Int32 => {
+                None
+            }
             Operator::CheckSafeInteger(minus_zero) => Some(minus_zero),
             _ => return false,
         };

@@ -21,7 +21,7 @@ fn feedback_makes_a_target_constant() {
 fn call_and_bind_hand_their_arguments_on() {
     let source = "function second(a, b) { return b } const bound = second.bind(null, 1); function f(x) { return bound.call(0, x) } f()";
     assert_snapshot!(rule("forwarded-call", source, "const o = { call() {} }; function f() { o.call() } f()"), @r"
-    assumes no object leaves the shape BoundFunction {length, name}
+    assumes no object leaves the shape BoundFunction
     assumes `call` stays constant
       v0 = Parameter[0]
       Return v0
@@ -77,20 +77,19 @@ fn a_rest_array_is_spread_without_a_list() {
     assumes a literal's arrays stay packed any
       v0 = Parameter[0]
       v1 = JSCreateArgumentList v0
-      v2 = JSCreateArgumentList v0
-      v3 = Allocate[list of 6]
-      StoreField[element 0] v3, 0
-      StoreField[element 1] v3, hole
-      StoreField[element 2] v3, hole
-      StoreField[element 3] v3, hole
-      StoreField[element 4] v3, hole
-      StoreField[element 5] v3, hole
-      v4 = Allocate[Array of packed any]
-      StoreField[properties] v4, <list>
-      StoreField[elements] v4, v3
-      StoreField[array-length] v4, 1
-      StoreField[allocation-site] v4, <allocationsite>
-      v5 = JSCreateArgumentList 0, v0
+      v2 = Allocate[list of 6]
+      StoreField[element 0] v2, 0
+      StoreField[element 1] v2, hole
+      StoreField[element 2] v2, hole
+      StoreField[element 3] v2, hole
+      StoreField[element 4] v2, hole
+      StoreField[element 5] v2, hole
+      v3 = Allocate[Array of packed any]
+      StoreField[properties] v3, <list>
+      StoreField[elements] v3, v2
+      StoreField[array-length] v3, 1
+      StoreField[allocation-site] v3, <allocationsite>
+      v4 = JSCreateArgumentList 0, v0
       Return v0
     ");
 }
