@@ -100,6 +100,8 @@ pub struct FunctionCode {
     pub owner_name: Option<Rc<str>>,
     pub kind: FunctionKind,
     pub is_strict: bool,
+    /// If it is sloppy, the classes in it, whose heritage and keys are strict all the same.
+    pub strict_spans: Vec<Span>,
     /// It is the body of a generator, an async function or a module, and each call resumes it.
     pub is_resumable: bool,
     pub source: Rc<Source>,
@@ -132,6 +134,12 @@ pub struct FunctionCode {
 }
 
 impl FunctionCode {
+    /// Whether the instruction at `pc` is strict code.
+    pub fn is_strict_at(&self, pc: Pc) -> bool {
+        let covers = |span: &Span| (span.start..span.end).contains(&self.spans[pc.index()].start);
+        self.is_strict || self.strict_spans.iter().any(covers)
+    }
+
     /// The handler that catches what the instruction at `pc` throws.
     pub fn handler_at(&self, pc: Pc) -> Option<&Handler> {
         self.handlers.iter().find(|handler| (handler.start..handler.end).contains(&pc))

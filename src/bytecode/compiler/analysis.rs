@@ -49,6 +49,8 @@ pub struct Analyzer<'a> {
     /// The positions of the writes that are sure to store a primitive.
     pub primitive_writes: FxHashSet<u32>,
     pub block_functions: Vec<(ScopeId, &'a str, Span)>,
+    /// Each `var`, and each function at the top of a body, with the scope that it stands in.
+    pub hoisted: Vec<(ScopeId, &'a str, Span)>,
     pub function_names: Vec<(ScopeId, &'a str)>,
     pub allocator: &'a Allocator,
     pub is_builtin: bool,
@@ -68,6 +70,7 @@ impl<'a> Analyzer<'a> {
             uses: Vec::new(),
             primitive_writes: FxHashSet::default(),
             block_functions: Vec::new(),
+            hoisted: Vec::new(),
             function_names: Vec::new(),
             allocator,
             is_builtin,
@@ -114,6 +117,9 @@ impl<'a> Analyzer<'a> {
         kind: VariableKind,
         initialized_at: u32,
     ) -> VariableId {
+        if kind != VariableKind::Parameter {
+            self.check_lexical(&name.name, span_of(name));
+        }
         let variable = self.tree.declare(self.scope, name.name.as_str(), kind);
         self.tree[variable].initialized_at = initialized_at;
         if self.tree[self.scope].kind == ScopeKind::Script {
@@ -244,7 +250,13 @@ impl<'a> Analyzer<'a> {
         let (scope, text) = (self.scope, declared_name(function));
         let span = function.id.as_ref().map_or(span_of(function), span_of);
         let variable = if matches!(self.tree[scope].kind, ScopeKind::Block | ScopeKind::Switch) {
-            if !self.tree[scope].is_strict && !function.generator && !function.r#async {
+            let is_plain = !self.tree[scope].is_strict && !function.generator && !function.r#async;
+            let is_earlier = |&(block, name, _): &(ScopeId, &str, Span)| block == scope && name == text;
+            if !(is_plain && self.tree.find(scope, text).is_some() && self.block_functions.iter().rev().any(is_earlier))
+            {
+                self.check_lexical(text, span);
+            }
+            if is_plain {
                 self.block_functions.push((scope, text, span_of(function)));
             }
             Some(self.tree.declare(scope, text, VariableKind::BlockFunction))
@@ -351,6 +363,7 @@ impl<'a> Visit<'a> for Analyzer<'a> {
     fn visit_simple_assignment_target(&mut self, it: &SimpleAssignmentTarget<'a>) {
         match it {
             SimpleAssignmentTarget::AssignmentTargetIdentifier(name) => {
+                self.check_assigned_name(name);
                 self.add_use(name.name.as_str(), it, UseKind::Write)
             }
             _ => self.exposing_member(it.to_member_expression()),

@@ -25,7 +25,9 @@ impl<'a> Analyzer<'a> {
             for home in [HOME, STATIC_HOME] {
                 this.tree.declare(scope, home, VariableKind::Internal);
             }
-            class.heritage_expression().into_iter().for_each(|heritage| this.visit_expression(heritage));
+            if let Some(heritage) = class.heritage_expression() {
+                this.scoped(ScopeKind::Heritage, class.span.start, |this| this.visit_expression(heritage));
+            }
             this.constructor(class);
             let initializers = [false, true].map(|is_static| this.initializer_scope(class, is_static));
             for element in &class.body.body {

@@ -24,10 +24,15 @@ impl<'a> Emitter<'a> {
         let own_name = class.id.as_ref().map(|name| Naming::of(&name.name));
         let naming = own_name.as_ref().unwrap_or(naming);
         let (constructor, prototype) = (self.scratch_for(dst), self.temporary());
+        if !self.code.is_strict {
+            self.code.strict_spans.push(span_of(class));
+        }
         self.in_scope(ScopeKind::Class, class.span.start, |this| {
             this.create_private_names(class);
             match class.heritage_expression() {
-                Some(superclass) => this.evaluate(prototype, superclass),
+                Some(superclass) => {
+                    this.in_scope(ScopeKind::Heritage, class.span.start, |this| this.evaluate(prototype, superclass))
+                }
                 None => this.load(prototype, Literal::Hole),
             }
             let code = this.constructor(class, naming);

@@ -104,6 +104,10 @@ impl<'a> Emitter<'a> {
     ///
     /// `is_special` makes the point odd: an `await`, or in a plain generator a result that `yield*` passes on whole.
     fn suspend(&mut self, value: Reg, is_special: bool) {
+        if self.coroutine.is_none() {
+            // oxc overlooks those in a rest parameter.
+            self.fail("`await` and `yield` are not allowed in parameters");
+        }
         let (pc, is_reachable) = (self.pc(), self.is_reachable());
         if let Some(coroutine) = self.coroutine.as_mut().filter(|_| is_reachable) {
             coroutine.suspensions.push(Suspension { pc, value, is_special, owners: self.owners.clone() });

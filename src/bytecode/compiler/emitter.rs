@@ -95,6 +95,7 @@ impl<'a> Emitter<'a> {
                 owner_name: None,
                 kind,
                 is_strict: unit.tree[scope].is_strict,
+                strict_spans: Vec::new(),
                 is_resumable: false,
                 source: unit.source.clone(),
                 span,
@@ -144,6 +145,11 @@ impl<'a> Emitter<'a> {
         let assigned = self.receiver_properties.len().try_into().unwrap_or(u16::MAX);
         self.code.expected_properties = self.code.expected_properties.saturating_add(assigned);
         self.code
+    }
+
+    /// Refuses the source, unless that has been done. Compiling goes on, and its result is dropped.
+    pub fn fail(&self, message: &str) {
+        self.unit.error.get_or_init(|| CompileError { message: message.into(), span: self.span });
     }
 
     pub fn pc(&self) -> Pc {
@@ -200,7 +206,7 @@ impl<'a> Emitter<'a> {
                 "This function has too many variables: with its temporaries, it may have at most {}",
                 limits::REGISTERS
             );
-            self.unit.error.get_or_init(|| CompileError { message, span: self.span });
+            self.fail(&message);
             return RegList { first: Reg::FIRST_PARAMETER, count };
         }
         self.owners.resize((first + count).into(), None);

@@ -11,6 +11,7 @@ mod classes;
 mod conditions;
 mod control;
 mod coroutines;
+mod early_errors;
 mod emitter;
 mod eval_scope;
 mod expressions;

@@ -7,6 +7,7 @@ use oxc_semantic::SemanticBuilder;
 use oxc_span::{SPAN, SourceType};
 
 use super::CompileError;
+use super::early_errors::Doubted;
 use crate::bytecode::{Source, Span};
 
 /// What kind of code a source holds.
@@ -56,6 +57,10 @@ pub fn parse<'a>(allocator: &'a Allocator, source: &'a Source, goal: Goal) -> Re
     // The library's own tests have checked it.
     if !parsed.panicked && (!source.is_builtin || cfg!(debug_assertions)) {
         diagnostics.extend(SemanticBuilder::new().with_check_syntax_error(true).build(program).diagnostics);
+    }
+    if !is_unparsed && !diagnostics.is_empty() {
+        let doubted = Doubted::of(program);
+        diagnostics.retain(|it| !it.labels.iter().any(|label| doubted.covers(&it.message, label.offset())));
     }
     let is_excused = |message: &str| {
         matches!(goal, Goal::Eval { .. })

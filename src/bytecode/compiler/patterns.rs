@@ -17,6 +17,8 @@ pub enum Target<'a> {
         span: Span,
         /// This is its declaration, and it is not a `var`.
         is_fresh: bool,
+        /// In parentheses it does not name a function.
+        is_parenthesized: bool,
     },
     Member(&'a MemberExpression<'a>),
     Array {
@@ -52,7 +54,11 @@ impl<'a> Slot<'a> {
     fn of_assignment(target: &'a AssignmentTargetMaybeDefault<'a>) -> Self {
         match target {
             AssignmentTargetMaybeDefault::AssignmentTargetWithDefault(target) => {
-                Self { target: Target::of_assignment(&target.binding), default: Some(&target.init) }
+                let mut inner = Target::of_assignment(&target.binding);
+                if let Target::Name { span, is_parenthesized, .. } = &mut inner {
+                    *is_parenthesized = span.start != target.span.start;
+                }
+                Self { target: inner, default: Some(&target.init) }
             }
             _ => Self { target: Target::of_assignment(target.to_assignment_target()), default: None },
         }
@@ -67,7 +73,9 @@ impl<'a> Target<'a> {
         };
         let slot = |pattern| Slot::of_binding(pattern, is_fresh);
         match pattern {
-            BindingPattern::BindingIdentifier(name) => Self::Name { name: name.name.as_str(), span, is_fresh },
+            BindingPattern::BindingIdentifier(name) => {
+                Self::Name { name: name.name.as_str(), span, is_fresh, is_parenthesized: false }
+            }
             BindingPattern::AssignmentPattern(pattern) => Self::of_binding(&pattern.left, is_fresh),
             BindingPattern::ArrayPattern(array) => {
                 let elements = array.elements.iter().map(|element| element.as_ref().map(slot)).collect();
@@ -89,6 +97,7 @@ impl<'a> Target<'a> {
             name: name.name.as_str(),
             span: span_of(name),
             is_fresh: false,
+            is_parenthesized: false,
         };
         match target {
             AssignmentTarget::AssignmentTargetIdentifier(identifier) => name(identifier),
@@ -120,7 +129,7 @@ impl<'a> Target<'a> {
     }
 
     pub fn naming(&self) -> Naming<'a> {
-        if let Self::Name { name, .. } = self { Naming::of(name) } else { Naming::Anonymous }
+        if let Self::Name { name, is_parenthesized: false, .. } = self { Naming::of(name) } else { Naming::Anonymous }
     }
 }
 
@@ -128,7 +137,7 @@ impl<'a> Emitter<'a> {
     /// Evaluates a target that is not a pattern.
     pub fn reference_to(&mut self, target: &Target<'a>, later: Span) -> Option<Reference> {
         match *target {
-            Target::Name { name, span, is_fresh: true } => Some(self.fresh_reference(name, span)),
+            Target::Name { name, span, is_fresh: true, .. } => Some(self.fresh_reference(name, span)),
             Target::Name { name, span, .. } => Some(self.name_reference(name, span)),
             Target::Member(member) => Some(self.member_reference(member, later)),
             _ => None,

@@ -7,6 +7,7 @@ use crate::bytecode::{Declaration, DeclarationKind, Reg, Span};
 
 impl<'a> Analyzer<'a> {
     pub fn resolve_all(&mut self) {
+        self.check_variables();
         for (scope, name, span) in std::mem::take(&mut self.block_functions) {
             self.hoist_block_function(scope, name, span);
         }
@@ -37,8 +38,8 @@ impl<'a> Analyzer<'a> {
     ) -> Option<VariableId> {
         let scope = self.tree.var_scope(from);
         let is_outside = (scope.0 as usize) < self.first_new_scope;
-        if is_outside && self.is_hoisting_blocked(from, name) {
-            self.fail(format!("Identifier '{name}' has already been declared"), span);
+        if kind != DeclarationKind::BlockFunction {
+            self.hoisted.push((from, name, span));
         }
         if self.tree[scope].kind == ScopeKind::Script {
             self.declarations.push(Declaration { name: super::syntax::text_of(name), kind, span });
@@ -53,7 +54,7 @@ impl<'a> Analyzer<'a> {
     }
 
     /// Whether a lexical declaration lies between `from` and the scope of its `var`s.
-    fn is_hoisting_blocked(&self, from: ScopeId, name: &str) -> bool {
+    pub fn is_hoisting_blocked(&self, from: ScopeId, name: &str) -> bool {
         let tree = &self.tree;
         let last = tree.var_scope(from);
         let blocks = |scope: ScopeId| {

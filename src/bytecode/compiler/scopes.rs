@@ -58,6 +58,8 @@ pub enum ScopeKind {
     Catch,
     With,
     Class,
+    /// What follows `extends`, which sees the name of its class but not the private names.
+    Heritage,
     /// An object literal with methods.
     Object,
 }
@@ -336,7 +338,12 @@ impl<'a> ScopeTree<'a> {
             let method = &self[self.receiver_scope(from)];
             return self.find(method.parent?, method.traits.home?);
         }
-        self.ancestors(from).find_map(|scope| self.find(scope, name))
+        let mut is_hidden = false;
+        self.ancestors(from).find_map(|scope| {
+            let found = self.find(scope, name).filter(|_| !is_hidden);
+            is_hidden = self[scope].kind == ScopeKind::Heritage && name.starts_with('#');
+            found
+        })
     }
 
     pub fn resolve(&self, from: ScopeId, name: &str) -> Resolution {

@@ -92,9 +92,14 @@ impl<'a> Emitter<'a> {
                     this.labelled_statement(&it.body, &[labels, &[name]].concat())
                 });
             }
-            Statement::BreakStatement(_) | Statement::ContinueStatement(_) => {
-                self.leave(self.exit_of(statement).expect("oxc checked the label"), Reg::CALLEE)
-            }
+            Statement::BreakStatement(_) | Statement::ContinueStatement(_) => match self.exit_of(statement) {
+                Some(exit) => self.leave(exit, Reg::CALLEE),
+                // oxc looks past arrow functions, and takes any statement with two labels for a loop.
+                None if matches!(statement, Statement::BreakStatement(_)) => {
+                    self.fail("Illegal break statement: this function has nothing around it to leave")
+                }
+                None => self.fail("Illegal continue statement: this function has no such loop around it"),
+            },
             Statement::ReturnStatement(it) => self.return_statement(it.argument.as_ref()),
             Statement::ThrowStatement(it) => {
                 let value = self.value(&it.argument);

@@ -13,7 +13,7 @@ pub(super) fn call_trap(cx: &mut Reducing, node: NodeId) -> Option<Rewrite> {
         return None;
     }
     let inputs = cx.graph.values(node).to_vec();
-    let is_strict = cx.constant(cx.vm[point.code].bytecode().is_strict.into());
+    let is_strict = cx.constant(cx.vm[point.code].bytecode().is_strict_at(point.pc).into());
     let (helper, arguments) = match op {
         Operator::JSLoadNamed { name } => ("proxyGet", vec![inputs[0], cx.constant(name.raw()), inputs[0]]),
         Operator::JSLoadProperty => ("proxyGet", vec![inputs[0], inputs[1], inputs[0]]),

@@ -71,7 +71,7 @@ impl Vm {
     }
 
     fn is_strict_at(&self, point: CodePoint) -> bool {
-        self[point.code].bytecode().is_strict
+        self[point.code].bytecode().is_strict_at(point.pc)
     }
 
     /// Makes the call that an outcome asks for, if it does, and waits for it. The result is pinned.
