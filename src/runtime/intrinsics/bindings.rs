@@ -45,8 +45,8 @@ impl Vm {
     pub(super) fn is_still_enumerated(&mut self, subject: Value, key: Value, keys: Gc<Array>) -> JsResult<bool> {
         // An object that still has the shape which the keys came from has lost none of them.
         match subject.as_object() {
-            Some(object) if self.shape_of(object).enumerated != Some(keys) && !self[object].kind().is_proxy() => {
-                self.to_key(key).and_then(|key| self.has_property(object, key))
+            Some(object) if self.shape_of(object).enumerated != Some(keys) => {
+                self.to_key(key).and_then(|key| self.is_due_in_for_in(object, key))
             }
             _ => Ok(true),
         }

@@ -190,6 +190,12 @@ impl Vm {
             let is_asked = proxies == 0 && asked.len() < MAX_ASKED;
             let mut names = if is_asked {
                 self.enumerable_own_names(object)?
+            } else if self[object].kind().is_proxy() {
+                // It is asked about each key when that one's turn comes.
+                self.own_keys(object)?
+                    .into_iter()
+                    .filter(|&key| key.as_symbol().is_none() && seen.insert(key))
+                    .collect()
             } else {
                 let names = self.own_names(object)?.into_iter();
                 names.filter_map(|(key, is_enumerable)| (seen.insert(key) && is_enumerable).then_some(key)).collect()
@@ -205,6 +211,26 @@ impl Vm {
             holder = if is_last { None } else { self.get_prototype_of(object)? };
         }
         Ok(keys)
+    }
+
+    /// Whether `for`-`in` visits a key that it has listed: it is still there, and if a proxy has it, enumerable.
+    pub fn is_due_in_for_in(&mut self, object: Gc<Object>, key: Key) -> JsResult<bool> {
+        let (mut holder, mut proxies) = (Some(object), 0);
+        while let Some(object) = holder {
+            if self[object].kind().is_proxy() {
+                self.count_proxy(object, &mut proxies)?;
+                self.pin(object);
+                if let Some(property) = self.get_own_property(object, key)? {
+                    return Ok(property.attributes.contains(Attributes::ENUMERABLE));
+                }
+                holder = self.get_prototype_of(object)?;
+            } else if self.peek_own_property(object, key).is_some() {
+                return Ok(true);
+            } else {
+                holder = self.next_holder(object, key);
+            }
+        }
+        Ok(false)
     }
 
     /// Calls `visit` with each own key that is enumerable when its turn comes and not `excluded`, and with its value.
