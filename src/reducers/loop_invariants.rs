@@ -144,6 +144,8 @@ impl Hoisting<'_> {
         match op {
             Operator::CheckMaps(shapes) if is_stored || has_calls => cx.depend_on_stability(shapes).is_some(),
             Operator::CompareMaps(_) => false,
+            // Only a branch on its class shows that the object has this field.
+            Operator::LoadField(access) if access.slot == Slot::Data => false,
             Operator::LoadField(access) if access.is_immutable => !is_stored,
             Operator::LoadElement(_) | Operator::LoadTypedElement(_) if !has_checked_index(cx.graph, node) => false,
             Operator::LoadField(access) if matches!(access.slot, Slot::Element(_)) => false,

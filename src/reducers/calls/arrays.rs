@@ -89,16 +89,17 @@ pub(super) fn pop(cx: &mut Reducing, call: Call) -> Option<Rewrite> {
     cx.confirm_shapes(array, known);
     let (list, length) = dense.storage(cx, array);
     let one = cx.number(1);
-    let last = cx.emit(Operator::NumberSubtract, &[length, one]);
+    let shorter = cx.emit(Operator::NumberSubtract, &[length, one]);
     let may_be_empty = !cx.may_speculate(call.node, DeoptReason::OutOfBounds);
-    let (last, empty) = if_within(cx, last, length, may_be_empty);
+    let (last, empty) = if_within(cx, shorter, length, may_be_empty);
     let mut element = cx.emit(Operator::LoadElement(dense.loading()), &[list, last]);
     let hole = cx.constant(Value::HOLE);
     cx.emit(
         Operator::StoreElement(ElementAccess { rep: Rep::Tagged, ty: Type::HOLE, ..dense.loading() }),
         &[list, last, hole],
     );
-    cx.emit(Operator::StoreField(FieldAccess::ARRAY_LENGTH), &[array, last]);
+    // Read back, the checked index would pass for one that is within the bounds of any array.
+    cx.emit(Operator::StoreField(FieldAccess::ARRAY_LENGTH), &[array, shorter]);
     let mut missing = Path::DEAD;
     if dense.is_holey {
         missing = unless_hole(cx, element);

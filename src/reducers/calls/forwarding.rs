@@ -1,9 +1,9 @@
 //! Calls that only hand their arguments on: `call`, `apply`, bound functions and spread.
 
 use super::{Call, Reason};
-use crate::bytecode::Op;
+use crate::bytecode::{Op, ValueTest};
 use crate::heap::{Function, Gc, Protector, Value};
-use crate::ir::{EdgeKind, NodeId, Opcode, Operator, Target, Type, Use};
+use crate::ir::{DeoptReason, EdgeKind, NodeId, Opcode, Operator, Target, Type, Use};
 use crate::reducers::specializing::Certainty;
 use crate::reducers::{Dependency, Reducing, Rewrite};
 use crate::runtime::{Builtin, Intrinsic};
@@ -23,16 +23,33 @@ fn call_instead(
     (arguments.len() <= MAX_ARGUMENTS).then(|| Rewrite::to(cx.emit(op, &[fixed, arguments].concat())).because(reason))
 }
 
+/// The function that `call` or `apply` is called on. Anything else is left to them, since their error describes it.
+fn forwarded_callee(cx: &mut Reducing, call: Call) -> Option<NodeId> {
+    let callee = call.receiver(cx);
+    let ty = cx.evident_type(callee);
+    // The shape in a type says nothing about the primitives in it.
+    let may_be_primitive = ty.stable_shape().is_some() && !ty.is(Type::RECEIVER);
+    let shapes = cx.shapes_at(callee, cx.graph.effect(call.node)).filter(|_| !may_be_primitive);
+    let is_callable = ty.is(Type::CALLABLE)
+        || shapes.is_some_and(|known| known.shapes.iter().all(|shape| cx.vm[shape].kind.is_callable()));
+    if !is_callable {
+        cx.may_speculate(call.node, DeoptReason::WrongKind).then_some(())?;
+        let is_function = cx.test_value(callee, ValueTest::Callable);
+        cx.emit(Operator::DeoptimizeUnless(DeoptReason::WrongKind), &[is_function]);
+    }
+    Some(callee)
+}
+
 /// `f.call(receiver, ...arguments)` → `f` called on `receiver`.
 pub(super) fn function_call(cx: &mut Reducing, call: Call) -> Option<Rewrite> {
-    let fixed = [call.receiver(cx), call.argument(cx, 0)];
+    let fixed = [forwarded_callee(cx, call)?, call.argument(cx, 0)];
     let arguments = call.arguments(cx).get(1..).unwrap_or_default().to_vec();
     call_instead(cx, Operator::JSCall(Target::Unknown), &fixed, &arguments, Reason::ForwardedCall)
 }
 
 /// `f.apply(receiver, list)` → `f` called on `receiver`, with the list or with what it is known to hold.
 pub(super) fn function_apply(cx: &mut Reducing, call: Call) -> Option<Rewrite> {
-    let (callee, receiver, list) = (call.receiver(cx), call.argument(cx, 0), call.argument(cx, 1));
+    let (callee, receiver, list) = (forwarded_callee(cx, call)?, call.argument(cx, 0), call.argument(cx, 1));
     let known = if cx.evident_type(list).is(Type::NULLISH) { Some(&[][..]) } else { cx.untouched_list(list) };
     if let Some(arguments) = known.map(<[NodeId]>::to_vec) {
         return call_instead(

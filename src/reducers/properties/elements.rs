@@ -222,7 +222,10 @@ pub fn widest_relative(heap: &Heap, from: Gc<Shape>, candidates: impl Iterator<I
             from.elements_kind != to.elements_kind && from.elements_kind.join(to.elements_kind) == to.elements_kind;
         covers && is_bare_array(from) && is_bare_array(to) && from.prototype == to.prototype
     };
-    candidates.filter(|&to| is_wider(&heap[from], &heap[to])).max_by_key(|&to| heap[to].elements_kind as u8)
+    // The first array to leave a shape discards code, which cannot happen in the middle of that code.
+    candidates
+        .filter(|&to| !heap[from].is_stable && is_wider(&heap[from], &heap[to]))
+        .max_by_key(|&to| heap[to].elements_kind as u8)
 }
 
 /// Goes on where `index` is within `length`. Elsewhere it deoptimizes, or with `may_miss` takes the path given back.

@@ -92,6 +92,10 @@ impl Vm {
                 UnaryOp::BitwiseNot => vm.bitwise_not(value),
                 UnaryOp::Increment => vm.increment(value, 1),
                 UnaryOp::Decrement => vm.increment(value, -1),
+                // It is what the optimizer has left of `x * 1` or `x | 0`, and must refuse a BigInt as those do.
+                UnaryOp::ToNumber if vm.op_at(point).as_binary().is_some() => {
+                    vm.arithmetic(Arithmetic::Multiply, value, Value::int32(1))
+                }
                 UnaryOp::ToNumber => vm.to_number(value).map(Value::from),
                 UnaryOp::ToNumeric => vm.to_numeric(value),
                 UnaryOp::ToString => vm.to_string(value).map(Value::from),

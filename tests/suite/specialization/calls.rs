@@ -228,7 +228,7 @@ fn push_and_pop_touch_the_elements() {
       v6 = CheckBounds v5, v4
       v7 = LoadElement v3, v6
       StoreElement v3, v6, hole
-      StoreField[array-length] v2, v6
+      StoreField[array-length] v2, v5
       Return v7
     ");
 }
