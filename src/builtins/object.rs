@@ -1,7 +1,7 @@
 //! `Object`.
 
 use super::receiver::{entry_parts, object_argument, require_receiver};
-use crate::heap::{Attributes, CellKind, ElementsKind, Field, Gc, Key, Merging, Object, Value};
+use crate::heap::{Attributes, CellKind, Field, Gc, Key, Merging, Object, Value};
 use crate::runtime::family::{getter, native, script, setter};
 use crate::runtime::{Args, Descriptor, Family, Integrity, Intrinsic, JsResult, Vm};
 
@@ -202,16 +202,7 @@ fn set_proto(vm: &mut Vm, args: Args) -> JsResult<Value> {
 
 pub(super) fn keys(vm: &mut Vm, args: Args) -> JsResult<Value> {
     let object = vm.to_object(args.get(0))?;
-    if vm.has_only_fields(object) {
-        let (names, shape) = (vm.field_names(object), vm.plain_array_shape(ElementsKind::PackedAny));
-        let count = vm[names].length;
-        return Ok(vm.new_array_slice(shape, names, 0..count).into());
-    }
-    if let Some(names) = vm.index_names(object) {
-        return Ok(names.into());
-    }
-    let keys = vm.enumerable_own_names(object)?;
-    Ok(vm.new_array_of_keys(keys).into())
+    vm.enumerable_names_array(object).map(Value::from)
 }
 
 #[inline(always)]
@@ -222,8 +213,12 @@ fn entry(vm: &mut Vm, key: Key, value: Value) -> Value {
 
 fn list(vm: &mut Vm, args: Args, make: impl Fn(&mut Vm, Key, Value) -> Value) -> JsResult<Value> {
     let (object, mut items) = (vm.to_object(args.get(0))?, smallvec::SmallVec::<[Value; 16]>::new());
-    if vm.is_record(object) {
-        let shape = vm[object].shape();
+    if vm.is_record_with_elements(object) {
+        let (shape, elements) = (vm[object].shape(), vm[object].elements);
+        for index in 0..vm[elements].capacity() {
+            let element = Some(vm.list(elements)[index as usize]).filter(|element| !element.is_hole());
+            element.into_iter().for_each(|element| items.push(make(vm, Key::index(index), element)));
+        }
         for position in 0..vm[shape].field_count.into() {
             let Field { key, place, .. } = vm[vm.field_at(shape, position)];
             items.push(make(vm, key, vm.load(object, place)));

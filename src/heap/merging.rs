@@ -1,7 +1,8 @@
 //! Copies the fields of one plain object to another, by a plan that is kept for their two shapes.
 
 use super::{
-    Attributes, CellKind, Field, Gc, Heap, Key, Lookup, Object, Place, PropertyCell, Shape, Storage, ValueList,
+    Attributes, CellKind, ElementsKind, Field, Gc, Heap, Key, Lookup, Object, Place, PropertyCell, Protector, Shape,
+    Storage, ValueList,
 };
 
 /// How the properties get into the target.
@@ -38,7 +39,8 @@ impl Heap {
     /// Otherwise it changes neither.
     #[inline]
     pub fn merge_fields(&mut self, [target, source]: [Gc<Object>; 2], how: Merging, excluded: &[Key]) -> bool {
-        if self[source].elements != ValueList::EMPTY {
+        let elements = self[source].elements;
+        if elements != ValueList::EMPTY && !self.can_copy_elements([target, source], how, excluded) {
             return false;
         }
         let shapes = [self[target].shape(), self[source].shape()];
@@ -55,7 +57,19 @@ impl Heap {
         }
         let is_done = merge.result.inspect(|&result| self.follow_merge(&merge.steps, target, source, result)).is_some();
         self.recent().merges[position] = Some(merge);
+        if is_done && elements != ValueList::EMPTY {
+            let capacity = self[elements].capacity();
+            self[target].elements = self.copy_list(elements, 0..capacity, capacity);
+        }
         is_done
+    }
+
+    /// Whether `target` may simply get a copy of the list of elements that `source` has.
+    fn can_copy_elements(&self, objects @ [target, _]: [Gc<Object>; 2], how: Merging, excluded: &[Key]) -> bool {
+        self[target].elements == ValueList::EMPTY
+            && objects.iter().all(|&object| self.elements_kind(object) == ElementsKind::HoleyAny)
+            && excluded.iter().all(|key| key.as_index().is_none())
+            && (how == Merging::Define || self.is_intact(Protector::NoPrototypeElements))
     }
 
     #[inline(always)]

@@ -4,8 +4,8 @@
 
 use super::shape::{Edge, RootShape};
 use super::{
-    AccessorPair, Attributes, Cell, CellKind, Context, Field, Function, Gc, Heap, Key, Object, Place, PropertyCell,
-    Shape, ShapeFlags, Storage, Table, Value, ValueList, Wrapper,
+    AccessorPair, Array, Attributes, Cell, CellKind, Context, Field, Function, Gc, Heap, Key, Object, Place,
+    PropertyCell, Shape, ShapeFlags, Storage, Table, Value, ValueList, Wrapper,
 };
 
 /// An object that gets computed keys becomes a dictionary at this many fields outside itself.
@@ -277,6 +277,22 @@ impl Heap {
             self.collection_copy(self.cell_table(object), table);
         }
         is_copied
+    }
+
+    /// An array of the enumerable names of a dictionary. The kind of `shape` is packed and any.
+    pub fn new_array_of_names(&mut self, shape: Gc<Shape>, dictionary: Gc<Object>) -> Gc<Array> {
+        let table = self.cell_table(dictionary);
+        let array = self.new_array_with_capacity(shape, 0, self[table].len());
+        let (list, mut count) = (self[array].object.elements, 0);
+        for entry in self[table].first..self[table].used {
+            let key = self.read_value(self[table].key_slot(entry));
+            if key.is_string() && self.table_attributes(table, entry).contains(Attributes::ENUMERABLE) {
+                self.set_list_value(list, count, key);
+                count += 1;
+            }
+        }
+        self[array].length = count;
+        array
     }
 
     /// Whether the object stores any element, or any enumerable property with a name.

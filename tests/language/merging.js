@@ -101,3 +101,28 @@ gather(1), gather();
 %OptimizeFunctionOnNextCall(gather);
 const passed = [1, 2];
 console.log(gather(...passed), gather.apply(null, passed), passed, gather());
+
+const byId = (n) => ({ 3: n, 1: "a", name: 0.5 });
+thrice("elements", (n) => {
+  const source = byId(n), { 3: taken, ...rest } = source;
+  const copies = [{ ...source }, { 0: 1, ...source }, Object.assign({}, source), Object.assign(() => {}, source, { x: 1 }), rest];
+  copies[0][1] = "changed";
+  return [...copies, source, Object.seal(byId(n))].map((it) => Object.entries(it).join(" ")).join("; ");
+});
+thrice("dictionary", (n) => {
+  const table = Object.defineProperty({ a: 1, b: 2, c: 3, [symbol]: 4 }, "hidden", { value: 5 });
+  for (let index = 0; index < 30; index++) table["k" + index] = index;
+  for (let index = n; index < 30; index++) delete table["k" + index];
+  const visited = [];
+  for (const key in table) visited.push(key, delete table.c);
+  return Object.keys(table).concat(visited).join();
+});
+thrice("frozen", () => [{ a: 1 }, { get a() {} }, new Secret(), {}].map((it) => [Object.isSealed(Object.seal(it)), Object.isFrozen(it), Object.isFrozen(Object.freeze(it))]).join(" "));
+thrice("from a map", (n) => {
+  const map = new Map([[{ toString: () => (map.clear(), map.set("late", n), "first") }, 1], ["gone", 2]]);
+  return show(Object.fromEntries(map)) + " " + new Uint8Array(new Set([n, 7])) + " " + "a".concat(n, [1, 2], null) + "".concat();
+});
+thrice("inherited element", (n) => {
+  Object.defineProperty(parent, 3, { set(value) { this.got = value; }, configurable: true });
+  return show(Object.assign(Object.create(parent), byId(n)));
+});

@@ -67,13 +67,23 @@ pub static STRING_ITERATOR: Family = iterator_family(
 pub static MAP_ITERATOR: Family =
     iterator_family(Intrinsic::MapIteratorPrototype, &[script("next", 0, "mapIteratorNext"), tag("Map Iterator")])
         .finish(|vm| {
-            protect_iteration(vm, Protector::CollectionIteration, Intrinsic::MapIteratorPrototype, &[Key::NEXT])
+            protect_iteration(
+                vm,
+                Protector::CollectionIteration,
+                Intrinsic::MapIteratorPrototype,
+                &[Key::NEXT, Key::RETURN],
+            )
         });
 
 pub static SET_ITERATOR: Family =
     iterator_family(Intrinsic::SetIteratorPrototype, &[script("next", 0, "setIteratorNext"), tag("Set Iterator")])
         .finish(|vm| {
-            protect_iteration(vm, Protector::CollectionIteration, Intrinsic::SetIteratorPrototype, &[Key::NEXT])
+            protect_iteration(
+                vm,
+                Protector::CollectionIteration,
+                Intrinsic::SetIteratorPrototype,
+                &[Key::NEXT, Key::RETURN],
+            )
         });
 
 fn protect_iteration(vm: &mut Vm, protector: Protector, prototype: Intrinsic, keys: &[Key]) {

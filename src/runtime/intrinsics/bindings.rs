@@ -30,13 +30,9 @@ impl Vm {
             return Ok(self.new_array(&[]));
         }
         let object = self.to_object(subject)?;
-        if self.has_only_fields(object) && self.inherits_nothing_enumerable(object) {
-            return Ok(self.field_names(object));
-        }
-        if self.inherits_nothing_enumerable(object)
-            && let Some(names) = self.index_names(object)
-        {
-            return Ok(names);
+        if !self[object].kind().is_proxy() && self.inherits_nothing_enumerable(object) {
+            let is_shared = self.has_only_fields(object);
+            return if is_shared { Ok(self.field_names(object)) } else { self.enumerable_names_array(object) };
         }
         self.for_in_keys(object).map(|keys| self.new_array_of_keys(keys))
     }

@@ -104,7 +104,7 @@ impl Vm {
     }
 
     /// The keys of an array that has all its elements and no other enumerable property, as an array of strings.
-    pub fn index_names(&mut self, object: Gc<Object>) -> Option<Gc<Array>> {
+    fn index_names(&mut self, object: Gc<Object>) -> Option<Gc<Array>> {
         let Shape { kind, storage, field_count, elements_kind, .. } = *self.shape_of(object);
         let is_bare =
             (kind, storage, field_count) == (CellKind::Array, Storage::Fields, 0) && !elements_kind.is_holey();
@@ -119,10 +119,44 @@ impl Vm {
     /// Whether all properties of `object` are plain fields with names.
     #[inline]
     pub fn is_record(&self, object: Gc<Object>) -> bool {
+        self[object].elements == ValueList::EMPTY && self.is_record_with_elements(object)
+    }
+
+    /// The same, but it may also have dense elements.
+    #[inline]
+    pub fn is_record_with_elements(&self, object: Gc<Object>) -> bool {
         let is_plain = |field: Gc<Field>| {
-            self[field].attributes & !Attributes::HIDDEN == Attributes::ENUMERABLE && self[field].key.raw().is_string()
+            let Field { attributes, key, .. } = self[field];
+            attributes - Attributes::HIDDEN == Attributes::ENUMERABLE && key.as_string().is_some()
         };
-        self.has_only_fields(object) && self.fields(self[object].shape()).all(is_plain)
+        let Shape { kind, storage, elements_kind, .. } = *self.shape_of(object);
+        (kind, storage) == (CellKind::Object, Storage::Fields)
+            && (elements_kind.is_dense() || self[object].elements == ValueList::EMPTY)
+            && self.fields(self[object].shape()).all(is_plain)
+    }
+
+    /// What `Object.keys` gives.
+    #[inline]
+    pub fn enumerable_names_array(&mut self, object: Gc<Object>) -> JsResult<Gc<Array>> {
+        if self.has_only_fields(object) {
+            let (names, shape) = (self.field_names(object), self.plain_array_shape(ElementsKind::PackedAny));
+            let count = self[names].length;
+            return Ok(self.new_array_slice(shape, names, 0..count));
+        }
+        match self.index_names(object).or_else(|| self.dictionary_names(object)) {
+            Some(names) => Ok(names),
+            None => self.enumerable_own_names(object).map(|keys| self.new_array_of_keys(keys)),
+        }
+    }
+
+    /// The same for a plain dictionary without elements.
+    fn dictionary_names(&mut self, object: Gc<Object>) -> Option<Gc<Array>> {
+        let is_dictionary =
+            (self[object].kind(), self.shape_of(object).storage) == (CellKind::Object, Storage::Dictionary);
+        (is_dictionary && !self.has_stored_elements(object)).then(|| {
+            let shape = self.plain_array_shape(ElementsKind::PackedAny);
+            self.new_array_of_names(shape, object)
+        })
     }
 
     /// The enumerable names of a plain dictionary without elements, each with its value, unless one is an accessor.

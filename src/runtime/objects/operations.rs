@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::Descriptor;
-use crate::heap::{Array, Attributes, CellKind, Gc, Key, Object, Protector, TypedArray, Value};
+use crate::heap::{Array, Attributes, CellKind, Field, Gc, Key, Object, Protector, Table, TypedArray, Value};
 use crate::limits;
 use crate::runtime::{Intrinsic, JsResult, Vm};
 
@@ -125,6 +125,11 @@ impl Vm {
         if self.is_extensible(object)? {
             return Ok(false);
         }
+        if self.has_only_fields(object) {
+            let is_loose =
+                |field: &Field| field.attributes.intersects(level.forbidden()) && !self.is_private(field.key);
+            return Ok(!self.fields(self[object].shape()).any(|field| is_loose(&self[field])));
+        }
         for key in self.own_keys(object)? {
             if self
                 .get_own_property(object, key)?
@@ -169,6 +174,9 @@ impl Vm {
             }
             return Ok(());
         }
+        if let Some((table, gives_pairs)) = self.iterated_table(iterable, method) {
+            return self.iterate_table(table, gives_pairs, &mut visit);
+        }
         let iterator = self.call(method, iterable, &[])?;
         let Some(iterator) = iterator.as_object() else {
             return Err(self.type_error("Result of the Symbol.iterator method is not an object"));
@@ -176,6 +184,36 @@ impl Vm {
         let next = self.get(iterator, Key::NEXT)?;
         while self.scope(|vm| vm.iterate_once(iterator, next, &mut visit))? {
             self.poll()?;
+        }
+        Ok(())
+    }
+
+    /// The table of a map or set for which the iterator that `method` makes would only walk that, and whether it is a map.
+    fn iterated_table(&self, iterable: Value, method: Value) -> Option<(Gc<Table>, bool)> {
+        // That of arrays also rules out a `return` which all iterators inherit.
+        let is_intact = self.is_intact(Protector::CollectionIteration) && self.is_intact(Protector::ArrayIteration);
+        let collection = iterable.as_object().filter(|_| is_intact)?;
+        let is_map = match self[collection].kind() {
+            CellKind::Map if self.is_builtin(method, Intrinsic::MapPrototype, "entries") => true,
+            CellKind::Set if self.is_builtin(method, Intrinsic::SetPrototype, "values") => false,
+            _ => return None,
+        };
+        Some((self.wrapped_value(collection).as_internal()?, is_map))
+    }
+
+    fn iterate_table(
+        &mut self,
+        table: Gc<Table>,
+        gives_pairs: bool,
+        visit: &mut dyn FnMut(&mut Vm, Value) -> JsResult<()>,
+    ) -> JsResult<()> {
+        let mut cursor = self.collection_start(table);
+        while let Some((key, value)) = self.collection_next(table, &mut cursor) {
+            self.scope(|vm| {
+                vm.pin(cursor.entries);
+                let item = if gives_pairs { vm.new_array(&[key, value]).into() } else { vm.pin_value(key) };
+                visit(vm, item).and_then(|()| vm.poll())
+            })?;
         }
         Ok(())
     }

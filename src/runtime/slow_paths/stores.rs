@@ -93,10 +93,7 @@ impl Vm {
     /// [`Vm::set`], by way of the megamorphic cache where that knows the shape.
     #[inline]
     pub fn set_cached(&mut self, object: Gc<Object>, key: Key, value: Value) -> JsResult<()> {
-        if key.as_string().is_some()
-            && self.shape_of(object).storage == Storage::Fields
-            && !self[object].kind().is_callable()
-        {
+        if key.as_string().is_some() && self.shape_of(object).storage == Storage::Fields {
             let entry = self.shared_store_entry(object, key);
             if let Some(outcome) = self.follow_store(&entry, object.into(), value) {
                 return self.complete_outcome(outcome).map(drop);
