@@ -72,6 +72,7 @@ impl Graph {
     /// Whether `node` is the array of the arguments that the compiled function itself was called with.
     pub fn is_argument_list(&self, node: NodeId) -> bool {
         self.function(FunctionId::ROOT).bytecode.argument_list.map(Operator::Parameter) == Some(self.op(node))
+            && self.control(node) == Graph::START
     }
 
     pub fn function(&self, function: FunctionId) -> &GraphFunction {

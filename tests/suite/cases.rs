@@ -132,6 +132,8 @@ cases! {
     inline_constructor_result: ["not-int32", "never-ran"],
     inline_nested_deopt: ["not-int32", "overflow"],
     inline_own_accessors: ["wrong-call-target"],
+    inline_parameter_beside_rest: [],
+    inline_spread_custom_iterator: [],
     inline_target_and_accessors: ["wrong-call-target", "not-int32"],
     inline_throw_finally: ["never-ran"],
     inline_varying_constructors: ["cell-retired"],

@@ -141,11 +141,20 @@ pub(super) fn spread(cx: &mut Reducing, node: NodeId) -> Option<Rewrite> {
             || cx.graph.opcode(edge.user) == Opcode::FrameState
     };
     let is_literal = cx.graph.opcode(list) == Opcode::JSCreateLiteralArray && cx.graph.uses(list).all(is_expected);
+    // A literal that `apply` gets is the script's own: it may have holes, and outlive the call.
+    let is_spread = matches!(cx.graph.instruction(cx.graph.origin(call)), Op::CallWithList { .. });
     if !is_literal
+        || !is_spread
         || cx.graph.value(call, 3) != list
         || cx.graph.origin(call).function != cx.graph.origin(node).function
     {
         return None;
+    }
+    let mut later_states = Vec::new();
+    let mut effect = call;
+    while effect != node {
+        later_states.extend(cx.graph.frame_state(effect));
+        [effect] = cx.graph.effects(effect).try_into().ok()?;
     }
     let first = cx.graph.values(list).to_vec();
     let (whole, reason) = if let Some(known) = cx.untouched_list(more) {
@@ -169,11 +178,9 @@ pub(super) fn spread(cx: &mut Reducing, node: NodeId) -> Option<Rewrite> {
         (more, Reason::SpreadInPlace)
     };
 
-    // Earlier frame states keep the literal, to which the interpreter has yet to append.
-    let is_later = |edge: &Use| match cx.graph.op(edge.user) {
-        Operator::FrameState(state) => state.at.pc > cx.graph.origin(node).pc,
-        _ => edge.user == call && edge.kind == EdgeKind::Value,
-    };
+    // Other frame states keep the literal, to which the interpreter has yet to append, perhaps by way of an iterator.
+    let is_later =
+        |edge: &Use| edge.kind == EdgeKind::Value && (edge.user == call || later_states.contains(&edge.user));
     for Use { user, index, .. } in cx.graph.uses(list).filter(is_later).collect::<Vec<_>>() {
         cx.graph.set_input_of_kind(user, EdgeKind::Value, index, whole);
     }
