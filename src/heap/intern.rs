@@ -10,6 +10,7 @@ use super::fixed::SINGLE_CHARACTER_STRIDE;
 use super::key::{NAMES, SYMBOLS};
 use super::merging::Merge;
 use super::shape::Edge;
+use super::watched::Listing;
 use super::{CellKind, Chars, Gc, Heap, JsString, Key, Liveness, Shape, Symbol, SymbolKind, Tracer, Value};
 
 const SPREAD: u64 = 0x9E37_79B9_7F4A_7C15;
@@ -20,6 +21,7 @@ pub struct Recent {
     pub names: [Key; 128],
     pub shapes: [Option<Gc<Shape>>; 64],
     derived: [Derived; 32],
+    pub(super) listings: [Option<Listing>; 16],
     /// The last root that was asked for without a prototype.
     pub(super) orphan: Option<(Edge, Gc<Shape>)>,
     pub(super) merges: [Option<Box<Merge>>; 32],
@@ -34,6 +36,7 @@ impl Recent {
         names: [Key::EMPTY; _],
         shapes: [None; _],
         derived: [Derived([0; 2], Value::HOLE); _],
+        listings: [None; _],
         orphan: None,
         merges: [const { None }; _],
     };

@@ -81,6 +81,8 @@ pub struct Heap {
     transitions: FxHashMap<(u32, shape::Edge), Gc<Shape>>,
     dependencies: dependency::Dependencies,
     views: buffer::Views,
+    /// How often the keys of some prototype have changed.
+    prototype_changes: u64,
     spare_builder: Option<Box<StringBuilder>>,
     /// Two interned strings and their concatenation. Each collection empties it.
     joined_names: [Option<[Gc<JsString>; 3]>; 64],
@@ -101,6 +103,7 @@ impl Heap {
             region,
             space: space::Space::default(),
             collector: collector::Collector::new(options),
+            prototype_changes: 0,
             spare_builder: None,
             joined_names: [None; _],
             pins: Vec::with_capacity(256),

@@ -2,8 +2,8 @@
 
 use super::shape::RootShape;
 use super::{
-    Attributes, Cause, CellKind, ElementsKind, Field, Gc, Header, Heap, Key, Kinds, Object, Protector, Retirement,
-    Shape, ShapeFlags, Storage, Table, Value,
+    Array, Attributes, Cause, CellKind, ElementsKind, Field, Gc, Header, Heap, Key, Kinds, Object, Protector,
+    Retirement, Shape, ShapeFlags, Storage, Table, Value, ValueList,
 };
 
 /// What is known about a property cell's value. It only moves down.
@@ -95,6 +95,15 @@ pub enum Uncacheable {
     Lazy,
     /// No cache has made this lookup since the chain last changed.
     Unprepared,
+}
+
+/// The keys that `for`-`in` visits in objects of a shape, inherited ones included.
+#[derive(Clone, Copy)]
+pub(super) struct Listing {
+    shape: Gc<Shape>,
+    keys: Gc<Array>,
+    /// It holds until a prototype's keys change again.
+    prototype_changes: u64,
 }
 
 /// An object stops recording absent keys when it has this many cells.
@@ -216,10 +225,36 @@ impl Heap {
         self.invalidate(cell, |heap| Cause::CellChanged { name: heap.explained_key(key), from, to });
     }
 
-    /// Called before a watched object's property gets its attributes.
+    /// Where the keys that `for`-`in` visits in `object` are kept, if they follow from its shape and its prototypes.
+    #[inline(always)]
+    fn listing_position(&self, object: Gc<Object>) -> Option<usize> {
+        let is_plain = (self[object].kind(), self.shape_of(object).storage) == (CellKind::Object, Storage::Fields)
+            && self[object].elements == ValueList::EMPTY
+            && self.is_intact(Protector::NoPrototypeElements);
+        is_plain.then(|| (self[object].shape().offset().wrapping_mul(0x9E37_79B9) >> 28) as usize)
+    }
+
+    /// The keys that were lately listed for such an object, if they still hold.
+    #[inline(always)]
+    pub fn recent_listing(&mut self, object: Gc<Object>) -> Option<Gc<Array>> {
+        let position = self.listing_position(object)?;
+        let Listing { shape, keys, prototype_changes } = self.recent().listings[position]?;
+        (shape == self[object].shape() && prototype_changes == self.prototype_changes).then_some(keys)
+    }
+
+    /// Keeps the keys that `for`-`in` visits in `object`, in an array that no script sees.
+    pub fn keep_listing(&mut self, object: Gc<Object>, keys: Gc<Array>) {
+        if let Some(position) = self.listing_position(object) {
+            let listing = Listing { shape: self[object].shape(), keys, prototype_changes: self.prototype_changes };
+            self.recent().listings[position] = Some(listing);
+        }
+    }
+
+    /// Called before a watched object's keys, their attributes or its prototype change.
     fn forget_enumerability(&mut self, object: Gc<Object>) {
         let shape = self[object].shape();
         self[shape].has_nothing_enumerable = false;
+        self.prototype_changes += u64::from(self[shape].is_prototype);
     }
 
     /// Adds a property to a watched object that lacks it.
@@ -283,6 +318,7 @@ impl Heap {
     }
 
     pub(super) fn delete_cell(&mut self, object: Gc<Object>, cell: Gc<PropertyCell>) {
+        self.forget_enumerability(object);
         let (key, table) = (self[cell].key, self.cell_table(object));
         self.break_protectors(self[cell].protects);
         self.retire(cell, Retirement::Deleted);
@@ -328,6 +364,7 @@ impl Heap {
 
     /// Gives a watched object another prototype, and retires whatever was found by way of the old one.
     pub(super) fn relink_watched(&mut self, object: Gc<Object>, prototype: Option<Gc<Object>>) {
+        self.forget_enumerability(object);
         let shape = self[object].shape();
         self.break_protectors(self[shape].protects);
         let mut holder = self[shape].was_walked.then_some(object);

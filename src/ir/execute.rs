@@ -21,6 +21,13 @@ pub fn execute(vm: &mut Vm, op: &Operator, point: CodePoint, inputs: &[Value]) -
         JSLoadProperty => proceed(vm.get_keyed(point, inputs[0], inputs[1]), vm),
         JSStoreProperty => proceed(vm.set_keyed(point, inputs[0], inputs[1], inputs[2]), vm),
         JSDefineKeyedOwnProperty => vm.define_keyed(point, inputs[0], inputs[1], inputs[2]).into(),
+        // These cannot throw, and a site that is generic already has no use for what they would record.
+        JSEqual | JSNotEqual | JSLessThan | JSLessThanOrEqual | JSGreaterThan | JSGreaterThanOrEqual
+            if inputs.iter().all(|input| !input.is_cell() || input.is_string())
+                && let Some(operator) = op.opcode().as_binary() =>
+        {
+            vm.scope(|vm| vm.apply_binary(operator, inputs[0], inputs[1])).into()
+        }
         _ if let Some(operator) = op.opcode().as_binary() => vm.binary(point, operator, inputs[0], inputs[1]).into(),
         _ => execute_rarer(vm, op, point, inputs),
     }

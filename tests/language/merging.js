@@ -126,3 +126,6 @@ thrice("inherited element", (n) => {
   Object.defineProperty(parent, 3, { set(value) { this.got = value; }, configurable: true });
   return show(Object.assign(Object.create(parent), byId(n)));
 });
+
+function joined(...values) { return `${this}:${values}`; }
+thrice("bound", (n) => [[], [1], [1, 2], [1, 2, 3, 4]].map((first) => joined.bind("t", ...first)).map((f) => [f(), f(n), f(n, 8, 9), f.bind(0, 5)(6)].join(" ")).join("; "));

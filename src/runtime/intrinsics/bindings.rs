@@ -34,7 +34,9 @@ impl Vm {
             let is_shared = self.has_only_fields(object);
             return if is_shared { Ok(self.field_names(object)) } else { self.enumerable_names_array(object) };
         }
-        self.for_in_keys(object).map(|keys| self.new_array_of_keys(keys))
+        let keys = self.for_in_keys(object).map(|keys| self.new_array_of_keys(keys))?;
+        self.keep_listing(object, keys);
+        Ok(keys)
     }
 
     #[inline]

@@ -116,8 +116,20 @@ impl Vm {
     #[inline]
     pub fn call_runtime(&mut self, point: CodePoint, function: RuntimeFunction, values: &[Value]) -> JsResult<Value> {
         let known = match function {
-            RuntimeFunction::ForInKeys => self.known_for_in_keys(values[0]).map(Value::from),
-            RuntimeFunction::ForInHas => self.has_at_once(values[0], values[1]).map(Value::from),
+            RuntimeFunction::ForInKeys => self
+                .known_for_in_keys(values[0])
+                .or_else(|| self.recent_listing(values[0].as_object()?))
+                .map(Value::from),
+            RuntimeFunction::ForInHas => match values[0].as_object().and_then(|object| self.recent_listing(object)) {
+                Some(keys) if values[2] == keys.into() => Some(Value::TRUE),
+                _ => self.has_at_once(values[0], values[1]).map(Value::from),
+            },
+            RuntimeFunction::AppendSpread => {
+                let [array, more] = [0, 1].map(|index| Gc::<Array>::at(values[index].payload()));
+                let kind = self.elements_kind(more.as_object());
+                (kind.is_dense() && !kind.is_holey() && self.at(point, |vm| vm.append_elements(array, more)))
+                    .then_some(Value::UNDEFINED)
+            }
             RuntimeFunction::Concatenate => self.scope(|vm| vm.concat_all(values)).ok().map(Value::from),
             _ => None,
         };

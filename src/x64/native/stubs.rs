@@ -202,18 +202,30 @@ impl StubWriter {
         self.call_rust(entries::call_interpreted as *const ());
     }
 
-    /// Goes straight to the target of a function that binds only the receiver, unless the call comes from `new`.
+    /// Goes straight to the target of a bound function, unless the call comes from `new`, or bound arguments would
+    /// push others out of the registers.
     fn forward_bound_call(&mut self) {
         let other = self.asm.label();
         let bound = |index: u32| Memory::field(R10, (ValueList::VALUES_OFFSET + 8 * index) as usize);
         self.asm.compare_immediate(Byte, Memory::field(RDI, offset_of!(Header, kind)), CellKind::BoundFunction as i32);
         self.asm.jump_if(NotEqual, other);
         self.asm.mov(Dword, R10, Memory::field(RDI, offset_of!(Function, data)));
-        self.asm.compare_immediate(Dword, Memory::field(R10, offset_of!(Header, word)), 2);
-        self.asm.jump_if(NotEqual, other);
         self.asm.mov(Dword, SCRATCH, RAX);
         self.asm.compare(Qword, SCRATCH, RAX);
         self.asm.jump_if(NotEqual, other);
+        self.asm.mov(Dword, RBX, Memory::field(R10, offset_of!(Header, word)));
+        self.asm.alu_immediate(Alu::Subtract, Dword, RBX, 2);
+        self.when(NotEqual, |this| {
+            this.asm.alu(Alu::Add, Dword, SCRATCH, RBX);
+            this.asm.compare_immediate(Dword, SCRATCH, ARGUMENT_REGISTERS.len() as i32);
+            this.asm.jump_if(Above, other);
+            this.asm.mov(Dword, RAX, SCRATCH);
+            this.asm.lea(Qword, R12, bound(2));
+            this.count_down(RBX, |this| {
+                ARGUMENT_REGISTERS.windows(2).rev().for_each(|pair| this.asm.mov(Qword, pair[1], pair[0]));
+                this.asm.mov(Qword, ARGUMENT_REGISTERS[0], Memory::indexed(R12, RBX, 3, 0));
+            });
+        });
         self.asm.mov(Dword, RDI, bound(0));
         self.asm.mov(Qword, RSI, bound(1));
         self.enter_callee();
