@@ -41,7 +41,7 @@ pub enum Stub {
     ExactInt32OrMinusZero,
     ExactSafeIntegerOrMinusZero,
     RunOperator,
-    /// Goes on to the callee, if the list is a short array without holes.
+    /// Goes on to the callee, if the list is a short array or `arguments` without holes.
     CallWithList,
     /// Makes the receiver of a `new` whose constructor varies.
     Create,

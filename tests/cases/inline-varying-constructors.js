@@ -91,3 +91,25 @@ for (let turn = 0; turn < 3000; turn++) {
   total += object.inherited + object.c + object.i + Marked.has(turn > 2900 ? { known: 1 } : marked);
 }
 console.log(total);
+
+// `arguments` is passed on as it is by then.
+const changes = [
+  () => {},
+  (list) => (list.length = 1),
+  (list) => (list.length = 9),
+  (list) => (list.length = "2"),
+  (list) => (list.length = -1),
+  (list) => delete list[1],
+  (list) => delete list.length,
+  (list) => Object.defineProperty(list, "length", { get: () => 2 }),
+  (list) => Object.defineProperty(list, 1, { get: () => "got" }),
+  Object.freeze,
+];
+function relay() {
+  "use strict";
+  arguments[0](arguments);
+  return describe.apply("this", arguments);
+}
+let relayed;
+for (let turn = 0; turn < 200; turn++) relayed = changes.map((change) => relay(change, 1, 2));
+console.log(relayed.join(" "));

@@ -116,6 +116,7 @@ cases! {
     convert_cached_conversions: ["not-int32", "not-number"],
     convert_late_bigint_symbol: ["not-int32", "not-number"],
     convert_loose_equality: ["not-int32", "not-string", "not-receiver"],
+    convert_oddballs_in_arithmetic: [],
     convert_plus_string_number: ["not-int32", "not-string"],
     convert_valueof_order_count: ["not-int32", "not-number"],
     gc_contexts_and_globals: ["field-widened"],

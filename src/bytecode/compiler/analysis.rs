@@ -25,6 +25,9 @@ pub enum UseKind {
     Internal,
 }
 
+/// The position of what may happen when a function has ended, such as a use by one of its closures.
+pub const AFTER_ALL: u32 = u32::MAX - 1;
+
 #[derive(Clone, Copy)]
 pub struct Use<'a> {
     pub name: &'a str,
@@ -32,7 +35,7 @@ pub struct Use<'a> {
     pub span: Span,
     pub kind: UseKind,
     pub loop_depth: u32,
-    /// Where the outermost statement around it in its function starts.
+    /// Where the outermost statement around it in its function starts, or [`AFTER_ALL`] if nothing of that function follows.
     pub statement: u32,
 }
 
@@ -56,6 +59,7 @@ pub struct Analyzer<'a> {
     pub is_builtin: bool,
     pub scope: ScopeId,
     loop_depth: u32,
+    try_depth: u32,
 }
 
 impl<'a> Analyzer<'a> {
@@ -76,6 +80,7 @@ impl<'a> Analyzer<'a> {
             is_builtin,
             scope: root,
             loop_depth: 0,
+            try_depth: 0,
         }
     }
 
@@ -564,6 +569,24 @@ impl<'a> Visit<'a> for Analyzer<'a> {
     fn visit_switch_statement(&mut self, it: &SwitchStatement<'a>) {
         self.visit_expression(&it.discriminant);
         self.scoped(ScopeKind::Switch, it.span.start, |this| this.visit_switch_cases(&it.cases));
+    }
+
+    fn visit_try_statement(&mut self, it: &TryStatement<'a>) {
+        self.try_depth += 1;
+        walk::walk_try_statement(self, it);
+        self.try_depth -= 1;
+    }
+
+    /// In `return f.apply(this, arguments)`, the last argument is the last thing that the function looks at.
+    fn visit_return_statement(&mut self, it: &ReturnStatement<'a>) {
+        walk::walk_return_statement(self, it);
+        if let Some(Expression::CallExpression(call)) = &it.argument
+            && let Some(Argument::Identifier(last)) = call.arguments.last()
+            && let Some(usage) = self.uses.last_mut().filter(|usage| usage.span == span_of(&**last))
+            && self.try_depth == 0
+        {
+            usage.statement = AFTER_ALL;
+        }
     }
 
     fn visit_catch_clause(&mut self, it: &CatchClause<'a>) {

@@ -1,7 +1,7 @@
 //! The end of the analysis: once every declaration is known, ties each use to its variable and lays out the contexts.
 
 use super::CompileError;
-use super::analysis::{Analyzer, Use, UseKind};
+use super::analysis::{AFTER_ALL, Analyzer, Use, UseKind};
 use super::scopes::*;
 use crate::bytecode::{Declaration, DeclarationKind, Reg, Span};
 
@@ -154,7 +154,7 @@ impl<'a> Analyzer<'a> {
         let is_remote = tree[scope].frame != tree[usage.scope].frame;
         tree[id].is_captured |= is_remote;
         if usage.kind != UseKind::Initialize {
-            tree[id].last_use = tree[id].last_use.max(if is_remote { u32::MAX - 1 } else { usage.span.start });
+            tree[id].last_use = tree[id].last_use.max(if is_remote { AFTER_ALL } else { usage.span.start });
             tree[id].needs_hole |= tree.may_be_uninitialized(id, usage.scope, usage.span.start);
         }
         let is_constant = tree[id].kind.is_read_only();

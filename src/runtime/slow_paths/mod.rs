@@ -87,8 +87,10 @@ impl Vm {
     pub fn begin_call_with_list(&mut self, callee: Value, this: Value, new_target: Value, list: Value) -> Flow {
         let array = self.downcast::<Array>(list).map(Gc::as_object);
         let is_whole = |elements: &&[Value]| elements.len() <= limits::ARGUMENTS && !elements.contains(&Value::HOLE);
-        let mut values = match array.and_then(|array| self.dense_elements(array)).filter(is_whole) {
-            Some(elements) => SmallVec::from_slice(elements),
+        let elements = array.and_then(|array| self.dense_elements(array)).filter(is_whole).map(SmallVec::from_slice);
+        let listed = || self.listed_elements(list.as_object()?).filter(|values| values.len() <= limits::ARGUMENTS);
+        let mut values = match elements.or_else(listed) {
+            Some(values) => values,
             None => match self.slow_path(|vm| vm.arguments_in(callee, [this, new_target], list)) {
                 Ok(values) => values,
                 Err(thrown) => return thrown.into(),
@@ -102,14 +104,14 @@ impl Vm {
     }
 
     /// What `callee.apply` passes for `list`. Reading that may run JavaScript, which `others` must outlive.
-    fn arguments_in(&mut self, callee: Value, others: [Value; 2], list: Value) -> JsResult<SmallVec<[Value; 32]>> {
+    fn arguments_in(&mut self, callee: Value, others: [Value; 2], list: Value) -> JsResult<SmallVec<[Value; 8]>> {
         others.into_iter().chain([callee, list]).for_each(|value| _ = self.pin_value(value));
         if list.is_nullish() || self.as_callable(callee).is_none() {
             return Ok(SmallVec::new());
         }
         let values = self.list_from_array_like(list)?;
         self.check_argument_count(values.len())?;
-        Ok(SmallVec::from_slice(&values))
+        Ok(values)
     }
 
     /// `CallRuntime`.

@@ -40,6 +40,19 @@ impl Encoder<'_> {
                 let source = self.place(source);
                 self.unbox_word(target, source, kinds, minus_zero);
             }
+            Op::OddballToNumber { target, value } => {
+                let (target, value) = (self.gpr(target), self.gpr(value));
+                self.asm.copy(Qword, target, value);
+                self.compare_tag(target, Value::TAG_INT32);
+                self.rarely(Above, move |this| {
+                    this.compare_tag(target, Value::TAG_UNDEFINED);
+                    let nan = this.asm.constant(Value::NAN.bits());
+                    let back = this.detour(Equal, move |this, _| this.asm.mov(Qword, target, nan));
+                    this.asm.mov(Dword, SCRATCH, target);
+                    this.add_tag(target, SCRATCH, Value::TAG_INT32);
+                    this.asm.bind(back);
+                });
+            }
             Op::BoxFloat { target, value, prefers_int32 } => {
                 self.box_float(self.gpr(target), self.xmm(value), prefers_int32)
             }
@@ -161,8 +174,12 @@ impl Encoder<'_> {
             // Only the least integer, which stands for failure, overflows here.
             self.asm.compare_immediate(Qword, SCRATCH, 1);
             self.rarely(Overflow, move |this| {
-                this.asm.store_float(OPERANDS[0], value);
-                this.serve(Task::WrapFloat, &[]);
+                // Its low half is 0, which is right for NaN.
+                this.asm.compare_floats(value, value);
+                this.rarely(NoParity, move |this| {
+                    this.asm.store_float(OPERANDS[0], value);
+                    this.serve(Task::WrapFloat, &[]);
+                });
             });
         }
         self.asm.mov(Dword, target, SCRATCH);

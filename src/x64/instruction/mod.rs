@@ -259,6 +259,11 @@ pub enum Op {
         kinds: Kinds,
         minus_zero: Option<MinusZero>,
     },
+    /// ToNumber of a boxed number, boolean, `null` or `undefined`.
+    OddballToNumber {
+        target: At,
+        value: At,
+    },
     /// Boxes a double, as an int32 if it is one and `prefers_int32`.
     BoxFloat {
         target: At,

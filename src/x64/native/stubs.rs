@@ -13,7 +13,9 @@ use super::super::sites::Request;
 use super::allocation_stubs::MOST_ARGUMENTS;
 use super::entries;
 use super::memory::Placed;
-use crate::heap::{Array, CellKind, ElementsKind, FixedArea, Function, Header, Object, Shape, Value, ValueList};
+use crate::heap::{
+    Array, CellKind, ElementsKind, Field, FixedArea, Function, Header, Key, Object, Shape, Value, ValueList,
+};
 use crate::runtime::EntryData;
 
 /// The frame of the stub through which generated code last called Rust.
@@ -251,17 +253,20 @@ impl StubWriter {
         }
         self.asm.compare_immediate(Byte, class(R13), CellKind::FIRST_CALLABLE as i32);
         self.give_up_if(Below);
-        self.asm.compare_immediate(Byte, class(array), CellKind::Array as i32);
-        self.give_up_if(NotEqual);
-        // The runtime turns doubles back into the integers that they may be.
         self.asm.mov(Dword, R10, Memory::field(array, offset_of!(Header, word)));
+        self.asm.compare_immediate(Byte, class(array), CellKind::Array as i32);
+        self.when(Equal, |this| this.asm.mov(Dword, count, Memory::field(array, offset_of!(Array, length))));
+        self.when(NotEqual, |this| this.length_of_arguments(count, array, R10));
+        // The runtime turns doubles back into the integers that they may be.
         self.asm.extend(Extension::Zero(Byte), R10, Memory::field(R10, offset_of!(Shape, elements_kind)));
         let copied = ElementsKind::DENSE.into_iter().filter(|kind| !kind.is_double());
         self.asm.mov_immediate(SCRATCH, copied.map(|kind| 1 << kind as u8).sum());
         self.asm.test_bit(SCRATCH, R10);
         self.give_up_if(AboveOrEqual);
-        self.asm.mov(Dword, count, Memory::field(array, offset_of!(Array, length)));
         self.asm.compare_immediate(Dword, count, MOST_ARGUMENTS);
+        self.give_up_if(Above);
+        self.asm.mov(Dword, array, Memory::field(array, offset_of!(Object, elements)));
+        self.asm.compare(Dword, count, Memory::field(array, offset_of!(Header, word)));
         self.give_up_if(Above);
 
         self.asm.clear(RAX);
@@ -271,7 +276,6 @@ impl StubWriter {
         self.asm.alu(Alu::Or, Qword, RAX, count);
         self.asm.mov_immediate(R10, Value::UNDEFINED.bits());
         (0..ARGUMENT_REGISTERS.len()).for_each(|index| self.asm.store(Qword, fixed::argument(index), R10));
-        self.asm.mov(Dword, array, Memory::field(array, offset_of!(Object, elements)));
         self.asm.alu(Alu::Add, Qword, array, BASE);
         self.count_down(count, |this| {
             this.asm.mov(Qword, R10, Memory::indexed(array, count, 3, ValueList::VALUES_OFFSET as i32));
@@ -283,6 +287,23 @@ impl StubWriter {
         self.asm.mov(Qword, RSI, receiver);
         self.load_arguments();
         self.enter_callee();
+    }
+
+    /// Gives up unless `object` is an `arguments` that aliases nothing, and whose first field is an int32 `length`.
+    fn length_of_arguments(&mut self, length: Gpr, object: Gpr, shape: Gpr) {
+        let first_value = Memory::field(object, size_of::<Object>());
+        self.asm.compare_immediate(Byte, Memory::field(object, offset_of!(Header, kind)), CellKind::Arguments as i32);
+        self.give_up_if(NotEqual);
+        self.asm.mov(Dword, length, Memory::field(shape, offset_of!(Shape, leading_fields)));
+        self.require_cell(length);
+        self.asm.compare_immediate(
+            Dword,
+            Memory::field(length, offset_of!(Field, key)),
+            Key::LENGTH.raw().payload() as i32,
+        );
+        self.give_up_if(NotEqual);
+        self.require_tag(first_value, Value::TAG_INT32);
+        self.asm.mov(Dword, length, first_value);
     }
 
     /// Writes a loop that runs `body` with each lower value of `counter`, down to 0.

@@ -88,6 +88,11 @@ impl Selector<'_> {
             }
             Operator::PlainPrimitiveToNumber if self.graph.rep(self.node) == Rep::Tagged => {
                 let [value] = self.inputs();
+                if (Kinds::NUMBER | Kinds::NULLISH | Kinds::BOOLEAN).contains(self.kinds(value)) {
+                    let (value, target) = (self.read(value), self.define());
+                    self.emit(Op::OddballToNumber { target, value });
+                    return true;
+                }
                 let (usual, is_number) = (self.register_of(value), self.is_of_kinds(value, Kinds::NUMBER));
                 self.operate_if(is_number.negated(), Some(usual));
             }
