@@ -217,10 +217,28 @@ impl Linear<'_> {
             Opcode::TypeGuard if graph.ty(values[0]).is(Type::SIGNED32) => values[0],
             // What made the guard true may not hold for a turn that the loop never reaches.
             Opcode::TypeGuard => entry.append(graph, Operator::CheckSmi(MinusZero::Identify), &values, entry.blamed),
-            opcode if opcode.is_pure() => graph.pure(op, &values),
+            opcode if opcode.is_pure() => copy_arithmetic(graph, entry, node, &values),
             _ => entry.append(graph, op, &values, entry.blamed),
         };
         copies.insert(node, copy);
         copy
+    }
+}
+
+/// `node` on other operands, with checks of what its types promised. Those may rest on a `break` before the last turn.
+fn copy_arithmetic(graph: &mut Graph, entry: LoopEntry, node: NodeId, operands: &[NodeId]) -> NodeId {
+    if graph.opcode(node) == Opcode::NumberMultiply && graph.ty(node).may_be_minus_zero() {
+        for (index, &factor) in operands.iter().enumerate() {
+            if graph.ty(graph.value(node, index)).min() >= 0.0 && graph.ty(factor).min() < 0.0 {
+                let zero = graph.number(0.0);
+                let keeps_sign = graph.pure(Operator::NumberLessThanOrEqual, &[zero, factor]);
+                entry.append(graph, Operator::DeoptimizeUnless(DeoptReason::OutOfBounds), &[keeps_sign], entry.blamed);
+            }
+        }
+    }
+    let copy = graph.pure(graph.op(node), operands);
+    match graph.ty(node).is(Type::SIGNED32) && !graph.ty(copy).is(Type::SIGNED32) {
+        true => entry.append(graph, Operator::CheckSmi(MinusZero::Identify), &[copy], entry.blamed),
+        false => copy,
     }
 }

@@ -321,6 +321,9 @@ impl Optimizer for Tiering {
             self.tell(vm, code, Event::Invalidated { cause: Some(&cause), culprit: culprit.as_ref() });
             self.retire(vm, &compiled, (&cause).into(), true, culprit.as_ref());
             self.back_off(vm, compiled.job.code, true);
+        } else if self.compiled(code).is_some_and(|discarded| discarded.address().is_some()) {
+            // A frame that discarded its own code by widening an array had no call under way, and so has gone on.
+            self.machine().invalidate(code);
         } else if let Some(finisher) = &mut *self.finisher.borrow_mut() {
             finisher.invalidate(code, ((&cause).into(), culprit));
         }

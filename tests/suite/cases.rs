@@ -97,9 +97,12 @@ fn case_names() -> Vec<String> {
 cases! {
     array_element_kinds: ["shape-left", "wrong-shape", "not-number"],
     array_holes_prototype: ["out-of-bounds", "protector-broken"],
+    array_lanes_beyond_break: [],
     array_length_changes: ["out-of-bounds"],
     array_popped_length_as_index: [],
+    array_range_beyond_break: ["overflow", "out-of-bounds"],
     array_reload_after_store: [],
+    array_site_widened_while_running: ["allocation-site-widened"],
     array_stable_kind_widened: [],
     array_typed_views: ["out-of-bounds", "not-number"],
     context_const_before_init: ["hole"],
