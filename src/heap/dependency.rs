@@ -104,6 +104,9 @@ pub enum Protector {
     /// The heap keeps this one by itself. While it is intact, a missing element reads as `undefined`.
     #[strum(to_string = "no prototype has elements")]
     NoPrototypeElements,
+    /// The same for the prototypes that arrays inherit from, so that a class with a numbered method does not slow them.
+    #[strum(to_string = "arrays inherit no elements")]
+    NoArrayPrototypeElements,
     #[strum(to_string = "arrays iterate as built in")]
     ArrayIteration,
     #[strum(to_string = "array methods make plain arrays")]
@@ -126,6 +129,12 @@ pub struct ProtectorCell {
 }
 
 impl Protector {
+    /// The one that says that a missing element of an array, or else of any object, is on no prototype either.
+    #[inline(always)]
+    pub const fn of_missing_elements(is_array: bool) -> Protector {
+        if is_array { Protector::NoArrayPrototypeElements } else { Protector::NoPrototypeElements }
+    }
+
     /// Its cell, whose offset is the same in every heap.
     #[inline(always)]
     pub const fn cell(self) -> Gc<ProtectorCell> {
@@ -195,6 +204,12 @@ impl Heap {
     #[inline(always)]
     pub fn is_intact(&self, protector: Protector) -> bool {
         self[protector.cell()].is_intact
+    }
+
+    /// Whether the elements that `object` lacks are sure to be on no prototype either.
+    #[inline(always)]
+    pub fn inherits_no_elements(&self, object: Gc<Object>) -> bool {
+        self.is_intact(Protector::of_missing_elements(self[object].kind() == CellKind::Array))
     }
 
     /// Makes `protector` break when the own property `key` of `object`, present or not, or its prototype changes.

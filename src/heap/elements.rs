@@ -402,6 +402,9 @@ impl Heap {
         if self.shape_of(object).is_prototype {
             self.break_protector(Protector::NoPrototypeElements);
         }
+        if self.shape_of(object).is_above_arrays {
+            self.break_protector(Protector::NoArrayPrototypeElements);
+        }
         let table = self.sparse_table(object).unwrap_or_else(|| self.new_table(0));
         self[object].elements = table.cast();
         let count_before = self[table].len();

@@ -119,6 +119,8 @@ pub struct Shape {
     pub(super) last_target: Option<Gc<Shape>>,
     /// The owner is the prototype of something.
     pub(super) is_prototype: bool,
+    /// Arrays may inherit from the owner.
+    pub(super) is_above_arrays: bool,
     /// A cache has looked past the owner, for a key that it did not have.
     pub(super) was_walked: bool,
     /// The protectors that break if the owner's prototype changes.
@@ -387,8 +389,10 @@ impl Heap {
 
     pub(super) fn copy_watched_shape(&mut self, shape: Gc<Shape>, description: RootShape) -> Gc<Shape> {
         let copy = self.new_root(description);
-        let Shape { owner, is_prototype, was_walked, protects, .. } = self[shape];
+        let Shape { owner, is_prototype, is_above_arrays, was_walked, protects, .. } = self[shape];
+        self.use_above_arrays(description.prototype.filter(|_| is_above_arrays));
         let fresh = &mut self[copy];
+        fresh.is_above_arrays = is_above_arrays;
         (fresh.owner, fresh.is_prototype, fresh.was_walked, fresh.protects) =
             (owner, is_prototype, was_walked, protects);
         copy
@@ -441,6 +445,7 @@ impl Heap {
     pub(super) fn new_root(&mut self, root: RootShape) -> Gc<Shape> {
         if let Some(prototype) = root.prototype {
             self.use_as_prototype(prototype);
+            self.use_above_arrays(root.prototype.filter(|_| root.kind == CellKind::Array));
         }
         let shape: Gc<Shape> = self.allocate_fixed(CellKind::Shape);
         let fresh = &mut self[shape];

@@ -135,15 +135,33 @@ impl Heap {
         self.watch(object);
         let shape = self[object].shape();
         self[shape].is_prototype = true;
-        let has_exotic_elements = match self[object].kind() {
-            CellKind::StringObject => self.wrapped_value(object) != Key::EMPTY.raw(),
-            kind => kind.has_exotic_elements(),
-        };
-        if has_exotic_elements || self.has_stored_elements(object) {
+        if self.may_have_elements(object) {
             self.break_protector(Protector::NoPrototypeElements);
         } else if self[shape].elements_kind != ElementsKind::Sparse {
             // No cache stores to sparse elements, so the first one is sure to be noticed.
             self.make_elements_sparse(object);
+        }
+    }
+
+    /// Notes that arrays inherit from `prototype` and from those above it.
+    pub(super) fn use_above_arrays(&mut self, mut prototype: Option<Gc<Object>>) {
+        while let Some(object) = prototype.filter(|&object| !self.shape_of(object).is_above_arrays) {
+            let shape = self[object].shape();
+            self[shape].is_above_arrays = true;
+            // Dense elements were there once, and caches may store more.
+            if self.may_have_elements(object) || self[shape].elements_kind != ElementsKind::Sparse {
+                self.break_protector(Protector::NoArrayPrototypeElements);
+            }
+            prototype = self[shape].prototype;
+        }
+    }
+
+    fn may_have_elements(&self, object: Gc<Object>) -> bool {
+        match self[object].kind() {
+            CellKind::StringObject if self.wrapped_value(object) == Key::EMPTY.raw() => {
+                self.has_stored_elements(object)
+            }
+            kind => kind.has_exotic_elements() || self.has_stored_elements(object),
         }
     }
 

@@ -43,7 +43,8 @@ with_generic_twins! {
 #[inline]
 fn dense_array(vm: &Vm, value: Value) -> Option<Gc<Array>> {
     let array = vm.downcast::<Array>(value)?;
-    (vm.elements_kind(array.as_object()).is_dense() && vm.is_intact(Protector::NoPrototypeElements)).then_some(array)
+    (vm.elements_kind(array.as_object()).is_dense() && vm.is_intact(Protector::NoArrayPrototypeElements))
+        .then_some(array)
 }
 
 /// The same, or a frozen one.

@@ -46,7 +46,7 @@ pub(super) fn push(cx: &mut Reducing, call: Call) -> Option<Rewrite> {
     };
     let transitions: Option<SmallVec<[Operator; 3]>> = narrow.iter().map(widen).collect();
     let may_check = narrow.is_empty() || cx.may_speculate(call.node, DeoptReason::WrongShape);
-    let Some(transitions) = transitions.filter(|_| may_check && prototypes_have_no_elements(cx)) else {
+    let Some(transitions) = transitions.filter(|_| may_check && prototypes_have_no_elements(cx, true)) else {
         return cx.refuse(Reason::UnknownArray);
     };
 
@@ -82,7 +82,7 @@ pub(super) fn pop(cx: &mut Reducing, call: Call) -> Option<Rewrite> {
     let mut kinds = known.shapes.iter().map(|shape| elements_of(cx, shape));
     let dense = kinds.next().and_then(|first| kinds.try_fold(first, |all, next| all.join(next, false)))?;
     drop(kinds);
-    if dense.is_holey && !prototypes_have_no_elements(cx) {
+    if dense.is_holey && !prototypes_have_no_elements(cx, true) {
         return cx.refuse(Reason::UnknownArray);
     }
     let array = cx.expect_receiver(call.receiver(cx));
@@ -112,7 +112,7 @@ pub(super) fn pop(cx: &mut Reducing, call: Call) -> Option<Rewrite> {
 pub(super) fn search(cx: &mut Reducing, call: Call) -> Option<Rewrite> {
     let &[wanted] = call.arguments(cx) else { return None };
     let known = dense_arrays(cx, call)?;
-    if known.shapes.iter().any(|shape| elements_of(cx, shape).is_holey) && !prototypes_have_no_elements(cx) {
+    if known.shapes.iter().any(|shape| elements_of(cx, shape).is_holey) && !prototypes_have_no_elements(cx, true) {
         return cx.refuse(Reason::UnknownArray);
     }
     let (array, is_includes) = (cx.expect_receiver(call.receiver(cx)), call.builtin.name == "includes");

@@ -171,7 +171,7 @@ pub(super) fn spread(cx: &mut Reducing, node: NodeId) -> Option<Rewrite> {
             is_next && first.is_empty() && known.certainty > Certainty::Likely && cx.compilation.may_deoptimize
         })?;
         if known.shapes.iter().any(|shape| cx.vm[shape].elements_kind.is_holey()) {
-            cx.depend_on(Dependency::Intact(Protector::NoPrototypeElements))?;
+            cx.depend_on(Dependency::Intact(Protector::NoArrayPrototypeElements))?;
         }
         cx.confirm_shapes(more, known);
         cx.tell_shapes(known.shapes);

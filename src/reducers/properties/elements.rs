@@ -247,16 +247,16 @@ pub fn or_else_undefined(cx: &mut Reducing, value: NodeId, missing: &[Path]) -> 
 }
 
 /// Whether an element that an object lacks is on no prototype either. If so, the code depends on that.
-pub fn prototypes_have_no_elements(cx: &mut Reducing) -> bool {
-    cx.depend_on(Dependency::Intact(Protector::NoPrototypeElements)).is_some()
+pub fn prototypes_have_no_elements(cx: &mut Reducing, is_array: bool) -> bool {
+    cx.depend_on(Dependency::Intact(Protector::of_missing_elements(is_array))).is_some()
 }
 
 /// The part of `outside`, where `index` is out of bounds, on which nothing is found. The rest is slow.
-fn nothing_beyond(cx: &mut Reducing, outside: Path, index: NodeId, slow: &mut SlowPaths) -> Path {
+fn nothing_beyond(cx: &mut Reducing, outside: Path, index: NodeId, is_array: bool, slow: &mut SlowPaths) -> Path {
     if outside == Path::DEAD {
         return outside;
     }
-    if !prototypes_have_no_elements(cx) {
+    if !prototypes_have_no_elements(cx, is_array) {
         slow.push(outside);
         return Path::DEAD;
     }
@@ -278,7 +278,7 @@ fn nothing_beyond(cx: &mut Reducing, outside: Path, index: NodeId, slow: &mut Sl
 fn load_character(cx: &mut Reducing, string: NodeId, index: NodeId, cases: Cases, slow: &mut SlowPaths) -> NodeId {
     let length = cx.emit(Operator::StringLength, &[string]);
     let (checked, outside) = if_within(cx, index, length, cases.out_of_bounds);
-    let beyond = nothing_beyond(cx, outside, index, slow);
+    let beyond = nothing_beyond(cx, outside, index, false, slow);
     let code = cx.emit(Operator::StringCharCodeAt, &[string, checked]);
     let character = cx.emit(Operator::StringFromSingleCharCode, &[code]);
     or_else_undefined(cx, character, &[beyond])
@@ -294,7 +294,7 @@ fn load(
 ) -> NodeId {
     let (list, length) = dense.storage(cx, object);
     let (checked, outside) = if_within(cx, index, length, cases.out_of_bounds);
-    let beyond = nothing_beyond(cx, outside, index, slow);
+    let beyond = nothing_beyond(cx, outside, index, dense.is_array, slow);
     let mut element = cx.emit(Operator::LoadElement(dense.loading()), &[list, checked]);
     let mut hole = Path::DEAD;
     if dense.is_holey && !cases.holes && cx.may_speculate(cx.node, DeoptReason::WrongKind) {
@@ -302,7 +302,7 @@ fn load(
     } else if dense.is_holey {
         hole = unless_hole(cx, element);
         element = cx.emit(Operator::TypeGuard(Type::of_kinds(dense.contents.kinds)), &[element]);
-        if !prototypes_have_no_elements(cx) {
+        if !prototypes_have_no_elements(cx, dense.is_array) {
             slow.push(std::mem::replace(&mut hole, Path::DEAD));
         }
     }
@@ -328,7 +328,7 @@ fn store(
     let value = dense.contents.guard(cx, value);
     let (list, length) = dense.storage(cx, object);
     let may_grow = cases.append || cases.out_of_bounds;
-    let may_add = (dense.is_holey || may_grow) && prototypes_have_no_elements(cx);
+    let may_add = (dense.is_holey || may_grow) && prototypes_have_no_elements(cx, dense.is_array);
     let (checked, outside) = if_within(cx, index, length, may_grow);
     if dense.is_holey && !may_add {
         let old = cx.emit(Operator::LoadElement(dense.loading()), &[list, checked]);
@@ -413,10 +413,10 @@ pub(super) fn has_element(cx: &mut Reducing, access: Access, key: NodeId) -> Opt
             let (list, length) = dense.storage(cx, object);
             let may_miss = !cx.may_speculate(access.node, DeoptReason::OutOfBounds);
             let (checked, outside) = if_within(cx, index, length, may_miss);
-            let mut missing = [nothing_beyond(cx, outside, index, slow), Path::DEAD];
+            let mut missing = [nothing_beyond(cx, outside, index, dense.is_array, slow), Path::DEAD];
             if dense.is_holey {
                 let element = cx.emit(Operator::LoadElement(dense.loading()), &[list, checked]);
-                match (unless_hole(cx, element), prototypes_have_no_elements(cx)) {
+                match (unless_hole(cx, element), prototypes_have_no_elements(cx, dense.is_array)) {
                     (hole, true) => missing[1] = hole,
                     (hole, false) => slow.push(hole),
                 }

@@ -1,7 +1,7 @@
 //! Reading and assigning properties, along the prototype chain.
 
 use super::Descriptor;
-use crate::heap::{Attributes, CellKind, Gc, Key, Object, Property, Protector, Storage, SymbolKind, Value};
+use crate::heap::{Attributes, CellKind, Gc, Key, Object, Property, Storage, SymbolKind, Value};
 use crate::runtime::{JsResult, Thrown, Vm};
 
 /// How far an access got without calling an accessor.
@@ -147,7 +147,7 @@ impl Vm {
         };
         if let Some(index) = key.as_index() {
             let is_own = self.own_element(object, index).is_some();
-            return (is_own || self.is_intact(Protector::NoPrototypeElements)).then_some(is_own);
+            return (is_own || self.inherits_no_elements(object)).then_some(is_own);
         }
         (self.shape_of(object).storage == Storage::Dictionary).then_some(())?;
         self.peek_chain(Some(object), key).map(|found| found.is_some())
@@ -269,7 +269,7 @@ impl Vm {
         let is_stored = receiver == object.into()
             && match key.as_index() {
                 Some(index) => {
-                    (self.is_intact(Protector::NoPrototypeElements) || self.own_element(object, index).is_some())
+                    (self.inherits_no_elements(object) || self.own_element(object, index).is_some())
                         && self.store_dense_element(object, index, value)
                 }
                 None => self.replace_own_value(object, key, value),

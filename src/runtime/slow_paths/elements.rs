@@ -218,7 +218,9 @@ impl Vm {
         let ordinary = receiver.as_object().filter(|&object| !self[object].kind().has_exotic_elements());
         match ordinary.map(|object| self.own_element(object, index)) {
             Some(Some(own)) if own.accessors().is_none() => Ok(Outcome::Value(own.value)),
-            Some(None) if self.is_intact(Protector::NoPrototypeElements) => Ok(Outcome::Value(Value::UNDEFINED)),
+            Some(None) if ordinary.is_some_and(|object| self.inherits_no_elements(object)) => {
+                Ok(Outcome::Value(Value::UNDEFINED))
+            }
             _ => self.load_generically(receiver, Key::index(index), receiver),
         }
     }
@@ -283,8 +285,8 @@ impl Vm {
             self.pin(array);
             return self.set_typed_element(array, index, store.value).map(|()| Outcome::DONE);
         }
-        let is_plain = is_present || store.mode == StoreMode::Define || self.is_intact(Protector::NoPrototypeElements);
-        if let Some(object) = dense.filter(|_| is_plain) {
+        let is_own = is_present || store.mode == StoreMode::Define;
+        if let Some(object) = dense.filter(|&object| is_own || self.inherits_no_elements(object)) {
             let shape = self[object].shape();
             if self.store_dense_element(object, index, store.value) {
                 if self[object].shape() != shape {

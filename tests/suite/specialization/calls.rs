@@ -199,7 +199,7 @@ fn push_and_pop_touch_the_elements() {
     refusal("unknown-array", "JSCall", twin);
     assert_snapshot!(rule("array-operator", "function f(a, x) { return a.push(x) } f([], 1)", twin), @r"
     assumes `push` stays constant
-    assumes no prototype has elements
+    assumes arrays inherit no elements
       v0 = Parameter[0]
       v1 = Parameter[1]
       v2 = CheckReceiver v0

@@ -49,7 +49,7 @@ fn one_load_serves_all_kinds_of_array() {
 #[test]
 fn holes_and_misses_that_were_met_read_as_undefined() {
     assert_snapshot!(specialized(with(LOAD, "f([1, , 2], 1); f([1, , 2], 5)")), @r"
-    assumes no prototype has elements
+    assumes arrays inherit no elements
       v0 = Parameter[0]
       v1 = Parameter[1]
       v2 = CheckSmi[-0 is 0] v1
@@ -100,7 +100,7 @@ fn a_store_checks_its_value_for_the_kind() {
 #[test]
 fn a_store_widens_and_appends_where_it_has_before() {
     assert_snapshot!(specialized(with(STORE, "f([1], 1, 'a')")), @r"
-    assumes no prototype has elements
+    assumes arrays inherit no elements
       v0 = Parameter[0]
       v1 = Parameter[1]
       v2 = Parameter[2]
@@ -294,4 +294,25 @@ fn a_typed_store_converts_its_value_even_out_of_bounds() {
         f(a, 5, {{ valueOf() {{ print('converted') }} }}); print(a[0])"
     );
     prints(&source, "converted\n255");
+}
+
+#[test]
+fn a_numbered_method_concerns_arrays_only_once_they_inherit_it() {
+    const SETTING: &str = "class Numbered { get 1() { return 'numbered' } } const plain = new Numbered(); plain[0] = 0;
+        const middle = Object.create(Array.prototype), list = Object.setPrototypeOf([0, , 2], middle);
+        function f(list) { return `${list[1]} ${plain[1]}` } f(list);";
+    assert!(specialized(SETTING).to_string().contains("assumes arrays inherit no elements"));
+    for (change, expected) in [
+        ("", "undefined"),
+        ("Object.setPrototypeOf(middle, plain)", "numbered"),
+        ("Object.setPrototypeOf(list, plain)", "numbered"),
+        ("middle[1] = 'given'", "given"),
+        ("const above = {}; Object.setPrototypeOf(middle, above); above[1] = 'above'", "above"),
+        (
+            "const old = [0]; Object.create(old); old.pop(); Object.setPrototypeOf(middle, old); old.push(0, 'new')",
+            "new",
+        ),
+    ] {
+        prints(&format!("{SETTING} warm(f, list); {change}; print(f(list))"), &format!("{expected} numbered"));
+    }
 }
