@@ -121,12 +121,10 @@ impl Evaluator {
     pub fn trace_roots(&self, tracer: &mut Tracer) {
         for frame in self.activations.borrow().iter() {
             // A field that may name no cell is loaded with its tag all the same.
-            frame
-                .slots
-                .iter()
-                .map(Cell::get)
-                .filter(|value| value.payload() != 0)
-                .for_each(|value| tracer.value(value));
+            let slots = frame.slots.iter().map(Cell::get).zip(&frame.program.is_root);
+            slots
+                .filter(|&(value, &is_root)| is_root && value.payload() != 0)
+                .for_each(|(value, _)| tracer.value(value));
         }
     }
 

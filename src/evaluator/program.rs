@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use crate::heap::{CodeId, Value};
-use crate::ir::{BlockId, Graph, Lanes, NodeId, Opcode, Operator, Schedule};
+use crate::ir::{BlockId, FieldAccess, Graph, Lanes, NodeId, Opcode, Operator, Schedule};
 use crate::runtime::CodePoint;
 
 /// Takes the results that nothing reads.
@@ -36,6 +36,8 @@ pub struct Program {
     pub(super) starts: Vec<u32>,
     /// The slots of a fresh frame, with the constants in place.
     pub(super) template: Vec<Value>,
+    /// For each slot, whether the collector looks at it.
+    pub(super) is_root: Vec<bool>,
     /// The Parameter or OsrValue nodes.
     pub(super) incoming: Vec<NodeId>,
     /// Its frames must leave for the interpreter as their calls return.
@@ -47,6 +49,11 @@ pub struct Program {
 /// A vector has a slot for each lane.
 pub(super) fn slot_count(graph: &Graph, node: NodeId) -> usize {
     graph.rep(node).lanes().map_or(1, Lanes::count)
+}
+
+/// Its object keeps such a list alive while it is in use. Afterwards `unshift` may write values over its header.
+fn gives_elements(op: Operator) -> bool {
+    op == Operator::MaybeGrowFastElements || op == Operator::LoadField(FieldAccess::ELEMENTS)
 }
 
 impl Program {
@@ -108,8 +115,10 @@ impl Program {
                 add(Operator::Merge, head, phis.first().copied().unwrap_or(head), &mut values, true);
             }
         }
+        let mut is_root = vec![true; template.len()];
+        steps.iter().filter(|step| gives_elements(step.op)).for_each(|step| is_root[step.result as usize] = false);
         let is_invalid = Cell::new(false);
-        Program { id, graph, schedule, steps, starts, template, incoming, is_invalid, node_slots, operands }
+        Program { id, graph, schedule, steps, starts, template, is_root, incoming, is_invalid, node_slots, operands }
     }
 
     /// Makes its frames deoptimize when they are next resumed.

@@ -123,6 +123,7 @@ cases! {
     convert_plus_string_number: ["not-int32", "not-string"],
     convert_valueof_order_count: ["not-int32", "not-number"],
     gc_contexts_and_globals: ["field-widened"],
+    gc_list_header_moved: [],
     gc_live_in_registers: ["not-number"],
     gc_old_table_young_entries: ["never-ran"],
     global_cell_states: ["cell-changed", "wrong-value", "shape-left"],
