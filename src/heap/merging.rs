@@ -44,12 +44,16 @@ impl Heap {
             return false;
         }
         let shapes = [self[target].shape(), self[source].shape()];
-        let hash = (shapes[0].offset() ^ shapes[1].offset().rotate_left(11)).wrapping_mul(0x9E37_79B9);
-        let position = (hash >> 27) as usize;
-        let mut merge = self.recent().merges[position].take().unwrap_or_default();
-        let is_current = merge.purpose == Some((shapes, how))
-            && merge.excluded.iter().eq(excluded)
-            && merge.guards.iter().all(|&guard| self[guard].is_writable());
+        let kind = how as u32 + excluded.first().map_or(0, |key| key.raw().payload().rotate_left(19));
+        let hash = (shapes[0].offset() ^ shapes[1].offset().rotate_left(11) ^ kind).wrapping_mul(0x9E37_79B9);
+        let (position, merges) = ((hash >> 27) as usize, &mut self.recent().merges);
+        let fits = |merge: &Merge| merge.purpose == Some((shapes, how)) && merge.excluded.iter().eq(excluded);
+        // Two plans that want one place take turns with its neighbour.
+        if merges[position].as_deref().is_some_and(|merge| !fits(merge)) {
+            merges.swap(position, position ^ 1);
+        }
+        let mut merge = merges[position].take().unwrap_or_default();
+        let is_current = fits(&merge) && merge.guards.iter().all(|&guard| self[guard].is_writable());
         if !is_current {
             merge.purpose = Some((shapes, how));
             excluded.clone_into(&mut merge.excluded);

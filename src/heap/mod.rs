@@ -31,6 +31,7 @@ mod tracer;
 mod value;
 mod verifier;
 mod watched;
+mod widening;
 
 use std::ops::{Index, IndexMut};
 use std::sync::atomic::AtomicU32;

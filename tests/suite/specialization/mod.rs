@@ -5,6 +5,7 @@ mod contexts;
 mod elements;
 mod globals;
 mod inlining;
+mod library;
 mod properties;
 
 use crate::support::{Compiled, Script, optimizing_tiers, script};
