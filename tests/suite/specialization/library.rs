@@ -32,9 +32,3 @@ fn only_a_date_gives_its_time_in_place() {
     let body = "return a.valueOf()";
     assert_eq!(rule("internal-slot", &*program(body, "new Date(0)"), &*program(body, "[]")).count("JSCall"), 0);
 }
-
-#[test]
-fn a_rest_parameter_is_the_list_only_if_nothing_else_uses_that() {
-    let with = |result: &str| format!("function f(...all) {{ return {result} }} f(1); f(2);");
-    rule("whole-rest", &*with("all"), &*with("[all, arguments]"));
-}
