@@ -104,7 +104,7 @@ pub enum Protector {
     /// The heap keeps this one by itself. While it is intact, a missing element reads as `undefined`.
     #[strum(to_string = "no prototype has elements")]
     NoPrototypeElements,
-    /// The same for the prototypes that arrays inherit from, so that a class with a numbered method does not slow them.
+    /// The same for the prototypes that arrays inherit from, sparse ones aside, so that a class with a numbered method does not slow them.
     #[strum(to_string = "arrays inherit no elements")]
     NoArrayPrototypeElements,
     #[strum(to_string = "arrays iterate as built in")]
@@ -129,7 +129,7 @@ pub struct ProtectorCell {
 }
 
 impl Protector {
-    /// The one that says that a missing element of an array, or else of any object, is on no prototype either.
+    /// The one that says that a missing element of an array that is not sparse, or else of any object, is on no prototype either.
     #[inline(always)]
     pub const fn of_missing_elements(is_array: bool) -> Protector {
         if is_array { Protector::NoArrayPrototypeElements } else { Protector::NoPrototypeElements }
@@ -209,7 +209,10 @@ impl Heap {
     /// Whether the elements that `object` lacks are sure to be on no prototype either.
     #[inline(always)]
     pub fn inherits_no_elements(&self, object: Gc<Object>) -> bool {
-        self.is_intact(Protector::of_missing_elements(self[object].kind() == CellKind::Array))
+        let is_listed =
+            || self[object].kind() == CellKind::Array && self.elements_kind(object) != super::ElementsKind::Sparse;
+        self.is_intact(Protector::NoPrototypeElements)
+            || is_listed() && self.is_intact(Protector::NoArrayPrototypeElements)
     }
 
     /// Makes `protector` break when the own property `key` of `object`, present or not, or its prototype changes.

@@ -523,10 +523,15 @@ impl Heap {
 
     /// Links the object to another prototype. The caller has ruled out a cycle.
     pub fn set_prototype(&mut self, object: Gc<Object>, prototype: Option<Gc<Object>>) {
-        let shape = self[object].shape();
-        if self[shape].prototype == prototype {
+        if self.prototype_of(object) == prototype {
             return;
         }
+        // Polyfills try whether an array can inherit elements, which need not slow the others.
+        let mut chain = std::iter::successors(prototype, |&above| self.prototype_of(above));
+        if self[object].kind() == CellKind::Array && chain.any(|above| self.may_have_elements(above)) {
+            self.make_elements_sparse(object);
+        }
+        let shape = self[object].shape();
         let root = RootShape { prototype, ..self.describe_root(shape) };
         match self[shape].storage {
             Storage::Fields => self.replay(object, root, |_, _, property| property),

@@ -1,6 +1,6 @@
-//! Shapes, their fields and the transitions between them.
+//! Shapes and the transitions between them.
 
-use super::{Cause, CellKind, ElementsKind, Gc, Header, Heap, Key, Kinds, Object, Table, Value};
+use super::{Cause, CellKind, ElementsKind, Field, Gc, Header, Heap, Key, Kinds, Object, Place, Table, Value};
 
 /// The internal slot that says where a generator or an async function goes on. The record that has it is the engine's
 /// own, so explanations do not spell out its shape.
@@ -27,33 +27,6 @@ impl Attributes {
     pub const DEFAULT: Attributes = Attributes::HIDDEN.union(Attributes::ENUMERABLE);
     /// What methods have: writable and configurable, but not enumerable.
     pub const HIDDEN: Attributes = Attributes::WRITABLE.union(Attributes::CONFIGURABLE);
-}
-
-/// Where a field's value is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Place {
-    /// This many bytes into the object.
-    Inline(u16),
-    /// At this index of the object's `properties`.
-    Outline(u16),
-}
-
-/// One property of the shapes that share it, and what has ever been stored in it. It only widens.
-///
-/// Shapes that share a field share all those before it too, whatever their prototypes.
-#[repr(C)]
-pub struct Field {
-    pub header: Header,
-    pub key: Key,
-    /// The shape that each object had when it was stored, if there is just one. Trust it only while it is stable.
-    pub value_shape: Option<Gc<Shape>>,
-    /// Of an accessor: the code of the first getter and setter, which later ones are likely to have too.
-    pub accessor_codes: [Option<Gc<super::Cell>>; 2],
-    pub kinds: Kinds,
-    /// Whether any object's value was replaced after it was added.
-    pub is_overwritten: bool,
-    pub attributes: Attributes,
-    pub place: Place,
 }
 
 /// How an object keeps its named properties.
@@ -119,7 +92,7 @@ pub struct Shape {
     pub(super) last_target: Option<Gc<Shape>>,
     /// The owner is the prototype of something.
     pub(super) is_prototype: bool,
-    /// Arrays may inherit from the owner.
+    /// Arrays that are not sparse may inherit from the owner.
     pub(super) is_above_arrays: bool,
     /// A cache has looked past the owner, for a key that it did not have.
     pub(super) was_walked: bool,
@@ -445,7 +418,9 @@ impl Heap {
     pub(super) fn new_root(&mut self, root: RootShape) -> Gc<Shape> {
         if let Some(prototype) = root.prototype {
             self.use_as_prototype(prototype);
-            self.use_above_arrays(root.prototype.filter(|_| root.kind == CellKind::Array));
+            self.use_above_arrays(
+                root.prototype.filter(|_| root.kind == CellKind::Array && root.elements_kind != ElementsKind::Sparse),
+            );
         }
         let shape: Gc<Shape> = self.allocate_fixed(CellKind::Shape);
         let fresh = &mut self[shape];

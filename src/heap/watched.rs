@@ -143,7 +143,7 @@ impl Heap {
         }
     }
 
-    /// Notes that arrays inherit from `prototype` and from those above it.
+    /// Notes that arrays with a list of elements inherit from `prototype` and from those above it.
     pub(super) fn use_above_arrays(&mut self, mut prototype: Option<Gc<Object>>) {
         while let Some(object) = prototype.filter(|&object| !self.shape_of(object).is_above_arrays) {
             let shape = self[object].shape();
@@ -156,7 +156,7 @@ impl Heap {
         }
     }
 
-    fn may_have_elements(&self, object: Gc<Object>) -> bool {
+    pub(super) fn may_have_elements(&self, object: Gc<Object>) -> bool {
         match self[object].kind() {
             CellKind::StringObject if self.wrapped_value(object) == Key::EMPTY.raw() => {
                 self.has_stored_elements(object)

@@ -131,6 +131,11 @@ fn from_char_code(vm: &mut Vm, args: Args) -> JsResult<Value> {
 }
 
 fn from_code_point(vm: &mut Vm, args: Args) -> JsResult<Value> {
+    if let [only] = args.values
+        && let Some(unit) = only.as_int32().and_then(|code| u16::try_from(code).ok())
+    {
+        return Ok(vm.unit_string(unit).into());
+    }
     let mut out = vm.borrow_builder();
     for &value in args.values {
         let code = vm.to_number(value)?;

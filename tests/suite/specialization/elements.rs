@@ -302,6 +302,8 @@ fn a_numbered_method_concerns_arrays_only_once_they_inherit_it() {
         const middle = Object.create(Array.prototype), list = Object.setPrototypeOf([0, , 2], middle);
         function f(list) { return `${list[1]} ${plain[1]}` } f(list);";
     assert!(specialized(SETTING).to_string().contains("assumes arrays inherit no elements"));
+    let tried = format!("Object.setPrototypeOf([0, , 2], {{ 1: 1 }}); {SETTING}");
+    assert!(specialized(&*tried).to_string().contains("assumes arrays inherit no elements"));
     for (change, expected) in [
         ("", "undefined"),
         ("Object.setPrototypeOf(middle, plain)", "numbered"),

@@ -1,6 +1,33 @@
-//! What a field learns from the values that are stored in it.
+//! Fields: where a property of some shapes is, and what has ever been stored in it.
 
-use super::{Attributes, Cause, CellKind, Field, Gc, Heap, Key, Kinds, Place, Shape, Value};
+use super::{AccessorPair, Attributes, Cause, Cell, CellKind, Function, Gc, Header, Heap, Key, Kinds, Shape, Value};
+
+/// Where a field's value is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Place {
+    /// This many bytes into the object.
+    Inline(u16),
+    /// At this index of the object's `properties`.
+    Outline(u16),
+}
+
+/// One property of the shapes that share it, and what has ever been stored in it. It only widens.
+///
+/// Shapes that share a field share all those before it too, whatever their prototypes.
+#[repr(C)]
+pub struct Field {
+    pub header: Header,
+    pub key: Key,
+    /// The shape that each object had when it was stored, if there is just one. Trust it only while it is stable.
+    pub value_shape: Option<Gc<Shape>>,
+    /// Of an accessor: the code of the first getter and setter, which later ones are likely to have too.
+    pub accessor_codes: [Option<Gc<Cell>>; 2],
+    pub kinds: Kinds,
+    /// Whether any object's value was replaced after it was added.
+    pub is_overwritten: bool,
+    pub attributes: Attributes,
+    pub place: Place,
+}
 
 impl Heap {
     /// A field that has held nothing yet. Each top-level `let` has one that belongs to no shape.
@@ -65,11 +92,11 @@ impl Heap {
         }
         self[field].kinds = to;
         if self[field].attributes.contains(Attributes::ACCESSOR)
-            && let Some(pair) = value.as_internal::<super::AccessorPair>()
+            && let Some(pair) = value.as_internal::<AccessorPair>()
         {
             let closures = [self[pair].getter, self[pair].setter]
                 .map(|function| function.as_object().filter(|&function| self[function].kind() == CellKind::Closure));
-            self[field].accessor_codes = closures.map(|closure| self[closure?.cast::<super::Function>()].code);
+            self[field].accessor_codes = closures.map(|closure| self[closure?.cast::<Function>()].code);
         }
         if let Some(object) = value.as_object() {
             let shape = self[object].shape();
