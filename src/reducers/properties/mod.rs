@@ -19,7 +19,7 @@ pub(super) use elements::{
     DenseElements, append_elements, if_within, or_else_undefined, prototypes_have_no_elements, unless_hole,
     widest_relative,
 };
-pub(super) use typed_arrays::{TypedView, element_for};
+pub(super) use typed_arrays::{TypedView, element_for, has_plain_elements};
 
 use super::{Reducer, Reducing, Rewrite};
 use crate::heap::Key;

@@ -7,7 +7,7 @@ use crate::ir::{FieldAccess, NodeId, Operator, Type};
 use crate::reducers::{Dependency, Reducing};
 
 /// Whether the elements of this class are numbers that one instruction reads.
-pub(super) fn has_plain_elements(kind: CellKind) -> bool {
+pub fn has_plain_elements(kind: CellKind) -> bool {
     kind.is_typed_array() && !kind.holds_bigints() && kind != CellKind::Float16Array
 }
 

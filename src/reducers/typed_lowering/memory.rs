@@ -3,6 +3,7 @@
 use super::{Reason, TypedLowering};
 use crate::heap::{CellKind, TypedArray, Value};
 use crate::ir::{FieldAccess, Hint, NodeId, Opcode, Operator, Type};
+use crate::reducers::properties::has_plain_elements;
 use crate::reducers::{Dependency, Reducing, Rewrite};
 
 pub(super) fn lower_context_access(cx: &mut Reducing, node: NodeId) -> Option<Rewrite> {
@@ -31,9 +32,7 @@ impl TypedLowering {
         let [array, key] = cx.graph.operands(node);
         let object = cx.graph.constant_value(array)?.as_object()?;
         let kind = cx.vm[object].kind();
-        if !kind.is_typed_array()
-            || matches!(kind, CellKind::Float16Array | CellKind::BigInt64Array | CellKind::BigUint64Array)
-        {
+        if !has_plain_elements(kind) {
             return None;
         }
         let TypedArray { length, data, buffer, .. } = cx.vm[object.cast::<TypedArray>()];

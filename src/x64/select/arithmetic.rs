@@ -332,13 +332,8 @@ impl Selector<'_> {
     fn float(&mut self, op: FloatOp) {
         let is_commutative = matches!(op, FloatOp::Add | FloatOp::Multiply);
         let [left, right] = if is_commutative { self.commuted(Transfer::Double) } else { self.inputs() };
-        let has_exact_inverse =
-            |number: f64| number.to_bits() << 12 == 0 && number.is_normal() && number.recip().is_normal();
         match (op, self.constant_bits(right).map(f64::from_bits)) {
             (FloatOp::Multiply, Some(-1.0)) => self.float_with(FloatOp::Xor, left, SIGN_BIT),
-            (FloatOp::Divide, Some(divisor)) if has_exact_inverse(divisor) => {
-                self.float_with(FloatOp::Multiply, left, divisor.recip().to_bits())
-            }
             _ => {
                 let op =
                     Op::Float { op, left: self.read(left), right: self.float_source(right), target: self.define() };
