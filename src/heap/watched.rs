@@ -45,7 +45,7 @@ pub struct PropertyCell {
     /// The protectors that break when it changes.
     pub(super) protects: u16,
     /// A cache reached it from lower in a chain.
-    pub(super) is_inherited: bool,
+    pub is_inherited: bool,
 }
 
 impl PropertyCell {

@@ -128,6 +128,7 @@ cases! {
     gc_old_table_young_entries: ["never-ran"],
     global_cell_states: ["cell-changed", "wrong-value", "shape-left"],
     global_delete_and_recreate: ["cell-retired"],
+    global_inherited_then_pinned: ["cell-retired"],
     global_lexical_tdz: ["never-ran"],
     global_reassign_on_stack: ["cell-changed"],
     global_redefine_accessor_readonly: ["cell-retired", "read-only-changed"],

@@ -56,10 +56,10 @@ enum Knowledge {
 
 impl CellAccess {
     /// Plans a load. `is_global` says that the cell was found on the global object itself, where one that is not
-    /// configurable can never be retired.
+    /// configurable can never be retired, unless a cache inherited it while it still was.
     pub fn load(cx: &Reducing, cell: Gc<PropertyCell>, is_global: bool) -> Result<CellAccess, Reason> {
-        let PropertyCell { value, state, attributes, .. } = cx.vm[cell];
-        let is_pinned = is_global && !attributes.contains(Attributes::CONFIGURABLE);
+        let PropertyCell { value, state, attributes, is_inherited, .. } = cx.vm[cell];
+        let is_pinned = is_global && !is_inherited && !attributes.contains(Attributes::CONFIGURABLE);
         let (folded, untyped) = (Knowledge::Value(value), Knowledge::Contents(Contents::ANY));
         let (knowledge, depends, reason) = match (state, cx.compilation.may_deoptimize, cx.compilation.has_typing) {
             _ if is_pinned && !attributes.contains(Attributes::WRITABLE) => (folded, false, Reason::ReadOnlyCell),
