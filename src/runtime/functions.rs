@@ -173,8 +173,9 @@ impl Vm {
         self.set_shape_flags(object, flags - ShapeFlags::LAZY_FUNCTION);
         self.add_standard_properties(function);
         for (key, Property { value, attributes }) in given {
-            match value.as_object().filter(|_| key == self.internal_key("early")) {
-                Some(generator) if self.inherits_from_stand_in(generator) => {
+            let reference = value.as_object().filter(|_| key == self.internal_key("early"));
+            match reference.map(|weak| self.wrapped_value(weak).as_object()) {
+                Some(Some(generator)) if self.inherits_from_stand_in(generator) => {
                     let prototype = self.named_property(object, Key::PROTOTYPE).and_then(|made| made.value.as_object());
                     self.set_prototype(generator, prototype);
                 }
@@ -199,9 +200,13 @@ impl Vm {
     }
 
     /// A lazy closure that was named after a computed key has that string or symbol as its data.
-    fn take_computed_name(&mut self, closure: Gc<Function>) -> Option<Value> {
-        let key = self[closure].data.take()?;
-        Some(if self.kind_of(key) == CellKind::Symbol { Value::symbol(key.cast()) } else { Value::string(key.cast()) })
+    pub(super) fn computed_name(&self, closure: Gc<Function>) -> Option<Value> {
+        let key = self[closure].data?;
+        match self.kind_of(key) {
+            CellKind::Symbol => Some(Value::symbol(key.cast())),
+            CellKind::String => Some(Value::string(key.cast())),
+            _ => None,
+        }
     }
 
     /// What a function is called that is defined under the string or symbol `key`.
@@ -223,10 +228,8 @@ impl Vm {
             (self[code].builtin, usize::from(self[code].length).saturating_sub(bound_count.unwrap_or(0)));
         let bytecode = self[code].try_bytecode().filter(|_| builtin.is_none()).cloned();
         let name = match &bytecode {
-            Some(_)
-                if bound_count.is_none()
-                    && let Some(key) = self.take_computed_name(function) =>
-            {
+            Some(_) if let Some(key) = self.computed_name(function) => {
+                self[function].data = None;
                 self.name_after(key)
             }
             Some(bytecode) => self.intern_utf16(&bytecode.name),

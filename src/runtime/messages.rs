@@ -1,7 +1,7 @@
 //! Names values and expressions for messages. Nothing here runs code.
 
 use super::{Thrown, Vm, number};
-use crate::heap::{Attributes, CellKind, Function, Gc, Key, Object, Value};
+use crate::heap::{Attributes, CellKind, Function, Gc, Key, Object, ShapeFlags, Value};
 
 /// Longer text is cut short in a message.
 const MAX_QUOTED: usize = 80;
@@ -23,13 +23,30 @@ impl Vm {
 
     /// A function's `name`, or nothing if that is no plain string.
     pub fn function_name(&self, function: Gc<Function>) -> String {
+        let text = |name: Value| name.as_string().map_or(String::new(), |name| self.string_text(name));
+        if let Some(name) = self.own_property(function.as_object(), Key::NAME) {
+            return text(name.value);
+        }
+        // It has yet to make its name, or has lost it.
+        let is_lazy = self.shape_of(function.as_object()).flags.contains(ShapeFlags::LAZY_FUNCTION);
+        let target = self.binding_of(function.into()).and_then(|binding| self.as_callable(binding.target));
+        match (target, self.computed_name(function)) {
+            _ if !is_lazy => String::new(),
+            (Some(target), _) => format!("bound {}", self.written_name(target)),
+            (None, Some(key)) => match key.as_symbol().and_then(|symbol| self[symbol].description) {
+                Some(description) => format!("[{}]", self.string_text(description)),
+                None => text(key),
+            },
+            (None, None) => self.written_name(function),
+        }
+    }
+
+    /// The name that a function's code has.
+    fn written_name(&self, function: Gc<Function>) -> String {
         let code = &self[self.code_of(function)];
-        match (self.own_property(function.as_object(), Key::NAME), code.builtin, code.try_bytecode()) {
-            (Some(name), ..) => name.value.as_string().map_or(String::new(), |name| self.string_text(name)),
-            (None, Some(builtin), _) => builtin.name.to_owned(),
-            (None, None, bytecode) => {
-                bytecode.map_or(String::new(), |bytecode| String::from_utf16_lossy(&bytecode.name))
-            }
+        match code.builtin {
+            Some(builtin) => builtin.name.to_owned(),
+            None => code.try_bytecode().map_or(String::new(), |bytecode| String::from_utf16_lossy(&bytecode.name)),
         }
     }
 

@@ -11,3 +11,9 @@ const computed = { ["com" + "puted"]() {} }.computed.bind();
 for (const bound of [computed, early, late, given, twice, class Named {}.bind(), function* steps() {}.bind()]) {
   console.log(JSON.stringify(bound.name), bound.length, Reflect.ownKeys(bound).join(), "prototype" in bound);
 }
+
+// These are printed before anything has asked for their names.
+const fresh = () => function inner() {};
+const renamed = fresh(), before = renamed.bind();
+Object.defineProperty(renamed, "name", { value: "other" });
+console.log(fresh().bind(), before, Math.min.bind(), { ["a" + 1]() {}, [Symbol("b")]: () => {}, [Symbol()]() {} });

@@ -24,3 +24,14 @@ for (const [name, check] of Object.entries(cases)) {
   }
   console.log(name, ...results);
 }
+
+// The closure must not keep it alive.
+const lasting = make();
+let isFreed = false;
+const registry = new FinalizationRegistry(() => (isFreed = true)), ballast = [];
+(() => registry.register(lasting()))();
+(function wait(turns) {
+  if (isFreed || turns === 0) return console.log("freed", isFreed, lasting() instanceof lasting, typeof registry);
+  ballast.push(new Array(200000).fill(0));
+  setTimeout(wait, 1, turns - 1);
+})(200);

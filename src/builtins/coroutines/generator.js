@@ -14,7 +14,9 @@ function EarlyGenerator(body, callee) {
 
 function createGenerator(callee, body) {
   if (%IsLazyFunction(callee) && callee.$$early === undefined && isOneOfManyClosures(callee)) {
-    return (callee.$$early = new EarlyGenerator(body, callee));
+    const generator = new EarlyGenerator(body, callee);
+    callee.$$early = weakReferenceTo(generator);
+    return generator;
   }
   return %IsReceiver(callee.prototype) ? %Construct(Generator, callee, body) : new Generator(body);
 }

@@ -2,7 +2,7 @@
 
 use super::dynamic_function;
 use crate::bytecode::FunctionKind;
-use crate::heap::{Attributes, ShapeFlags, Value};
+use crate::heap::{Attributes, CellKind, ShapeFlags, Value};
 use crate::runtime::family::*;
 use crate::runtime::{Args, Intrinsic, JsResult, Vm};
 
@@ -40,9 +40,12 @@ pub static GENERATOR: Family = Family::prototype(Intrinsic::GeneratorPrototype)
 /// The stand-in for the `prototype` of a generator function that has yet to make it.
 pub static EARLY_GENERATOR: Family = Family::prototype(Intrinsic::EarlyGeneratorPrototype)
     .inherits(Intrinsic::GeneratorPrototype)
-    .helpers(&[native("isOneOfManyClosures", 1, |vm, args| {
-        vm.require_callable(args.get(0)).map(|closure| vm[vm.code_of(closure)].has_many_closures().into())
-    })])
+    .helpers(&[
+        native("isOneOfManyClosures", 1, |vm, args| {
+            vm.require_callable(args.get(0)).map(|closure| vm[vm.code_of(closure)].has_many_closures().into())
+        }),
+        native("weakReferenceTo", 1, |vm, args| Ok(vm.new_wrapper(CellKind::WeakRef, None, args.get(0)).into())),
+    ])
     .finish(|vm| {
         let stand_in = vm.intrinsic(Intrinsic::EarlyGeneratorPrototype);
         vm.set_shape_flags(stand_in, ShapeFlags::STAND_IN);
