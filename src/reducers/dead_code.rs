@@ -128,7 +128,7 @@ fn trim_merge(cx: &mut Reducing, merge: NodeId) -> Option<Rewrite> {
         let path = paths[only];
         for phi in phis(cx.graph, merge) {
             let input = cx.graph.inputs(phi)[only];
-            let input = if cx.graph.opcode(phi) == Opcode::Phi { cx.held_like(phi, input) } else { input };
+            let input = if cx.graph.opcode(phi) == Opcode::Phi { cx.standing_for(phi, input, path) } else { input };
             cx.replace(phi, input);
         }
         if let Some(terminate) = cx.graph.projection(merge, Opcode::Terminate).filter(|_| is_loop) {

@@ -2,7 +2,7 @@
 
 use super::Reducing;
 use crate::heap::Value;
-use crate::ir::{CellTag, Float, NodeId, Operator, Rep, Type};
+use crate::ir::{CellTag, Float, Inputs, NodeId, Operator, Rep, Type};
 use crate::runtime::number;
 
 impl Reducing<'_> {
@@ -43,6 +43,19 @@ impl Reducing<'_> {
         let node = self.graph.pure(op, values);
         self.graph.set_rep(node, rep);
         node
+    }
+
+    /// `value`, fit to replace `node` from `control` on. A range that only branches gave `node` stays pinned below
+    /// them, or else users that were typed with it could move to where it does not hold.
+    pub fn standing_for(&mut self, node: NodeId, value: NodeId, control: NodeId) -> NodeId {
+        let (range, graph) = (self.graph.ty(node), &mut *self.graph);
+        if graph.rep(node) != Rep::Tagged || !range.is(Type::NUMBER) || range.is_none() || graph.ty(value).is(range) {
+            return self.held_like(node, value);
+        }
+        let guard =
+            graph.add(Operator::TypeGuard(range), Inputs { values: &[value], controls: &[control], ..Inputs::NONE });
+        graph.set_type(guard, range.intersect(graph.ty(value)));
+        guard
     }
 
     /// `value`, fit to replace `node`. Machine words forget their signedness, so it may need saying again.

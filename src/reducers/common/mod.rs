@@ -124,8 +124,10 @@ fn fold_phi(cx: &mut Reducing, phi: NodeId) -> Option<Rewrite> {
     if first == phi || !inputs.iter().all(|&input| input == first || input == phi) {
         return None;
     }
-    cx.revisit(cx.graph.control(phi));
-    Some(Rewrite::to(cx.held_like(phi, first)).because(Reason::RedundantPhi))
+    let merge = cx.graph.control(phi);
+    cx.revisit(merge);
+    let control = if cx.graph.opcode(merge) == Opcode::Loop { cx.graph.control(merge) } else { merge };
+    Some(Rewrite::to(cx.standing_for(phi, first, control)).because(Reason::RedundantPhi))
 }
 
 fn fold_select(cx: &mut Reducing, select: NodeId) -> Option<Rewrite> {

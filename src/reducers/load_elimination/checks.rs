@@ -50,7 +50,10 @@ impl PassedChecks {
             self.0.entry((op, first, last)).or_default().push((block, node));
             return None;
         };
-        let change = if op.opcode().has_value() { Rewrite::to(twin) } else { Rewrite::remove() };
+        let change = match op.opcode().has_value() {
+            true => Rewrite::to(cx.standing_for(node, twin, cx.graph.control(node))),
+            false => Rewrite::remove(),
+        };
         Some(change.because(Reason::CheckedBefore))
     }
 }

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::ir::{Graph, NodeId, Opcode, Operator};
+use crate::ir::{Graph, NodeId, Opcode, Operator, Type};
 use crate::reducers::memory_effects::without_checks;
 
 /// Deeper expressions count as distinct.
@@ -12,6 +12,8 @@ const MAX_DEPTH: u32 = 8;
 pub(super) struct Identities {
     known: Vec<Option<NodeId>>,
     expressions: FxHashMap<(Operator, NodeId, NodeId), NodeId>,
+    /// The representatives whose own types hold only for some of the nodes that they stand for.
+    wider_types: FxHashMap<NodeId, Type>,
     /// For each node that the walk has passed, how many came before it.
     ages: Vec<u32>,
     clock: u32,
@@ -20,7 +22,8 @@ pub(super) struct Identities {
 impl Identities {
     pub(super) fn new(graph: &Graph) -> Self {
         let count = graph.node_count();
-        Self { known: vec![None; count], expressions: FxHashMap::default(), ages: vec![0; count], clock: 0 }
+        let (expressions, wider_types) = Default::default();
+        Self { known: vec![None; count], expressions, wider_types, ages: vec![0; count], clock: 0 }
     }
 
     /// The representative of `node`, whose effectful inputs the walk has passed.
@@ -39,7 +42,16 @@ impl Identities {
         let [left, right] = [left, *rest.first().unwrap_or(&left)].map(|input| self.within(graph, input, depth - 1));
         let representative = *self.expressions.entry((graph.op(node), left, right)).or_insert(node);
         self.known[node.index()] = Some(representative);
+        let ty = self.type_of(graph, representative);
+        if !graph.ty(node).is(ty) {
+            self.wider_types.insert(representative, ty.union(graph.ty(node)));
+        }
         representative
+    }
+
+    /// The type of all that `representative` has stood for. Each had its own checks, perhaps on another path.
+    pub(super) fn type_of(&self, graph: &Graph, representative: NodeId) -> Type {
+        self.wider_types.get(&representative).copied().unwrap_or_else(|| graph.ty(representative))
     }
 
     /// Notes that the walk has reached `node`, an effectful node or the head of a block.

@@ -276,7 +276,7 @@ impl Walk {
 /// Whether two locations in the same class of memory may share bytes.
 fn may_overlap(vm: &dyn Loan, graph: &Graph, identities: &Identities, left: Location, right: Location) -> bool {
     let indices_differ = |left: NodeId, right: NodeId| {
-        let (left, right) = (graph.ty(left), graph.ty(right));
+        let [left, right] = [left, right].map(|index| identities.type_of(graph, index));
         left.is(Type::SIGNED32) && right.is(Type::SIGNED32) && !left.maybe(right)
     };
     match (left, right) {

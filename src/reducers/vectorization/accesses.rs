@@ -14,10 +14,6 @@ use crate::ir::{EdgeKind, ElementAccess, FieldAccess, NodeId, Operator, Output, 
 const DOUBLES: ElementAccess = ElementAccess::new(Rep::Float64, Type::NUMBER);
 /// The test for overlap looks at each pair.
 const MAX_PLACES: usize = 32;
-/// With a longer stride, a lane that is never used could read far beyond its array.
-const MAX_UNCHECKED_STRIDE: u32 = 8;
-/// A deeper index is taken to follow a counter.
-const MAX_INDEX_DEPTH: u32 = 6;
 
 /// An element that the turn touches.
 struct Place {
@@ -81,11 +77,8 @@ impl Flattener<'_, '_> {
         if self.accesses.places.len() == MAX_PLACES {
             return Err(Refusal(Reason::ScalarOperator, node));
         }
-        // Whatever keeps the index within bounds may be the branch that is no longer taken. Or it is the type of a
-        // counter, which lanes beyond a `break` or a failing check exceed.
-        let is_near = sum.as_ref().is_some_and(|sum| sum.stride.unsigned_abs() <= MAX_UNCHECKED_STRIDE);
-        let is_constant = matches!(self.cx.graph.op(self.terms[storage].node), DataConstant { .. });
-        if self.predicate.is_some() || (is_constant && !is_near && self.follows_counter(index, MAX_INDEX_DEPTH)) {
+        // Whatever keeps the index within bounds may be the branch that is no longer taken.
+        if self.predicate.is_some() {
             let length = self.field_of_view(node, address, FieldAccess::VIEW_LENGTH)?;
             self.bail_unless_within(index, length);
         }
@@ -101,16 +94,6 @@ impl Flattener<'_, '_> {
             stored,
         });
         Ok(self.accesses.places.len() - 1)
-    }
-
-    /// Whether `term` is computed from a counter, other than by way of a load.
-    fn follows_counter(&self, term: TermId, depth: u32) -> bool {
-        let term = &self.terms[term];
-        let any_input = || depth == 0 || term.inputs.iter().any(|&input| self.follows_counter(input, depth - 1));
-        match term.source {
-            Source::Pure(_) if term.variation > Variation::Counted => any_input(),
-            _ => term.variation == Variation::Counted,
-        }
     }
 
     /// A field of the typed array in `address`, read before the loop. That is safe where its data was.

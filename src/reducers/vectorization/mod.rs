@@ -13,9 +13,12 @@ mod flatten;
 mod terms;
 mod widen;
 
+use rustc_hash::FxHashSet;
+
 use super::counted_loop::CountedLoop;
+use super::typer::type_node;
 use super::{Outcome, Reducing};
-use crate::ir::{BlockId, ControlFlow, Effects, Graph, NodeId, Opcode};
+use crate::ir::{BlockId, ControlFlow, Effects, Graph, NodeId, Opcode, Type};
 
 crate::reasons! {
     /// A new loop runs {turns} turns at once, for about {cost}% of their cost. This one does the turns that are left.
@@ -51,6 +54,7 @@ pub fn vectorize_loops(cx: &mut Reducing) {
         return;
     }
     let flow = cx.graph.control_flow();
+    let mut borrowed = Vec::new();
     // A new loop goes in front of its old one, so the blocks of the later loops stay as they are.
     for header in flow.blocks().filter(|&block| flow[block].is_loop_header()) {
         if !is_candidate(cx.graph, &flow, header) {
@@ -58,7 +62,10 @@ pub fn vectorize_loops(cx: &mut Reducing) {
         }
         let (head, first_new) = (flow[header].head, cx.graph.node_count());
         match vectorize(cx, &flow, header) {
-            Ok(()) => cx.report(head, Outcome::ChangedInPlace, Reason::TurnsAtOnce),
+            Ok(outside) => {
+                borrowed.extend(outside);
+                cx.report(head, Outcome::ChangedInPlace, Reason::TurnsAtOnce);
+            }
             Err(Refusal(reason, culprit)) => {
                 let made = (first_new..cx.graph.node_count()).map(|index| NodeId(index as u32));
                 made.rev().for_each(|node| cx.graph.kill(node));
@@ -66,6 +73,22 @@ pub fn vectorize_loops(cx: &mut Reducing) {
                 cx.report(head, Outcome::Refused, reason);
             }
         }
+    }
+    // Only now, since a later loop may need those types to count as counted.
+    let mut seen = FxHashSet::default();
+    borrowed.into_iter().for_each(|node| forget_local_range(cx.graph, node, &mut seen));
+}
+
+/// A new loop uses the old one's fixed values without its branches and checks. So they, and what they are computed
+/// from, lose any range that does not follow from their inputs, which the back end would trust.
+fn forget_local_range(graph: &mut Graph, node: NodeId, seen: &mut FxHashSet<NodeId>) {
+    if !graph.opcode(node).is_pure() || !seen.insert(node) {
+        return;
+    }
+    (0..graph.values(node).len()).for_each(|index| forget_local_range(graph, graph.value(node, index), seen));
+    let held = Type::held_in(graph.rep(node));
+    if held.is(Type::NUMBER.union(Type::BOOLEAN)) && !type_node(graph, node).is(graph.ty(node)) {
+        graph.set_type(node, held);
     }
 }
 
@@ -84,7 +107,8 @@ fn is_candidate(graph: &Graph, flow: &ControlFlow, header: BlockId) -> bool {
         && opcodes().all(|opcode| opcode.effects() != Effects::Calls)
 }
 
-fn vectorize(cx: &mut Reducing, flow: &ControlFlow, header: BlockId) -> Attempt<()> {
+/// Gives the nodes from before the loop that the new one uses.
+fn vectorize(cx: &mut Reducing, flow: &ControlFlow, header: BlockId) -> Attempt<Vec<NodeId>> {
     let head = flow[header].head;
     let counted =
         CountedLoop::find(cx.graph, flow, header).filter(|counted| counted.slack * counted.step.signum() <= 0);
@@ -96,5 +120,5 @@ fn vectorize(cx: &mut Reducing, flow: &ControlFlow, header: BlockId) -> Attempt<
         return Err(Refusal(Reason::NotWorthIt, head));
     }
     wide_loop.connect(cx.graph, head);
-    Ok(())
+    Ok(turn.terms.outside_nodes().collect())
 }

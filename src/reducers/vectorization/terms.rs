@@ -99,6 +99,11 @@ impl Terms {
         self.list.iter()
     }
 
+    /// The nodes from before the loop.
+    pub fn outside_nodes(&self) -> impl Iterator<Item = NodeId> {
+        self.iter().filter_map(|term| if let Source::Outside(node) = term.source { Some(node) } else { None })
+    }
+
     pub fn get_mut(&mut self, term: TermId) -> &mut Term {
         &mut self.list[term.0 as usize]
     }

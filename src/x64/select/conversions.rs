@@ -224,7 +224,8 @@ impl Selector<'_> {
             self.add_exit();
         }
         self.emit(Op::UnboxNumber { to, target, source, kinds });
-        if to == Rep::Float64 {
+        // Without a check, this may run ahead of the branch that shows the input to be a number.
+        if to == Rep::Float64 && kinds == self.kinds(input) {
             self.stand_in_for(input);
         }
     }

@@ -202,30 +202,57 @@ impl Widener<'_, '_> {
     fn write_guards(&mut self) -> Attempt<NodeId> {
         let (turn, counted) = (self.turn, self.turn.counted);
         self.cx.graph.current_origin = self.cx.graph.origin(turn.head);
-        let outside = turn
-            .terms
-            .iter()
-            .filter_map(|term| if let Source::Outside(node) = term.source { Some(node) } else { None });
-        let needed: Nodes = outside.filter(|&node| !self.cx.graph.opcode(node).is_constant()).collect();
+        let needed: Nodes =
+            turn.terms.outside_nodes().filter(|&node| !self.cx.graph.opcode(node).is_constant()).collect();
         self.add(Operator::BeginVectors, &needed, Rep::Tagged);
 
         // A counter that is checked for overflow must not be taken past the limit.
         let can_overflow = self.cx.graph.opcode(self.cx.graph.value(counted.counter, 1)).effects() == Effects::Checks;
         let margin = counted.slack - counted.step * (i32::from(self.count()) - i32::from(!can_overflow));
-        let [first, limit] = [counted.first, counted.limit].map(|word| {
-            let signed = self.pure(Operator::NumberToInt32, &[word]);
-            self.pure(Operator::Change { from: Rep::Int32, to: Rep::Int64 }, &[signed])
-        });
+        let [first, limit] = [counted.first, counted.limit].map(|word| self.as_int64(word));
         let [wide_margin, margin] =
             [Rep::Int64, Rep::Int32].map(|rep| self.cx.constant_held_as(Value::int32(margin), rep));
         let last_start = self.pure(Operator::Int64Add, &[limit, wide_margin]);
         let has_turns = self.in_order(Operator::Int64LessThanOrEqual, first, last_start);
         self.go_on_if(has_turns, true, false)?;
+        turn.variables.iter().try_for_each(|variable| self.keep_within_type(variable, first, limit))?;
 
         turn.preparations.iter().try_for_each(|&read| self.read(read))?;
         self.write_invariant_bails(&turn.steps)?;
         self.cx.graph.current_origin = self.cx.graph.origin(turn.head);
         Ok(self.pure(Operator::Int32Add, &[counted.limit, margin]))
+    }
+
+    fn as_int64(&mut self, word: NodeId) -> NodeId {
+        let signed = self.pure(Operator::NumberToInt32, &[word]);
+        self.pure(Operator::Change { from: Rep::Int32, to: Rep::Int64 }, &[signed])
+    }
+
+    /// A counter's type may rest on a `break` or a check, and be all that keeps an index within its array. Lanes read
+    /// before an earlier turn has left, so every turn from `first` to `limit` must stay within that type.
+    fn keep_within_type(&mut self, variable: &Variable, first: NodeId, limit: NodeId) -> Attempt<()> {
+        let (counted, Term { source, ty, .. }) = (self.turn.counted, &self.turn.terms[variable.term]);
+        let (&Source::Counter(step), false) = (source, Type::SIGNED32.is(*ty)) else { return Ok(()) };
+        let end_of = |ty: Type| if step > 0 { ty.max() } else { ty.min() };
+        let end = end_of(ty.intersect(Type::SIGNED32));
+        let furthest = end_of(self.cx.graph.ty(counted.limit).intersect(Type::SIGNED32)) + f64::from(counted.slack);
+        if variable.phi == counted.counter && (end - furthest) * f64::from(step) >= 0.0 {
+            return Ok(());
+        }
+        // Each way is multiplied by the other's step, so that both count turns.
+        let [slack, end, own_step, loop_step] = [counted.slack, end as i32, step, counted.step]
+            .map(|number| self.cx.constant_held_as(Value::int32(number), Rep::Int64));
+        let (last, start) = (self.pure(Operator::Int64Add, &[limit, slack]), self.cx.graph.value(variable.phi, 0));
+        let start = self.as_int64(start);
+        let mut ways = [(first, last, own_step), (start, end, loop_step)].map(|(from, to, other_step)| {
+            let way = self.pure(Operator::Int64Sub, &[to, from]);
+            self.pure(Operator::Int64Mul, &[way, other_step])
+        });
+        if step.signum() != counted.step.signum() {
+            ways.reverse();
+        }
+        let has_room = self.pure(Operator::Int64LessThanOrEqual, &ways);
+        self.go_on_if(has_room, true, false)
     }
 
     /// Compares in the direction in which the counter moves.
