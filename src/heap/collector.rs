@@ -326,7 +326,7 @@ impl Heap {
         if !is_full {
             self.collector.kept.iter().for_each(|&cell| tracer.visit(cell));
             for &cell in &self.collector.remembered {
-                let state = &self.header_at(cell).collector;
+                let state = &self.header_at(self.moved_start(cell)).collector;
                 state.set(state.get() | Header::NEEDS_BARRIER);
             }
             tracer.queue.extend_from_slice(&self.collector.remembered);

@@ -104,6 +104,8 @@ pub struct Shape {
 
 impl Shape {
     pub const LEADING_FIELDS: usize = 16;
+    /// Where generated code finds the table of fields.
+    pub const FIELDS_OFFSET: usize = std::mem::offset_of!(Shape, fields);
     pub const MAX_INLINE_SLOTS: u32 = 128;
     const MAX_FIELDS: u16 = 1024;
     const MAX_TRANSITIONS: u16 = 512;

@@ -57,15 +57,24 @@ impl Heap {
         let header = self.header_at(old);
         let (capacity, size, state) = (header.word, u32::from(header.size), header.collector.get());
         // If the list is remembered, that is by its old header, which goes on spanning all the values.
-        let barrier = if state & Header::MARKS == 0 { 0 } else { Header::NEEDS_BARRIER };
         let headers = [
             Header::bits(capacity, CellKind::ValueList, 8),
             Header::bits(capacity - 1, CellKind::ValueList, 8 * size.saturating_sub(1)),
         ];
         self.slice_mut(old, 2).copy_from_slice(&headers);
         self.header_at(old).collector.set(state);
-        self.header_at(old + 8).collector.set(state | barrier);
+        self.header_at(old + 8).collector.set(state);
         self[array].object.elements = Gc::at(old + 8);
+    }
+
+    /// Where `cell` starts now, if it is a list that has lost its first values.
+    pub(super) fn moved_start(&self, mut cell: u32) -> u32 {
+        let is_left_behind =
+            |header: &Header| header.kind == CellKind::ValueList && header.size == 1 && header.word > 0;
+        while is_left_behind(self.header_at(cell)) {
+            cell += 8;
+        }
+        cell
     }
 
     /// Puts `count` slots before the elements of a long array, and gives whether it could. They hold no values yet.

@@ -37,7 +37,8 @@ pub fn execute(vm: &mut Vm, op: &Operator, point: CodePoint, inputs: &[Value]) -
 fn execute_rarer(vm: &mut Vm, op: &Operator, point: CodePoint, inputs: &[Value]) -> Flow {
     use Operator::*;
     let context = || -> Gc<Context> { inputs[0].as_internal().expect("the input is a context") };
-    let object = || -> Gc<Object> { inputs[0].as_object().expect("the input is an object") };
+    let object_at = |index: usize| -> Gc<Object> { inputs[index].as_object().expect("the input is an object") };
+    let object = || object_at(0);
     let table = || -> Gc<Table> { inputs[0].as_internal().expect("the input is a table") };
     let done = Value::UNDEFINED;
     Flow::Value(match *op {
@@ -51,6 +52,7 @@ fn execute_rarer(vm: &mut Vm, op: &Operator, point: CodePoint, inputs: &[Value])
             });
         }
         JSCallWithArrayLike => return vm.begin_call_with_list(inputs[0], inputs[2], inputs[1], inputs[3]),
+        JSHasOwnProperty => return vm.has_own(point, object_at(1), inputs[0]).into(),
         JSCreate => return vm.create_this(point, inputs[0], inputs[1]).into(),
 
         JSLoadGlobal { .. } => return proceed(vm.load_global(point), vm),

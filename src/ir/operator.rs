@@ -268,6 +268,8 @@ operators! {
         Calls JSInstanceOf [TAGGED, TAGGED] -> VALUE;
         /// `in`: whether the second input has the first as a key.
         Calls JSHasProperty [TAGGED, TAGGED] -> VALUE;
+        /// Whether the second input, an object, has the first as a key of its own.
+        Calls JSHasOwnProperty [TAGGED, TAGGED] -> VALUE;
         /// Unary `-` on any value.
         Calls JSNegate [TAGGED] -> VALUE;
         /// `~` on any value.

@@ -58,7 +58,9 @@ pub enum MinusZero {
 pub enum Target {
     /// The site's feedback describes it.
     FromFeedback,
-    /// The site's feedback is about another function, as in `f.call(x)`, or has been used up.
+    /// It is the `f` of `f.call(x)`, which the site's feedback describes too.
+    Forwarded,
+    /// The site's feedback is about another function, or has been used up.
     Unknown,
     /// It is some closure of this code.
     Code(Gc<SharedCode>),

@@ -83,6 +83,7 @@ pub enum Stub {
     GreaterThanOrEqual,
     ConvertReceiver,
     HasProperty,
+    HasOwnProperty,
 }
 
 impl Stub {

@@ -40,11 +40,17 @@ fn forwarded_callee(cx: &mut Reducing, call: Call) -> Option<NodeId> {
     Some(callee)
 }
 
+/// The call that `call` or `apply` makes. Only where the site spells them out has it seen their function.
+fn forwarded_call(cx: &Reducing, call: Call) -> Operator {
+    let is_spelt_out = cx.graph.op(call.node) == Operator::JSCall(Target::FromFeedback);
+    Operator::JSCall(if is_spelt_out { Target::Forwarded } else { Target::Unknown })
+}
+
 /// `f.call(receiver, ...arguments)` → `f` called on `receiver`.
 pub(super) fn function_call(cx: &mut Reducing, call: Call) -> Option<Rewrite> {
     let fixed = [forwarded_callee(cx, call)?, call.argument(cx, 0)];
     let arguments = call.arguments(cx).get(1..).unwrap_or_default().to_vec();
-    call_instead(cx, Operator::JSCall(Target::Unknown), &fixed, &arguments, Reason::ForwardedCall)
+    call_instead(cx, forwarded_call(cx, call), &fixed, &arguments, Reason::ForwardedCall)
 }
 
 /// `f.apply(receiver, list)` → `f` called on `receiver`, with the list or with what it is known to hold.
@@ -52,13 +58,7 @@ pub(super) fn function_apply(cx: &mut Reducing, call: Call) -> Option<Rewrite> {
     let (callee, receiver, list) = (forwarded_callee(cx, call)?, call.argument(cx, 0), call.argument(cx, 1));
     let known = if cx.evident_type(list).is(Type::NULLISH) { Some(&[][..]) } else { cx.untouched_list(list) };
     if let Some(arguments) = known.map(<[NodeId]>::to_vec) {
-        return call_instead(
-            cx,
-            Operator::JSCall(Target::Unknown),
-            &[callee, receiver],
-            &arguments,
-            Reason::KnownArguments,
-        );
+        return call_instead(cx, forwarded_call(cx, call), &[callee, receiver], &arguments, Reason::KnownArguments);
     }
     let (list, reason) = match cx.list_behind(list).filter(|&own| own != list) {
         Some(own) if cx.is_only_read(own) => (own, Reason::OwnArguments),
@@ -104,9 +104,8 @@ pub(super) fn call_with_list(cx: &mut Reducing, node: NodeId) -> Option<Rewrite>
     let Some(arguments) = cx.untouched_list(list).map(<[NodeId]>::to_vec) else {
         return cx.refuse(Reason::UnknownArguments);
     };
-    // What came from `apply` has that as its feedback.
     let is_own_site = matches!(cx.graph.instruction(cx.graph.origin(node)), Op::CallWithList { .. });
-    let target = if is_own_site { Target::FromFeedback } else { Target::Unknown };
+    let target = if is_own_site { Target::FromFeedback } else { Target::Forwarded };
     if cx.known_value(new_target) == Some(Value::UNDEFINED) {
         call_instead(cx, Operator::JSCall(target), &[callee, receiver], &arguments, Reason::KnownArguments)
     } else {

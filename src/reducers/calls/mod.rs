@@ -43,6 +43,8 @@ reasons! {
     AlreadyObject,
     /// An object that still has the shape which `for`-`in` listed has lost no key, so only another is asked.
     KeysOfShape,
+    /// `{callee}` is asked about an object, so it becomes an operator, which looks the key up without a call.
+    OwnProperty,
     /// This operator has seen objects. For those it calls a built-in function that converts them, which can be inlined.
     ConversionByCall,
     /// What the object keeps for itself is read directly.
@@ -267,7 +269,7 @@ fn known_target(cx: &mut Reducing, node: NodeId, callee: Value) -> Option<Rewrit
 fn use_feedback(cx: &mut Reducing, node: NodeId) -> Option<Rewrite> {
     let (op, callee) = (cx.graph.op(node), cx.graph.value(node, 0));
     let with_target = |target| match op {
-        Operator::JSCall(Target::FromFeedback) => Some(Operator::JSCall(target)),
+        Operator::JSCall(Target::FromFeedback | Target::Forwarded) => Some(Operator::JSCall(target)),
         Operator::JSConstruct(Target::FromFeedback) => Some(Operator::JSConstruct(target)),
         _ => (op == Operator::JSCreate).then_some(op),
     };
@@ -281,7 +283,8 @@ fn use_feedback(cx: &mut Reducing, node: NodeId) -> Option<Rewrite> {
     if !cx.compilation.may_deoptimize || is_choice_of_constants || cx.known_closure(callee).is_some() {
         return None;
     }
-    match cx.vm.call_feedback(cx.point_of(node))?.target {
+    let feedback = cx.vm.call_feedback(cx.point_of(node))?;
+    match if op == Operator::JSCall(Target::Forwarded) { feedback.forwarded? } else { feedback.target } {
         _ if !cx.may_speculate(node, DeoptReason::WrongCallTarget) => cx.refuse(Reason::ManyTargets),
         CallTarget::Function(function) => {
             cx.fact("callee", |cx| cx.vm[cx.vm.code_of(function)].display_name());

@@ -3,7 +3,7 @@
 use super::{Call, Reason};
 use crate::bytecode::{RuntimeFunction, ValueTest};
 use crate::heap::{CellKind, ShapeFlags, Value};
-use crate::ir::{DeoptReason, FieldAccess, Hint, NodeId, Opcode, Operator, Rep, Target, Type};
+use crate::ir::{DeoptReason, FieldAccess, Hint, NodeId, Opcode, Operator, Rep, Type};
 use crate::reducers::{Path, Reducing, Rewrite};
 use crate::runtime::{Intrinsic, Seen};
 
@@ -56,36 +56,38 @@ pub(super) fn convert(cx: &mut Reducing, node: NodeId) -> Option<Rewrite> {
     Some(Rewrite::to(cx.join(&arms)).because(Reason::ConversionByCall))
 }
 
-/// Goes on where `subject` still has the shape that `keys` were listed from. Gives the paths where it is a primitive,
-/// and where it is another object.
-pub(super) fn if_listed_from(cx: &mut Reducing, subject: NodeId, keys: NodeId) -> [Path; 2] {
-    let is_object = cx.test_value(subject, ValueTest::Receiver);
-    let primitive = cx.branch(is_object, Hint::True);
-    let sides = [of_shape(cx, subject, FieldAccess::ENUMERATED), cx.emit(Operator::TypeGuard(Type::RECEIVER), &[keys])];
+/// Goes on where `object` still has the shape that `keys` were listed from, and gives the other path.
+pub(super) fn if_listed_from(cx: &mut Reducing, object: NodeId, keys: NodeId) -> Path {
+    let sides = [of_shape(cx, object, FieldAccess::ENUMERATED), cx.emit(Operator::TypeGuard(Type::RECEIVER), &[keys])];
     let is_unchanged = cx.emit(Operator::ReferenceEqual, &sides);
-    [primitive, cx.branch(is_unchanged, Hint::True)]
+    cx.branch(is_unchanged, Hint::True)
 }
 
-/// `object.hasOwnProperty(key)` for a key of `for`-`in` → true, if the keys are those of the object's shape.
+/// `object.hasOwnProperty(key)` → an operator. For a key of `for`-`in` it is true, if the keys are those of the object's shape.
 pub(super) fn has_own(cx: &mut Reducing, call: Call) -> Option<Rewrite> {
     let first = if call.builtin.holder == Some(Intrinsic::Object) { 2 } else { 1 };
-    // The call that is left for other objects has a further argument, by which it is told apart.
     let &[subject, key] = cx.graph.values(call.node).get(first..)? else { return None };
+    let object = cx
+        .may_expect(call.node, subject, Type::RECEIVER, DeoptReason::NotReceiver)
+        .then(|| cx.expect_receiver(subject))?;
+    let Some(keys) = listing_of(cx, key) else {
+        return Some(Rewrite::to(cx.emit(Operator::JSHasOwnProperty, &[key, object])).because(Reason::OwnProperty));
+    };
+    let changed = if_listed_from(cx, object, keys);
+    let listed = (cx.path(), cx.constant(Value::TRUE));
+    cx.resume(changed);
+    let answer = cx.emit(Operator::JSHasOwnProperty, &[key, object]);
+    let arms = [listed, (cx.path(), answer)];
+    Some(Rewrite::to(cx.join(&arms)).because(Reason::KeysOfShape))
+}
+
+/// The keys of the `for`-`in` that `key` comes from.
+fn listing_of(cx: &Reducing, key: NodeId) -> Option<NodeId> {
     let input_of = |node, opcode| {
         Some(cx.identity(node)).filter(|&node| cx.graph.opcode(node) == opcode).map(|node| cx.graph.value(node, 0))
     };
     let keys = cx.identity(input_of(input_of(key, Opcode::LoadElement)?, Opcode::LoadField)?);
-    if cx.graph.op(keys) != Operator::JSCallRuntime(RuntimeFunction::ForInKeys) {
-        return None;
-    }
-    let undefined = cx.constant(Value::UNDEFINED);
-    let others = if_listed_from(cx, subject, keys);
-    let listed = (cx.path(), cx.constant(Value::TRUE));
-    cx.join(&others.map(|path| (path, undefined)));
-    let values = [cx.graph.values(call.node), &[undefined]].concat();
-    let answer = cx.emit(Operator::JSCall(Target::Unknown), &values);
-    let arms = [listed, (cx.path(), answer)];
-    Some(Rewrite::to(cx.join(&arms)).because(Reason::KeysOfShape))
+    (cx.graph.op(keys) == Operator::JSCallRuntime(RuntimeFunction::ForInKeys)).then_some(keys)
 }
 
 /// `date.getTime()` → a check of the class, and a load.

@@ -1,9 +1,9 @@
 //! The runtime functions on hot paths.
 
 use super::{Call, Reason};
-use crate::bytecode::RuntimeFunction;
+use crate::bytecode::{RuntimeFunction, ValueTest};
 use crate::heap::{ElementsKind, Value};
-use crate::ir::{DeoptReason, FieldAccess, Graph, NodeId, Opcode, Operator, Rep, Type};
+use crate::ir::{DeoptReason, FieldAccess, Graph, Hint, NodeId, Opcode, Operator, Rep, Type};
 use crate::reducers::properties::{
     DenseElements, MAX_INLINE_ELEMENTS, allocate_list, allocate_object, allocate_plain, initialize,
 };
@@ -20,7 +20,9 @@ pub(super) fn to_object(cx: &mut Reducing, node: NodeId) -> Option<Rewrite> {
 /// `ForInHas(object, key, keys)` → true, while the object has the shape that the keys were listed from.
 pub(super) fn still_enumerated(cx: &mut Reducing, node: NodeId) -> Option<Rewrite> {
     let [subject, _, keys] = cx.graph.operands(node);
-    let [primitive, changed] = super::objects::if_listed_from(cx, subject, keys);
+    let is_object = cx.test_value(subject, ValueTest::Receiver);
+    let primitive = cx.branch(is_object, Hint::True);
+    let changed = super::objects::if_listed_from(cx, subject, keys);
     let (unchanged, yes) = (cx.path(), cx.constant(Value::TRUE));
     cx.resume(changed);
     let answer = cx.emit(Operator::JSCallRuntime(RuntimeFunction::ForInHas), &cx.graph.operands::<3>(node));

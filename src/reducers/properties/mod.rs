@@ -182,6 +182,7 @@ impl Reducer for NativeContextSpecialization {
                 | JSStoreProperty
                 | JSDefineKeyedOwnProperty
                 | JSHasProperty
+                | JSHasOwnProperty
                 | JSCreate
                 | JSCreateEmptyLiteralObject
                 | JSCreateLiteralArray
@@ -241,6 +242,10 @@ fn access(cx: &mut Reducing, node: NodeId) -> Option<Rewrite> {
                 Some(name) => queries::has_name(cx, access, name),
                 None => elements::has_element(cx, access, key),
             }
+        }
+        Operator::JSHasOwnProperty => {
+            let (access, key) = (on(input(1), Mode::Has), input(0));
+            constant_name(cx, key).and_then(|name| queries::has_name(cx, access, name))
         }
         _ => None,
     }

@@ -4,7 +4,7 @@ use super::dispatch::{Arm, Receivers};
 use super::named::assume_property;
 use super::{Access, Reason};
 use crate::bytecode::{RuntimeFunction, ValueTest};
-use crate::heap::{CellKind, ElementsKind, Gc, Key, Lookup, Object, Protector, Shape, Value};
+use crate::heap::{CellKind, ElementsKind, Gc, Key, Lookup, Object, Protector, Shape, Storage, Value};
 use crate::ir::{DeoptReason, Hint, NodeId, Operator, ShapeSet, Type};
 use crate::reducers::specializing::{Certainty, KnownShapes};
 use crate::reducers::{Dependency, Reducing, Rewrite};
@@ -191,11 +191,18 @@ fn likely_arrays(cx: &mut Reducing, node: NodeId, value: NodeId) -> KnownShapes 
     }
 }
 
-/// `name in object` → the answer, where the graph shows the object's shapes. The instruction records none.
+/// `name in object` or `Object.hasOwn(object, name)` → the answer, where the graph shows the object's shapes. The instruction records none.
 pub(super) fn has_name(cx: &mut Reducing, access: Access, name: Key) -> Option<Rewrite> {
     cx.fact("name", |cx| cx.vm.explained_key(name));
     let mut receivers = Receivers::of(cx, access)?;
+    let is_own = cx.graph.op(access.node) == Operator::JSHasOwnProperty;
     let plan_for = |cx: &mut Reducing, receiver| match receiver {
+        Receiver::Object(shape) if is_own => match cx.vm[shape] {
+            Shape { kind: CellKind::Object, storage: Storage::Fields, .. } => {
+                Ok((cx.vm.find_field(shape, name).is_some(), None))
+            }
+            _ => Err(Reason::ExoticProperty.into()),
+        },
         Receiver::Object(shape) => match cx.vm.lookup_for_cache(shape, name) {
             Lookup::Field(_) | Lookup::ArrayLength => Ok((true, None)),
             Lookup::Cell { cell, .. } => Ok((true, Some(cell))),

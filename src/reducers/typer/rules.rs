@@ -51,8 +51,8 @@ fn fixed_type(op: Operator) -> Option<Type> {
             Type::OTHER_OBJECT
         }
         JSCreateContext { .. } | MaybeGrowFastElements | ExtendPropertiesBackingStore { .. } => Type::INTERNAL,
-        JSInstanceOf | JSHasProperty | JSIsPristineArray | JSEqual | JSNotEqual | CompareMaps(_) => Type::BOOLEAN,
-        HasInPrototypeChain | StringEqual | StringLessThan | StringLessThanOrEqual => Type::BOOLEAN,
+        JSInstanceOf | JSHasProperty | JSHasOwnProperty | JSIsPristineArray | JSEqual | JSNotEqual => Type::BOOLEAN,
+        CompareMaps(_) | HasInPrototypeChain | StringEqual | StringLessThan | StringLessThanOrEqual => Type::BOOLEAN,
         JSToString | NumberToString | TypeOf | StringFromSingleCharCode | StringConcat => Type::STRING,
         StringLength => Type::integers(0.0, JsString::MAX_LENGTH as f64),
         StringCharCodeAt => Type::integers(0.0, 65535.0),

@@ -39,8 +39,9 @@ pub struct CallSlot {
     pub target: Option<Gc<Function>>,
     /// The code that all functions seen had, or `None` if they differed.
     pub code: Option<Gc<SharedCode>>,
-    /// For `CreateThis`: the shape that all its receivers started with.
-    pub shape: Option<Gc<Shape>>,
+    /// For `CreateThis`, the shape that all its receivers started with. For a call of a builtin on a function, as in
+    /// `f.call(x)`: the one builtin that `f` has been, or the code of its closures, or else the site's own code.
+    pub receiver: Option<Gc<heap::Cell>>,
 }
 
 impl CallSlot {
@@ -116,6 +117,8 @@ pub struct CallFeedback {
     pub target: CallTarget,
     /// For `CreateThis`: the shape that all its receivers started with.
     pub receiver_shape: Option<Gc<Shape>>,
+    /// For `f.call(x)` and its like: what `f` has been.
+    pub forwarded: Option<CallTarget>,
 }
 
 /// The cell that holds a function's slots. Their code traces them.
@@ -176,7 +179,7 @@ impl Code {
                     let slot: &CallSlot = self.slot(site);
                     trace_target(tracer, slot.target.map(Gc::as_object));
                     tracer.optional(slot.code);
-                    tracer.optional(slot.shape);
+                    tracer.optional(slot.receiver);
                 }
                 SiteKind::Allocation => {
                     let slot: &AllocationSlot = self.slot(site);
@@ -259,13 +262,33 @@ impl Vm {
             (None, Some(code)) if self[code].try_bytecode().is_some() => CallTarget::Code(code),
             _ => CallTarget::Many,
         };
-        (slot.count != 0).then_some(CallFeedback { count: slot.count, target, receiver_shape: slot.shape })
+        let receiver_shape = slot.receiver.filter(|&cell| self.kind_of(cell) == CellKind::Shape).map(Gc::cast);
+        let forwarded = slot.receiver.filter(|_| receiver_shape.is_none()).map(|cell| match self.kind_of(cell) {
+            CellKind::Host if cell.cast() == point.code => CallTarget::Many,
+            CellKind::Host => CallTarget::Code(cell.cast()),
+            _ => CallTarget::Function(cell.cast()),
+        });
+        (slot.count != 0).then_some(CallFeedback { count: slot.count, target, receiver_shape, forwarded })
     }
 
     /// The shape that the literal at `point` starts with, and for an array its site.
     pub fn allocation_feedback(&self, point: CodePoint) -> Option<(Gc<Shape>, Option<Gc<heap::AllocationSite>>)> {
         let slot: &AllocationSlot = self.slot_at(point)?;
         Some((slot.shape?, slot.site))
+    }
+
+    /// Records that the instruction at `point` is calling a builtin on `function`.
+    pub(super) fn record_forwarded(&mut self, point: CodePoint, site: Site, function: Gc<Function>) {
+        let (code, many) = (self.code_of(function), point.code.erase());
+        let seen = match self.kind_of(function) {
+            _ if self[code].builtin.is_some() => function.erase(),
+            CellKind::Closure if self[code].try_bytecode().is_some() => code.erase(),
+            _ => many,
+        };
+        let before = self[point.code].slot::<CallSlot>(site).receiver;
+        if before != Some(seen) && before != Some(many) {
+            self[point.code].slot_mut::<CallSlot>(site).receiver = Some(before.map_or(seen, |_| many));
+        }
     }
 
     /// Records that the instruction at `point` is calling `callee`.

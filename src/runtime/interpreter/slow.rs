@@ -93,6 +93,9 @@ fn call(vm: &mut Vm, cursor: Cursor, callee: Value, new_target: Value, list: Reg
     };
     slot.count = slot.count.saturating_add(1);
     let Body::Native(native) = vm[code].body else { return vm.begin_call(&call) };
+    if let Some(function) = vm.as_callable(this) {
+        vm.record_forwarded(cursor.point(), site, function);
+    }
     let flow = vm.run_native(native, code, &call).into();
     vm.follow_tail_calls(flow)
 }

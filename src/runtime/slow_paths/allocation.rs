@@ -111,9 +111,9 @@ impl Vm {
                 return Ok(Value::internal(vm.array_site_at(point)));
             }
             let receiver = vm.receiver_for_new(callee, new_target)?;
-            let shape = receiver.as_object().map(|object| vm[object].shape());
-            if vm[point.code].slot::<CallSlot>(site).shape != shape {
-                vm[point.code].slot_mut::<CallSlot>(site).shape = shape.filter(|_| is_first);
+            let shape = receiver.as_object().map(|object| vm[object].shape().erase());
+            if vm[point.code].slot::<CallSlot>(site).receiver != shape {
+                vm[point.code].slot_mut::<CallSlot>(site).receiver = shape.filter(|_| is_first);
             }
             Ok(receiver)
         })

@@ -18,7 +18,7 @@ use smallvec::SmallVec;
 
 use super::{Call, CodePoint, Flow, JsResult, Thrown, Vm};
 use crate::bytecode::{RuntimeFunction, Site, ValueTest};
-use crate::heap::{Array, CellKind, Gc, Key, Value};
+use crate::heap::{Array, CellKind, Gc, Key, Object, Value};
 use crate::limits;
 
 /// The end of an instruction that can meet an accessor.
@@ -112,6 +112,16 @@ impl Vm {
         let values = self.list_from_array_like(list)?;
         self.check_argument_count(values.len())?;
         Ok(values)
+    }
+
+    /// `Object.hasOwn`, for optimized code.
+    #[inline]
+    pub fn has_own(&mut self, point: CodePoint, object: Gc<Object>, key: Value) -> JsResult<Value> {
+        self.at(point, |vm| {
+            vm.pin_all([object.into(), key]);
+            let key = vm.to_key(key)?;
+            vm.has_own_property(object, key).map(Value::from)
+        })
     }
 
     /// `CallRuntime`.

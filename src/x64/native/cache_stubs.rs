@@ -95,13 +95,8 @@ impl StubWriter {
         self.asm.mov(Dword, OWNER, object);
         self.asm.mov(Dword, SHAPE, Memory::field(OWNER, offset_of!(Header, word)));
         self.name_of(key);
-        let answer = |is_present: bool| {
-            move |this: &mut Self| {
-                this.asm.mov_immediate(RAX, Value::boolean(is_present).bits());
-                this.asm.ret();
-            }
-        };
-        self.for_dictionary(key, |this, _| answer(true)(this));
+        let answer = |is_present: bool| move |this: &mut Self| this.return_value(is_present.into());
+        self.for_dictionary(key, Some(Value::FALSE), |this, _| answer(true)(this));
         self.probe_shared(MegamorphicCache::Loads, Stub::RunOperator);
         self.for_own_field([Handler::LoadInline, Handler::LoadOutline], answer(true));
         self.for_handler(Handler::LoadMissing, answer(false));
@@ -114,7 +109,7 @@ impl StubWriter {
     }
 
     /// Sets `NAME` to a symbol or string, or to the string's interned twin if it has one.
-    fn name_of(&mut self, key: Gpr) {
+    pub fn name_of(&mut self, key: Gpr) {
         self.asm.mov(Dword, NAME, key);
         self.asm.compare_tag(key, Value::TAG_SYMBOL);
         self.when(NotEqual, |this| {
@@ -124,12 +119,12 @@ impl StubWriter {
         });
     }
 
+    pub fn compare_cell_state(&mut self, state: CellState) {
+        self.asm.compare_immediate(Byte, Memory::field(TARGET, offset_of!(PropertyCell, state)), state as i32);
+    }
+
     fn require_absent(&mut self) {
-        self.asm.compare_immediate(
-            Byte,
-            Memory::field(TARGET, offset_of!(PropertyCell, state)),
-            CellState::Deleted as i32,
-        );
+        self.compare_cell_state(CellState::Deleted);
         self.give_up_if(Above);
     }
 
@@ -235,7 +230,11 @@ impl StubWriter {
     }
 
     fn return_undefined(&mut self) {
-        self.asm.mov_immediate(RAX, Value::UNDEFINED.bits());
+        self.return_value(Value::UNDEFINED);
+    }
+
+    pub fn return_value(&mut self, value: Value) {
+        self.asm.mov_immediate(RAX, value.bits());
         self.asm.ret();
     }
 
@@ -320,7 +319,7 @@ impl StubWriter {
             this.give_up_if(NotEqual);
             this.probe_site(found);
         });
-        self.for_dictionary(KEY, use_entry);
+        self.for_dictionary(KEY, (cache == MegamorphicCache::Loads).then_some(Value::UNDEFINED), use_entry);
         self.probe_shared(cache, Stub::RunOperator);
         self.asm.bind(found);
     }

@@ -131,6 +131,7 @@ impl StubWriter {
             Stub::StoreByName => self.store_by_name(),
             Stub::DefineByName => self.define_by_name(),
             Stub::HasProperty => self.has_property(),
+            Stub::HasOwnProperty => self.has_own_property(),
             Stub::LoadKeyed => self.load_keyed(),
             Stub::StoreKeyed => self.store_keyed(),
             operator => self.operator(operator),

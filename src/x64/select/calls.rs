@@ -296,6 +296,7 @@ fn stub_of_operator(op: Operator) -> Stub {
         JSGreaterThanOrEqual => Stub::GreaterThanOrEqual,
         JSConvertReceiver => Stub::ConvertReceiver,
         JSHasProperty => Stub::HasProperty,
+        JSHasOwnProperty => Stub::HasOwnProperty,
         _ => Stub::RunOperator,
     }
 }

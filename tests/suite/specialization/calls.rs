@@ -446,3 +446,16 @@ fn a_rest_parameter_is_spread_in_place_into_new() {
     let twin = "function f(Maker, all) { return new Maker(...all) } f(Object, [1]); f(Array, [1, 2])";
     assert_eq!(rule("spread-in-place", source, twin).count("JSCreateLiteralArray"), 0);
 }
+
+#[test]
+fn the_function_behind_call_and_apply_comes_from_feedback() {
+    for call in ["g.call(null, x)", "g.apply(null, [x])"] {
+        let f = format!("function f(g, x) {{ return {call} }} const adder = n => x => x + n;");
+        let varied = format!("{f} for (const g of [adder(1), adder(1), adder(2), Math.abs]) f(g, 1)");
+        rule("shared-code-target", &*format!("{f} for (let n = 0; n < 3; n++) f(adder(n), 1)"), &*varied);
+        rule("constant-target", &*format!("{f} for (let n = 0; n < 3; n++) f(Math.abs, 1)"), &*varied);
+        let discards =
+            prints(&format!("{f} console.log(warm(f, adder(1), 1), f(adder(2), 1), f(x => -x, -7))"), "2 3 7");
+        assert_eq!(discards, ["f: wrong-call-target"]);
+    }
+}

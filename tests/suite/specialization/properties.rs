@@ -469,3 +469,12 @@ fn a_known_shape_answers_in() {
     let compiled = rule("has-name", source, "function f(o) { return 'y' in o } f({ x: 1 })");
     assert_eq!(compiled.count("JSHasProperty"), 0);
 }
+
+#[test]
+fn a_known_shape_answers_has_own_property() {
+    let source = "function f(o) { return o.hasOwnProperty('y') } f({ x: 1 })";
+    let twin = "function f(o, key) { return o.hasOwnProperty(key) } f({ x: 1 }, 'y')";
+    assert_eq!(rule("has-name", source, twin).count("JSHasOwnProperty"), 0);
+    let compiled = rule("own-property", twin, "function f() { return 'text'.hasOwnProperty('y') } f()");
+    assert_eq!((compiled.count("JSHasOwnProperty"), compiled.count("JSCall")), (1, 0));
+}
