@@ -449,8 +449,11 @@ fn a_rest_parameter_is_spread_in_place_into_new() {
 
 #[test]
 fn the_function_behind_call_and_apply_comes_from_feedback() {
-    for call in ["g.call(null, x)", "g.apply(null, [x])"] {
-        let f = format!("function f(g, x) {{ return {call} }} const adder = n => x => x + n;");
+    for call in ["g.call(null, x)", "pass(g, x)"] {
+        let f = format!(
+            "function f(g, x) {{ return {call} }} const adder = n => x => x + n; \
+            function pass(g, ...all) {{ return g.apply(null, all) }}"
+        );
         let varied = format!("{f} for (const g of [adder(1), adder(1), adder(2), Math.abs]) f(g, 1)");
         rule("shared-code-target", &*format!("{f} for (let n = 0; n < 3; n++) f(adder(n), 1)"), &*varied);
         rule("constant-target", &*format!("{f} for (let n = 0; n < 3; n++) f(Math.abs, 1)"), &*varied);
