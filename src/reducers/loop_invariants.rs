@@ -7,7 +7,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::loop_entry::LoopEntry;
-use super::memory_effects::{LoopWrites, Memory, is_value_check, owner, without_checks};
+use super::memory_effects::{LoopWrites, Memory, has_lost_owner, is_code_check, is_value_check, owner, without_checks};
 use super::{Outcome, Reducing};
 use crate::ir::{BlockId, ControlFlow, Graph, NodeId, Opcode, Operator, Slot};
 
@@ -40,6 +40,7 @@ pub fn hoist_invariants(cx: &mut Reducing) {
         entries,
         ready_in: vec![None; cx.graph.node_count()],
         unsettled: FxHashSet::default(),
+        checks_code: FxHashSet::default(),
         decided_in: vec![None; flow.block_count()],
     };
     for block in flow.blocks().filter(|&block| flow[block].loop_header.is_some()) {
@@ -56,6 +57,8 @@ struct Hoisting<'a> {
     ready_in: Vec<Option<BlockId>>,
     /// The objects that a loop has a test of, which had to stay in it.
     unsettled: FxHashSet<(BlockId, NodeId)>,
+    /// The loops in which a check of a closure's code had to stay.
+    checks_code: FxHashSet<BlockId>,
     /// For each block, the innermost loop throughout which some branch to it always goes the same way.
     decided_in: Vec<Option<BlockId>>,
 }
@@ -123,6 +126,9 @@ impl Hoisting<'_> {
             self.unsettled
                 .extend(loops[left..].iter().flat_map(|&header| tested.iter().map(move |&object| (header, object))));
         }
+        if is_code_check(cx.graph, node) {
+            self.checks_code.extend(&loops[left..]);
+        }
         if let Some(&header) = loops[..left].last() {
             self.hoist(cx, header, node, if is_check { Reason::InvariantCheck } else { Reason::InvariantLoad });
         }
@@ -137,7 +143,10 @@ impl Hoisting<'_> {
             return false;
         }
         let Some(memory) = Memory::read_by(&op) else { return true };
-        if self.unsettled.contains(&(header, owner(cx.graph, cx.graph.value(node, 0)))) {
+        if self.unsettled.contains(&(header, owner(cx.graph, cx.graph.value(node, 0))))
+            || has_lost_owner(cx.graph, node)
+            || (self.checks_code.contains(&header) && cx.may_rest_on_code_check(node))
+        {
             return false;
         }
         let (is_stored, has_calls) = (self.writes.stores_to(header, memory), self.writes.has_calls(header));

@@ -3,7 +3,11 @@
 use rustc_hash::FxHashSet;
 
 use super::Reducing;
-use crate::ir::{BlockId, ControlFlow, Effects, Graph, Lists, NodeId, Opcode, Operator, Slot};
+use super::typer::type_node;
+use crate::ir::{
+    Allocation, BlockId, ControlFlow, DeoptReason, Effects, FieldAccess, FunctionId, Graph, Lists, NodeId, Opcode,
+    Operator, Slot, Type,
+};
 
 /// A class of memory. Accesses touch the same bytes only if their classes [overlap](Memory::overlapping).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -131,7 +135,39 @@ pub(super) fn owner(graph: &Graph, cell: NodeId) -> NodeId {
     }
 }
 
+/// Whether `load` reads a list of properties or a table that was stored earlier, and so no longer leads to its
+/// [`owner`]. The checks that would make it safe cannot be found.
+pub(super) fn has_lost_owner(graph: &Graph, load: NodeId) -> bool {
+    let cell = without_checks(graph, graph.value(load, 0));
+    matches!(Memory::read_by(&graph.op(load)), Some(Memory::Field(Slot::Property(_)) | Memory::Tables))
+        && graph.opcode(cell) != Opcode::LoadField
+        && graph.ty(cell).intersect(type_node(graph, cell)).is(Type::INTERNAL)
+}
+
+/// Whether `node` makes sure of a closure's code, and so of the layout of its contexts.
+pub(super) fn is_code_check(graph: &Graph, node: NodeId) -> bool {
+    let is_code = |&operand: &NodeId| graph.constant_value(operand).is_some() && graph.ty(operand).is(Type::INTERNAL);
+    graph.op(node) == Operator::DeoptimizeUnless(DeoptReason::WrongCallTarget)
+        && graph.values(graph.value(node, 0)).iter().any(is_code)
+}
+
 impl Reducing<'_> {
+    /// Whether `load` could read beyond its context, if it ran ahead of a [check of code](is_code_check). No edge
+    /// need tie the two, since the context may have been loaded for other code, or be one of several fresh ones.
+    pub(super) fn may_rest_on_code_check(&self, load: NodeId) -> bool {
+        let Operator::LoadField(FieldAccess { slot: Slot::ContextSlot(_) | Slot::Parent, offset, .. }) =
+            self.graph.op(load)
+        else {
+            return false;
+        };
+        let context = self.graph.value(load, 0);
+        let bytes = || match self.graph.op(context) {
+            Operator::Allocate(allocation) => Some(allocation.bytes),
+            _ => self.known_context(context).map(|known| Allocation::context(self.vm[known].slot_count()).bytes),
+        };
+        self.graph.origin(load).function != FunctionId::ROOT && bytes().is_none_or(|bytes| bytes <= offset)
+    }
+
     /// `value`, with all that was known of what `load` gives.
     pub(super) fn in_place_of_load(&mut self, load: NodeId, value: NodeId) -> NodeId {
         let loaded = self.graph.ty(load);

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::counted_loop::is_invariant;
 use super::loop_entry::LoopEntry;
-use super::memory_effects::{LoopWrites, Memory, owner};
+use super::memory_effects::{LoopWrites, Memory, has_lost_owner, is_code_check, owner};
 use super::{Reducing, Rewrite};
 use crate::ir::{BlockId, ControlFlow, FieldAccess, Graph, Inputs, NodeId, Opcode, Operator, Slot, Type};
 
@@ -37,7 +37,7 @@ pub fn promote_variables(cx: &mut Reducing) {
     let writes = LoopWrites::new(cx.graph, &flow);
     for header in flow.blocks().filter(|&block| flow[block].is_loop_header() && !writes.has_calls(block)) {
         if flow.outer_loop(header).is_none_or(|outer| writes.has_calls(outer)) {
-            let variables = find_variables(cx.graph, &flow, &writes, header);
+            let variables = find_variables(cx, &flow, &writes, header);
             if let Some(entry) = LoopEntry::find(cx.graph, &flow, header).filter(|_| !variables.is_empty()) {
                 promote(cx, &flow, header, entry, &variables);
             }
@@ -46,12 +46,14 @@ pub fn promote_variables(cx: &mut Reducing) {
 }
 
 /// The variables of the loop at `header`, those of inner loops first.
-fn find_variables(graph: &Graph, flow: &ControlFlow, writes: &LoopWrites, header: BlockId) -> Vec<Variable> {
+fn find_variables(cx: &Reducing, flow: &ControlFlow, writes: &LoopWrites, header: BlockId) -> Vec<Variable> {
     /// Each is compared with all the loop's effects.
     const MAX_TRIED: usize = 4 * MAX_VARIABLES;
+    let graph = &*cx.graph;
     let mut blocks: Vec<BlockId> = flow.loop_blocks(header).collect();
     blocks.sort_by_key(|&block| std::cmp::Reverse(flow[block].loop_depth));
     let effects = || blocks.iter().flat_map(|&block| flow.effects(block)).copied();
+    let checks_code = effects().any(|node| is_code_check(graph, node));
     let mut tried: Vec<Variable> = Vec::new();
     for node in effects() {
         if let Operator::LoadField(access) = graph.op(node)
@@ -60,6 +62,8 @@ fn find_variables(graph: &Graph, flow: &ControlFlow, writes: &LoopWrites, header
             && tried.len() < MAX_TRIED
             && position(graph, &tried, node).is_none()
             && is_invariant(graph, flow, header, graph.value(node, 0))
+            && !has_lost_owner(graph, node)
+            && !(checks_code && cx.may_rest_on_code_check(node))
         {
             tried.push(Variable { base: graph.value(node, 0), access });
         }
