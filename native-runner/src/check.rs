@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use fanlight::check::{Program, Setup};
-use fanlight::engine::Tier;
+use fanlight::engine::{FailureKind, Tier};
 use fanlight::runtime::IMPORTS_REFUSED;
 use fanlight::trace::quoting::{count_of, printable};
 
@@ -41,7 +41,12 @@ pub fn run(input: Input, options: &Options) -> Result<(), Problem> {
     let mut expected = announce_and_run(&Setup::interpreter())?;
     if let Some(failure) = expected.take_refusal() {
         output::write("did not finish\n");
-        return Err(execute::problem_of(failure, options));
+        return Err(match failure.kind {
+            FailureKind::Terminated => Problem::inconclusive(
+                "the interpreter timed out, so nothing could be compared; shorten the script, or raise --timeout",
+            ),
+            _ => execute::problem_of(failure, options),
+        });
     }
     let ending = expected.ending.as_ref().map_or(String::new(), |failure| format!(", then {failure}"));
     output::write(&printable(&format!("{}{ending}\n", count_of(expected.lines.len(), "line"))));

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use fanlight::bytecode::Source;
 use fanlight::trace::link::{Link, View};
 use fanlight::trace::saved::SavedRun;
+use fanlight::trace::v8::TurboFile;
 
 use crate::destination;
 use crate::exit::Problem;
@@ -88,11 +89,17 @@ pub fn read_subject(paths: &[PathBuf]) -> Result<Subject, Problem> {
         if paths.len() == 1 && SavedRun::is_meant_by(&bytes) {
             return SavedRun::parse(&bytes).map(Subject::Saved).map_err(|error| unreadable(path, error));
         }
+        if path.extension().is_some_and(|extension| extension == "json") && TurboFile::is_meant_by(&bytes) {
+            return Err(unreadable(
+                path,
+                "it is a graph in Turbolizer's format, not a script; open it in the playground",
+            ));
+        }
         sources.push(Source::new(name_of(path), decode(bytes).map_err(|cause| unreadable(path, cause))?));
     }
     let is_from_files = paths.iter().all(|path| path != Path::new("-"));
-    // The system limits the length of an argument, so a long link can only come this way.
-    if let ([source], false) = (&sources[..], is_from_files)
+    // The system limits the length of an argument, so a long link can only come in a file or on standard input.
+    if let [source] = &sources[..]
         && is_only_a_link(source.text.trim())
     {
         return read_link(&source.text);

@@ -117,6 +117,8 @@ pub enum ValueTest {
     Receiver,
     /// `typeof value === "function"`.
     Callable,
+    /// `typeof value === "object"`: `null`, or an object that is no function.
+    Object,
 }
 
 /// One instruction. A `name` is a string, a symbol or an internal name in the constant pool, and never an array index.

@@ -273,6 +273,7 @@ impl From<ValueTest> for Type {
             ValueTest::BigInt => Type::BIGINT,
             ValueTest::Receiver => Type::RECEIVER,
             ValueTest::Callable => Type::CALLABLE,
+            ValueTest::Object => Type::RECEIVER.without(Type::CALLABLE).union(Type::NULL),
         }
     }
 }

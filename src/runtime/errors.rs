@@ -143,7 +143,7 @@ impl Vm {
 
     /// Ends the script, and names the `limit` that it has passed.
     #[cold]
-    pub(super) fn report_excess(&mut self, limit: Exceeded) -> Thrown {
+    pub fn report_excess(&mut self, limit: Exceeded) -> Thrown {
         let thrown =
             self.terminate(if limit == Exceeded::Heap { FailureKind::HeapLimit } else { FailureKind::SizeLimit });
         self.exception.message = match limit {

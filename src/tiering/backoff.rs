@@ -44,10 +44,10 @@ impl History {
     /// Holds the failure of the check `node` against its instruction.
     pub fn count_failure(&mut self, vm: &mut Vm, graph: &Graph, node: NodeId, reason: DeoptReason) {
         let point = graph.code_point(graph.origin(node));
-        // A check that was moved in front of a loop counts against its header, where no feedback records shapes.
-        let is_header = |op: &Op| *op == Op::JumpLoop { header: point.pc };
-        let is_hoisted = reason == DeoptReason::WrongShape && vm[point.code].bytecode().ops.iter().any(is_header);
-        let chances = if self.discards < IMPATIENT_DISCARDS && !is_hoisted { chances(reason) } else { 1 };
+        // A check that was moved in front of a loop counts against its back edge. If the loop would not have reached
+        // it, no feedback widens.
+        let most = if matches!(vm.op_at(point), Op::JumpLoop { .. }) { 2 } else { u32::MAX };
+        let chances = if self.discards < IMPATIENT_DISCARDS { chances(reason).min(most) } else { 1 };
         let has_made_progress = strike(vm, point, reason, chances);
         self.repeats += u32::from(!has_made_progress);
     }

@@ -148,10 +148,12 @@ impl Link {
         Ok(format!("v{VERSION}.{}", URL_SAFE_NO_PAD.encode(compress_to_vec_zlib(&json, 9))))
     }
 
-    /// Reads a whole link, from any host, or just its part after `#`. White space, which mail adds, is skipped.
+    /// Reads a whole link, from any host, or just its part after `#`. What mail adds is skipped: white space, and
+    /// punctuation at the end.
     pub fn parse(text: &str) -> Result<Self, LinkError> {
         let fragment: String = text.rsplit('#').next().unwrap_or(text).split_whitespace().collect();
         let (version, payload) = split_version(&fragment).ok_or(LinkError::NotALink)?;
+        let payload = payload.trim_end_matches(['>', ')', ']', '.', ',', ';', '"', '\'']);
         if version > VERSION {
             return Err(LinkError::LaterVersion(version));
         }

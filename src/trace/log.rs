@@ -251,7 +251,12 @@ pub struct Compilation {
 }
 
 impl Compilation {
-    /// Whether another compiler made it.
+    /// Whether it was read from a file that V8 wrote. V8 names its phases in capitals, and Fanlight's exports do not.
+    pub fn is_by_v8(&self) -> bool {
+        self.is_foreign() && !self.phases[0].name.starts_with(char::is_lowercase)
+    }
+
+    /// Whether it was read from a file in Turbolizer's format.
     pub fn is_foreign(&self) -> bool {
         !self.foreign_schedules.is_empty()
     }

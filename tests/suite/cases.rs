@@ -124,6 +124,7 @@ cases! {
     convert_loose_equality: ["not-int32", "not-string", "not-receiver"],
     convert_oddballs_in_arithmetic: [],
     convert_plus_string_number: ["not-int32", "not-string"],
+    convert_typeof_object: [],
     convert_unboxed_ahead_of_test: ["never-ran"],
     convert_valueof_order_count: ["not-int32", "not-number"],
     gc_contexts_and_globals: ["field-widened"],

@@ -153,3 +153,17 @@ plainTest("the page that --format html writes steps through a compilation from a
   await expect(page.locator("#listing")).toContainText("ret");
   expect(faults).toEqual([]);
 });
+
+test("an export for Turbolizer is not credited to V8", async ({ page }) => {
+  const script = write("exported.js", "function f(x) { return x + 1 } for (let i = 0; i < 1000; i++) f(i)");
+  await open(page);
+  await choose(page, "f.json", Buffer.from(fanlight("trace", script, "--function", "f", "--format", "turbolizer")));
+  await expect(page.locator("#status")).toContainText("a compilation that Fanlight exported");
+  await expect(page.locator("body")).not.toContainText("V8's decisions");
+  await expect(page.locator("#unserved")).toBeHidden();
+});
+
+plainTest("opened from disk, the page says that it needs a server", async ({ page }) => {
+  await page.goto(new URL("../dist/index.html", import.meta.url).href);
+  await expect(page.locator("#unserved")).toBeVisible();
+});

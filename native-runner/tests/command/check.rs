@@ -52,7 +52,7 @@ fn a_difference_that_is_no_fault_blames_no_phase() {
 fn what_cannot_be_compared_is_not_said_to_agree() {
     assert!(fanlight("check -", "print(1)").success().ends_with("nothing was optimized.\n"));
     fanlight("check -", "print(").says(1, "SyntaxError");
-    fanlight("check - --timeout 0.1", "for (;;);").says(1, "timed out");
+    fanlight("check - --timeout 0.1", "for (;;);").says(3, "timed out");
     fanlight("check - --tier interpreter", "").says(2, "nothing to compare");
 }
 

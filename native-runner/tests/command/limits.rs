@@ -208,9 +208,25 @@ fn a_link_on_standard_input_is_a_link() {
 }
 
 #[test]
+fn a_link_in_a_file_or_in_brackets_is_a_link() {
+    let link = link_to("print('\\x1b')");
+    let saved = file("link.txt", format!("{link}\r\n"));
+    for argument in [saved.display().to_string(), format!("<{link}>"), format!("({link}).")] {
+        assert_eq!(fanlight(&format!("run {argument}"), "").success(), "\\u{1b}\n");
+    }
+}
+
+#[test]
+fn a_graph_is_not_taken_for_a_script() {
+    let graph = file("turbo-f-0.json", r#"{"function":{},"phases":[]}"#);
+    fanlight(&format!("explain {}", graph.display()), "").says(2, "open it in the playground");
+}
+
+#[test]
 fn a_refusal_states_its_limit() {
     run("run", &"1+".repeat(30_000)).says(1, "This expression is too long: the limit is 20000");
     run("run", "new RegExp('a'.repeat(9000) + '(')").says(1, "a…/: ");
+    run("run", "Array(2 ** 32 - 1).fill(0)").says(1, "at most 134217728 dense elements");
     run("run --max-heap 4096", "").says(2, "1..=2047");
     run("run --hot-after 0", "").says(2, "from 1 to 65535");
 }

@@ -2,7 +2,10 @@
 
 use std::ops::Range;
 
-use crate::heap::{Array, CellKind, Chars, ElementsKind, Gc, JsString, Key, Object, Protector, Storage, Value};
+use crate::heap::{
+    Array, CellKind, Chars, ElementsKind, Exceeded, Gc, JsString, Key, Object, Protector, Storage, Value,
+};
+use crate::limits;
 use crate::runtime::{Args, Intrinsic, JsResult, Vm, number};
 
 /// An array up to this long gets its room at once. Growing a longer one checks that the heap has room.
@@ -180,7 +183,14 @@ pub fn fill(vm: &mut Vm, args: Args) -> JsResult<Value> {
     if let Some(array) = vm.downcast::<Array>(args.this).filter(|&array| vm.dense_elements(array.as_object()).is_none())
         && let Some(range) = relative_range(args.get(1), args.get(2), vm[array].length)
     {
-        vm.make_dense_if_full_enough(array.as_object(), range.len() as u32);
+        let object = array.as_object();
+        vm.make_dense_if_full_enough(object, range.len() as u32);
+        // Where nothing can refuse an element, the limit would only be reached after many seconds.
+        let takes_all =
+            vm.shape_of(object).is_extensible() && vm.inherits_no_elements(object) && !vm.has_stored_elements(object);
+        if takes_all && vm[array].length > limits::DENSE_ELEMENTS && range.len() > limits::TABLE_ENTRIES as usize {
+            return Err(vm.report_excess(Exceeded::DenseElements));
+        }
     }
     fill_as_it_is(vm, args)
 }

@@ -25,6 +25,7 @@ fn type_test(name: &str) -> Option<ValueTest> {
         "symbol" => ValueTest::Symbol,
         "bigint" => ValueTest::BigInt,
         "function" => ValueTest::Callable,
+        "object" => ValueTest::Object,
         _ => return None,
     })
 }

@@ -285,7 +285,7 @@ impl Flattener<'_, '_> {
             Int32Div | Int32Mod | Uint32Div | Uint32Mod | Int64Mod => graph.opcode(graph.value(node, 1)).is_constant(),
             Change { from: Rep::Tagged, to } => matches!(to, Rep::Cell(_)),
             TruncateToWord32 { from } => from != Rep::Tagged,
-            ObjectIs(test) => test != ValueTest::Callable,
+            ObjectIs(test) => !matches!(test, ValueTest::Callable | ValueTest::Object),
             Float64Mod => false,
             NumberAbs | NumberFloor | NumberCeil | NumberTrunc | NumberRound | NumberFround | NumberSqrt
             | NumberMin | NumberMax => true,

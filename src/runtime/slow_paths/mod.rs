@@ -187,6 +187,7 @@ impl Vm {
             ValueTest::BigInt => value.is_bigint(),
             ValueTest::Receiver => value.is_object(),
             ValueTest::Callable => self.is_callable(value),
+            ValueTest::Object => value.is_null() || (value.is_object() && !self.is_callable(value)),
         }
     }
 }

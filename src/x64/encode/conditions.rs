@@ -176,6 +176,19 @@ impl Encoder<'_> {
                 self.compare_kind(SCRATCH, CellKind::FIRST_CALLABLE);
                 self.asm.bind(done);
             }
+            Comparison::TypeOfObject { value } => {
+                let (primitive, done) = (self.asm.near_label(), self.asm.near_label());
+                self.compare_tag(self.gpr(value), Value::TAG_OBJECT);
+                self.asm.jump_if(NotEqual, primitive);
+                self.asm.mov(Dword, SCRATCH, self.gpr(value));
+                self.compare_kind(SCRATCH, CellKind::FIRST_CALLABLE);
+                self.asm.jump(done);
+                self.asm.bind(primitive);
+                self.name_tag(Value::TAG_NULL, Value::TAG_NULL.into());
+                self.asm.alu_immediate(Alu::Subtract, Dword, SCRATCH, Value::TAG_NULL as i32);
+                self.asm.compare_immediate(Dword, SCRATCH, 1);
+                self.asm.bind(done);
+            }
             Comparison::Lanes { mask, lanes, wants_all } => self.test_lanes(self.xmm(mask), lanes, wants_all),
             Comparison::Falsy { value, kinds } => self.falsy(self.gpr(value), kinds),
             Comparison::Strings { left, right } => self.compare_strings(self.gpr(left), self.gpr(right)),

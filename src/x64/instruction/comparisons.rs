@@ -56,6 +56,10 @@ pub enum Comparison {
     Callable {
         value: At,
     },
+    /// Sets the carry flag if the value is `null`, or an object that is no function.
+    TypeOfObject {
+        value: At,
+    },
     /// Sets the zero flag if the value, which is of one of the kinds, is falsy.
     Falsy {
         value: At,

@@ -238,6 +238,9 @@ impl Selector<'_> {
             ValueTest::Symbol => Kinds::SYMBOL,
             ValueTest::BigInt => Kinds::BIGINT,
             ValueTest::Receiver => Kinds::OBJECT,
+            ValueTest::Object => {
+                return Test { comparison: Comparison::TypeOfObject { value: self.read(value) }, condition: Below };
+            }
             ValueTest::Callable => {
                 return Test { comparison: Comparison::Callable { value: self.read(value) }, condition: AboveOrEqual };
             }

@@ -29,7 +29,8 @@ impl Page {
                 b { (file.name) } ": "
                 @match file.content {
                     Content::Saved { .. } => { "a saved run, " (count_of(self.trace().compilations.len(), "compilation")) },
-                    Content::V8(_) => "a compilation by V8",
+                    Content::V8(_) if self.trace().compilations.iter().all(|shown| shown.is_by_v8()) => "a compilation by V8",
+                    Content::V8(_) => "a compilation that Fanlight exported",
                 }
             }
         }

@@ -39,7 +39,7 @@ impl Page {
             @if compilation.is_foreign() {
                 p.heading { b { (shorten(compilation.function(), 40)) }
                     @if compilation.trigger == Trigger::HotLoop { "entering a loop" }
-                    span.where { "V8's decisions, not Fanlight's" } }
+                    @if compilation.is_by_v8() { span.where { "V8's decisions, not Fanlight's" } } }
             } @else {
                 div.bar {
                     (self.compilation_menu())
