@@ -84,6 +84,7 @@ pub enum Stub {
     ConvertReceiver,
     HasProperty,
     HasOwnProperty,
+    ForInKeys,
 }
 
 impl Stub {

@@ -161,6 +161,7 @@ cases! {
     object_escape_materialize: ["not-int32", "never-ran"],
     object_forwarded_property_list: [],
     object_frozen_and_fields: ["wrong-shape", "field-widened"],
+    object_listed_keys: [],
     object_own_and_absent_keys: [],
     object_prototype_mutation: ["cell-changed", "cell-retired", "wrong-shape"],
     object_proxy_or_plain_in_loop: [],

@@ -88,26 +88,6 @@ impl StubWriter {
         self.follow_load();
     }
 
-    /// `in`, whose key comes first, asks the cache what a load would find.
-    pub fn has_property(&mut self) {
-        let (key, object) = (RDX, RCX);
-        self.require_tag(object, Value::TAG_OBJECT);
-        self.asm.mov(Dword, OWNER, object);
-        self.asm.mov(Dword, SHAPE, Memory::field(OWNER, offset_of!(Header, word)));
-        self.name_of(key);
-        let answer = |is_present: bool| move |this: &mut Self| this.return_value(is_present.into());
-        self.for_dictionary(key, Some(Value::FALSE), |this, _| answer(true)(this));
-        self.probe_shared(MegamorphicCache::Loads, Stub::RunOperator);
-        self.for_own_field([Handler::LoadInline, Handler::LoadOutline], answer(true));
-        self.for_handler(Handler::LoadMissing, answer(false));
-        self.asm.mov(Dword, TARGET, Memory::field(ENTRY, offset_of!(CacheEntry, target)));
-        self.for_handler(Handler::LoadAbsent, |this| {
-            this.require_absent();
-            answer(false)(this);
-        });
-        self.give_up();
-    }
-
     /// Sets `NAME` to a symbol or string, or to the string's interned twin if it has one.
     pub fn name_of(&mut self, key: Gpr) {
         self.asm.mov(Dword, NAME, key);
@@ -123,7 +103,7 @@ impl StubWriter {
         self.asm.compare_immediate(Byte, Memory::field(TARGET, offset_of!(PropertyCell, state)), state as i32);
     }
 
-    fn require_absent(&mut self) {
+    pub fn require_absent(&mut self) {
         self.compare_cell_state(CellState::Deleted);
         self.give_up_if(Above);
     }
@@ -217,7 +197,7 @@ impl StubWriter {
         self.give_up_if(Equal);
     }
 
-    fn require_flag(&mut self, byte: Memory, flag: u8) {
+    pub fn require_flag(&mut self, byte: Memory, flag: u8) {
         self.asm.test_immediate(Byte, byte, flag.into());
         self.give_up_if(Equal);
     }
@@ -239,7 +219,7 @@ impl StubWriter {
     }
 
     /// Sets `OWNER` and `SHAPE`.
-    fn shape_of_object(&mut self) {
+    pub fn shape_of_object(&mut self) {
         self.shape_of_object_or(Stub::RunOperator);
     }
 
@@ -283,7 +263,7 @@ impl StubWriter {
     }
 
     /// Sets `ENTRY`.
-    fn probe_shared(&mut self, cache: MegamorphicCache, on_miss: Stub) {
+    pub fn probe_shared(&mut self, cache: MegamorphicCache, on_miss: Stub) {
         self.asm.rotate_right(Dword, ENTRY, NAME, 32 - 13);
         self.asm.alu(Alu::Xor, Dword, ENTRY, SHAPE);
         self.asm.multiply_immediate(Dword, ENTRY, ENTRY, MegamorphicCache::MULTIPLIER as i32);
@@ -356,7 +336,7 @@ impl StubWriter {
         element
     }
 
-    fn for_handler(&mut self, handler: Handler, body: impl FnOnce(&mut Self)) {
+    pub fn for_handler(&mut self, handler: Handler, body: impl FnOnce(&mut Self)) {
         self.asm.compare_immediate(Byte, HANDLER, handler as i32);
         self.when(Equal, body);
     }
@@ -369,7 +349,7 @@ impl StubWriter {
     }
 
     /// Runs `body` for either of two neighbouring handlers, with `OWNER` as the cell that has the field.
-    fn for_own_field(&mut self, [inline, outline]: [Handler; 2], body: impl FnOnce(&mut Self)) {
+    pub fn for_own_field(&mut self, [inline, outline]: [Handler; 2], body: impl FnOnce(&mut Self)) {
         assert_eq!(inline as u8 + 1, outline as u8);
         self.asm.extend(Extension::Zero(Byte), SCRATCH, HANDLER);
         self.asm.alu_immediate(Alu::Subtract, Dword, SCRATCH, inline as i32);

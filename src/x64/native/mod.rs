@@ -10,6 +10,7 @@ mod entries;
 mod memory;
 mod operator_stubs;
 mod patterns;
+mod query_stubs;
 mod stack;
 mod stubs;
 

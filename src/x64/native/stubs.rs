@@ -132,6 +132,7 @@ impl StubWriter {
             Stub::DefineByName => self.define_by_name(),
             Stub::HasProperty => self.has_property(),
             Stub::HasOwnProperty => self.has_own_property(),
+            Stub::ForInKeys => self.for_in_keys(),
             Stub::LoadKeyed => self.load_keyed(),
             Stub::StoreKeyed => self.store_keyed(),
             operator => self.operator(operator),

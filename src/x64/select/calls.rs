@@ -13,6 +13,7 @@ use super::super::program::integer_register;
 use super::Selector;
 use super::operands::whole;
 use crate::bytecode::Reg;
+use crate::bytecode::RuntimeFunction;
 use crate::heap::{CellKind, ElementsKind, Function, Gc, Key, Kinds, Value};
 use crate::ir::{Effects, NodeId, Operator, Rep, Target};
 use crate::runtime::{Body, CodePoint, EntryData, Observed, SharedCode};
@@ -297,6 +298,7 @@ fn stub_of_operator(op: Operator) -> Stub {
         JSConvertReceiver => Stub::ConvertReceiver,
         JSHasProperty => Stub::HasProperty,
         JSHasOwnProperty => Stub::HasOwnProperty,
+        JSCallRuntime(RuntimeFunction::ForInKeys) => Stub::ForInKeys,
         _ => Stub::RunOperator,
     }
 }
