@@ -32,4 +32,4 @@ pub use printer::{PrintOptions, describe_parameters, describe_value, print, prin
 pub use representation::{CellTag, Input, Lanes, Output, Rep};
 pub use schedule::Schedule;
 pub use types::{MAX_SAFE_INTEGER, Type};
-pub use verifier::{Malformed, verify};
+pub use verifier::{Malformed, verify, verify_operand_types};

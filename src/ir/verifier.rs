@@ -11,7 +11,11 @@
 //! 7. Each value is computed before every use of it, on every path.
 //! 8. Once representations are selected, each value is held as its operator says, and as each user needs.
 
-use super::{BlockId, EdgeKind, Effects, Graph, Input, Lanes, NodeId, Opcode, Operator, Output, Rep, Resume, Schedule};
+use super::{
+    BlockId, EdgeKind, Effects, FieldAccess, Graph, Input, Lanes, NodeId, Opcode, Operator, Output, Rep, Resume,
+    Schedule, Storage,
+};
+use crate::heap::Kinds;
 
 /// What is wrong with a graph.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -46,6 +50,31 @@ pub fn verify(graph: &Graph, has_representations: bool) -> Verdict {
     let schedule = Schedule::new(graph);
     check_effect_chains(graph, &schedule)?;
     check_dominance(graph, &schedule)
+}
+
+/// Finds a node whose input lacks a type that made a check needless. Only the type is left to keep a comparison of
+/// strings below that check's place, or an integer from being boxed as a double.
+pub fn verify_operand_types(graph: &Graph) -> Verdict {
+    use Operator::*;
+    for node in graph.live_nodes() {
+        // A constant of another type is in dead code.
+        let has =
+            |input: NodeId, kinds: Kinds| graph.opcode(input).is_constant() || kinds.contains(graph.ty(input).kinds());
+        match graph.op(node) {
+            StringLength | StringEqual | StringLessThan | StringLessThanOrEqual => {
+                let fits = graph.values(node).iter().all(|&input| has(input, Kinds::STRING));
+                require!(node, fits, "it floats, and an input need not be a string");
+            }
+            StoreField(FieldAccess { ty, storage: Storage::Boxed(Rep::Tagged), .. })
+                if ty.kinds() & Kinds::NUMBER == Kinds::INT32 =>
+            {
+                let fits = has(graph.value(node, 1), Kinds::all() - Kinds::DOUBLE);
+                require!(node, fits, "its field takes no double, and the value may be boxed as one");
+            }
+            _ => {}
+        }
+    }
+    Ok(())
 }
 
 fn check_edge_counts(graph: &Graph, node: NodeId) -> Verdict {

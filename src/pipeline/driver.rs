@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::phases::{GRAPH_BUILDING, Phase, REPRESENTATION};
+use super::phases::{GRAPH_BUILDING, Phase, REPRESENTATION, SIMPLIFICATION};
 use super::{Part, Pipeline};
 use crate::builder::{Root, build_root};
 use crate::bytecode::Pc;
@@ -170,11 +170,19 @@ impl Pipeline {
     }
 
     fn run_phase(&self, cx: &mut Reducing, Phase { name, steps }: &Phase) -> Result<(), Abandoned> {
+        let keeps_types = cfg!(debug_assertions)
+            && *name == SIMPLIFICATION
+            && cx.compilation.has_typing
+            && ir::verify_operand_types(cx.graph).is_ok();
         steps.iter().for_each(|step| step.run(cx, self));
         if let Some(interval) = self.probes.deopt_every.filter(|_| *name == REPRESENTATION) {
             force_exits(cx, interval);
         }
-        end_phase(cx, name)
+        end_phase(cx, name)?;
+        if keeps_types {
+            insist(cx, name, ir::verify_operand_types(cx.graph));
+        }
+        Ok(())
     }
 }
 
@@ -184,13 +192,17 @@ fn end_phase(cx: &mut Reducing, phase: &'static str) -> Result<(), Abandoned> {
     if nodes > limits::GRAPH_NODES {
         return Err(Abandoned::GraphTooLarge { phase, nodes });
     }
-    if cfg!(debug_assertions)
-        && let Err(fault) = ir::verify(cx.graph, phase == REPRESENTATION)
-    {
+    if cfg!(debug_assertions) {
+        insist(cx, phase, ir::verify(cx.graph, phase == REPRESENTATION));
+    }
+    Ok(())
+}
+
+fn insist(cx: &Reducing, phase: &str, verdict: Result<(), ir::Malformed>) {
+    if let Err(fault) = verdict {
         let function = cx.vm[cx.graph.functions[0].code].display_name();
         let line = |node| ir::print_node(cx.vm, cx.graph, node);
         let nodes: Vec<String> = cx.graph.live_nodes().take(2000).map(line).collect();
         panic!("{}\nafter {phase} of {function}, {}: {}", nodes.join("\n"), line(fault.node), fault.problem);
     }
-    Ok(())
 }

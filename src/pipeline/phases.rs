@@ -30,6 +30,7 @@ use crate::reducers::vectorization::vectorize_loops;
 use crate::reducers::{Reducer, Reducing, reduce_from, reduce_graph};
 
 pub(super) const GRAPH_BUILDING: &str = "graph-building";
+pub(super) const SIMPLIFICATION: &str = "simplification";
 pub(super) const REPRESENTATION: &str = "representation";
 /// The phases that change no node.
 const BACK_END: [&str; 2] = ["schedule", "code"];
@@ -111,7 +112,7 @@ const TYPE: Phase = Phase { name: "typing", steps: &[Step::Pass(Some(Part::Typin
 const LOWERING: &[Phase] = &[
     Phase { name: "typed-lowering", steps: &[Step::Reduce(&[CLEANUP, TYPED_LOWERING])] },
     Phase {
-        name: "simplification",
+        name: SIMPLIFICATION,
         steps: &[
             Step::Reduce(&[CLEANUP, TYPED_LOWERING, SHARING, ALLOCATION]),
             // Twice, for a small loop within another.

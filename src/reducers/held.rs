@@ -48,13 +48,23 @@ impl Reducing<'_> {
     /// `value`, fit to replace `node` from `control` on. A range that only branches gave `node` stays pinned below
     /// them, or else users that were typed with it could move to where it does not hold.
     pub fn standing_for(&mut self, node: NodeId, value: NodeId, control: NodeId) -> NodeId {
-        let (range, graph) = (self.graph.ty(node), &mut *self.graph);
-        if graph.rep(node) != Rep::Tagged || !range.is(Type::NUMBER) || range.is_none() || graph.ty(value).is(range) {
-            return self.held_like(node, value);
+        match self.graph.ty(node) {
+            range if self.graph.rep(node) == Rep::Tagged && range.is(Type::NUMBER) => {
+                self.guarded(value, range, control)
+            }
+            _ => self.held_like(node, value),
+        }
+    }
+
+    /// The boxed `value`, which has the type `ty` from `control` on.
+    pub fn guarded(&mut self, value: NodeId, ty: Type, control: NodeId) -> NodeId {
+        let graph = &mut *self.graph;
+        if ty.is_none() || graph.ty(value).is(ty) {
+            return value;
         }
         let guard =
-            graph.add(Operator::TypeGuard(range), Inputs { values: &[value], controls: &[control], ..Inputs::NONE });
-        graph.set_type(guard, range.intersect(graph.ty(value)));
+            graph.add(Operator::TypeGuard(ty), Inputs { values: &[value], controls: &[control], ..Inputs::NONE });
+        graph.set_type(guard, ty.intersect(graph.ty(value)));
         guard
     }
 

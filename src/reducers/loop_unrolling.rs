@@ -68,7 +68,11 @@ fn unroll(cx: &mut Reducing, flow: &ControlFlow, counted: CountedLoop, turns: us
     // Each of these has its entry as input 0, and its back edge as input 1.
     let carriers: Vec<NodeId> = cx.graph.users(head).filter(is_phi).chain([head]).collect();
     for _ in 0..turns {
-        let copies = carriers.iter().map(|&carrier| (carrier, cx.graph.inputs(carrier)[0])).collect();
+        let on_entry = |&carrier: &NodeId| match (cx.graph.opcode(carrier), cx.graph.inputs(carrier)[0]) {
+            (Opcode::Phi, value) => (carrier, cx.standing_for(carrier, value, cx.graph.control(head))),
+            (_, input) => (carrier, input),
+        };
+        let copies = carriers.iter().map(on_entry).collect();
         let mut turn = Turn { flow, header: counted.header, copies };
         let before_test = turn.copy(cx.graph, cx.graph.control(test));
         turn.copies.insert(flow[counted.body].head, before_test);
@@ -126,6 +130,10 @@ impl Turn<'_> {
                 graph.add(graph.op(node), Inputs { values, state: state.first().copied(), effects, controls })
             }
         };
+        // The branches that gave a phi its range are copied with it.
+        if opcode == Opcode::Phi {
+            graph.set_type(copy, graph.ty(copy).intersect(graph.ty(node)));
+        }
         self.copies.insert(node, copy);
         copy
     }

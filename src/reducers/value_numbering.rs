@@ -6,7 +6,7 @@ use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
 
 use super::{Reducer, Reducing, Rewrite};
-use crate::ir::{Effects, NodeId, Opcode};
+use crate::ir::{Effects, NodeId, Opcode, Rep, Type};
 use crate::reasons;
 
 reasons! {
@@ -49,9 +49,11 @@ impl Reducer for ValueNumbering {
             }
             return None;
         };
-        // Each type is known to hold only where its own node is used.
-        if !graph.ty(node).is(graph.ty(twin)) {
-            cx.graph.set_type(twin, graph.ty(twin).union(graph.ty(node)));
+        // Each type is known to hold only where its own node is used, but that of a boxed phi holds from its merge on.
+        let is_boxed_phi = graph.opcode(node) == Opcode::Phi && graph.rep(node) == Rep::Tagged;
+        let ty = if is_boxed_phi { Type::intersect } else { Type::union }(graph.ty(twin), graph.ty(node));
+        if ty != graph.ty(twin) {
+            cx.graph.set_type(twin, ty);
         }
         Some(Rewrite::to(twin).because(Reason::SameComputation))
     }

@@ -149,6 +149,7 @@ cases! {
     inline_throw_finally: ["never-ran"],
     inline_varying_constructors: ["cell-retired"],
     number_divide_modulo: ["overflow"],
+    number_int32_field_unchecked: [],
     number_int32_overflow: ["overflow"],
     number_math_and_nan: ["wrong-call-target"],
     number_negative_zero: ["overflow"],
@@ -166,4 +167,5 @@ cases! {
     object_prototype_mutation: ["cell-changed", "cell-retired", "wrong-shape"],
     object_proxy_or_plain_in_loop: [],
     object_shared_fields: ["wrong-field"],
+    string_check_on_narrower_value: [],
 }

@@ -51,7 +51,7 @@ impl PassedChecks {
             return None;
         };
         let change = match op.opcode().has_value() {
-            true => Rewrite::to(cx.standing_for(node, twin, cx.graph.control(node))),
+            true => Rewrite::to(cx.guarded(twin, cx.graph.ty(node), cx.graph.control(node))),
             false => Rewrite::remove(),
         };
         Some(change.because(Reason::CheckedBefore))

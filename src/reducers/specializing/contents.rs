@@ -70,6 +70,10 @@ impl Contents {
         let value = match self.kinds {
             kinds if kinds.contains(VALUES) => value,
             Kinds::INT32 => cx.expect_int32(value, MinusZero::Deoptimize),
+            // A test of the tag would fail for ever where this code boxes an integer as a double.
+            kinds if kinds & Kinds::NUMBER == Kinds::INT32 && cx.evident_type(value).is(Type::NUMBER) => {
+                cx.expect_int32(value, MinusZero::Deoptimize)
+            }
             Kinds::DOUBLE | Kinds::NUMBER => cx.expect_number(value),
             kinds => cx.check_unless(value, Type::of_kinds(kinds), Operator::CheckKinds(kinds)),
         };

@@ -133,7 +133,23 @@ impl Reducing<'_> {
 
     /// Applies `check` to `value`, unless that evidently has the type `ty`.
     pub fn check_unless(&mut self, value: NodeId, ty: Type, check: Operator) -> NodeId {
-        if self.evident_type(value).is(ty) { value } else { self.emit(check, &[value]) }
+        if !self.evident_type(value).is(ty) {
+            return self.emit(check, &[value]);
+        }
+        // If the typer has run already, nothing else would tell representation selection why there is no check.
+        if self.graph.typing_rule.is_some() && !self.graph.ty(value).is(ty) {
+            self.record_evident_type(value, SEARCH_DEPTH);
+        }
+        value
+    }
+
+    fn record_evident_type(&mut self, node: NodeId, depth: u32) {
+        let ty = self.evident_type_within(node, depth);
+        if ty != self.graph.ty(node) {
+            (0..self.graph.values(node).len())
+                .for_each(|index| self.record_evident_type(self.graph.value(node, index), depth - 1));
+            self.graph.set_type(node, ty);
+        }
     }
 
     /// Whether `value` may be taken for a `ty` at `node`: it evidently is one, or that bet has not been lost there.
