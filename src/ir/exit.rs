@@ -199,7 +199,8 @@ impl Graph {
 /// What a field that is stored as `storage` holds, when it is given `value`.
 fn stored_as(storage: Storage, value: DeoptValue) -> DeoptField {
     let value = match value {
-        DeoptValue::Value(value) => DeoptValue::Value(super::held_as(storage.rep(), value)),
+        // An int32 may have been held as a double, and its field may take no doubles.
+        DeoptValue::Value(value) => DeoptValue::Value(super::held_as(storage.rep(), value.normalized())),
         cell => cell,
     };
     match storage {

@@ -39,6 +39,13 @@ function typedBeforeSpecializing(word) {
   record.value = count;
   return Math.sqrt(count);
 }
+function rebuiltByExit(word, rare) {
+  const fresh = { rounded: Math.ceil((word & 63) / 3) };
+  if (rare) return rare.next ?? fresh;
+}
+function readRounded(from) {
+  return (from.rounded | 0) + 1;
+}
 %NeverOptimizeFunction(main);
 function main() {
   for (let i = 0; i < 1000; i++) read(((record.value = i & 1 ? null : i), record));
@@ -47,5 +54,10 @@ function main() {
     write(40, end);
     console.log(write.name, read(record));
   }
+
+  const sample = { rounded: 1 };
+  for (let i = 0; i < 1000; i++) readRounded(((sample.rounded = i & 1 ? null : i), sample));
+  for (let i = 0; i < 1000; i++) rebuiltByExit(i);
+  console.log(readRounded(rebuiltByExit(40, end)));
 }
 main();
