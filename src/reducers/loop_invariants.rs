@@ -7,7 +7,9 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::loop_entry::LoopEntry;
-use super::memory_effects::{LoopWrites, Memory, has_lost_owner, is_code_check, is_value_check, owner, without_checks};
+use super::memory_effects::{
+    LoopWrites, Memory, has_lost_owner, is_code_check, is_value_check, owner, resuming_loops, without_checks,
+};
 use super::{Outcome, Reducing};
 use crate::ir::{BlockId, ControlFlow, Graph, NodeId, Opcode, Operator, Slot};
 
@@ -41,6 +43,7 @@ pub fn hoist_invariants(cx: &mut Reducing) {
         ready_in: vec![None; cx.graph.node_count()],
         unsettled: FxHashSet::default(),
         checks_code: FxHashSet::default(),
+        resuming: resuming_loops(cx.graph, &flow),
         decided_in: vec![None; flow.block_count()],
     };
     for block in flow.blocks().filter(|&block| flow[block].loop_header.is_some()) {
@@ -59,6 +62,7 @@ struct Hoisting<'a> {
     unsettled: FxHashSet<(BlockId, NodeId)>,
     /// The loops in which a check of a closure's code had to stay.
     checks_code: FxHashSet<BlockId>,
+    resuming: FxHashSet<BlockId>,
     /// For each block, the innermost loop throughout which some branch to it always goes the same way.
     decided_in: Vec<Option<BlockId>>,
 }
@@ -146,6 +150,7 @@ impl Hoisting<'_> {
         if self.unsettled.contains(&(header, owner(cx.graph, cx.graph.value(node, 0))))
             || has_lost_owner(cx.graph, node)
             || (self.checks_code.contains(&header) && cx.may_rest_on_code_check(node))
+            || (self.resuming.contains(&header) && cx.may_rest_on_resumption(node))
         {
             return false;
         }

@@ -4,6 +4,8 @@ use rustc_hash::FxHashSet;
 
 use super::Reducing;
 use super::typer::type_node;
+use crate::bytecode::Reg;
+use crate::heap::CellKind;
 use crate::ir::{
     Allocation, BlockId, ControlFlow, DeoptReason, Effects, FieldAccess, FunctionId, Graph, Lists, NodeId, Opcode,
     Operator, Slot, Type,
@@ -151,7 +153,36 @@ pub(super) fn is_code_check(graph: &Graph, node: NodeId) -> bool {
         && graph.values(graph.value(node, 0)).iter().any(is_code)
 }
 
+/// The loops in which a coroutine, inlined or not, chooses where to go on.
+pub(super) fn resuming_loops(graph: &Graph, flow: &ControlFlow) -> FxHashSet<BlockId> {
+    let is_dispatch = |node: NodeId| {
+        let origin = graph.origin(node);
+        graph.function(origin.function).bytecode.is_dispatch(origin.pc)
+    };
+    let in_loops = flow.blocks().filter(|&block| flow[block].loop_header.is_some());
+    let dispatches = in_loops.filter(|&block| flow[block].terminator.is_some_and(is_dispatch));
+    dispatches.flat_map(|block| flow.loops_around(block)).collect()
+}
+
 impl Reducing<'_> {
+    /// Whether `load` could read what is no context, if it ran ahead of one of the [`resuming_loops`]. On the way to
+    /// one place where a coroutine goes on, the registers that only other places need hold anything.
+    pub(super) fn may_rest_on_resumption(&self, load: NodeId) -> bool {
+        let slot_of =
+            |node| if let Operator::LoadField(access) = self.graph.op(node) { Some(access.slot) } else { None };
+        if !matches!(slot_of(load), Some(Slot::ContextSlot(_) | Slot::Parent)) {
+            return false;
+        }
+        let mut context = self.graph.value(load, 0);
+        while slot_of(context) == Some(Slot::Parent) {
+            context = self.graph.value(context, 0);
+        }
+        let is_closed_over = slot_of(context) == Some(Slot::Context)
+            || matches!(self.graph.op(context), Operator::Parameter(Reg::CONTEXT) | Operator::OsrValue(Reg::CONTEXT));
+        !is_closed_over
+            && self.known_context(context).is_none_or(|known| self.vm[known].header.kind != CellKind::Context)
+    }
+
     /// Whether `load` could read beyond its context, if it ran ahead of a [check of code](is_code_check). No edge
     /// need tie the two, since the context may have been loaded for other code, or be one of several fresh ones.
     pub(super) fn may_rest_on_code_check(&self, load: NodeId) -> bool {

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::counted_loop::is_invariant;
 use super::loop_entry::LoopEntry;
-use super::memory_effects::{LoopWrites, Memory, has_lost_owner, is_code_check, owner};
+use super::memory_effects::{LoopWrites, Memory, has_lost_owner, is_code_check, owner, resuming_loops};
 use super::{Reducing, Rewrite};
 use crate::ir::{BlockId, ControlFlow, FieldAccess, Graph, Inputs, NodeId, Opcode, Operator, Slot, Type};
 
@@ -34,10 +34,10 @@ pub fn promote_variables(cx: &mut Reducing) {
         return;
     }
     let flow = cx.graph.control_flow();
-    let writes = LoopWrites::new(cx.graph, &flow);
+    let (writes, resuming) = (LoopWrites::new(cx.graph, &flow), resuming_loops(cx.graph, &flow));
     for header in flow.blocks().filter(|&block| flow[block].is_loop_header() && !writes.has_calls(block)) {
         if flow.outer_loop(header).is_none_or(|outer| writes.has_calls(outer)) {
-            let variables = find_variables(cx, &flow, &writes, header);
+            let variables = find_variables(cx, &flow, &writes, header, resuming.contains(&header));
             if let Some(entry) = LoopEntry::find(cx.graph, &flow, header).filter(|_| !variables.is_empty()) {
                 promote(cx, &flow, header, entry, &variables);
             }
@@ -46,7 +46,13 @@ pub fn promote_variables(cx: &mut Reducing) {
 }
 
 /// The variables of the loop at `header`, those of inner loops first.
-fn find_variables(cx: &Reducing, flow: &ControlFlow, writes: &LoopWrites, header: BlockId) -> Vec<Variable> {
+fn find_variables(
+    cx: &Reducing,
+    flow: &ControlFlow,
+    writes: &LoopWrites,
+    header: BlockId,
+    resumes: bool,
+) -> Vec<Variable> {
     /// Each is compared with all the loop's effects.
     const MAX_TRIED: usize = 4 * MAX_VARIABLES;
     let graph = &*cx.graph;
@@ -64,6 +70,7 @@ fn find_variables(cx: &Reducing, flow: &ControlFlow, writes: &LoopWrites, header
             && is_invariant(graph, flow, header, graph.value(node, 0))
             && !has_lost_owner(graph, node)
             && !(checks_code && cx.may_rest_on_code_check(node))
+            && !(resumes && cx.may_rest_on_resumption(node))
         {
             tried.push(Variable { base: graph.value(node, 0), access });
         }

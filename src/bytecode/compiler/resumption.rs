@@ -27,6 +27,13 @@ fn first_point(suspension: usize) -> i32 {
     2 * (suspension as i32 + 1)
 }
 
+impl FunctionCode {
+    /// Whether the instruction at `pc` chooses where a coroutine goes on.
+    pub fn is_dispatch(&self, pc: Pc) -> bool {
+        self.is_resumable && matches!(self.op(pc), Op::Switch { value: POINT, .. })
+    }
+}
+
 /// Where the dispatch goes next, in terms of the code as it was.
 #[derive(Clone, Copy)]
 enum Stop {

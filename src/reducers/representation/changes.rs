@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::plan::{Form, Need, untagged_rep};
 use crate::heap::{Key, Kinds};
-use crate::ir::{Graph, Input, NodeId, Opcode, Operator, Rep, Type};
+use crate::ir::{FunctionId, Graph, Input, Inputs, NodeId, Opcode, Operator, Rep, Type};
 use crate::reducers::Reducing;
 
 /// The conversions made so far.
@@ -25,8 +25,8 @@ impl Changes {
         self.chosen.get(node.index()).copied().unwrap_or_else(|| graph.rep(node))
     }
 
-    /// `value`, held as its user needs it.
-    pub fn convert(&mut self, cx: &mut Reducing, value: NodeId, need: Need) -> NodeId {
+    /// `value`, held as `user` needs it.
+    pub fn convert(&mut self, cx: &mut Reducing, user: NodeId, value: NodeId, need: Need) -> NodeId {
         let from = self.rep(cx.graph, value);
         let to = match (need.form, from) {
             (Form::Held(input), _) if input.accepts(from) => return value,
@@ -37,6 +37,8 @@ impl Changes {
             (Form::NumberOrTagged, Rep::Uint32) => Rep::Int64,
             (Form::NumberOrTagged, _) => Rep::Tagged,
         };
+        let is_unboxed_cell = from == Rep::Tagged && matches!(to, Rep::Cell(_));
+        let value = if is_unboxed_cell { pinned_if_restored(cx.graph, user, value) } else { value };
         self.hold(cx, value, to)
     }
 
@@ -81,6 +83,22 @@ impl Changes {
         let key = (value, to, op.opcode() == Opcode::Change);
         *self.made.entry(key).or_insert_with(|| cx.held(to, op, &[value]))
     }
+}
+
+/// `value`, which `user` takes for a cell. No check vouches for a context that a coroutine has restored, and on the way
+/// to other places its register holds anything. So that is unboxed no sooner than `user` runs.
+fn pinned_if_restored(graph: &mut Graph, user: NodeId, value: NodeId) -> NodeId {
+    let is_sure = match graph.opcode(value) {
+        Opcode::OsrValue => !graph.function(FunctionId::ROOT).bytecode.is_resumable,
+        opcode => opcode.is_constant() || Kinds::CELL.contains(graph.ty(value).kinds()),
+    };
+    if is_sure || !graph.opcode(user).effects().is_effectful() {
+        return value;
+    }
+    let (ty, control) = (graph.ty(value), graph.control(user));
+    let guard = graph.add(Operator::TypeGuard(ty), Inputs { values: &[value], controls: &[control], ..Inputs::NONE });
+    graph.set_type(guard, ty);
+    guard
 }
 
 /// How the cell `value` is held bare. Without types any tag will do, since whoever needs it boxed takes `value`.

@@ -93,7 +93,7 @@ fn lower(cx: &mut Reducing, changes: &mut Changes, node: NodeId, plan: &Plan) {
     let mut has_changes = false;
     for index in 0..cx.graph.values(node).len() {
         let input = cx.graph.value(node, index);
-        let converted = changes.convert(cx, input, plan.need(index));
+        let converted = changes.convert(cx, node, input, plan.need(index));
         has_changes |= converted != input;
         cx.graph.set_input(node, index, converted);
     }
