@@ -59,7 +59,7 @@ impl Reducer for ContextSpecialization {
             Operator::JSLoadContext { depth, slot, immutable } => load(cx, node, depth, slot, immutable),
             Operator::JSStoreContext { depth, slot } => {
                 tell_name(cx, node);
-                shorten(cx, node, depth, |depth| Operator::JSStoreContext { depth, slot })
+                shorten(cx, node, depth, slot, |depth| Operator::JSStoreContext { depth, slot })
             }
             Operator::JSCheckInitialized { name } => {
                 cx.fact("name", |cx| cx.vm.key_text(name));
@@ -89,7 +89,7 @@ fn load(cx: &mut Reducing, node: NodeId, depth: u16, slot: u32, immutable: bool)
         cx.fact("value", |cx| cx.vm.describe_constant(value));
         return Some(Rewrite::to(cx.constant(value)).because(Reason::ImmutableSlot));
     }
-    shorten(cx, node, depth, |depth| Operator::JSLoadContext { depth, slot, immutable }).or_else(|| match value {
+    shorten(cx, node, depth, slot, |depth| Operator::JSLoadContext { depth, slot, immutable }).or_else(|| match value {
         _ if is_saved_register(cx, node) => cx.refuse(Reason::SavedRegister),
         _ if !immutable => {
             cx.fact("where", |cx| {
@@ -111,10 +111,16 @@ fn load(cx: &mut Reducing, node: NodeId, depth: u16, slot: u32, immutable: bool)
 }
 
 /// An access `depth` contexts up → the same access from the nearest context that is known.
-fn shorten(cx: &mut Reducing, node: NodeId, depth: u16, with_depth: impl Fn(u16) -> Operator) -> Option<Rewrite> {
+fn shorten(
+    cx: &mut Reducing,
+    node: NodeId,
+    depth: u16,
+    slot: u32,
+    with_depth: impl Fn(u16) -> Operator,
+) -> Option<Rewrite> {
     let (context, remaining) = skip_fresh_contexts(cx, cx.graph.value(node, 0), depth);
-    let (context, remaining, reason) = match cx.known_context(context) {
-        Some(known) if depth > 0 => (cx.internal_constant(ancestor(cx, known, remaining)), 0, Reason::KnownContext),
+    let (context, remaining, reason) = match known_holder(cx, context, remaining, slot) {
+        Some(known) if depth > 0 => (cx.internal_constant(known), 0, Reason::KnownContext),
         _ if remaining < depth => (context, remaining, Reason::SkipFreshContext),
         _ => return None,
     };
@@ -131,14 +137,17 @@ fn skip_fresh_contexts(cx: &Reducing, mut context: NodeId, mut depth: u16) -> (N
     (context, depth)
 }
 
-fn ancestor(cx: &Reducing, context: Gc<Context>, depth: u16) -> Gc<Context> {
-    (0..depth).fold(context, |inner, _| cx.vm[inner].parent.expect("bytecode names only contexts that exist"))
+/// The context `depth` steps above `context`, if it is known and has `slot`. It may lack it where a coroutine goes on,
+/// if no run resumes there: the register then holds whatever it held before, such as another scope.
+fn known_holder(cx: &Reducing, context: NodeId, depth: u16, slot: u32) -> Option<Gc<Context>> {
+    let holder = (0..depth).try_fold(cx.known_context(context)?, |inner, _| cx.vm[inner].parent)?;
+    (slot < cx.vm[holder].slot_count()).then_some(holder)
 }
 
 /// What the slot that `node` accesses holds now, if its context is known.
 fn current_value(cx: &Reducing, node: NodeId, depth: u16, slot: u32) -> Option<Value> {
     let (context, depth) = skip_fresh_contexts(cx, cx.graph.value(node, 0), depth);
-    Some(cx.vm.context_slot(ancestor(cx, cx.known_context(context)?, depth), slot))
+    Some(cx.vm.context_slot(known_holder(cx, context, depth, slot)?, slot))
 }
 
 /// `JSCheckInitialized(value)` → nothing if the value cannot be the hole; else a check that cannot throw.

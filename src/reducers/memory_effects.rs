@@ -5,7 +5,6 @@ use rustc_hash::FxHashSet;
 use super::Reducing;
 use super::typer::type_node;
 use crate::bytecode::Reg;
-use crate::heap::CellKind;
 use crate::ir::{
     Allocation, BlockId, ControlFlow, DeoptReason, Effects, FieldAccess, FunctionId, Graph, Lists, NodeId, Opcode,
     Operator, Slot, Type,
@@ -179,8 +178,7 @@ impl Reducing<'_> {
         }
         let is_closed_over = slot_of(context) == Some(Slot::Context)
             || matches!(self.graph.op(context), Operator::Parameter(Reg::CONTEXT) | Operator::OsrValue(Reg::CONTEXT));
-        !is_closed_over
-            && self.known_context(context).is_none_or(|known| self.vm[known].header.kind != CellKind::Context)
+        !is_closed_over && self.known_context(context).is_none()
     }
 
     /// Whether `load` could read beyond its context, if it ran ahead of a [check of code](is_code_check). No edge

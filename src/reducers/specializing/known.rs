@@ -1,7 +1,7 @@
 //! What a node's operator alone says about its value. Specialization runs before the typer, and asks here instead.
 
 use crate::bytecode::ValueTest;
-use crate::heap::{CellKind, Context, Function, Gc, Object, Value};
+use crate::heap::{Cell, CellKind, Context, Function, Gc, Object, Value};
 use crate::ir::{DeoptReason, FieldAccess, MinusZero, NodeId, Opcode, Operator, Target, Type};
 use crate::reducers::Reducing;
 use crate::reducers::typer::type_with;
@@ -49,7 +49,8 @@ impl Reducing<'_> {
 
     /// The context that `node` is sure to be: its specialization context.
     pub fn known_context(&self, node: NodeId) -> Option<Gc<Context>> {
-        self.known_value(node)?.as_internal()
+        let cell = self.known_value(node)?.as_internal::<Cell>()?;
+        (self.vm[cell].header.kind == CellKind::Context).then(|| cell.cast())
     }
 
     /// The node that `node` passes on, past any checks and guards.
