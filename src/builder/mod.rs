@@ -76,6 +76,11 @@ pub fn build_root(graph: &mut Graph, vm: &mut Vm, root: Root) {
     let first_local = Reg::FIRST_PARAMETER.0 + builder.bytecode.parameter_count;
     for register in builder.liveness.clone().live_in(start).iter() {
         let op = match root.osr_header {
+            // This leaves out the ways to where it is resumed, on which registers would hold the wrong things.
+            Some(_) if builder.bytecode.is_resume_point(register) => {
+                builder.registers[register.index()] = builder.graph.number(0.0);
+                continue;
+            }
             Some(_) => Operator::OsrValue(register),
             None if register.0 < first_local || Some(register) == builder.bytecode.argument_list => {
                 Operator::Parameter(register)

@@ -112,6 +112,7 @@ cases! {
     context_of_other_closure: [],
     context_per_iteration_let: ["not-int32"],
     context_restored_elsewhere: [],
+    context_restored_in_running_loop: [],
     context_restored_too_shallow: [],
     context_restored_when_inlined: [],
     context_shared_code: ["wrong-call-target"],

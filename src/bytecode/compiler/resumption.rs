@@ -32,6 +32,11 @@ impl FunctionCode {
     pub fn is_dispatch(&self, pc: Pc) -> bool {
         self.is_resumable && matches!(self.op(pc), Op::Switch { value: POINT, .. })
     }
+
+    /// Whether `register` tells a coroutine where to go on. It is 0 on every back edge.
+    pub fn is_resume_point(&self, register: Reg) -> bool {
+        self.is_resumable && register == POINT
+    }
 }
 
 /// Where the dispatch goes next, in terms of the code as it was.
