@@ -51,6 +51,13 @@ impl Type {
         }
     }
 
+    /// The type of a boxed value that has both types. Where only the two together rule out all numbers but int32s,
+    /// it may already be boxed as a double, and so keeps this one.
+    pub fn intersect_boxed(self, other: Type) -> Type {
+        let both = self.intersect(other);
+        if both.kinds().contains(self.kinds() & other.kinds() & Kinds::DOUBLE) { both } else { self }
+    }
+
     /// The value, if this type has no other.
     pub fn only_value(self) -> Option<Value> {
         if self.is_plainly_many() {

@@ -10,10 +10,11 @@
 //! 6. Along each path the effects form one chain, and each effectful node names the latest control as its own.
 //! 7. Each value is computed before every use of it, on every path.
 //! 8. Once representations are selected, each value is held as its operator says, and as each user needs.
+//! 9. From then on, what may be boxed as a double passes through no phi, select or guard whose type has only int32s.
 
 use super::{
     BlockId, EdgeKind, Effects, FieldAccess, Graph, Input, Lanes, NodeId, Opcode, Operator, Output, Rep, Resume,
-    Schedule, Storage,
+    Schedule, Storage, Type,
 };
 use crate::heap::Kinds;
 
@@ -202,6 +203,15 @@ fn check_representations(graph: &Graph, node: NodeId) -> Verdict {
         };
         let held = graph.rep(input);
         require!(node, input == Graph::DEAD || need.accepts(held), "its input {index} is {held:?}, and not {need:?}");
+        let may_be_double = |node: NodeId| graph.ty(node).kinds().contains(Kinds::DOUBLE);
+        // A guard of more than numbers may stand for a load in code that is never reached.
+        let guards_number = op.opcode() == Opcode::TypeGuard && graph.ty(node).is(Type::NUMBER);
+        if (guards_number || matches!(op.opcode(), Opcode::Phi | Opcode::Select))
+            && matches!(graph.op(input), Operator::Change { to: Rep::Tagged, .. })
+            && graph.ty(node).maybe(Type::SIGNED32)
+        {
+            require!(node, may_be_double(node) || !may_be_double(input), "its input {index} may be boxed as a double");
+        }
     }
     Ok(())
 }

@@ -64,7 +64,7 @@ impl Reducing<'_> {
         }
         let guard =
             graph.add(Operator::TypeGuard(ty), Inputs { values: &[value], controls: &[control], ..Inputs::NONE });
-        graph.set_type(guard, ty.intersect(graph.ty(value)));
+        graph.set_type(guard, ty.intersect_boxed(graph.ty(value)));
         guard
     }
 

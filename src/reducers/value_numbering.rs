@@ -51,7 +51,7 @@ impl Reducer for ValueNumbering {
         };
         // Each type is known to hold only where its own node is used, but that of a boxed phi holds from its merge on.
         let is_boxed_phi = graph.opcode(node) == Opcode::Phi && graph.rep(node) == Rep::Tagged;
-        let ty = if is_boxed_phi { Type::intersect } else { Type::union }(graph.ty(twin), graph.ty(node));
+        let ty = if is_boxed_phi { Type::intersect_boxed } else { Type::union }(graph.ty(twin), graph.ty(node));
         if ty != graph.ty(twin) {
             cx.graph.set_type(twin, ty);
         }

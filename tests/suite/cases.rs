@@ -152,6 +152,7 @@ cases! {
     inline_target_and_accessors: ["wrong-call-target", "not-int32"],
     inline_throw_finally: ["never-ran"],
     inline_varying_constructors: ["cell-retired"],
+    number_boxed_then_narrowed: [],
     number_divide_modulo: ["overflow"],
     number_int32_field_unchecked: [],
     number_int32_overflow: ["overflow"],

@@ -109,6 +109,19 @@ fn a_failed_check_rebuilds_inlined_frames_and_is_not_repeated() {
 }
 
 #[test]
+fn a_small_uint32_fits_a_field_of_int32s_and_strings() {
+    let source = driven(
+        "const record = { value: 1 }; record.value = 'a';
+        function f(word) { const unsigned = word >>> 0; if (unsigned < 100) record.value = unsigned }",
+        "for (let i = 0; i < 5000; i++) f(i & 1 ? -i : i & 63); print(record.value);",
+    );
+    for run in runs(&source) {
+        assert_eq!((run.output.as_str(), compilations(&run, "f")), ("6\n", vec![false]));
+        assert_eq!(run.deoptimizations(), [""; 0]);
+    }
+}
+
+#[test]
 fn a_broken_assumption_deoptimizes_the_frames_that_wait_for_a_call() {
     let source = driven(
         "var scale = 2;
