@@ -64,12 +64,12 @@ impl Engine {
         let (random_seed, strong_feedback) = (recorder.is_some().then_some(1), recorder.is_some());
         let options =
             runtime::Options { gc_stress, max_heap_bytes, random_seed, strong_feedback, ..Default::default() };
-        let mut vm = Vm::new(options, host, &builtins::LIBRARY);
+        let watcher = recorder.clone().map(|recorder| recorder as Rc<RefCell<dyn Watcher>>);
+        let settings = tiering::Settings { tier, pipeline, watcher, writes_perf_map };
+        let (vm, tiering) = Vm::new(options, host, &builtins::LIBRARY, |vm| Tiering::install(vm, settings));
         if recorder.is_some() {
             memory::set_allowance(limits::working_bytes(vm.max_bytes()) + limits::OPTIMIZER_BYTES);
         }
-        let watcher = recorder.clone().map(|recorder| recorder as Rc<RefCell<dyn Watcher>>);
-        let tiering = Tiering::install(&mut vm, tiering::Settings { tier, pipeline, watcher, writes_perf_map });
         let notice = x64::host_support().err().filter(|_| tier == Tier::Native && tiering.tier() == Tier::Interpreter);
         Self { vm, tiering, recorder, scripts: Vec::new(), notice }
     }

@@ -62,9 +62,8 @@ impl Program {
         let host = World { output: output.clone(), clock: 0.0, read_module: self.read_module };
         let (gc_stress, max_heap_bytes) = (setup.gc_stress, self.max_heap_bytes);
         let options = Options { gc_stress, max_heap_bytes, random_seed: Some(1), ..Options::default() };
-        let mut vm = Vm::new(options, Box::new(host), &LIBRARY);
         let settings = Settings { tier: setup.tier, pipeline, watcher: self.watcher.clone(), ..Settings::default() };
-        let tiering = Tiering::install(&mut vm, settings);
+        let (mut vm, tiering) = Vm::new(options, Box::new(host), &LIBRARY, |vm| Tiering::install(vm, settings));
 
         let guard = prepare(&mut vm);
         let scripts = self.sources.iter().try_for_each(|source| vm.run_source(source.clone()).map(drop));

@@ -116,8 +116,14 @@ impl Roots for VmRoots<'_> {
 }
 
 impl Vm {
-    /// Makes an engine with one realm. No builtin exists until a script needs it.
-    pub fn new(options: Options, host: Box<dyn Host>, library: &'static Library) -> Box<Vm> {
+    /// Makes an engine with one realm. No builtin exists until a script needs it. `install` runs before the realm is
+    /// made, and may set the optimizer.
+    pub fn new<T>(
+        options: Options,
+        host: Box<dyn Host>,
+        library: &'static Library,
+        install: impl FnOnce(&mut Vm) -> T,
+    ) -> (Box<Vm>, T) {
         let mut heap = Heap::new(HeapOptions { max_bytes: options.max_heap_bytes, stress: options.gc_stress });
         memory::set_allowance(limits::working_bytes(heap.max_bytes()));
         let termination = Termination::attach(&mut heap);
@@ -143,17 +149,15 @@ impl Vm {
             generic_entry: None,
             megamorphic_in_use: Vec::new(),
         });
+        let installed = install(&mut vm);
         vm.create_realm();
-        vm
+        (vm, installed)
     }
 
-    /// Gives hot code to `optimizer`. Call it before any script runs.
+    /// Gives hot code to `optimizer`. No function may exist yet, since each entry is made with its stub.
     pub fn set_optimizer(&mut self, optimizer: Rc<dyn Optimizer>) {
+        assert!(self.realms.is_empty());
         self.call_stub = optimizer.call_stub();
-        // The builtins that were made with the realm share this entry.
-        if let Some(entry) = self.generic_entry {
-            self.uninstall_code(entry);
-        }
         self.optimizer = Some(optimizer);
     }
 

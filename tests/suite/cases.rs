@@ -117,6 +117,7 @@ cases! {
     context_restored_when_inlined: [],
     context_shared_code: ["wrong-call-target"],
     context_slot_assigned_late: ["not-int32", "wrong-call-target"],
+    control_every_builtin_called: [],
     control_for_of_close: ["never-ran", "protector-broken"],
     control_generator_reused_register: [],
     control_osr_nested_labels: ["never-ran", "not-int32"],

@@ -100,9 +100,9 @@ impl Script {
     /// Runs the script and its jobs to their end, and keeps the engine.
     pub fn start(&self) -> Session {
         let output = Rc::new(RefCell::new(String::new()));
-        let mut vm = Vm::new(self.options.clone(), Box::new(Recorder(output.clone())), &LIBRARY);
+        let host = Box::new(Recorder(output.clone()));
         let settings = Settings { tier: self.tier, pipeline: self.pipeline.clone(), ..Settings::default() };
-        let tiering = Tiering::install(&mut vm, settings);
+        let (vm, tiering) = Vm::new(self.options.clone(), host, &LIBRARY, |vm| Tiering::install(vm, settings));
         let mut session = Session { vm, tiering, output };
         session.run(&self.source);
         session
