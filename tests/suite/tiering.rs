@@ -339,3 +339,17 @@ fn a_number_is_wrapped_before_it_is_clamped() {
     );
     runs(&source).for_each(|run| assert_eq!(run.output, "0 7 1\n"));
 }
+
+#[test]
+fn a_whole_double_is_an_int32_in_a_field_of_int32s_and_null_without_the_typer() {
+    let source = "function make(turn) { const word = turn & 63; return { rounded: Math.ceil(word / 3) } }
+        const template = { rounded: null }; template.rounded = 1;
+        function read(object) { return (object.rounded | 0) + 1 }
+        let sum = 0;
+        for (let turn = 0; turn < 3000; turn++) sum += read(turn % 50 ? make(turn) : template);
+        print(sum)";
+    // The heap's verifier holds each value against its field.
+    for run in runs(&script(source).without(&[Part::Typing]).gc_stress()) {
+        assert_eq!(run.output, "34836\n");
+    }
+}

@@ -70,10 +70,7 @@ impl Contents {
         let value = match self.kinds {
             kinds if kinds.contains(VALUES) => value,
             Kinds::INT32 => cx.expect_int32(value, MinusZero::Deoptimize),
-            // A test of the tag would fail for ever where this code boxes an integer as a double.
-            kinds if kinds & Kinds::NUMBER == Kinds::INT32 && cx.evident_type(value).is(Type::NUMBER) => {
-                cx.expect_int32(value, MinusZero::Deoptimize)
-            }
+            kinds if kinds & Kinds::NUMBER == Kinds::INT32 => self.guard_against_doubles(cx, value),
             Kinds::DOUBLE | Kinds::NUMBER => cx.expect_number(value),
             kinds => cx.check_unless(value, Type::of_kinds(kinds), Operator::CheckKinds(kinds)),
         };
@@ -93,6 +90,21 @@ impl Contents {
             cx.join(&[(checked, value), (primitive, value)]);
         }
         value
+    }
+
+    /// The check for contents that are int32s and values of other kinds, and are held boxed.
+    fn guard_against_doubles(self, cx: &mut Reducing, value: NodeId) -> NodeId {
+        let evident = cx.evident_type(value);
+        let (ty, check) = match evident.is(Type::NUMBER) {
+            // A test of the tag would fail for ever where this code boxes an integer as a double.
+            true => (Type::SIGNED32, Operator::CheckSmi(MinusZero::Deoptimize)),
+            false => (Type::of_kinds(self.kinds), Operator::CheckKinds(self.kinds)),
+        };
+        // Without the typer, only a check keeps an integer from being boxed as a double.
+        if !cx.compilation.has_typing && evident.maybe(Type::NUMBER) && !cx.graph.ty(value).is(ty) {
+            return cx.emit(check, &[value]);
+        }
+        cx.check_unless(value, ty, check)
     }
 
     /// The fact `{contents}`.
